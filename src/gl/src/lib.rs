@@ -1,0 +1,1 @@
+//! What GL means: objects, state, errors and queries, turned into wire records.

@@ -1,0 +1,1 @@
+//! GLSL in; SPIR-V, reflection and messages out.

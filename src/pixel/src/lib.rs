@@ -1,0 +1,1 @@
+//! The table of pixel formats, and conversion between them.

@@ -1,0 +1,1 @@
+//! The server that applies wire records to Vulkan.

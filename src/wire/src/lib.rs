@@ -1,0 +1,1 @@
+//! The contract between the client threads and the server.
