@@ -1,0 +1,268 @@
+//! What a caller tells the compiler and the linker: the context's API, its limits, and a program's link state.
+
+use crate::Extensions;
+use std::fmt;
+
+/// A shader stage. The order is the pipeline's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Stage {
+    Vertex,
+    Geometry,
+    Fragment,
+    Compute,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 4] = [Stage::Vertex, Stage::Geometry, Stage::Fragment, Stage::Compute];
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Stage::Vertex => "vertex",
+            Stage::Geometry => "geometry",
+            Stage::Fragment => "fragment",
+            Stage::Compute => "compute",
+        })
+    }
+}
+
+/// A set of stages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stages(u8);
+
+impl Stages {
+    pub const NONE: Stages = Stages(0);
+
+    pub const fn with(self, stage: Stage) -> Stages {
+        Stages(self.0 | 1 << stage as u8)
+    }
+
+    pub const fn union(self, other: Stages) -> Stages {
+        Stages(self.0 | other.0)
+    }
+
+    pub const fn contains(self, stage: Stage) -> bool {
+        self.0 & 1 << stage as u8 != 0
+    }
+
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Stage> {
+        Stage::ALL.into_iter().filter(move |&stage| self.contains(stage))
+    }
+}
+
+/// The kind of context that a shader is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Api {
+    Es,
+    Core,
+    Compatibility,
+}
+
+/// A language version, as `#version` gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Version {
+    /// 100 for 1.00, 330 for 3.30.
+    pub number: u16,
+    pub es: bool,
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "GLSL {}{}.{:02}", if self.es { "ES " } else { "" }, self.number / 100, self.number % 100)
+    }
+}
+
+/// What to do with source that the specification forbids and desktop drivers accept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Policy {
+    Strict,
+    Lenient,
+}
+
+/// How to compile a shader.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub api: Api,
+    /// The highest desktop version accepted, or 0 for none.
+    pub max_version: u16,
+    /// The highest ES version accepted, or 0 for none. Desktop contexts may take ES shaders too.
+    pub max_es_version: u16,
+    pub policy: Policy,
+    /// The extensions that shaders may enable.
+    pub extensions: Extensions,
+    pub limits: Limits,
+}
+
+impl Options {
+    /// Strict, with every version and extension that the compiler has for `api`.
+    pub fn new(api: Api) -> Options {
+        Options {
+            api,
+            max_version: if api == Api::Es { 0 } else { 330 },
+            max_es_version: 310,
+            policy: Policy::Strict,
+            extensions: Extensions::all(),
+            limits: Limits::default(),
+        }
+    }
+}
+
+/// The limits that each stage has of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StageLimits {
+    pub uniform_components: u32,
+    pub input_components: u32,
+    pub output_components: u32,
+    pub textures: u32,
+    pub uniform_blocks: u32,
+    pub storage_blocks: u32,
+    pub images: u32,
+    pub atomic_counters: u32,
+    pub atomic_counter_buffers: u32,
+}
+
+impl Default for StageLimits {
+    fn default() -> StageLimits {
+        StageLimits {
+            uniform_components: 4096,
+            input_components: 128,
+            output_components: 128,
+            textures: 32,
+            uniform_blocks: 14,
+            storage_blocks: 8,
+            images: 8,
+            atomic_counters: 1024,
+            atomic_counter_buffers: 8,
+        }
+    }
+}
+
+/// The values of the `gl_Max*` constants and of the linker's checks. Fields are named after GL's `MAX_*` queries.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Limits {
+    pub vertex: StageLimits,
+    pub geometry: StageLimits,
+    pub fragment: StageLimits,
+    pub compute: StageLimits,
+    /// At most 32.
+    pub vertex_attribs: u32,
+    pub varying_components: u32,
+    /// At most 8.
+    pub draw_buffers: u32,
+    pub dual_source_draw_buffers: u32,
+    /// At most 8. Also the number of user clip planes.
+    pub clip_distances: u32,
+    pub combined_textures: u32,
+    pub combined_uniform_blocks: u32,
+    pub combined_storage_blocks: u32,
+    pub combined_images: u32,
+    pub uniform_locations: u32,
+    pub uniform_block_size: u32,
+    pub uniform_buffer_bindings: u32,
+    pub storage_buffer_bindings: u32,
+    pub atomic_counter_bindings: u32,
+    pub atomic_counter_buffer_size: u32,
+    pub image_units: u32,
+    pub samples: u32,
+    pub min_texel_offset: i32,
+    pub max_texel_offset: i32,
+    pub geometry_output_vertices: u32,
+    pub geometry_total_output_components: u32,
+    pub feedback_buffers: u32,
+    pub feedback_interleaved_components: u32,
+    pub feedback_separate_components: u32,
+    pub work_group_count: [u32; 3],
+    pub work_group_size: [u32; 3],
+    pub work_group_invocations: u32,
+    pub shared_memory_size: u32,
+    pub lights: u32,
+    /// At most 8.
+    pub texture_coords: u32,
+    pub fixed_texture_units: u32,
+}
+
+impl Limits {
+    pub fn stage(&self, stage: Stage) -> &StageLimits {
+        match stage {
+            Stage::Vertex => &self.vertex,
+            Stage::Geometry => &self.geometry,
+            Stage::Fragment => &self.fragment,
+            Stage::Compute => &self.compute,
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits {
+            vertex: StageLimits::default(),
+            geometry: StageLimits::default(),
+            fragment: StageLimits::default(),
+            compute: StageLimits::default(),
+            vertex_attribs: 16,
+            varying_components: 124,
+            draw_buffers: 8,
+            dual_source_draw_buffers: 1,
+            clip_distances: 8,
+            combined_textures: 96,
+            combined_uniform_blocks: 42,
+            combined_storage_blocks: 24,
+            combined_images: 24,
+            uniform_locations: 4096,
+            uniform_block_size: 65536,
+            uniform_buffer_bindings: 72,
+            storage_buffer_bindings: 24,
+            atomic_counter_bindings: 8,
+            atomic_counter_buffer_size: 16384,
+            image_units: 8,
+            samples: 4,
+            min_texel_offset: -8,
+            max_texel_offset: 7,
+            geometry_output_vertices: 256,
+            geometry_total_output_components: 1024,
+            feedback_buffers: 4,
+            feedback_interleaved_components: 64,
+            feedback_separate_components: 4,
+            work_group_count: [65535; 3],
+            work_group_size: [1024, 1024, 64],
+            work_group_invocations: 1024,
+            shared_memory_size: 32768,
+            lights: 8,
+            texture_coords: 8,
+            fixed_texture_units: 8,
+        }
+    }
+}
+
+/// One call of `glBindFragDataLocationIndexed`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OutputBinding {
+    pub name: String,
+    pub location: u32,
+    pub index: u32,
+}
+
+/// How captured varyings are spread over buffers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum FeedbackMode {
+    #[default]
+    Interleaved,
+    Separate,
+}
+
+/// The state of a program object that linking reads.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LinkOptions {
+    /// From `glBindAttribLocation`: a name and its location. A later entry for a name wins.
+    pub attribute_bindings: Vec<(String, u32)>,
+    /// A later entry for a name wins.
+    pub output_bindings: Vec<OutputBinding>,
+    pub feedback_varyings: Vec<String>,
+    pub feedback_mode: FeedbackMode,
+    pub limits: Limits,
+}

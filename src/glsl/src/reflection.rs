@@ -1,0 +1,301 @@
+//! What a linked program shows to GL's queries, and where its resources are in Vulkan's terms.
+//!
+//! Resources are numbered by *slot*, densely from 0 in each of four classes: uniform buffers (slot 0 is kept for the
+//! loose uniforms), textures, storage buffers and images. An array takes consecutive slots.
+
+use crate::{FeedbackMode, Stages, StateUniform, Version};
+
+/// The uniform image's first bytes, up to this many, are push constants. The rest is uniform buffer slot 0.
+pub const PUSH_CONSTANT_BYTES: u32 = 128;
+
+/// The descriptor set of uniform buffers.
+pub const UNIFORM_SET: u32 = 0;
+/// The descriptor set of textures.
+pub const TEXTURE_SET: u32 = 1;
+/// The descriptor set of storage buffers and images.
+pub const STORAGE_SET: u32 = 2;
+
+/// The kind of a component. Each takes four bytes in memory, where a `Bool` is 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Float,
+    Int,
+    Uint,
+    Bool,
+}
+
+/// A scalar, a vector (one column) or a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Numeric {
+    pub scalar: Scalar,
+    pub columns: u8,
+    pub rows: u8,
+}
+
+impl Numeric {
+    pub const fn components(self) -> u32 {
+        self.columns as u32 * self.rows as u32
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dim {
+    D1,
+    D2,
+    D3,
+    Cube,
+    /// Bound as a 2D view with normalised coordinates; the shader divides.
+    Rectangle,
+    Buffer,
+}
+
+/// The type of a sampler or an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextureType {
+    pub dim: Dim,
+    pub arrayed: bool,
+    pub shadow: bool,
+    pub multisampled: bool,
+    pub scalar: Scalar,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UniformType {
+    Numeric(Numeric),
+    Sampler(TextureType),
+    Image(TextureType),
+    AtomicCounter,
+}
+
+/// A vertex input that GLSL declares itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BuiltinAttribute {
+    VertexId,
+    InstanceId,
+    Vertex,
+    Normal,
+    Color,
+    SecondaryColor,
+    FogCoord,
+    MultiTexCoord(u8),
+}
+
+/// An active vertex input. A matrix takes a location for each column, and an array for each element.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attribute {
+    pub name: String,
+    pub ty: Numeric,
+    pub array_size: Option<u32>,
+    /// The Vulkan location, which is also GL's unless `builtin` is set. `gl_VertexID` and `gl_InstanceID` have none.
+    pub location: Option<u32>,
+    pub builtin: Option<BuiltinAttribute>,
+}
+
+/// A fragment colour output, `gl_FragColor` and `gl_FragData` included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    /// Without `[0]`.
+    pub name: String,
+    pub ty: Numeric,
+    pub array_size: Option<u32>,
+    pub location: u32,
+    pub index: u32,
+}
+
+/// Where the elements and columns of a value are, in bytes. A stride that does not apply is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    pub offset: u32,
+    pub array_stride: u32,
+    pub matrix_stride: u32,
+    pub row_major: bool,
+}
+
+/// Where a uniform's value lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// In the uniform image; never row-major.
+    Loose(Placement),
+    /// In the block of this index (the first, of an array of blocks).
+    Block {
+        block: u32,
+        placement: Placement,
+    },
+    /// `unit` is the first element's initial value; with an explicit binding, later elements count up from it.
+    Texture {
+        slot: u32,
+        unit: Option<u32>,
+    },
+    Image {
+        slot: u32,
+        unit: Option<u32>,
+    },
+    /// In the counter buffer of this index. Elements are four bytes apart.
+    AtomicCounter {
+        buffer: u32,
+        offset: u32,
+    },
+}
+
+/// An active uniform or buffer variable, with structs and outer arrays spelled out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Uniform {
+    /// As `glGetActiveUniform` gives it: an array's name ends in `[0]`.
+    pub name: String,
+    pub ty: UniformType,
+    /// 0 for the unsized array that ends a storage block.
+    pub array_size: Option<u32>,
+    /// The first element's location, when the shader chose it.
+    pub location: Option<u32>,
+    pub stages: Stages,
+    pub storage: Storage,
+}
+
+/// An active uniform or storage block, or one element of an array of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub name: String,
+    pub size: u32,
+    /// The initial binding point, when the shader chose it.
+    pub binding: Option<u32>,
+    pub slot: u32,
+    pub stages: Stages,
+    /// Indices into [`Reflection::uniforms`] or, for a storage block, [`Reflection::buffer_variables`].
+    pub members: Vec<u32>,
+}
+
+/// The atomic counters of one binding point, lowered to a storage buffer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CounterBuffer {
+    pub binding: u32,
+    pub size: u32,
+    pub slot: u32,
+    pub stages: Stages,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DescriptorKind {
+    UniformBuffer,
+    StorageBuffer,
+    /// A combined image sampler or, with [`Dim::Buffer`], a uniform texel buffer.
+    Texture(TextureType),
+    /// A storage image or, with [`Dim::Buffer`], a storage texel buffer.
+    Image(TextureType),
+}
+
+/// One binding of a descriptor set layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Descriptor {
+    pub set: u32,
+    pub binding: u32,
+    pub kind: DescriptorKind,
+    pub count: u32,
+    pub stages: Stages,
+    pub first_slot: u32,
+    /// Whether a shader may write through it.
+    pub written: bool,
+}
+
+/// A captured varying, in the order it was asked for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FeedbackVarying {
+    pub name: String,
+    pub ty: Numeric,
+    /// The number of elements captured: 1 for anything but a whole array.
+    pub size: u32,
+    pub buffer: u32,
+    pub offset: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Feedback {
+    pub mode: FeedbackMode,
+    pub varyings: Vec<FeedbackVarying>,
+    /// The bytes that a vertex takes in each buffer.
+    pub strides: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InputPrimitive {
+    Points,
+    Lines,
+    LinesAdjacency,
+    Triangles,
+    TrianglesAdjacency,
+}
+
+impl InputPrimitive {
+    pub const fn vertices(self) -> u32 {
+        match self {
+            InputPrimitive::Points => 1,
+            InputPrimitive::Lines => 2,
+            InputPrimitive::Triangles => 3,
+            InputPrimitive::LinesAdjacency => 4,
+            InputPrimitive::TrianglesAdjacency => 6,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OutputPrimitive {
+    Points,
+    LineStrip,
+    TriangleStrip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub input: InputPrimitive,
+    pub output: OutputPrimitive,
+    pub max_vertices: u32,
+    pub invocations: u32,
+}
+
+/// Which built-in variables a program uses. "Writes" is about the last stage before the rasteriser.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub vertex_id: bool,
+    pub instance_id: bool,
+    pub writes_point_size: bool,
+    pub writes_clip_vertex: bool,
+    pub writes_layer: bool,
+    /// The size of `gl_ClipDistance`, if it is written.
+    pub clip_distances: u32,
+    pub writes_frag_color: bool,
+    pub writes_frag_depth: bool,
+    pub point_coord: bool,
+    pub discards: bool,
+    /// The fragment shader must run for each sample.
+    pub sample_shading: bool,
+    /// The elements of `gl_TexCoord` that the fragment shader reads.
+    pub tex_coords: u8,
+    /// The fragment shader reads `gl_Color` or `gl_SecondaryColor`.
+    pub colors: bool,
+    pub fog_coord: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reflection {
+    pub stages: Stages,
+    /// The highest version among the shaders.
+    pub version: Version,
+    pub attributes: Vec<Attribute>,
+    pub outputs: Vec<Output>,
+    pub uniforms: Vec<Uniform>,
+    pub buffer_variables: Vec<Uniform>,
+    pub uniform_blocks: Vec<Block>,
+    pub storage_blocks: Vec<Block>,
+    pub counter_buffers: Vec<CounterBuffer>,
+    pub state: Vec<StateUniform>,
+    /// The initial values of the loose uniforms of all stages. It is at least [`PUSH_CONSTANT_BYTES`] long, and longer
+    /// exactly when there is a descriptor for uniform buffer slot 0.
+    pub image: Vec<u8>,
+    /// How much of the push-constant part is used: a multiple of 4.
+    pub push_constant_bytes: u32,
+    /// Ordered by set, then binding.
+    pub descriptors: Vec<Descriptor>,
+    pub feedback: Feedback,
+    pub geometry: Option<Geometry>,
+    pub local_size: Option<[u32; 3]>,
+    pub usage: Usage,
+}

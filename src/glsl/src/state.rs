@@ -1,0 +1,126 @@
+//! Names for the GL state that shaders read, which the caller writes into a program's uniform image.
+
+use crate::Numeric;
+
+/// One active piece of GL state, and where it goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StateUniform {
+    pub state: State,
+    /// The name that `glGetActiveUniform` gives it. State that only variants read has none.
+    pub name: Option<String>,
+    pub ty: Numeric,
+    /// In the uniform image. A matrix is stored by columns, 16 bytes apart.
+    pub offset: u32,
+}
+
+/// A scalar, vector or matrix of GL state. A `u8` is the index of a light, plane or texture unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum State {
+    DepthNear,
+    DepthFar,
+    /// Far minus near.
+    DepthDiff,
+    /// An `int`.
+    NumSamples,
+    /// `glPointSize`'s value, read by variants that draw points and as `gl_Point.size`.
+    PointSize,
+    AlphaReference,
+    /// A `float`, read only with `layout(origin_upper_left)`.
+    FramebufferHeight,
+    /// An `int`.
+    BaseInstance,
+    /// In eye space: `gl_ClipPlane`, and the user planes when the shader writes `gl_ClipVertex`.
+    ClipPlane(u8),
+    /// A user plane times the inverse projection, for shaders that write only `gl_Position`.
+    ProjectedClipPlane(u8),
+    Matrix(MatrixState, MatrixForm),
+    /// A `mat3`.
+    NormalMatrix,
+    NormalScale,
+    Point(PointField),
+    Material(Face, MaterialField),
+    Light(u8, LightField),
+    LightModelAmbient,
+    SceneColor(Face),
+    /// The field is `Ambient`, `Diffuse` or `Specular`.
+    LightProduct(Face, u8, MaterialField),
+    TextureEnvColor(u8),
+    /// `coordinate` is 0 to 3 for S, T, R and Q.
+    EyePlane {
+        unit: u8,
+        coordinate: u8,
+    },
+    ObjectPlane {
+        unit: u8,
+        coordinate: u8,
+    },
+    Fog(FogField),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MatrixState {
+    ModelView,
+    Projection,
+    ModelViewProjection,
+    Texture(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MatrixForm {
+    Plain,
+    Inverse,
+    Transpose,
+    InverseTranspose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Face {
+    Front,
+    Back,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PointField {
+    SizeMin,
+    SizeMax,
+    FadeThresholdSize,
+    ConstantAttenuation,
+    LinearAttenuation,
+    QuadraticAttenuation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MaterialField {
+    Emission,
+    Ambient,
+    Diffuse,
+    Specular,
+    Shininess,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LightField {
+    Ambient,
+    Diffuse,
+    Specular,
+    Position,
+    HalfVector,
+    /// A `vec3`.
+    SpotDirection,
+    SpotExponent,
+    SpotCutoff,
+    SpotCosCutoff,
+    ConstantAttenuation,
+    LinearAttenuation,
+    QuadraticAttenuation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FogField {
+    Color,
+    Density,
+    Start,
+    End,
+    /// 1 / (end - start).
+    Scale,
+}

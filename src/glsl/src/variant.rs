@@ -1,0 +1,88 @@
+//! The GL state that Vulkan leaves to shaders, as a key for emitted code.
+//!
+//! Variants of one program differ in code only: bindings, locations and the uniform image are the same in all.
+
+/// Where the size of a point comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Points {
+    /// The draw's primitives are not points. A geometry shader that makes points is treated as with `Fixed`.
+    #[default]
+    NotDrawn,
+    /// From [`State::PointSize`](crate::State::PointSize).
+    Fixed,
+    /// From `gl_PointSize`, or as `Fixed` in a shader that never writes it.
+    Program,
+}
+
+/// The comparison of output 0's alpha with [`State::AlphaReference`](crate::State::AlphaReference).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum AlphaTest {
+    Never,
+    Less,
+    Equal,
+    LessOrEqual,
+    Greater,
+    NotEqual,
+    GreaterOrEqual,
+    #[default]
+    Always,
+}
+
+/// The default is GL's initial state with one colour attachment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub points: Points,
+    /// `GL_POINT_SPRITE_COORD_ORIGIN` is `GL_LOWER_LEFT`.
+    pub point_origin_lower_left: bool,
+    /// The elements of `gl_TexCoord` that read the point coordinate instead.
+    pub coord_replace: u8,
+    /// Clip depth already runs from 0 to w, so it is not converted.
+    pub depth_zero_to_one: bool,
+    /// Negates clip y, for `glClipControl(GL_UPPER_LEFT, ..)`.
+    pub flip_y: bool,
+    /// The enabled clip distances or user clip planes.
+    pub clip_distances: u8,
+    /// The locations that have a colour attachment. `gl_FragColor` goes to each; other outputs are dropped.
+    pub color_attachments: u8,
+    /// Keeps the outputs with index 1, which are dropped otherwise.
+    pub dual_source: bool,
+    pub alpha_test: AlphaTest,
+    /// `gl_Color` and `gl_SecondaryColor` are flat unless the shader chose their interpolation.
+    pub flat_colors: bool,
+    /// Back faces read `gl_BackColor` and `gl_BackSecondaryColor`.
+    pub two_sided_colors: bool,
+    pub clamp_vertex_colors: bool,
+    pub clamp_fragment_colors: bool,
+    /// Adds the transform feedback decorations.
+    pub feedback: bool,
+    /// The locations of float attributes that are fetched as signed integers and converted.
+    pub signed_attributes: u32,
+    /// The locations of float attributes that are fetched as unsigned integers and converted.
+    pub unsigned_attributes: u32,
+    /// `gl_InstanceID` has [`State::BaseInstance`](crate::State::BaseInstance) taken from it.
+    pub subtract_base_instance: bool,
+}
+
+impl Default for Variant {
+    fn default() -> Variant {
+        Variant {
+            points: Points::NotDrawn,
+            point_origin_lower_left: false,
+            coord_replace: 0,
+            depth_zero_to_one: false,
+            flip_y: false,
+            clip_distances: 0,
+            color_attachments: 1,
+            dual_source: false,
+            alpha_test: AlphaTest::Always,
+            flat_colors: false,
+            two_sided_colors: false,
+            clamp_vertex_colors: false,
+            clamp_fragment_colors: false,
+            feedback: false,
+            signed_attributes: 0,
+            unsigned_attributes: 0,
+            subtract_base_instance: false,
+        }
+    }
+}
