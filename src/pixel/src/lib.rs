@@ -1,7 +1,20 @@
 //! The table of pixel formats, and conversion between them.
+//!
+//! Nothing here has state or knows a GL or Vulkan enum, so both ends of the wire use it, on any thread.
 
+#![forbid(unsafe_code)]
+
+mod codec;
+mod compressed;
+mod convert;
 mod format;
+mod layout;
+mod shuffle;
+mod small_float;
 mod swizzle;
 
+pub use compressed::{compress, decompress};
+pub use convert::{Conversion, Source, Target, convert, decode_row, encode_row};
 pub use format::{Format, FormatInfo, Numeric};
+pub use layout::{ClientLayout, Encoding, Layout, Order};
 pub use swizzle::{Aspect, Channel, Swizzle};

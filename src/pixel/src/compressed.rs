@@ -1,0 +1,159 @@
+//! Decoding block-compressed formats for devices that lack them, and encoding BC1 to BC5.
+//!
+//! Pure functions. Compressed data is tightly packed, one image after another.
+
+use crate::{Aspect, Format, Numeric};
+
+/// Sixteen texels of at most eight bytes, row by row with no padding.
+type Tile = [u8; 128];
+
+impl Format {
+    /// The format that [`decompress`] writes and [`compress`] reads: itself, if it is not compressed.
+    pub const fn decompressed(self) -> Self {
+        match self {
+            _ if !self.is_compressed() => self,
+            Self::Bc4Unorm => Self::R8Unorm,
+            Self::Bc4Snorm => Self::R8Snorm,
+            Self::Bc5Unorm => Self::Rg8Unorm,
+            Self::Bc5Snorm => Self::Rg8Snorm,
+            Self::Bc6hUfloat | Self::Bc6hSfloat => Self::Rgba16Float,
+            Self::EacR11Unorm => Self::R16Unorm,
+            Self::EacR11Snorm => Self::R16Snorm,
+            Self::EacRg11Unorm => Self::Rg16Unorm,
+            Self::EacRg11Snorm => Self::Rg16Snorm,
+            _ if self.info().srgb => Self::Rgba8Srgb,
+            _ => Self::Rgba8Unorm,
+        }
+    }
+
+    /// Whether [`compress`] can write this format.
+    pub fn is_encodable(self) -> bool {
+        (Self::Bc1RgbUnorm..=Self::Bc5Snorm).contains(&self)
+    }
+}
+
+/// The texel coordinates of each block's corner, in storage order.
+fn corners([width, height, depth]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
+    (0..depth)
+        .flat_map(move |z| (0..height).step_by(4).flat_map(move |y| (0..width).step_by(4).map(move |x| [x, y, z])))
+}
+
+/// Decodes a box of `size` texels into tightly packed [`Format::decompressed`], never reading `texels`.
+///
+/// # Panics
+/// If the format is not compressed, or a slice is too short for the box.
+pub fn decompress(format: Format, blocks: &[u8], size: [u32; 3], texels: &mut [u8]) {
+    let blocks = &blocks[..format.box_bytes(Aspect::Color, size) as usize];
+    let bytes = format.decompressed().aspect_bytes(Aspect::Color);
+    let size @ [width, height, _] = size.map(|length| length as usize);
+    for (block, [x, y, z]) in blocks.chunks_exact(format.aspect_bytes(Aspect::Color)).zip(corners(size)) {
+        let tile = decode_block(format, block);
+        let length = (width - x).min(4) * bytes;
+        for (row, y) in tile.chunks_exact(4 * bytes).zip(y..height.min(y + 4)) {
+            texels[((z * height + y) * width + x) * bytes..][..length].copy_from_slice(&row[..length]);
+        }
+    }
+}
+
+fn decode_block(format: Format, block: &[u8]) -> Tile {
+    let mut tile = [0; 128];
+    let signed = format.info().numeric == Numeric::Snorm;
+    match format.linear() {
+        Format::Bc1RgbUnorm => {
+            bcdec_rs::bc1(block, &mut tile, 16);
+            tile.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = u8::MAX);
+        }
+        Format::Bc1RgbaUnorm => bcdec_rs::bc1(block, &mut tile, 16),
+        Format::Bc2Unorm => bcdec_rs::bc2(block, &mut tile, 16),
+        Format::Bc3Unorm => bcdec_rs::bc3(block, &mut tile, 16),
+        Format::Bc4Unorm | Format::Bc4Snorm => bcdec_rs::bc4(block, &mut tile, 4, signed),
+        Format::Bc5Unorm | Format::Bc5Snorm => bcdec_rs::bc5(block, &mut tile, 8, signed),
+        Format::Bc6hUfloat | Format::Bc6hSfloat => {
+            let mut halves = [0; 48];
+            bcdec_rs::bc6h_half(block, &mut halves, 12, format == Format::Bc6hSfloat);
+            let rgba = halves.as_chunks().0.iter().flat_map(|&[r, g, b]| [r, g, b, half::f16::ONE.to_bits()]);
+            tile.as_chunks_mut().0.iter_mut().zip(rgba).for_each(|(bytes, half)| *bytes = half.to_le_bytes());
+        }
+        Format::Bc7Unorm => bcdec_rs::bc7(block, &mut tile, 16),
+        Format::Etc2Rgb8Unorm => decode_etc2(texture2ddecoder::decode_etc2_rgb_block, block, &mut tile),
+        Format::Etc2Rgba8Unorm => decode_etc2(texture2ddecoder::decode_etc2_rgba8_block, block, &mut tile),
+        Format::Etc2Rgb8A1Unorm => {
+            decode_etc2(texture2ddecoder::decode_etc2_rgba1_block, block, &mut tile);
+            // The format's transparent texels are black; the decoder leaves them their colour.
+            tile.as_chunks_mut::<4>().0.iter_mut().filter(|texel| texel[3] == 0).for_each(|texel| *texel = [0; 4]);
+        }
+        Format::EacR11Unorm | Format::EacR11Snorm | Format::EacRg11Unorm | Format::EacRg11Snorm => {
+            for (channel, block) in block.chunks_exact(8).enumerate() {
+                let words = tile.as_chunks_mut().0.iter_mut().skip(channel).step_by(format.channels());
+                words.zip(decode_eac(block, signed)).for_each(|(bytes, value)| *bytes = value.to_le_bytes());
+            }
+        }
+        _ => panic!("{format:?} is not compressed"),
+    }
+    tile
+}
+
+fn decode_etc2(decode: fn(&[u8], &mut [u32]), block: &[u8], tile: &mut Tile) {
+    let mut texels = [0; 16];
+    decode(block, &mut texels);
+    for (rgba, [b, g, r, a]) in tile.as_chunks_mut().0.iter_mut().zip(texels.map(u32::to_le_bytes)) {
+        *rgba = [r, g, b, a];
+    }
+}
+
+/// Decodes one channel of 11 bits, widened to 16.
+fn decode_eac(block: &[u8], signed: bool) -> [u16; 16] {
+    // The crate's own EAC decoder keeps only 8 bits. ETC2's alpha has the same modifiers, and
+    // yields them unchanged when its base is 128 and its multiplier 1.
+    let mut probe = [0; 16];
+    probe[..8].copy_from_slice(block);
+    (probe[0], probe[1]) = (128, 0x10 | block[1] & 0x0f);
+    let mut texels = [0; 16];
+    texture2ddecoder::decode_etc2_rgba8_block(&probe, &mut texels);
+    let multiplier = (i32::from(block[1] >> 4) * 8).max(1);
+    texels.map(|texel| {
+        let offset = ((texel >> 24) as i32 - 128) * multiplier;
+        if signed {
+            let value = (i32::from(block[0] as i8).max(-127) * 8 + offset).clamp(-1023, 1023);
+            ((value.abs() << 5 | value.abs() >> 5) * value.signum()) as u16
+        } else {
+            let value = (i32::from(block[0]) * 8 + 4 + offset).clamp(0, 2047);
+            (value << 5 | value >> 6) as u16
+        }
+    })
+}
+
+/// Encodes a box of `size` texels of tightly packed [`Format::decompressed`], never reading `blocks`.
+///
+/// # Panics
+/// If the format is not [encodable](Format::is_encodable), or a slice is too short for the box.
+pub fn compress(format: Format, texels: &[u8], size: [u32; 3], blocks: &mut [u8]) {
+    let codec = match format.linear() {
+        Format::Bc1RgbUnorm | Format::Bc1RgbaUnorm => texpresso::Format::Bc1,
+        Format::Bc2Unorm => texpresso::Format::Bc2,
+        Format::Bc3Unorm => texpresso::Format::Bc3,
+        Format::Bc4Unorm | Format::Bc4Snorm => texpresso::Format::Bc4,
+        Format::Bc5Unorm | Format::Bc5Snorm => texpresso::Format::Bc5,
+        _ => panic!("{format:?} cannot be encoded"),
+    };
+    // Applications wait for this, so speed matters more than quality.
+    let params = texpresso::Params { algorithm: texpresso::Algorithm::RangeFit, ..Default::default() };
+    // Signed channels are encoded as unsigned ones 128 higher, which keeps their end points in order.
+    let sign_bit = if format.info().numeric == Numeric::Snorm { 0x80 } else { 0 };
+    let blocks = &mut blocks[..format.box_bytes(Aspect::Color, size) as usize];
+    let bytes = format.decompressed().aspect_bytes(Aspect::Color);
+    let size @ [width, height, _] = size.map(|length| length as usize);
+    for (block, [x, y, z]) in blocks.chunks_exact_mut(codec.block_size()).zip(corners(size)) {
+        let tile = std::array::from_fn(|index| {
+            let (x, y) = ((x + index % 4).min(width - 1), (y + index / 4).min(height - 1));
+            let texel = &texels[((z * height + y) * width + x) * bytes..][..format.channels()];
+            std::array::from_fn(|channel| texel.get(channel).map_or(u8::MAX, |value| value ^ sign_bit))
+        });
+        let mut encoded = [0; 16];
+        codec.compress_block_masked(tile, 0xffff, params, &mut encoded[..block.len()]);
+        for end_point in [0, 1, 8, 9] {
+            encoded[end_point] ^= sign_bit;
+        }
+        block.copy_from_slice(&encoded[..block.len()]);
+    }
+}
