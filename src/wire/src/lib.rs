@@ -1,1 +1,53 @@
 //! The contract between the client threads and the server.
+//!
+//! A client writes [`Record`]s to its context's [`Stream`]. The stream publishes them in [`Chunk`]s over the
+//! device's [`Link`], and the server reads them from its [`Inbox`].
+//!
+//! | Who | May |
+//! |---|---|
+//! | A client | allocate handles and [`Memory`], write mapped storage that is not busy, record, publish, wait |
+//! | The server | apply records, free handles and storage, advance the applied clock |
+//! | The completion thread | advance the completed clock |
+//!
+//! Records are complete and know nothing of GL: the server reads no client state.
+
+mod capabilities;
+mod chunk;
+mod clock;
+mod counters;
+mod handle;
+mod image;
+mod link;
+mod memory;
+mod program;
+pub mod record;
+mod settings;
+mod state;
+mod stream;
+mod vertex;
+mod window;
+
+pub use capabilities::{Capabilities, Features, FormatSupport, FormatUses, Limits};
+pub use chunk::{Chunk, Parcel, Records};
+pub use clock::{Clocks, ContextId, Moment, Serial};
+pub use counters::{Counter, Counters, WaitCause};
+pub use handle::{BufferHandle, Handle, HandleMap, HandlePool, Handles, ImageHandle, ProgramHandle};
+pub use image::*;
+pub use link::{Inbox, Link, Message, WaitOutcome};
+pub use memory::{Allocation, BufferOffset, BufferRange, Mapping, Memory, Placement, Storage};
+pub use program::{Binding, BindingKind, ProgramCode, QueryKind, QueryResult, Stage, Stages};
+pub use record::{Record, WaitClass};
+pub use settings::{MemoryLayout, Settings};
+pub use state::*;
+pub use stream::Stream;
+pub use vertex::*;
+pub use window::{NativeWindow, Window};
+
+/// Colour attachments of one [`Target`].
+pub const MAX_COLOR_ATTACHMENTS: usize = 8;
+/// Vertex attribute locations, and vertex buffer bindings.
+pub const MAX_VERTEX_ATTRIBUTES: usize = 16;
+/// Push-constant bytes: what every Vulkan device has.
+pub const PUSH_CONSTANT_BYTES: usize = 128;
+/// Buffers that transform feedback writes at once.
+pub const MAX_CAPTURE_BUFFERS: usize = 4;

@@ -1,0 +1,118 @@
+//! What happened, in numbers. Any thread adds and reads; hot paths add once a chunk, not once a draw.
+//!
+//! The names are public: programs read them through `tuff.h` and `TUFF_STATS`.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+macro_rules! counters {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Counter { $($(#[$doc])* $variant),* }
+
+        impl Counter {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+        }
+    };
+}
+
+counters! {
+    /// Draws and dispatches published.
+    Draws = "draws",
+    Chunks = "chunks",
+    RecordBytes = "record_bytes",
+    Frames = "frames",
+    /// Now: draws and dispatches published and not yet applied.
+    LeadDraws = "lead_draws",
+    /// Now: chunks published and not yet applied.
+    LeadChunks = "lead_chunks",
+    /// Now: client threads asleep in a wait.
+    ParkedClients = "parked_clients",
+    WaitsLockstep = "waits_lockstep",
+    WaitsPresentCredit = "waits_present_credit",
+    WaitsFence = "waits_fence",
+    WaitsFinish = "waits_finish",
+    WaitsReadback = "waits_readback",
+    WaitsQuery = "waits_query",
+    WaitsBufferMap = "waits_buffer_map",
+    WaitsRingFull = "waits_ring_full",
+    WaitsQueueFull = "waits_queue_full",
+    WaitsMemory = "waits_memory",
+    WaitsWindow = "waits_window",
+    /// The server waited for the whole queue or device to go idle.
+    IdleWaits = "idle_waits",
+    Submissions = "submissions",
+    RenderPasses = "render_passes",
+    Barriers = "barriers",
+    /// Vulkan objects of every kind, descriptor sets and memory included.
+    ObjectsCreated = "objects_created",
+    PipelinesCreated = "pipelines_created",
+    /// Now: objects and storage that wait for the GPU to finish with them.
+    ObjectsAwaitingRelease = "objects_awaiting_release",
+    BufferRenames = "buffer_renames",
+    /// Buffer and texture data taken from the application.
+    BytesUploaded = "bytes_uploaded",
+}
+
+/// Why a client waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitCause {
+    Lockstep,
+    PresentCredit,
+    Fence,
+    Finish,
+    Readback,
+    Query,
+    BufferMap,
+    RingFull,
+    QueueFull,
+    Memory,
+    Window,
+}
+
+impl WaitCause {
+    pub fn counter(self) -> Counter {
+        match self {
+            Self::Lockstep => Counter::WaitsLockstep,
+            Self::PresentCredit => Counter::WaitsPresentCredit,
+            Self::Fence => Counter::WaitsFence,
+            Self::Finish => Counter::WaitsFinish,
+            Self::Readback => Counter::WaitsReadback,
+            Self::Query => Counter::WaitsQuery,
+            Self::BufferMap => Counter::WaitsBufferMap,
+            Self::RingFull => Counter::WaitsRingFull,
+            Self::QueueFull => Counter::WaitsQueueFull,
+            Self::Memory => Counter::WaitsMemory,
+            Self::Window => Counter::WaitsWindow,
+        }
+    }
+}
+
+pub struct Counters([AtomicU64; Counter::ALL.len()]);
+
+impl Default for Counters {
+    fn default() -> Self {
+        Self([const { AtomicU64::new(0) }; Counter::ALL.len()])
+    }
+}
+
+impl Counters {
+    pub fn add(&self, counter: Counter, amount: u64) {
+        self.0[counter as usize].fetch_add(amount, Ordering::Release);
+    }
+
+    pub fn subtract(&self, counter: Counter, amount: u64) {
+        self.0[counter as usize].fetch_sub(amount, Ordering::Release);
+    }
+
+    pub fn set(&self, counter: Counter, value: u64) {
+        self.0[counter as usize].store(value, Ordering::Release);
+    }
+
+    pub fn get(&self, counter: Counter) -> u64 {
+        self.0[counter as usize].load(Ordering::Acquire)
+    }
+}

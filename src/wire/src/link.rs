@@ -1,0 +1,248 @@
+//! One device's connection between its clients and its server: the queue, the waits and the faults.
+//!
+//! All contexts feed one queue, so what is published first is applied first. Every wait sleeps on one condition
+//! variable, which is signalled when a clock that is waited on advances or the device is lost; so loss ends every wait.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Instant,
+};
+
+use crossbeam_channel::{Receiver, Sender};
+use parking_lot::{Condvar, Mutex};
+
+use crate::{Capabilities, Chunk, ContextId, Counter, Counters, Handles, Memory, Moment, Settings, WaitCause, Window};
+
+/// Chunks kept for reuse: a frame or two of the heaviest scenes.
+const SPARE_CHUNKS: usize = 128;
+
+pub enum Message {
+    /// Apply the records, then hand both back with [`Inbox::applied`].
+    Apply(Chunk, Moment),
+    /// Submit everything applied so far. Its chunks must complete even if they asked nothing of the GPU.
+    Submit,
+    /// This context will send nothing more.
+    CloseContext(ContextId),
+    /// Destroy the window's swapchain and surface, then drop the sender.
+    CloseWindow(Arc<Window>, Sender<()>),
+    /// Finish on the GPU, destroy everything, end the threads, and drop the sender last.
+    Stop(Sender<()>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitOutcome {
+    Reached,
+    TimedOut,
+    Lost,
+}
+
+pub struct Link {
+    pub settings: Settings,
+    pub capabilities: Capabilities,
+    pub memory: Arc<dyn Memory>,
+    pub counters: Arc<Counters>,
+    pub handles: Handles,
+    queue: Sender<Message>,
+    spare_chunks: (Sender<Chunk>, Receiver<Chunk>),
+    progress: (Mutex<()>, Condvar),
+    held: (Mutex<bool>, Condvar),
+    lost: AtomicBool,
+    out_of_memory: AtomicBool,
+}
+
+/// The server's end of the queue. Dropping it, as a panic does, loses the device.
+pub struct Inbox {
+    link: Arc<Link>,
+    queue: Receiver<Message>,
+}
+
+impl Link {
+    pub fn new(
+        settings: Settings,
+        capabilities: Capabilities,
+        memory: Arc<dyn Memory>,
+        counters: Arc<Counters>,
+    ) -> (Arc<Self>, Inbox) {
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        let link = Arc::new(Self {
+            settings,
+            capabilities,
+            memory,
+            counters,
+            handles: Handles::default(),
+            queue: sender,
+            spare_chunks: crossbeam_channel::bounded(SPARE_CHUNKS),
+            progress: Default::default(),
+            held: Default::default(),
+            lost: AtomicBool::new(false),
+            out_of_memory: AtomicBool::new(false),
+        });
+        (link.clone(), Inbox { link, queue: receiver })
+    }
+
+    pub(crate) fn send(&self, message: Message) {
+        // Without a server the device is already lost, and nobody waits for the message.
+        let _ = self.queue.send(message);
+    }
+
+    pub(crate) fn empty_chunk(&self) -> Chunk {
+        self.spare_chunks.1.try_recv().unwrap_or_default()
+    }
+
+    /// Asks the server to submit `moment`, or as much of its stream as is published.
+    pub fn request_submission(&self, moment: &Moment) {
+        let clocks = &moment.clocks;
+        let published = clocks.published();
+        if clocks.submit_requested.read() < moment.serial.min(published) {
+            self.send(Message::Submit);
+            clocks.submit_requested.advance(published);
+        }
+    }
+
+    /// Whether `moment` has completed. Polling alone brings that about.
+    pub fn poll(&self, moment: &Moment) -> bool {
+        let done = moment.is_completed() || self.is_lost();
+        if !done {
+            self.request_submission(moment);
+        }
+        done
+    }
+
+    /// Waits for as much of `moment` as is published: only its own context can publish the rest.
+    pub fn wait_completed(&self, moment: &Moment, cause: WaitCause, deadline: Option<Instant>) -> WaitOutcome {
+        let serial = moment.serial.min(moment.clocks.published());
+        self.poll(moment);
+        self.wait_until(cause, deadline, || moment.clocks.completed() >= serial)
+    }
+
+    pub(crate) fn wait_until(
+        &self,
+        cause: WaitCause,
+        deadline: Option<Instant>,
+        reached: impl Fn() -> bool,
+    ) -> WaitOutcome {
+        if reached() {
+            return WaitOutcome::Reached;
+        }
+        self.counters.add(cause.counter(), 1);
+        let (lock, progress) = &self.progress;
+        let mut guard = lock.lock();
+        self.counters.add(Counter::ParkedClients, 1);
+        let outcome = loop {
+            match deadline {
+                _ if reached() => break WaitOutcome::Reached,
+                _ if self.is_lost() => break WaitOutcome::Lost,
+                Some(deadline) if Instant::now() >= deadline => break WaitOutcome::TimedOut,
+                Some(deadline) => _ = progress.wait_until(&mut guard, deadline),
+                None => progress.wait(&mut guard),
+            }
+        };
+        self.counters.subtract(Counter::ParkedClients, 1);
+        outcome
+    }
+
+    fn wake_waiters(&self) {
+        // A waiter that has read the old state holds the lock until it sleeps.
+        drop(self.progress.0.lock());
+        self.progress.1.notify_all();
+    }
+
+    /// For the server's threads: the GPU has finished everything up to these moments.
+    pub fn complete<'a>(&self, moments: impl IntoIterator<Item = &'a Moment>) {
+        for moment in moments {
+            moment.clocks.completed.advance(moment.serial);
+        }
+        self.wake_waiters();
+    }
+
+    /// Nothing more will be applied or completed.
+    pub fn report_lost(&self) {
+        self.lost.store(true, Ordering::Release);
+        self.wake_waiters();
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Acquire)
+    }
+
+    /// For the server: a record was dropped for want of memory.
+    pub fn report_out_of_memory(&self) {
+        self.out_of_memory.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether that happened since the last call.
+    #[inline]
+    pub fn take_out_of_memory(&self) -> bool {
+        self.out_of_memory.load(Ordering::Relaxed) && self.out_of_memory.swap(false, Ordering::Relaxed)
+    }
+
+    /// While it is held the server starts on no new message, so that clients can be seen to run ahead.
+    pub fn hold_server(&self, held: bool) {
+        *self.held.0.lock() = held;
+        self.held.1.notify_all();
+    }
+
+    /// Returns once the server has let go of the window. Its presents must have been published.
+    pub fn close_window(&self, window: Arc<Window>) {
+        self.counters.add(WaitCause::Window.counter(), 1);
+        self.round_trip(|done| Message::CloseWindow(window, done));
+    }
+
+    /// Returns once the server has finished what is published and ended.
+    pub fn stop_server(&self) {
+        self.hold_server(false);
+        self.round_trip(Message::Stop);
+    }
+
+    fn round_trip(&self, message: impl FnOnce(Sender<()>) -> Message) {
+        let (done, dropped) = crossbeam_channel::bounded(0);
+        self.send(message(done));
+        // The sender is dropped by the server, or with the queue if the server is gone.
+        let _ = dropped.recv();
+    }
+}
+
+impl Inbox {
+    pub fn link(&self) -> &Arc<Link> {
+        &self.link
+    }
+
+    /// Sleeps until there is a message, or until `deadline`.
+    pub fn receive(&self, deadline: Option<Instant>) -> Option<Message> {
+        let message = match deadline {
+            Some(deadline) => self.queue.recv_deadline(deadline).ok(),
+            None => self.queue.recv().ok(),
+        };
+        let (held, released) = &self.link.held;
+        released.wait_while(&mut held.lock(), |held| *held);
+        message
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    /// Advances the applied clock and recycles the chunk.
+    pub fn applied(&self, mut chunk: Chunk, moment: &Moment) {
+        let link = &self.link;
+        link.counters.subtract(Counter::LeadDraws, chunk.draws.into());
+        link.counters.subtract(Counter::LeadChunks, 1);
+        chunk.reset();
+        // With enough in store, the chunk is freed.
+        let _ = link.spare_chunks.0.try_send(chunk);
+        moment.clocks.applied.advance(moment.serial);
+        // Only lockstep waits on this clock; waking the others for it would cost a context switch a chunk.
+        if !link.settings.run_ahead {
+            link.wake_waiters();
+        }
+    }
+}
+
+impl Drop for Inbox {
+    fn drop(&mut self) {
+        self.link.report_lost();
+    }
+}

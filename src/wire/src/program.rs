@@ -1,0 +1,84 @@
+//! What travels beside records: compiled programs on their way to the server, and query results on their way back.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bitflags::bitflags;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Vertex,
+    Geometry,
+    Fragment,
+    Compute,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Stages: u8 {
+        const VERTEX = 1 << Stage::Vertex as u8;
+        const GEOMETRY = 1 << Stage::Geometry as u8;
+        const FRAGMENT = 1 << Stage::Fragment as u8;
+        const COMPUTE = 1 << Stage::Compute as u8;
+    }
+}
+
+/// Also says which slots a binding reads: uniform-buffer, texture, storage-buffer or image slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BindingKind {
+    UniformBuffer,
+    Texture,
+    /// Reads a texture slot.
+    TexelBuffer,
+    StorageBuffer,
+    StorageImage,
+    /// Reads an image slot.
+    StorageTexelBuffer,
+}
+
+/// One descriptor binding, fed by `count` consecutive slots. The client fills them all before it draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+    pub kind: BindingKind,
+    pub first_slot: u32,
+    pub count: u32,
+    pub stages: Stages,
+    pub written: bool,
+}
+
+/// One variant of a linked program. Every entry point is `main`.
+#[derive(Debug, Default)]
+pub struct ProgramCode {
+    pub stages: Vec<(Stage, Vec<u32>)>,
+    pub bindings: Vec<Binding>,
+    pub push_constant_bytes: u32,
+    /// If not, the server may move a buffer's offset into the draw's base vertex.
+    pub reads_vertex_index: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum QueryKind {
+    Samples,
+    /// Only whether the result is zero matters. Shares its turn with `Samples`.
+    AnySamples,
+    PrimitivesGenerated,
+    PrimitivesCaptured,
+    /// Nanoseconds.
+    TimeElapsed,
+}
+
+/// Filled in before the clock says that the record which ended the query has completed.
+#[derive(Debug, Default)]
+pub struct QueryResult(AtomicU64);
+
+impl QueryResult {
+    /// A query that spans several passes is the sum of its parts.
+    pub fn add(&self, part: u64) {
+        self.0.fetch_add(part, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,179 @@
+//! The one table of records: what each holds, and what its writer waits for.
+//!
+//! Records take effect in order, as if the GPU finished each before the next began: the server finds every hazard,
+//! except between shader stores of draws, which takes a [`Barrier`]. State records set their own context's state,
+//! which lasts until it is set again. A record that names a destroyed object is skipped.
+//! Rectangles count from row 0, which is the first row in memory and the row at clip y = -1.
+
+use tuff_pixel::{Aspect, Format, Swizzle};
+
+use crate::{chunk::Records, *};
+
+/// What a client waits for after writing a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitClass {
+    None,
+    /// In lockstep, until the server has applied it. With run-ahead, nothing.
+    Applied,
+    /// Whoever reads its result waits until it has completed.
+    Reply,
+    /// For a present credit, before it is written.
+    PresentCredit,
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// The fields of a record.
+pub trait Payload: Copy + sealed::Sealed {
+    /// The type of the items that follow it, or `()`.
+    type Tail: Copy;
+    const OPCODE: Opcode;
+    const WAIT: WaitClass;
+}
+
+macro_rules! records {
+    (@tail) => { () };
+    (@tail $tail:ty) => { $tail };
+    (@second $first:ty, $second:expr) => { $second };
+    ($(
+        $(#[$doc:meta])* $name:ident waits $wait:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty),* $(,)? }
+        $([$tail:ty])?;
+    )*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug)]
+            pub struct $name { $($(#[$field_doc])* pub $field: $type),* }
+
+            impl sealed::Sealed for $name {}
+
+            impl Payload for $name {
+                type Tail = records!(@tail $($tail)?);
+                const OPCODE: Opcode = Opcode::$name;
+                const WAIT: WaitClass = WaitClass::$wait;
+            }
+        )*
+
+        #[derive(Clone, Copy, Debug)]
+        #[repr(u8)]
+        pub enum Opcode { $($name),* }
+
+        /// A record as the server reads it, with its tail if it has one.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Record<'a> { $($name(&'a $name $(, &'a [$tail])?)),* }
+
+        impl<'a> Record<'a> {
+            /// # Safety
+            /// `opcode` and `tail_length` are from the header that `records` rests on.
+            #[inline(always)]
+            pub(crate) unsafe fn take(records: &mut Records<'a>, opcode: u8, tail_length: usize) -> Self {
+                // SAFETY: a header holds `R::OPCODE` of the `R` that follows it.
+                unsafe {
+                    match std::mem::transmute::<u8, Opcode>(opcode) {
+                        $(Opcode::$name => {
+                            let parts = records.take::<$name>(tail_length);
+                            Self::$name(parts.0 $(, records!(@second $tail, parts.1))?)
+                        })*
+                    }
+                }
+            }
+        }
+    };
+}
+
+records! {
+    /// Creates a buffer or renames it: from here on every binding of it, in every context, means `storage`.
+    /// The first `keep` bytes are copied over from the old storage, which the server then releases.
+    SetStorage waits None { buffer: BufferHandle, storage: Storage, keep: u32 };
+    /// Releases the storage and frees the handle, also of a buffer that never had storage.
+    DestroyBuffer waits None { buffer: BufferHandle };
+    /// The two ranges do not overlap.
+    CopyBuffer waits None { source: BufferOffset, destination: BufferOffset, size: u32 };
+    /// Rewrites `count` elements, at any alignment, as tightly packed [`VertexFormat::converted`] ones.
+    ConvertVertices waits None {
+        source: BufferOffset, format: VertexFormat, stride: u32, count: u32, destination: BufferOffset,
+    };
+    /// Rewrites `count` indices, at any alignment, as [`IndexRewrite::output_count`] 32-bit ones.
+    /// An index equal to `restart` becomes `u32::MAX`.
+    ConvertIndices waits None {
+        source: BufferOffset, index_type: IndexType, count: u32, rewrite: IndexRewrite, restart: Option<u32>,
+        destination: BufferOffset,
+    };
+
+    /// The client has charged `charged_kib` to [`Memory`]; the server refunds it on release.
+    CreateImage waits None { image: ImageHandle, description: ImageDescription, charged_kib: u32 };
+    DestroyImage waits None { image: ImageHandle };
+    /// `source` is aligned to 4 bytes and to a block, and holds one aspect in the image's own format.
+    UploadImage waits None { source: BufferOffset, pitch: Pitch, aspect: Aspect, destination: ImageRegion };
+    DownloadImage waits Reply { source: ImageRegion, aspect: Aspect, destination: BufferOffset, pitch: Pitch };
+    /// Copies every aspect, bit for bit, between formats of one block size and images of one sample count.
+    CopyImage waits None { source: ImageRegion, destination: ImageHandle, level: u32, origin: [u32; 3] };
+    /// Maps `from` onto `to`, scaling, mirroring, converting and resolving. Either may reach outside its image.
+    /// Only pixels inside `clip`, which lies inside the destination, are written.
+    Blit waits None {
+        source: Attachment, from: Corners, destination: Attachment, to: Corners, clip: Rect, aspects: Aspects,
+        filter: Filter,
+        /// Applied to the colours read.
+        swizzle: Swizzle,
+    };
+    /// Fills every level of `view` after the first by filtering the one before it.
+    GenerateMipmaps waits None { view: View };
+    /// The contents need be neither stored nor loaded.
+    Invalidate waits None { attachment: Attachment, aspects: Aspects };
+
+    SetTarget waits None { target: Target };
+    /// Clears `rect`, which lies inside the target, in every layer. `value` is floats or integers, as the format is.
+    ClearColor waits None { slot: u8, mask: ColorMask, value: [u32; 4], rect: Rect };
+    ClearDepthStencil waits None { depth: Option<f32>, stencil: Option<u8>, stencil_mask: u8, rect: Rect };
+
+    SetViewport waits None { viewport: Viewport };
+    /// Has no negative corner, but may reach past the target.
+    SetScissor waits None { rect: Rect };
+    SetAssembly waits None { assembly: Assembly };
+    SetRaster waits None { raster: Raster };
+    SetDepthStencil waits None { depth_stencil: DepthStencil };
+    SetBlend waits None { blend: Blend };
+    SetDynamicValues waits None { values: DynamicValues };
+
+    CreateProgram waits None { program: ProgramHandle, code: Parcel<ProgramCode> };
+    DestroyProgram waits None { program: ProgramHandle };
+    /// Draws and dispatches share one current program, and one set of slots and push constants, which it leaves alone.
+    UseProgram waits None { program: ProgramHandle };
+    /// `offset` is in bytes; the tail is the new words.
+    PushConstants waits None { offset: u32 } [u32];
+    /// The range may reach past the buffer's end, but starts inside it.
+    BindUniformBuffer waits None { slot: u32, range: BufferRange };
+    BindStorageBuffer waits None { slot: u32, range: BufferRange };
+    BindTexture waits None { slot: u32, view: View, sampler: Sampler };
+    /// Fills a texture slot, or with `storage` an image slot.
+    BindTexelBuffer waits None { slot: u32, range: BufferRange, format: Format, storage: bool };
+    BindImage waits None { slot: u32, view: View };
+
+    /// Feeds every input of the program that draws with it.
+    SetVertexLayout waits None {} [VertexAttribute];
+    BindVertexBuffer waits None { binding: u32, start: BufferOffset };
+    /// Indices count from the start of the buffer.
+    BindIndexBuffer waits None { buffer: BufferHandle, index_type: IndexType };
+    Draw waits Applied { first: u32, count: u32, instances: Instances };
+    DrawIndexed waits Applied { run: IndexedRun, instances: Instances };
+    /// One instance of each run.
+    MultiDrawIndexed waits Applied {} [IndexedRun];
+    Dispatch waits Applied { groups: [u32; 3] };
+    /// What shaders have stored so far is visible to everything after.
+    Barrier waits None {};
+
+    /// One query of a kind is open at a time.
+    BeginQuery waits None { kind: QueryKind, result: Parcel<QueryResult> };
+    EndQuery waits Reply { kind: QueryKind };
+    WriteTimestamp waits Reply { result: Parcel<QueryResult> };
+    /// Draws capture their vertices until [`EndCapture`]. `positions` is 16 bytes in which the server keeps how far
+    /// each buffer is filled; with `resume` it goes on from there.
+    BeginCapture waits None {
+        buffers: [Option<BufferRange>; MAX_CAPTURE_BUFFERS], positions: BufferOffset, resume: bool,
+    };
+    EndCapture waits None {};
+
+    /// Ends a frame. With a window, shows level 0 of `image` in it, last row on top. Always its chunk's last record.
+    Present waits PresentCredit { image: ImageHandle, window: Option<Parcel<Window>>, interval: u32 };
+}

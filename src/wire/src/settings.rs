@@ -1,0 +1,37 @@
+//! What the user chose for a device. Fixed when the server starts.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryLayout {
+    /// Long-lived data is copied into memory that the CPU does not map.
+    Discrete,
+    /// All buffers are mapped.
+    Unified,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// Off, a client waits until each draw is applied.
+    pub run_ahead: bool,
+    /// Frames that a client may have presented and the GPU not yet completed.
+    pub present_credits: u32,
+    /// An index, or part of a name.
+    pub device: Option<String>,
+    pub memory_budget_mb: Option<u64>,
+    /// `None` follows the device.
+    pub memory_layout: Option<MemoryLayout>,
+    /// Names from the server's table of capabilities, to do without.
+    pub disabled: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            run_ahead: true,
+            present_credits: 2,
+            device: None,
+            memory_budget_mb: None,
+            memory_layout: None,
+            disabled: Vec::new(),
+        }
+    }
+}

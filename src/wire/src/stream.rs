@@ -1,0 +1,222 @@
+//! One context's end of the wire. It moves between threads with its context.
+//!
+//! A chunk is published only when its writer says so, never in the middle of a call. So everything that one call
+//! records has the serial that [`Stream::serial`] gave, and a use stamped with that serial is exact.
+
+use std::{any::Any, collections::VecDeque, mem, sync::Arc};
+
+use crate::{
+    Chunk, Clocks, Counter, ImageHandle, Link, Message, Moment, Parcel, Serial, WaitCause, WaitClass, Window,
+    record::{Payload, Present},
+};
+
+/// A client that never presents or waits is stopped when its unfinished work holds this many bytes.
+const QUEUED_BYTES_LIMIT: u64 = 256 << 20;
+/// A record's bytes stand for far more in the driver's command buffers.
+const RECORD_WEIGHT: u64 = 16;
+/// A chunk that holds this much is published without being full.
+const HEAVY_CHUNK_BYTES: u64 = 8 << 20;
+
+pub struct Stream {
+    link: Arc<Link>,
+    chunk: Chunk,
+    /// The open chunk.
+    now: Moment,
+    lockstep: bool,
+    /// Bytes that the open chunk keeps alive until it completes.
+    held_bytes: u64,
+    uploaded_bytes: u64,
+    /// The same for published chunks, oldest first, and their sum.
+    queued: VecDeque<(Serial, u64)>,
+    queued_bytes: u64,
+    /// The frames that hold a credit.
+    presents: VecDeque<Serial>,
+}
+
+impl Stream {
+    pub fn new(link: Arc<Link>) -> Self {
+        Self {
+            chunk: link.empty_chunk(),
+            now: Moment { clocks: Arc::new(Clocks::new()), serial: Serial(1) },
+            lockstep: !link.settings.run_ahead,
+            held_bytes: 0,
+            uploaded_bytes: 0,
+            queued: VecDeque::new(),
+            queued_bytes: 0,
+            presents: VecDeque::new(),
+            link,
+        }
+    }
+
+    #[inline]
+    pub fn link(&self) -> &Arc<Link> {
+        &self.link
+    }
+
+    /// The open chunk: where records written now will be.
+    #[inline]
+    pub fn now(&self) -> &Moment {
+        &self.now
+    }
+
+    #[inline]
+    pub fn serial(&self) -> Serial {
+        self.now.serial
+    }
+
+    #[inline(always)]
+    pub fn write<R: Payload<Tail = ()>>(&mut self, record: R) {
+        self.write_with_tail(record, &[]);
+    }
+
+    #[inline(always)]
+    pub fn write_with_tail<R: Payload>(&mut self, record: R, tail: &[R::Tail]) {
+        self.chunk.push_with_tail(record, tail);
+        self.chunk.draws += u32::from(R::WAIT == WaitClass::Applied);
+    }
+
+    /// For the next record to carry.
+    pub fn enclose<T: Any + Send + Sync>(&mut self, value: Arc<T>) -> Parcel<T> {
+        self.chunk.enclose(value)
+    }
+
+    /// The records written so far keep `bytes` of memory from being released.
+    #[inline]
+    pub fn hold(&mut self, bytes: u64) {
+        self.held_bytes += bytes;
+    }
+
+    #[inline]
+    pub fn count_upload(&mut self, bytes: usize) {
+        self.uploaded_bytes += bytes as u64;
+    }
+
+    /// Called between calls: publishes a full chunk, and in lockstep waits for the draws to be applied.
+    #[inline]
+    pub fn end_call(&mut self) {
+        if self.chunk.is_full() || self.held_bytes >= HEAVY_CHUNK_BYTES || (self.lockstep && self.chunk.draws > 0) {
+            self.publish_and_pace();
+        }
+    }
+
+    #[cold]
+    fn publish_and_pace(&mut self) {
+        let wait_applied = self.lockstep && self.chunk.draws > 0;
+        let serial = self.publish();
+        if wait_applied {
+            self.link.wait_until(WaitCause::Lockstep, None, || self.now.clocks.applied() >= serial);
+        }
+        self.pace();
+    }
+
+    /// Waits while too much is queued. Callers of [`Self::publish`] do this once they hold no lock.
+    pub fn pace(&mut self) {
+        while let Some(&(serial, bytes)) = self.queued.front() {
+            if serial > self.now.clocks.completed() {
+                if self.queued_bytes <= QUEUED_BYTES_LIMIT {
+                    break;
+                }
+                self.wait_published(serial, WaitCause::QueueFull);
+            }
+            self.queued_bytes -= bytes;
+            self.queued.pop_front();
+        }
+    }
+
+    /// Sends the open chunk, if it holds anything, and returns the last serial published. Never waits.
+    pub fn publish(&mut self) -> Serial {
+        if self.chunk.is_empty() { self.now.clocks.published() } else { self.publish_open_chunk() }
+    }
+
+    fn publish_open_chunk(&mut self) -> Serial {
+        let chunk = mem::replace(&mut self.chunk, self.link.empty_chunk());
+        let serial = self.now.serial;
+        let weight = mem::take(&mut self.held_bytes) + RECORD_WEIGHT * chunk.bytes() as u64;
+        self.queued.push_back((serial, weight));
+        self.queued_bytes += weight;
+
+        let counters = &self.link.counters;
+        counters.add(Counter::Chunks, 1);
+        counters.add(Counter::LeadChunks, 1);
+        counters.add(Counter::Draws, chunk.draws.into());
+        counters.add(Counter::LeadDraws, chunk.draws.into());
+        counters.add(Counter::RecordBytes, chunk.bytes() as u64);
+        counters.add(Counter::BytesUploaded, mem::take(&mut self.uploaded_bytes));
+
+        self.link.send(Message::Apply(chunk, self.now.clone()));
+        // Only now, so that a submission that another thread asks for is queued behind the chunk.
+        self.now.clocks.published.advance(serial);
+        self.now.serial = serial.next();
+        serial
+    }
+
+    /// Publishes, and returns the moment at which all that is recorded so far has completed.
+    pub fn fence(&mut self) -> Moment {
+        let serial = self.publish();
+        self.moment(serial)
+    }
+
+    /// Publishes, and asks for submission.
+    pub fn flush(&mut self) {
+        let moment = self.fence();
+        self.link.request_submission(&moment);
+    }
+
+    /// Waits until all that is recorded so far has completed.
+    pub fn finish(&mut self, cause: WaitCause) {
+        let serial = self.publish();
+        self.wait_published(serial, cause);
+    }
+
+    /// Waits for a moment of any context, publishing first if it is this one's open chunk.
+    pub fn wait(&mut self, moment: &Moment, cause: WaitCause) {
+        self.publish_up_to(moment);
+        self.link.wait_completed(moment, cause, None);
+    }
+
+    /// Whether a moment of any context has completed, publishing first if it is this one's open chunk.
+    pub fn poll(&mut self, moment: &Moment) -> bool {
+        self.publish_up_to(moment);
+        self.link.poll(moment)
+    }
+
+    fn publish_up_to(&mut self, moment: &Moment) {
+        if Arc::ptr_eq(&moment.clocks, &self.now.clocks) && moment.serial == self.now.serial {
+            self.publish_open_chunk();
+        }
+    }
+
+    /// Waits for an earlier chunk, and leaves the open one open.
+    pub fn wait_published(&self, serial: Serial, cause: WaitCause) {
+        self.link.wait_completed(&self.moment(serial), cause, None);
+    }
+
+    /// Ends a frame, once a credit is free. The credit returns when the GPU completes the frame, shown or not.
+    pub fn present(&mut self, image: ImageHandle, window: Option<Arc<Window>>, interval: u32) {
+        if self.presents.len() >= self.link.settings.present_credits as usize
+            && let Some(oldest) = self.presents.pop_front()
+        {
+            self.publish();
+            self.wait_published(oldest, WaitCause::PresentCredit);
+        }
+        let window = window.map(|window| self.enclose(window));
+        self.write(Present { image, window, interval });
+        self.presents.push_back(self.now.serial);
+        self.link.counters.add(Counter::Frames, 1);
+        self.flush();
+        self.pace();
+    }
+
+    fn moment(&self, serial: Serial) -> Moment {
+        Moment { clocks: self.now.clocks.clone(), serial }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // Even an empty chunk, since uses may be stamped with its serial.
+        self.publish_open_chunk();
+        self.flush();
+        self.link.send(Message::CloseContext(self.now.clocks.context()));
+    }
+}

@@ -1,0 +1,206 @@
+//! Descriptions of vertex and index data, and of the runs that draws take from them.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Component {
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    F16,
+    F32,
+    F64,
+    /// Signed 16.16.
+    Fixed,
+    /// Four in a word, the first lowest.
+    U10_10_10_2,
+    I10_10_10_2,
+    /// Three in a word, the first lowest.
+    F11_11_10,
+}
+
+impl Component {
+    pub const ALL: [Self; 13] = {
+        use Component::*;
+        [U8, I8, U16, I16, U32, I32, F16, F32, F64, Fixed, U10_10_10_2, I10_10_10_2, F11_11_10]
+    };
+
+    /// Of one component, or of the word that a packed type fills.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 | Self::F16 => 2,
+            Self::F64 => 8,
+            _ => 4,
+        }
+    }
+
+    pub fn is_packed(self) -> bool {
+        matches!(self, Self::U10_10_10_2 | Self::I10_10_10_2 | Self::F11_11_10)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::Fixed | Self::F11_11_10)
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U10_10_10_2)
+    }
+}
+
+/// What the shader is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fetch {
+    /// The value as a float. Always this, for components that are floats.
+    Float,
+    Normalized,
+    Integer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VertexFormat {
+    pub component: Component,
+    /// 1 to 4.
+    pub count: u8,
+    pub fetch: Fetch,
+    /// The first and third components change places.
+    pub bgra: bool,
+}
+
+impl VertexFormat {
+    pub const fn floats(count: u8) -> Self {
+        Self { component: Component::F32, count, fetch: Fetch::Float, bgra: false }
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.component.bytes() * if self.component.is_packed() { 1 } else { u32::from(self.count) }
+    }
+
+    /// The 32-bit format, which every device fetches, that gives a shader the same values.
+    pub fn converted(self) -> Self {
+        match self.fetch {
+            Fetch::Integer if self.component.is_unsigned() => Self { component: Component::U32, ..self },
+            Fetch::Integer => Self { component: Component::I32, ..self },
+            Fetch::Float | Fetch::Normalized => Self::floats(self.count),
+        }
+    }
+}
+
+/// One input of a vertex shader, in a format that the device fetches and aligned to its components.
+/// Attributes with one binding agree on its stride and divisor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VertexAttribute {
+    pub location: u8,
+    pub binding: u8,
+    pub format: VertexFormat,
+    pub offset: u16,
+    /// Zero gives every vertex the same value.
+    pub stride: u16,
+    /// Zero advances with each vertex; otherwise once in this many instances.
+    pub divisor: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IndexType {
+    U8,
+    U16,
+    U32,
+}
+
+impl IndexType {
+    #[inline]
+    pub fn bytes(self) -> u32 {
+        1 << self as u32
+    }
+
+    /// The index that restarts a primitive.
+    #[inline]
+    pub fn largest(self) -> u32 {
+        u32::MAX >> (32 - 8 * self.bytes())
+    }
+}
+
+/// How a list of indices is rearranged, for primitives that Vulkan lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IndexRewrite {
+    Keep,
+    /// The first index again at the end.
+    CloseLoop,
+    /// Output `i` is input `i / 6 * advance + corners[i % 6]`: two triangles for every four corners.
+    Quads {
+        advance: u8,
+        corners: [u8; 6],
+    },
+    /// Output triangle `t` is inputs `t + 1`, `t + 2` and 0, rotated left by `rotation`.
+    Fan {
+        rotation: u8,
+    },
+}
+
+impl IndexRewrite {
+    pub fn output_count(self, input_count: u32) -> u32 {
+        match self {
+            Self::Keep => input_count,
+            Self::CloseLoop if input_count < 2 => 0,
+            Self::CloseLoop => input_count + 1,
+            Self::Quads { advance, .. } => {
+                input_count.checked_sub(4).map_or(0, |rest| (rest / u32::from(advance) + 1).saturating_mul(6))
+            }
+            Self::Fan { .. } => input_count.saturating_sub(2).saturating_mul(3),
+        }
+    }
+
+    /// The input position that output position `output` repeats.
+    pub fn source(self, output: u32, input_count: u32) -> u32 {
+        match self {
+            Self::Keep => output,
+            Self::CloseLoop => output % input_count,
+            Self::Quads { advance, corners } => {
+                output / 6 * u32::from(advance) + u32::from(corners[output as usize % 6])
+            }
+            Self::Fan { rotation } => match (output + u32::from(rotation)) % 3 {
+                2 => 0,
+                corner => output / 3 + 1 + corner,
+            },
+        }
+    }
+}
+
+/// Consecutive indices, all inside the index buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IndexedRun {
+    pub first: u32,
+    pub count: u32,
+    pub base_vertex: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instances {
+    pub first: u32,
+    pub count: u32,
+}
+
+impl Instances {
+    pub const ONE: Self = Self { first: 0, count: 1 };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewritten(rewrite: IndexRewrite, count: u32) -> Vec<u32> {
+        (0..rewrite.output_count(count)).map(|output| rewrite.source(output, count)).collect()
+    }
+
+    #[test]
+    fn rewrites_drop_incomplete_primitives() {
+        let quads = IndexRewrite::Quads { advance: 4, corners: [0, 1, 3, 1, 2, 3] };
+        assert_eq!(rewritten(quads, 7), [0, 1, 3, 1, 2, 3]);
+        assert_eq!(rewritten(quads, 3), [0; 0]);
+        assert_eq!(rewritten(IndexRewrite::CloseLoop, 3), [0, 1, 2, 0]);
+        assert_eq!(rewritten(IndexRewrite::CloseLoop, 1), [0; 0]);
+        assert_eq!(rewritten(IndexRewrite::Fan { rotation: 0 }, 4), [1, 2, 0, 2, 3, 0]);
+        assert_eq!(rewritten(IndexRewrite::Fan { rotation: 2 }, 3), [0, 1, 2]);
+    }
+}

@@ -1,0 +1,34 @@
+//! A window that frames are presented to.
+//!
+//! The server makes its surface and swapchain at the first present, and keeps them until
+//! [`Link::close_window`](crate::Link::close_window). Errors come back through the window, for the next swap.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NativeWindow {
+    /// The server opens `display` itself; `None` is the environment's.
+    X11 { display: Option<String>, window: u32 },
+}
+
+/// Two windows are the same only if they are one allocation.
+#[derive(Debug)]
+pub struct Window {
+    pub native: NativeWindow,
+    lost: AtomicBool,
+}
+
+impl Window {
+    pub fn new(native: NativeWindow) -> Self {
+        Self { native, lost: AtomicBool::new(false) }
+    }
+
+    /// For the server: nothing more can be shown here.
+    pub fn report_lost(&self) {
+        self.lost.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Relaxed)
+    }
+}
