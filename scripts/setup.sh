@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Set-up that the other scripts source. Each function is safe to call again, and quick once it has run.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+# shellcheck disable=SC2034 # for the scripts that source this one
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+
+say() { echo "${0##*/}: $*" >&2; }
+
+fail() {
+  say "$@"
+  exit 1
+}
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  command -v apt-get >/dev/null || { say "this is not Debian or Ubuntu; assuming the equivalents of: $*"; return; }
+  local missing=() root=() package
+  for package; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "installing ${missing[*]}"
+  [ "$(id -u)" = 0 ] || root=(sudo)
+  "${root[@]}" apt-get update -qq
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# What building Tuff and showing a window need.
+need_basics() {
+  command -v cargo >/dev/null || fail "Rust 1.93 or later is needed, and cargo is not on the PATH"
+  need_packages build-essential ca-certificates libvulkan1 libx11-6 libx11-xcb1 libxcb1 "$@"
+}
+
+# Makes lavapipe the only Vulkan driver, and the Khronos layer and spirv-val available.
+# conda-forge's are used if micromamba is installed, since Debian 12's are years older.
+use_lavapipe() {
+  export NODEVICE_SELECT=1 XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/tmp}
+  local drivers
+  if [ "${TUFF_LAVAPIPE:-}" != system ] && command -v micromamba >/dev/null; then
+    use_conda_forge
+  else
+    say "using the distribution's lavapipe and validation layer; with micromamba on the PATH, conda-forge's newer ones are used"
+    need_packages mesa-vulkan-drivers vulkan-validationlayers spirv-tools
+    drivers=(/usr/share/vulkan/icd.d/lvp_icd*.json)
+    # Older layers know only this way to turn on synchronisation checks.
+    export VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+  fi
+  VK_ICD_FILENAMES=$(IFS=: && echo "${drivers[*]}")
+  export VK_ICD_FILENAMES VK_DRIVER_FILES=$VK_ICD_FILENAMES
+}
+
+use_conda_forge() {
+  local version=26.2
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tuff/lavapipe-$version
+  if [ ! -e "$prefix/exposed/spirv-val" ]; then
+    say "installing lavapipe and the validation layer from conda-forge in $prefix"
+    rm -rf "$prefix"
+    micromamba create -y -q -p "$prefix" -c conda-forge "mesa-lavapipe=$version" vulkan-validation-layers spirv-tools >/dev/null
+    # The driver and layer need a newer C++ runtime than the system's. Nothing else may shadow the system's libraries.
+    mkdir "$prefix/exposed"
+    ln -s "$prefix"/lib/{libstdc++.so.6,libgcc_s.so.1,libVkLayer_khronos_validation.so} "$prefix/bin/spirv-val" "$prefix/exposed"
+  fi
+  drivers=("$prefix"/share/vulkan/icd.d/lvp_icd*.json)
+  export VK_LAYER_PATH=$prefix/share/vulkan/explicit_layer.d PATH=$prefix/exposed:$PATH
+  export LD_LIBRARY_PATH=$prefix/exposed${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}

@@ -1,0 +1,54 @@
+//! Generates libtuff's exports and the window systems' constants from the Khronos registries.
+
+mod registry;
+mod shims;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use registry::Registry;
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let write = |name: &str, code: String| fs::write(out.join(name), code).expect("OUT_DIR is writable");
+    let [gl, egl, glx] = [khronos_api::GL_XML, khronos_api::EGL_XML, khronos_api::GLX_XML].map(Registry::parse);
+
+    println!("cargo::rerun-if-changed=commands.txt");
+    write("gl.rs", shims::generate(&gl, &fs::read_to_string("commands.txt").expect("commands.txt is readable")));
+    for (api, registry) in [("egl", &egl), ("glx", &glx)] {
+        write(&format!("{api}_constants.rs"), constants(registry));
+        write(&format!("{api}_refusals.rs"), refusals(registry, &format!("src/{api}")));
+    }
+    write("addresses.rs", addresses([&gl, &egl, &glx].into_iter().flat_map(Registry::command_names).collect()));
+
+    // Tuff's references to its own exports must not bind to another GL that the process loaded first.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic-functions");
+    // The server's threads and the exit handler outlive a dlclose.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+}
+
+fn constants(registry: &Registry) -> String {
+    registry.constants().iter().map(|(name, value)| format!("pub const {name}: i32 = {value};\n")).collect()
+}
+
+/// An export that refuses, for each command that no file in `folder` defines.
+fn refusals(registry: &Registry, folder: &str) -> String {
+    println!("cargo::rerun-if-changed={folder}");
+    let files = fs::read_dir(folder).expect("the source folder is readable").flatten();
+    let source: String = files.map(|file| fs::read_to_string(file.path()).expect("the source is readable")).collect();
+    let missing = registry.command_names().filter(|name| !source.contains(&format!("extern \"C\" fn {name}(")));
+    missing
+        .map(|name| format!("#[unsafe(no_mangle)] extern \"C\" fn {name}() -> usize {{ refuse(\"{name}\") }}\n"))
+        .collect()
+}
+
+/// Every export and its name, sorted by name.
+fn addresses(names: BTreeSet<&str>) -> String {
+    let declarations: String = names.iter().map(|name| format!("fn {name}();\n")).collect();
+    let entries: String = names.iter().map(|name| format!("(\"{name}\", {name}),\n")).collect();
+    format!(
+        "unsafe extern \"C\" {{\n{declarations}}}\nstatic EXPORTS: [(&str, Function); {}] = [\n{entries}];\n",
+        names.len()
+    )
+}

@@ -1,0 +1,103 @@
+//! Writes the exported GL functions: a shim for each built command, and a refusal for the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use crate::registry::{Command, Registry};
+
+/// What `commands.txt` says.
+struct List<'a> {
+    built: BTreeSet<&'a str>,
+    aliases: BTreeMap<&'a str, &'a str>,
+}
+
+impl<'a> List<'a> {
+    fn parse(text: &'a str, commands: &BTreeMap<String, Command>) -> Self {
+        let mut list = List { built: BTreeSet::new(), aliases: BTreeMap::new() };
+        let known = |name: &'a str| {
+            assert!(commands.contains_key(name.trim()), "commands.txt: the registry has no {name}");
+            name.trim()
+        };
+        for line in text.lines().filter_map(|line| line.split('#').next()).filter(|line| !line.trim().is_empty()) {
+            match line.split_once('=') {
+                Some((alias, command)) => list.aliases.extend([(known(alias), known(command))]),
+                None => list.built.extend([known(line)]),
+            }
+        }
+        list
+    }
+
+    /// The built command that serves `name`, if any.
+    fn resolve(&self, name: &'a str, commands: &'a BTreeMap<String, Command>) -> Option<&'a str> {
+        if self.built.contains(name) {
+            return Some(name);
+        }
+        self.resolve(self.aliases.get(name).copied().or(commands[name].alias_of.as_deref())?, commands)
+    }
+}
+
+/// The method of `tuff_gl::Context` for a command: `glTexImage2DMultisample` is `tex_image_2d_multisample`.
+fn method_name(command: &str) -> String {
+    let letters: Vec<char> = command.chars().skip("gl".len()).collect();
+    let at =
+        |index: usize, offset: isize| index.checked_add_signed(offset).and_then(|i| letters.get(i)).unwrap_or(&'_');
+    let mut method = String::new();
+    for (index, letter) in letters.iter().enumerate() {
+        let (previous, next) = (at(index, -1), at(index, 1));
+        let starts_word = match letter {
+            'A'..='Z' => previous.is_lowercase() || (previous.is_alphanumeric() && next.is_lowercase()),
+            '0'..='9' => previous.is_lowercase() && !(*previous == 'x' && at(index, -2).is_numeric()),
+            _ => false,
+        };
+        if starts_word {
+            method.push('_');
+        }
+        method.push(letter.to_ascii_lowercase());
+    }
+    method
+}
+
+/// What a command returns when it raises an error.
+fn failure(name: &str, result: &str) -> &'static str {
+    match result {
+        "()" => "()",
+        "f32" => "0.0",
+        _ if result.starts_with("*const") => "std::ptr::null()",
+        _ if result.starts_with("*mut") => "std::ptr::null_mut()",
+        _ if name.starts_with("glClientWaitSync") => "WAIT_FAILED",
+        "i32" | "u32" if name.starts_with("glGet") && (name.contains("Location") || name.contains("Index")) => "!0",
+        _ => "0",
+    }
+}
+
+pub fn generate(registry: &Registry, list: &str) -> String {
+    let commands = registry.gl_commands();
+    let list = List::parse(list, &commands);
+    let legacy = registry.compatibility_commands();
+    let mut code = String::new();
+    for (name, command) in &commands {
+        let served_by = list.resolve(name, &commands);
+        // An alias takes its command's signature, which differs at most in the signedness of an integer.
+        let Command { parameters, result, .. } = served_by.map_or(command, |built| &commands[built]);
+        assert_eq!(parameters.len(), command.parameters.len(), "{name} does not match the command that it aliases");
+        let failure = failure(name, result);
+        let each = |text: fn(usize, &str) -> String| {
+            parameters.iter().enumerate().map(|(index, kind)| text(index, kind)).collect::<Vec<_>>().join(", ")
+        };
+        let declared = each(|index, kind| format!("a{index}: {kind}"));
+        let (declared, body) = match served_by {
+            // The caller cleans up the arguments, so a function that ignores them need not declare them.
+            None => (String::new(), format!("refuse(\"{name}\"); {failure}")),
+            Some(built) if built != name => (declared, format!("{built}({})", each(|index, _| format!("a{index}")))),
+            Some(_) => {
+                let guard = if legacy.contains(name.as_str()) { "require_compatibility(cx)?; " } else { "" };
+                let call =
+                    format!("cx.{}({})", method_name(name), each(|index, _| format!("FromRaw::from_raw(a{index})?")));
+                (declared, format!("dispatch(\"{name}\", {failure}, move |cx| {{ {guard}IntoRaw::into_raw({call}) }})"))
+            }
+        };
+        writeln!(code, "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}({declared}) -> {result} {{ {body} }}")
+            .unwrap();
+    }
+    code
+}

@@ -1,0 +1,20 @@
+//! Finding an export by name, for `eglGetProcAddress` and `glXGetProcAddress`.
+//!
+//! Any thread. The table holds the exported symbols themselves, so these two and `dlsym` agree.
+
+use std::ffi::{CStr, c_char};
+
+pub type Function = unsafe extern "C" fn();
+
+include!(concat!(env!("OUT_DIR"), "/addresses.rs"));
+
+/// # Safety
+/// `name` is null or a C string.
+pub unsafe fn find(name: *const c_char) -> Option<Function> {
+    if name.is_null() {
+        return None;
+    }
+    // SAFETY: the caller passes a C string.
+    let name = unsafe { CStr::from_ptr(name) }.to_str().ok()?;
+    EXPORTS.binary_search_by_key(&name, |(name, _)| name).ok().map(|index| EXPORTS[index].1)
+}

@@ -1,0 +1,43 @@
+//! Tuff's own functions, which `include/tuff.h` declares and documents. Any thread.
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::ptr::null;
+use std::sync::LazyLock;
+
+use tuff_wire::Counter;
+
+use crate::device;
+
+#[unsafe(no_mangle)]
+extern "C" fn tuff_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tuff_counter_name(index: u32) -> *const c_char {
+    static NAMES: LazyLock<Vec<CString>> =
+        LazyLock::new(|| Counter::ALL.iter().flat_map(|counter| CString::new(counter.name())).collect());
+    NAMES.get(index as usize).map_or(null(), |name| name.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tuff_counter(name: *const c_char, value: Option<&mut u64>) -> c_int {
+    let Some(value) = value.filter(|_| !name.is_null()) else { return 0 };
+    // SAFETY: the header asks for a C string.
+    let name = unsafe { CStr::from_ptr(name) }.to_bytes();
+    let Some(&counter) = Counter::ALL.iter().find(|counter| counter.name().as_bytes() == name) else { return 0 };
+    *value = device::running().map_or(0, |link| link.counters.get(counter));
+    1
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tuff_hold_server() -> c_int {
+    device::running().map(|link| link.hold_server(true)).is_some().into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tuff_release_server() {
+    if let Some(link) = device::running() {
+        link.hold_server(false);
+    }
+}

@@ -1,0 +1,163 @@
+//! Listing, describing and choosing configs. Any thread.
+//!
+//! A config's handle and its `EGL_CONFIG_ID` are both its index in the display's list, plus one.
+
+use super::constants::*;
+use super::display::Display;
+use super::{Attributes, Boolean, Error, Handle, Result, answer, attempt, attributes, require};
+use crate::Output;
+use crate::winsys::Config;
+use crate::winsys::attributes::Rule::{AtLeast, Exact, Ignored, Mask};
+use crate::winsys::attributes::{Criterion, DONT_CARE, Wishes};
+use crate::winsys::xlib::TRUE_COLOR;
+
+pub const MAX_SWAP_INTERVAL: i32 = 1;
+
+const CRITERIA: &[Criterion] = &[
+    (EGL_ALPHA_MASK_SIZE, AtLeast, 0),
+    (EGL_ALPHA_SIZE, AtLeast, 0),
+    (EGL_BIND_TO_TEXTURE_RGB, Exact, DONT_CARE),
+    (EGL_BIND_TO_TEXTURE_RGBA, Exact, DONT_CARE),
+    (EGL_BLUE_SIZE, AtLeast, 0),
+    (EGL_BUFFER_SIZE, AtLeast, 0),
+    (EGL_COLOR_BUFFER_TYPE, Exact, EGL_RGB_BUFFER),
+    (EGL_CONFIG_CAVEAT, Exact, DONT_CARE),
+    (EGL_CONFIG_ID, Exact, DONT_CARE),
+    (EGL_CONFORMANT, Mask, 0),
+    (EGL_DEPTH_SIZE, AtLeast, 0),
+    (EGL_GREEN_SIZE, AtLeast, 0),
+    (EGL_LEVEL, Exact, 0),
+    (EGL_LUMINANCE_SIZE, AtLeast, 0),
+    (EGL_MATCH_NATIVE_PIXMAP, Ignored, EGL_NONE),
+    (EGL_MAX_PBUFFER_HEIGHT, Ignored, 0),
+    (EGL_MAX_PBUFFER_PIXELS, Ignored, 0),
+    (EGL_MAX_PBUFFER_WIDTH, Ignored, 0),
+    (EGL_MAX_SWAP_INTERVAL, Exact, DONT_CARE),
+    (EGL_MIN_SWAP_INTERVAL, Exact, DONT_CARE),
+    (EGL_NATIVE_RENDERABLE, Exact, DONT_CARE),
+    (EGL_NATIVE_VISUAL_ID, Ignored, 0),
+    (EGL_NATIVE_VISUAL_TYPE, Exact, DONT_CARE),
+    (EGL_RED_SIZE, AtLeast, 0),
+    // The specified default is ES 1, which Tuff lacks; programs that leave this out never mean that.
+    (EGL_RENDERABLE_TYPE, Mask, 0),
+    (EGL_SAMPLES, AtLeast, 0),
+    (EGL_SAMPLE_BUFFERS, AtLeast, 0),
+    (EGL_STENCIL_SIZE, AtLeast, 0),
+    (EGL_SURFACE_TYPE, Mask, EGL_WINDOW_BIT),
+    (EGL_TRANSPARENT_BLUE_VALUE, Ignored, DONT_CARE),
+    (EGL_TRANSPARENT_GREEN_VALUE, Ignored, DONT_CARE),
+    (EGL_TRANSPARENT_RED_VALUE, Ignored, DONT_CARE),
+    (EGL_TRANSPARENT_TYPE, Exact, EGL_NONE),
+];
+
+impl Display {
+    pub fn config(&self, handle: Handle) -> Result<Config> {
+        self.configs.get(handle.wrapping_sub(1)).copied().ok_or(Error::BadConfig)
+    }
+
+    pub fn largest_pbuffer(&self) -> i32 {
+        self.device.capabilities().limits.image_size_2d as i32
+    }
+
+    fn config_attribute(&self, handle: Handle, attribute: i32) -> Option<i32> {
+        let config = self.config(handle).ok()?;
+        let visual = self.x11.as_ref().map(|(_, visual)| *visual as i32);
+        Some(match attribute {
+            EGL_CONFIG_ID => handle as i32,
+            EGL_BUFFER_SIZE => config.color_bits(),
+            EGL_RED_SIZE => config.color[0].into(),
+            EGL_GREEN_SIZE => config.color[1].into(),
+            EGL_BLUE_SIZE => config.color[2].into(),
+            EGL_ALPHA_SIZE => config.color[3].into(),
+            EGL_DEPTH_SIZE => config.depth.into(),
+            EGL_STENCIL_SIZE => config.stencil.into(),
+            EGL_SAMPLES => config.samples.into(),
+            EGL_SAMPLE_BUFFERS => (config.samples > 0).into(),
+            EGL_COLOR_BUFFER_TYPE => EGL_RGB_BUFFER,
+            EGL_CONFIG_CAVEAT | EGL_TRANSPARENT_TYPE => EGL_NONE,
+            EGL_RENDERABLE_TYPE | EGL_CONFORMANT => EGL_OPENGL_BIT | EGL_OPENGL_ES2_BIT | EGL_OPENGL_ES3_BIT,
+            EGL_SURFACE_TYPE => EGL_PBUFFER_BIT | visual.map_or(0, |_| EGL_WINDOW_BIT),
+            EGL_NATIVE_VISUAL_ID => visual.unwrap_or(0),
+            EGL_NATIVE_VISUAL_TYPE => visual.map_or(EGL_NONE, |_| TRUE_COLOR),
+            EGL_MAX_PBUFFER_WIDTH | EGL_MAX_PBUFFER_HEIGHT => self.largest_pbuffer(),
+            EGL_MAX_PBUFFER_PIXELS => self.largest_pbuffer().saturating_pow(2),
+            EGL_MAX_SWAP_INTERVAL => MAX_SWAP_INTERVAL,
+            EGL_MATCH_NATIVE_PIXMAP => return None,
+            _ if CRITERIA.iter().any(|criterion| criterion.0 == attribute) => 0,
+            _ => return None,
+        })
+    }
+
+    fn choose(&self, attributes: Attributes) -> Result<Vec<Handle>> {
+        let mut wishes = Wishes::new(CRITERIA);
+        for (attribute, value) in attributes {
+            require(is_valid_wish(attribute, value) && wishes.set(attribute, value), Error::BadAttribute)?;
+        }
+        let mut chosen: Vec<Handle> = (1..=self.configs.len()).collect();
+        match wishes.get(EGL_CONFIG_ID) {
+            DONT_CARE if wishes.get(EGL_MATCH_NATIVE_PIXMAP) != EGL_NONE => chosen.clear(),
+            DONT_CARE => chosen.retain(|&handle| wishes.are_met_by(|name| self.config_attribute(handle, name))),
+            id => chosen.retain(|&handle| handle as i32 == id),
+        }
+        chosen.sort_by_key(|&handle| {
+            let channels = [EGL_RED_SIZE, EGL_GREEN_SIZE, EGL_BLUE_SIZE, EGL_ALPHA_SIZE];
+            let color = wishes.requested_bits(&channels, |name| self.config_attribute(handle, name));
+            let config = self.configs[handle - 1];
+            (-color, config.color_bits(), config.samples, config.depth, config.stencil)
+        });
+        Ok(chosen)
+    }
+}
+
+fn is_valid_wish(attribute: i32, value: i32) -> bool {
+    match attribute {
+        EGL_LEVEL | EGL_MATCH_NATIVE_PIXMAP => value != DONT_CARE,
+        _ if value == DONT_CARE => true,
+        EGL_BIND_TO_TEXTURE_RGB | EGL_BIND_TO_TEXTURE_RGBA | EGL_NATIVE_RENDERABLE => matches!(value, 0 | 1),
+        EGL_COLOR_BUFFER_TYPE => matches!(value, EGL_RGB_BUFFER | EGL_LUMINANCE_BUFFER),
+        EGL_CONFIG_CAVEAT => matches!(value, EGL_NONE | EGL_SLOW_CONFIG | EGL_NON_CONFORMANT_CONFIG),
+        EGL_TRANSPARENT_TYPE => matches!(value, EGL_NONE | EGL_TRANSPARENT_RGB),
+        _ => value >= 0,
+    }
+}
+
+/// Returns as many of `handles` as fit, or only their number if there is no array.
+///
+/// # Safety
+/// `array` is null or has room for `capacity` handles.
+unsafe fn list(handles: &[Handle], array: *mut Handle, capacity: i32, count: Output<i32>) -> Result {
+    let length = if array.is_null() { handles.len() } else { handles.len().min(capacity.max(0) as usize) };
+    answer(count, length as i32)?;
+    if !array.is_null() {
+        // SAFETY: the length is within both arrays.
+        unsafe { array.copy_from_nonoverlapping(handles.as_ptr(), length) };
+    }
+    Ok(())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglGetConfigs(display: Handle, array: *mut Handle, capacity: i32, count: Output<i32>) -> Boolean {
+    // SAFETY: EGL asks for an array of that capacity.
+    attempt(|| unsafe { list(&Vec::from_iter(1..=Display::get(display)?.configs.len()), array, capacity, count) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglChooseConfig(
+    display: Handle,
+    wishes: *const i32,
+    array: *mut Handle,
+    capacity: i32,
+    count: Output<i32>,
+) -> Boolean {
+    // SAFETY: EGL asks for an attribute list, and an array of that capacity.
+    attempt(|| unsafe { list(&Display::get(display)?.choose(attributes(wishes))?, array, capacity, count) })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglGetConfigAttrib(display: Handle, config: Handle, attribute: i32, value: Output<i32>) -> Boolean {
+    attempt(|| {
+        let display = Display::get(display)?;
+        display.config(config)?;
+        answer(value, display.config_attribute(config, attribute).ok_or(Error::BadAttribute)?)
+    })
+}

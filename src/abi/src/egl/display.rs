@@ -1,0 +1,251 @@
+//! Displays, and the objects that each one names.
+//!
+//! Any thread. A display lives for ever; its objects live from `eglInitialize` to `eglTerminate`,
+//! or for as long after that as they are current. No lock is held while an object is dropped,
+//! since that may wait for the server.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+use tuff_gl::Device;
+use tuff_wire::{Features, Moment};
+
+use super::constants::*;
+use super::context::EglContext;
+use super::surface::EglSurface;
+use super::{Attrib, Attributes, Boolean, Error, Handle, Result, attempt, attributes, entry};
+use crate::winsys::Config;
+use crate::winsys::x11::Connection;
+use crate::winsys::xlib::XDisplay;
+use crate::{Output, device, store};
+
+const CLIENT_EXTENSIONS: &CStr = c"EGL_EXT_client_extensions EGL_EXT_platform_base EGL_EXT_platform_x11 \
+    EGL_EXT_platform_xcb EGL_KHR_client_get_all_proc_addresses EGL_KHR_platform_x11 EGL_MESA_platform_surfaceless";
+const DISPLAY_EXTENSIONS: &CStr = c"EGL_KHR_config_attribs EGL_KHR_create_context EGL_KHR_fence_sync \
+    EGL_KHR_get_all_proc_addresses EGL_KHR_gl_colorspace EGL_KHR_no_config_context EGL_KHR_surfaceless_context \
+    EGL_KHR_wait_sync";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Platform {
+    /// X11 if the environment names a server that answers, and otherwise surfaceless.
+    Default,
+    Surfaceless,
+    Xlib,
+    Xcb,
+}
+
+/// What a display was asked for with. The same key always gives the same display.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key {
+    platform: Platform,
+    native: usize,
+    screen: Option<i32>,
+}
+
+/// A display's handle is its index here, plus one.
+static DISPLAYS: Mutex<Vec<(Key, Option<Arc<Display>>)>> = Mutex::new(Vec::new());
+
+/// An initialised display.
+pub struct Display {
+    pub device: &'static Arc<Device>,
+    /// The connection and its visual, if windows can be shown.
+    pub x11: Option<(Arc<Connection>, u32)>,
+    pub configs: Vec<Config>,
+    pub contexts: Objects<EglContext>,
+    pub surfaces: Objects<EglSurface>,
+    pub syncs: Objects<Moment>,
+}
+
+/// A display's objects of one kind.
+pub struct Objects<T> {
+    by_handle: Mutex<HashMap<Handle, Arc<T>>>,
+    /// The error for a handle that is not here.
+    unknown: Error,
+}
+
+impl<T> Objects<T> {
+    fn new(unknown: Error) -> Self {
+        Self { by_handle: Mutex::default(), unknown }
+    }
+
+    pub fn insert(&self, object: T) -> Handle {
+        // Shared by all kinds and displays, and above the handles of displays and configs.
+        static NEXT: AtomicUsize = AtomicUsize::new(0x1_0000);
+        let handle = NEXT.fetch_add(1, Ordering::Relaxed);
+        self.by_handle.lock().insert(handle, Arc::new(object));
+        handle
+    }
+
+    pub fn get(&self, handle: Handle) -> Result<Arc<T>> {
+        self.by_handle.lock().get(&handle).cloned().ok_or(self.unknown)
+    }
+
+    pub fn any(&self, test: impl Fn(&T) -> bool) -> bool {
+        self.by_handle.lock().values().any(|object| test(object))
+    }
+
+    pub fn destroy(&self, handle: Handle) -> Result {
+        let object = self.by_handle.lock().remove(&handle);
+        object.map(drop).ok_or(self.unknown)
+    }
+}
+
+fn slot(handle: Handle) -> Result<(Key, Option<Arc<Display>>)> {
+    DISPLAYS.lock().get(handle.wrapping_sub(1)).cloned().ok_or(Error::BadDisplay)
+}
+
+impl Display {
+    pub fn get(handle: Handle) -> Result<Arc<Self>> {
+        slot(handle)?.1.ok_or(Error::NotInitialized)
+    }
+
+    /// Checks a handle that need not be initialised.
+    pub fn check(handle: Handle) -> Result {
+        slot(handle).map(drop)
+    }
+
+    /// # Safety
+    /// The key's native display is open.
+    unsafe fn open(key: Key) -> Option<Self> {
+        let device = device::start()?;
+        let native = key.native as *mut c_void;
+        let connection = match key.platform {
+            Platform::Surfaceless => None,
+            Platform::Default => Connection::of_environment(),
+            _ if native.is_null() => Some(Connection::of_environment()?),
+            // SAFETY: as the caller promises.
+            Platform::Xlib => Some(Connection::of_xlib(unsafe { XDisplay::new(native) }?)?),
+            // SAFETY: EGL requires the connection to stay open until the display is terminated.
+            Platform::Xcb => Some(unsafe { Connection::of_xcb(native) }?),
+        };
+        let x11 = match connection.filter(|_| device.capabilities().has(Features::X11_WINDOWS)) {
+            Some(connection) => {
+                let visual = connection.root_visual(key.screen.unwrap_or(connection.default_screen))?;
+                Some((connection, visual))
+            }
+            None => None,
+        };
+        Some(Self {
+            device,
+            x11,
+            configs: Config::all(device.capabilities()),
+            contexts: Objects::new(Error::BadContext),
+            surfaces: Objects::new(Error::BadSurface),
+            syncs: Objects::new(Error::BadParameter),
+        })
+    }
+}
+
+fn handle_of(key: Key) -> Handle {
+    let mut displays = DISPLAYS.lock();
+    1 + displays.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+        displays.push((key, None));
+        displays.len() - 1
+    })
+}
+
+fn platform_display(platform: i32, native: *mut c_void, attributes: Attributes) -> Result<Handle> {
+    let platform = match platform {
+        EGL_PLATFORM_X11_KHR => Platform::Xlib,
+        EGL_PLATFORM_XCB_EXT => Platform::Xcb,
+        EGL_PLATFORM_SURFACELESS_MESA if native.is_null() => Platform::Surfaceless,
+        _ => return Err(Error::BadParameter),
+    };
+    let mut screen = None;
+    for (name, value) in attributes {
+        match (platform, name) {
+            (Platform::Xlib, EGL_PLATFORM_X11_SCREEN_KHR) | (Platform::Xcb, EGL_PLATFORM_XCB_SCREEN_EXT) => {
+                screen = Some(value);
+            }
+            _ => return Err(Error::BadAttribute),
+        }
+    }
+    Ok(handle_of(Key { platform, native: native as usize, screen }))
+}
+
+/// # Safety
+/// `native` points to some window system's display.
+unsafe fn is_wayland(native: *mut c_void) -> bool {
+    // SAFETY: every kind of display is at least a pointer long; Wayland's starts with its interface.
+    unsafe {
+        let interface = libc::dlsym(libc::RTLD_DEFAULT, c"wl_display_interface".as_ptr());
+        !interface.is_null() && native.cast::<*mut c_void>().read() == interface
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglGetDisplay(native: *mut c_void) -> Handle {
+    entry(|| {
+        // SAFETY: EGL asks for a native display.
+        if !native.is_null() && unsafe { is_wayland(native) } {
+            crate::log::refusal("Wayland");
+            return Ok(0);
+        }
+        let platform = if native.is_null() { Platform::Default } else { Platform::Xlib };
+        Ok(handle_of(Key { platform, native: native as usize, screen: None }))
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglGetPlatformDisplay(platform: i32, native: *mut c_void, list: *const Attrib) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| platform_display(platform, native, unsafe { attributes(list) }))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglGetPlatformDisplayEXT(platform: i32, native: *mut c_void, list: *const i32) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| platform_display(platform, native, unsafe { attributes(list) }))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglInitialize(handle: Handle, major: Output<i32>, minor: Output<i32>) -> Boolean {
+    attempt(|| {
+        if let (key, None) = slot(handle)? {
+            // SAFETY: EGL requires the native display to be open.
+            let display = unsafe { Display::open(key) }.ok_or(Error::NotInitialized)?;
+            DISPLAYS.lock()[handle - 1].1.get_or_insert(Arc::new(display));
+        }
+        store(major, 1);
+        store(minor, 5);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglTerminate(handle: Handle) -> Boolean {
+    attempt(|| {
+        Display::check(handle)?;
+        let display = DISPLAYS.lock()[handle - 1].1.take();
+        drop(display);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglQueryString(handle: Handle, name: i32) -> *const c_char {
+    entry(|| {
+        if handle != 0 {
+            Display::get(handle)?;
+        }
+        let text = match name {
+            EGL_EXTENSIONS if handle == 0 => CLIENT_EXTENSIONS,
+            EGL_VERSION => c"1.5 Tuff",
+            _ if handle == 0 => return Err(Error::BadDisplay),
+            EGL_EXTENSIONS => DISPLAY_EXTENSIONS,
+            EGL_VENDOR => c"Tuff",
+            EGL_CLIENT_APIS => c"OpenGL OpenGL_ES",
+            _ => return Err(Error::BadParameter),
+        };
+        Ok(text.as_ptr())
+    })
+}
+
+/// Tuff makes no images, so every handle to one is invalid.
+#[unsafe(no_mangle)]
+extern "C" fn eglDestroyImage(display: Handle, _image: Handle) -> Boolean {
+    attempt(|| Display::get(display).and(Err(Error::BadParameter)))
+}

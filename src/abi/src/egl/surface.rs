@@ -1,0 +1,251 @@
+//! Window and pbuffer surfaces, and swapping. Any thread.
+
+use std::ffi::c_ulong;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use tuff_gl::SwapError;
+
+use super::config::MAX_SWAP_INTERVAL;
+use super::constants::*;
+use super::display::Display;
+use super::{Attrib, Attributes, Boolean, Error, Handle, Result, answer, attempt, attributes, boolean, entry, require};
+use crate::Output;
+use crate::winsys::current::{self, System};
+use crate::winsys::{Config, Surface};
+
+pub struct EglSurface {
+    pub surface: Arc<Surface>,
+    config: Handle,
+    options: Options,
+    mipmap_level: AtomicI32,
+}
+
+/// The attributes that a surface was created with.
+#[derive(Default)]
+struct Options {
+    size: [i32; 2],
+    srgb: bool,
+    single_buffer: bool,
+    largest: bool,
+    mipmapped: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Window,
+    Pbuffer,
+}
+
+impl Options {
+    fn parse(kind: Kind, attributes: Attributes) -> Result<Self> {
+        let mut options = Self::default();
+        for (name, value) in attributes {
+            match (kind, name, value) {
+                (_, EGL_GL_COLORSPACE, EGL_GL_COLORSPACE_LINEAR | EGL_GL_COLORSPACE_SRGB) => {
+                    options.srgb = value == EGL_GL_COLORSPACE_SRGB;
+                }
+                (Kind::Window, EGL_RENDER_BUFFER, EGL_BACK_BUFFER | EGL_SINGLE_BUFFER) => {
+                    options.single_buffer = value == EGL_SINGLE_BUFFER;
+                }
+                (Kind::Pbuffer, EGL_WIDTH | EGL_HEIGHT, ..0) => return Err(Error::BadParameter),
+                (Kind::Pbuffer, EGL_WIDTH, _) => options.size[0] = value,
+                (Kind::Pbuffer, EGL_HEIGHT, _) => options.size[1] = value,
+                (Kind::Pbuffer, EGL_LARGEST_PBUFFER, _) => options.largest = boolean(value)?,
+                (Kind::Pbuffer, EGL_MIPMAP_TEXTURE, _) => options.mipmapped = boolean(value)?,
+                (Kind::Pbuffer, EGL_TEXTURE_FORMAT | EGL_TEXTURE_TARGET, EGL_NO_TEXTURE)
+                | (_, EGL_VG_COLORSPACE, EGL_VG_COLORSPACE_sRGB)
+                | (_, EGL_VG_ALPHA_FORMAT, EGL_VG_ALPHA_FORMAT_NONPRE) => {}
+                (_, EGL_VG_COLORSPACE, EGL_VG_COLORSPACE_LINEAR)
+                | (_, EGL_VG_ALPHA_FORMAT, EGL_VG_ALPHA_FORMAT_PRE) => {
+                    return Err(Error::BadMatch);
+                }
+                _ => return Err(Error::BadAttribute),
+            }
+        }
+        Ok(options)
+    }
+}
+
+impl Display {
+    fn add_surface(&self, surface: Arc<Surface>, config: Handle, options: Options) -> Handle {
+        self.surfaces.insert(EglSurface { surface, config, options, mipmap_level: AtomicI32::new(0) })
+    }
+}
+
+fn create_window(display: Handle, config: Handle, window: Option<u32>, attributes: Attributes) -> Result<Handle> {
+    let display = Display::get(display)?;
+    let buffers = display.config(config)?;
+    let ((connection, _), window) = display.x11.as_ref().zip(window).ok_or(Error::BadNativeWindow)?;
+    let options = Options::parse(Kind::Window, attributes)?;
+    require(!display.surfaces.any(|other| other.surface.x11_window() == Some(window)), Error::BadAlloc)?;
+    let surface = Surface::window(display.device, Config { srgb: options.srgb, ..buffers }, connection, window);
+    Ok(display.add_surface(surface.ok_or(Error::BadNativeWindow)?, config, options))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglCreateWindowSurface(
+    display: Handle,
+    config: Handle,
+    window: c_ulong,
+    list: *const i32,
+) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| create_window(display, config, window.try_into().ok(), unsafe { attributes(list) }))
+}
+
+/// `window` points to XCB's 32-bit ID, or to Xlib's long one, which starts with the same 32 bits.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglCreatePlatformWindowSurface(
+    display: Handle,
+    config: Handle,
+    window: Option<&u32>,
+    list: *const Attrib,
+) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| create_window(display, config, window.copied(), unsafe { attributes(list) }))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglCreatePlatformWindowSurfaceEXT(
+    display: Handle,
+    config: Handle,
+    window: Option<&u32>,
+    list: *const i32,
+) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| create_window(display, config, window.copied(), unsafe { attributes(list) }))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglCreatePbufferSurface(display: Handle, config: Handle, list: *const i32) -> Handle {
+    entry(|| {
+        let display = Display::get(display)?;
+        let buffers = display.config(config)?;
+        // SAFETY: EGL asks for an attribute list.
+        let options = Options::parse(Kind::Pbuffer, unsafe { attributes(list) })?;
+        let size = options.size.map(|length| length.min(display.largest_pbuffer()));
+        require(options.largest || size == options.size, Error::BadAlloc)?;
+        let surface = Surface::offscreen(
+            display.device,
+            Config { srgb: options.srgb, ..buffers },
+            size.map(|length| length as u32),
+        );
+        Ok(display.add_surface(surface, config, options))
+    })
+}
+
+/// No config has `EGL_PIXMAP_BIT`.
+#[unsafe(no_mangle)]
+extern "C" fn eglCreatePixmapSurface(display: Handle, config: Handle) -> Handle {
+    entry(|| {
+        let display = Display::get(display)?;
+        display.config(config)?;
+        Err(if display.x11.is_some() { Error::BadMatch } else { Error::BadNativePixmap })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglCreatePlatformPixmapSurface(display: Handle, config: Handle) -> Handle {
+    eglCreatePixmapSurface(display, config)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglCreatePlatformPixmapSurfaceEXT(display: Handle, config: Handle) -> Handle {
+    eglCreatePixmapSurface(display, config)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglDestroySurface(display: Handle, surface: Handle) -> Boolean {
+    attempt(|| Display::get(display)?.surfaces.destroy(surface))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglQuerySurface(display: Handle, surface: Handle, attribute: i32, value: Output<i32>) -> Boolean {
+    attempt(|| {
+        let EglSurface { surface, config, options, mipmap_level } = &*Display::get(display)?.surfaces.get(surface)?;
+        let found = match attribute {
+            EGL_CONFIG_ID => *config as i32,
+            EGL_WIDTH => surface.size()[0] as i32,
+            EGL_HEIGHT => surface.size()[1] as i32,
+            EGL_GL_COLORSPACE if options.srgb => EGL_GL_COLORSPACE_SRGB,
+            EGL_GL_COLORSPACE => EGL_GL_COLORSPACE_LINEAR,
+            EGL_RENDER_BUFFER if options.single_buffer => EGL_SINGLE_BUFFER,
+            EGL_RENDER_BUFFER => EGL_BACK_BUFFER,
+            EGL_SWAP_BEHAVIOR => EGL_BUFFER_DESTROYED,
+            EGL_MULTISAMPLE_RESOLVE => EGL_MULTISAMPLE_RESOLVE_DEFAULT,
+            EGL_HORIZONTAL_RESOLUTION | EGL_VERTICAL_RESOLUTION | EGL_PIXEL_ASPECT_RATIO => EGL_UNKNOWN,
+            EGL_VG_ALPHA_FORMAT => EGL_VG_ALPHA_FORMAT_NONPRE,
+            EGL_VG_COLORSPACE => EGL_VG_COLORSPACE_sRGB,
+            // Asking a window for a pbuffer's attribute succeeds and stores nothing.
+            EGL_LARGEST_PBUFFER | EGL_MIPMAP_TEXTURE | EGL_MIPMAP_LEVEL | EGL_TEXTURE_FORMAT | EGL_TEXTURE_TARGET
+                if surface.x11_window().is_some() =>
+            {
+                return Ok(());
+            }
+            EGL_LARGEST_PBUFFER => options.largest.into(),
+            EGL_MIPMAP_TEXTURE => options.mipmapped.into(),
+            EGL_MIPMAP_LEVEL => mipmap_level.load(Ordering::Relaxed),
+            EGL_TEXTURE_FORMAT | EGL_TEXTURE_TARGET => EGL_NO_TEXTURE,
+            _ => return Err(Error::BadAttribute),
+        };
+        answer(value, found)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglSurfaceAttrib(display: Handle, surface: Handle, attribute: i32, value: i32) -> Boolean {
+    attempt(|| {
+        let surface = Display::get(display)?.surfaces.get(surface)?;
+        match (attribute, value) {
+            (EGL_MIPMAP_LEVEL, level) => surface.mipmap_level.store(level, Ordering::Relaxed),
+            (EGL_SWAP_BEHAVIOR, EGL_BUFFER_DESTROYED) | (EGL_MULTISAMPLE_RESOLVE, EGL_MULTISAMPLE_RESOLVE_DEFAULT) => {}
+            (EGL_SWAP_BEHAVIOR, EGL_BUFFER_PRESERVED) | (EGL_MULTISAMPLE_RESOLVE, EGL_MULTISAMPLE_RESOLVE_BOX) => {
+                return Err(Error::BadMatch);
+            }
+            (EGL_SWAP_BEHAVIOR | EGL_MULTISAMPLE_RESOLVE, _) => return Err(Error::BadParameter),
+            _ => return Err(Error::BadAttribute),
+        }
+        Ok(())
+    })
+}
+
+/// Every surface's texture format is `EGL_NO_TEXTURE`.
+#[unsafe(no_mangle)]
+extern "C" fn eglBindTexImage(display: Handle, surface: Handle, buffer: i32) -> Boolean {
+    attempt(|| {
+        let surface = Display::get(display)?.surfaces.get(surface)?;
+        require(surface.surface.x11_window().is_none(), Error::BadSurface)?;
+        Err(if buffer == EGL_BACK_BUFFER { Error::BadMatch } else { Error::BadParameter })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglReleaseTexImage(display: Handle, surface: Handle, buffer: i32) -> Boolean {
+    eglBindTexImage(display, surface, buffer)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglSwapBuffers(display: Handle, handle: Handle) -> Boolean {
+    attempt(|| {
+        let display = Display::get(display)?;
+        let surface = &display.surfaces.get(handle)?.surface;
+        require(current::names(System::Egl).draw == handle, Error::BadSurface)?;
+        surface.swap().map_err(|error| match error {
+            // Launchers recognise a window that has gone by exactly this error.
+            SwapError::WindowLost => Error::BadSurface,
+            SwapError::DeviceLost => Error::ContextLost,
+            SwapError::OutOfMemory => Error::BadAlloc,
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn eglSwapInterval(display: Handle, interval: i32) -> Boolean {
+    attempt(|| {
+        Display::get(display)?;
+        let [draw, _] = current::binding(System::Egl).ok_or(Error::BadContext)?.surfaces.ok_or(Error::BadSurface)?;
+        draw.set_interval(interval.clamp(0, MAX_SWAP_INTERVAL) as u32);
+        Ok(())
+    })
+}

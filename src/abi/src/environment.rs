@@ -1,0 +1,60 @@
+//! The `TUFF_*` variables. Read once, by the first thread that needs a device.
+//!
+//! A bad value gets one warning, and the default.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use tuff_gl::GlslPolicy;
+use tuff_wire::{MemoryLayout, Settings};
+
+pub struct Environment {
+    pub device: Settings,
+    /// Every context is the highest desktop compatibility one, whatever was asked.
+    pub force_desktop: bool,
+    /// `None` leaves the choice to the context's API.
+    pub glsl_policy: Option<GlslPolicy>,
+    pub stats_file: Option<PathBuf>,
+}
+
+pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
+    crate::log::start();
+    let defaults = Settings::default();
+    let credits = |text: &str| text.parse().ok().filter(|credits| (1..=8).contains(credits));
+    let megabytes = |text: &str| text.parse::<u32>().ok().filter(|&megabytes| megabytes > 0).map(u64::from);
+    let layouts = [("discrete", MemoryLayout::Discrete), ("unified", MemoryLayout::Unified)];
+    let names = |list: String| list.split(',').map(|name| name.trim().to_owned()).collect();
+    Environment {
+        device: Settings {
+            run_ahead: choice("TUFF_RUN_AHEAD", &[("0", false), ("1", true)]).unwrap_or(defaults.run_ahead),
+            present_credits: parsed("TUFF_PRESENT_CREDITS", "1 to 8", credits).unwrap_or(defaults.present_credits),
+            device: text("TUFF_DEVICE"),
+            memory_budget_mb: parsed("TUFF_MEMORY_MB", "a positive number of megabytes", megabytes),
+            memory_layout: choice("TUFF_MEMORY_LAYOUT", &layouts),
+            disabled: text("TUFF_DISABLE").map(names).unwrap_or_default(),
+        },
+        force_desktop: choice("TUFF_API", &[("gl", ())]).is_some(),
+        glsl_policy: choice("TUFF_GLSL", &[("lenient", GlslPolicy::Lenient), ("strict", GlslPolicy::Strict)]),
+        // The program may change its directory before it exits.
+        stats_file: std::env::var_os("TUFF_STATS").and_then(|file| std::path::absolute(file).ok()),
+    }
+});
+
+/// An empty variable counts as unset.
+fn text(name: &str) -> Option<String> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+}
+
+fn parsed<T>(name: &str, takes: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    let text = text(name)?;
+    let value = parse(&text);
+    if value.is_none() {
+        tracing::warn!("{name}={text} is ignored: it takes {takes}");
+    }
+    value
+}
+
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Option<T> {
+    let takes = choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(" or ");
+    parsed(name, &takes, |text| choices.iter().find(|(word, _)| *word == text).map(|(_, value)| *value))
+}

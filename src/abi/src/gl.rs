@@ -1,0 +1,49 @@
+//! The GL and GLES entry points, which `build/shims.rs` generates from `commands.txt`.
+//!
+//! Each runs on the application's thread, on that thread's current context. Without one it does nothing.
+
+use tuff_gl::{Api, Context, Error, Result};
+
+use crate::guard;
+use crate::winsys::current;
+
+#[inline(always)]
+fn dispatch<T: Copy>(name: &'static str, failure: T, command: impl FnOnce(&mut Context) -> Result<T>) -> T {
+    let run = |context: &mut Context| {
+        // After a panic the context's state is undefined, which GL allows only with this error.
+        guard(Err(Error::OutOfMemory), || command(context)).unwrap_or_else(|error| {
+            raise(context, error, name);
+            failure
+        })
+    };
+    current::with_state(run).unwrap_or(failure)
+}
+
+#[cold]
+fn raise(context: &mut Context, error: Error, name: &'static str) {
+    guard((), || context.raise(error, name));
+}
+
+#[inline(never)]
+fn refuse(name: &'static str) {
+    guard(None, || current::with_state(|context| context.refuse(name)));
+}
+
+#[inline(always)]
+fn require_compatibility(context: &Context) -> Result {
+    if context.api() == Api::Compatibility { Ok(()) } else { Err(Error::InvalidOperation) }
+}
+
+/// An entry point's one unsafe act is `FromRaw`, whose requirement GL makes of the entry point's caller.
+#[allow(non_snake_case, unsafe_op_in_unsafe_fn, clippy::all)]
+mod exports {
+    use std::ffi::c_void;
+
+    use tuff_gl::edge::{FromRaw, IntoRaw};
+
+    use super::{dispatch, refuse, require_compatibility};
+
+    const WAIT_FAILED: u32 = 0x911D;
+
+    include!(concat!(env!("OUT_DIR"), "/gl.rs"));
+}

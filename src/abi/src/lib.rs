@@ -1,0 +1,37 @@
+//! `libtuff.so`: the entry points of GL, GLES, EGL and GLX, and how programs come to use them.
+//!
+//! This crate joins the client (`tuff-gl`) to the server (`tuff-vulkan`). Entry points run on the
+//! application's threads, and no panic leaves one. Loading the library runs no code of Tuff's.
+//!
+//! The exports' safety requirements are those of their specifications.
+
+mod addresses;
+mod control;
+mod device;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod dlopen;
+mod egl;
+mod environment;
+mod exit;
+mod gl;
+mod glx;
+mod log;
+mod winsys;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Runs `body`, and gives `failure` if it panics. The panic hook has printed the message by then.
+#[inline(always)]
+fn guard<T>(failure: T, body: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or(failure)
+}
+
+/// Stores an output of a C function that allows it to be left out.
+fn store<T>(output: Output<T>, value: T) {
+    if let Some(output) = output {
+        output.write(value);
+    }
+}
+
+/// A pointer through which a C function returns a value, or null.
+type Output<'a, T> = Option<&'a mut std::mem::MaybeUninit<T>>;

@@ -1,0 +1,67 @@
+//! Attribute lists, and matching configs against them, as EGL and GLX both define it. Pure functions.
+
+/// `EGL_DONT_CARE` and `GLX_DONT_CARE`.
+pub const DONT_CARE: i32 = -1;
+
+/// The name-value pairs of a C attribute list that ends with `end`. A null list is empty.
+///
+/// # Safety
+/// `list` is null or points to such a list.
+pub unsafe fn read<T: Copy + Into<i64>>(mut list: *const T, end: i32) -> Vec<(i32, i32)> {
+    let mut pairs = Vec::new();
+    // SAFETY: the caller's list holds a value after every name but the last.
+    unsafe {
+        while !list.is_null() && list.read().into() != i64::from(end) {
+            pairs.push((list.read().into() as i32, list.add(1).read().into() as i32));
+            list = list.add(2);
+        }
+    }
+    pairs
+}
+
+/// How a config's value must compare with the one asked for.
+#[derive(Clone, Copy)]
+pub enum Rule {
+    AtLeast,
+    Exact,
+    Mask,
+    Ignored,
+}
+
+/// An attribute, its rule, and the value asked for when the list is silent.
+pub type Criterion = (i32, Rule, i32);
+
+/// What a list asks of a config.
+pub struct Wishes(Vec<Criterion>);
+
+impl Wishes {
+    pub fn new(defaults: &[Criterion]) -> Self {
+        Self(defaults.to_vec())
+    }
+
+    /// Returns whether the attribute is one that configs are chosen by.
+    pub fn set(&mut self, attribute: i32, value: i32) -> bool {
+        self.0.iter_mut().find(|criterion| criterion.0 == attribute).map(|criterion| criterion.2 = value).is_some()
+    }
+
+    pub fn get(&self, attribute: i32) -> i32 {
+        self.0.iter().find(|criterion| criterion.0 == attribute).map_or(DONT_CARE, |criterion| criterion.2)
+    }
+
+    pub fn are_met_by(&self, config: impl Fn(i32) -> Option<i32>) -> bool {
+        self.0.iter().filter(|criterion| criterion.2 != DONT_CARE).all(|&(attribute, rule, wanted)| {
+            let actual = config(attribute).unwrap_or(0);
+            match rule {
+                Rule::AtLeast => actual >= wanted,
+                Rule::Exact => actual == wanted,
+                Rule::Mask => actual & wanted == wanted,
+                Rule::Ignored => true,
+            }
+        })
+    }
+
+    /// The sum of a config's sizes, counting only those of `attributes` of which some were asked for.
+    pub fn requested_bits(&self, attributes: &[i32], config: impl Fn(i32) -> Option<i32>) -> i32 {
+        attributes.iter().filter(|&&attribute| self.get(attribute) > 0).filter_map(|&attribute| config(attribute)).sum()
+    }
+}

@@ -1,0 +1,48 @@
+//! The framebuffer configurations that EGL and GLX offer. Plain data.
+
+use tuff_gl::DrawableFormat;
+use tuff_pixel::Format;
+use tuff_wire::Capabilities;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Config {
+    /// Bits of red, green, blue and alpha.
+    pub color: [u8; 4],
+    pub depth: u8,
+    pub stencil: u8,
+    /// Zero when not multisampled.
+    pub samples: u8,
+    pub double_buffered: bool,
+    pub srgb: bool,
+}
+
+impl Config {
+    /// Every linear, double-buffered config, starting with the one that suits most programs.
+    pub fn all(capabilities: &Capabilities) -> Vec<Self> {
+        let sample_counts = capabilities.format(Format::Rgba8Unorm).sample_counts;
+        let mut configs = Vec::new();
+        for samples in [0, 2, 4, 8].into_iter().filter(|&samples| samples == 0 || sample_counts & samples != 0) {
+            for color in [[8, 8, 8, 8], [8, 8, 8, 0]] {
+                let with =
+                    |(depth, stencil)| Self { color, depth, stencil, samples, double_buffered: true, srgb: false };
+                configs.extend([(24, 8), (24, 0), (16, 0), (0, 0)].map(with));
+            }
+        }
+        configs
+    }
+
+    /// Whether a context with this config can draw to a surface with `other`.
+    pub fn suits(self, other: Self) -> bool {
+        (self.color, self.depth, self.stencil) == (other.color, other.depth, other.stencil)
+    }
+
+    pub fn color_bits(self) -> i32 {
+        self.color.into_iter().map(i32::from).sum()
+    }
+}
+
+impl From<Config> for DrawableFormat {
+    fn from(Config { color, depth, stencil, samples, double_buffered, srgb }: Config) -> Self {
+        Self { alpha: color[3] > 0, depth_bits: depth, stencil_bits: stencil, samples, double_buffered, srgb }
+    }
+}

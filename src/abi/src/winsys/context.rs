@@ -1,0 +1,56 @@
+//! A GL context that threads take turns to have current.
+//!
+//! Any thread may hold one. Only the thread that has claimed it may reach its GL state.
+
+use std::cell::UnsafeCell;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tuff_gl::{Api, ContextOptions, Device, ShareGroup};
+
+use super::Request;
+use crate::environment::ENVIRONMENT;
+
+pub struct Context {
+    /// First, so that the state is the last to let go of the shared objects, and records their destruction.
+    share_group: ShareGroup,
+    state: UnsafeCell<tuff_gl::Context>,
+    claimed: AtomicBool,
+}
+
+// SAFETY: the state is `Send`, and `claimed` hands it to one thread at a time.
+unsafe impl Sync for Context where tuff_gl::Context: Send {}
+
+impl Context {
+    /// `None` if Tuff has no version that is backward compatible with the one asked for.
+    pub fn new(device: &Arc<Device>, request: Request, share: Option<&Self>) -> Option<Arc<Self>> {
+        let options = if ENVIRONMENT.force_desktop {
+            ContextOptions { api: Api::Compatibility, debug: request.debug, forward_compatible: false }
+        } else {
+            let api = request.granted_api();
+            let [major, minor] = device.version(api).map(|number| number as i32);
+            let lowest = if api == Api::Es { (2, 0) } else { (1, 0) };
+            if !request.is_defined() || !(lowest..=(major, minor)).contains(&request.version) {
+                tracing::debug!("refused {request:?}");
+                return None;
+            }
+            ContextOptions { api, debug: request.debug, forward_compatible: request.forward_compatible }
+        };
+        let state = tuff_gl::Context::new(device.clone(), options, share.map(|share| share.share_group.clone()));
+        Some(Arc::new(Self { share_group: state.share_group(), state: state.into(), claimed: false.into() }))
+    }
+
+    /// Gives the calling thread the GL state until it calls [`Self::release`], unless a thread has it.
+    pub(super) fn claim(&self) -> Option<NonNull<tuff_gl::Context>> {
+        NonNull::new(self.state.get()).filter(|_| !self.claimed.swap(true, Ordering::Acquire))
+    }
+
+    pub(super) fn release(&self) {
+        self.claimed.store(false, Ordering::Release);
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.claimed.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,127 @@
+//! The calling thread's current context and surfaces.
+//!
+//! A context is current to at most one thread, which alone may touch its GL state; so a GL call
+//! needs one thread-local load and no lock. Neither variable has a destructor, since programs make
+//! GL calls from exit handlers, after the main thread's destructors have run.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
+use std::ptr::{NonNull, dangling};
+use std::sync::{Arc, OnceLock};
+
+use super::{Context, Surface};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum System {
+    Egl,
+    Glx,
+}
+
+/// What the application calls the things that it made current.
+#[derive(Clone, Copy, Default)]
+pub struct Names {
+    pub display: usize,
+    pub context: usize,
+    pub draw: usize,
+    pub read: usize,
+}
+
+#[derive(Clone)]
+pub struct Binding {
+    pub system: System,
+    pub names: Names,
+    pub context: Arc<Context>,
+    /// The surfaces to draw to and to read from.
+    pub surfaces: Option<[Arc<Surface>; 2]>,
+}
+
+/// The context is current to another thread.
+pub struct Busy;
+
+thread_local! {
+    static STATE: Cell<Option<NonNull<tuff_gl::Context>>> = const { Cell::new(None) };
+    static BINDING: ManuallyDrop<RefCell<Option<Binding>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+}
+
+/// Calls `call` with the current context's GL state, if there is a current context.
+#[inline(always)]
+pub fn with_state<T>(call: impl FnOnce(&mut tuff_gl::Context) -> T) -> Option<T> {
+    // SAFETY: the binding keeps the state alive, and only this thread has it. GL calls do not nest:
+    // the one callback, for debug messages, is forbidden to make them.
+    STATE.get().map(|mut state| call(unsafe { state.as_mut() }))
+}
+
+/// What is current, if it was made so through `system`.
+pub fn binding(system: System) -> Option<Binding> {
+    BINDING.with(|binding| binding.borrow().clone()).filter(|binding| binding.system == system)
+}
+
+pub fn names(system: System) -> Names {
+    binding(system).map(|binding| binding.names).unwrap_or_default()
+}
+
+/// Whether some other thread has `surface` current.
+pub fn is_bound_elsewhere(surface: &Arc<Surface>) -> bool {
+    let own = BINDING.with(|binding| binding.borrow().as_ref().and_then(|binding| binding.surfaces.clone()));
+    surface.bindings() > own.iter().flatten().filter(|own| Arc::ptr_eq(own, surface)).count()
+}
+
+/// Replaces whatever is current, whichever system made it so.
+pub fn bind(new: Binding) -> Result<(), Busy> {
+    let is_same = |old: &Binding| Arc::ptr_eq(&old.context, &new.context);
+    if !BINDING.with(|old| old.borrow().as_ref().is_some_and(is_same)) {
+        let state = new.context.claim().ok_or(Busy)?;
+        unbind();
+        STATE.set(Some(state));
+    }
+    let drawable = |index: usize| new.surfaces.as_ref().map(|surfaces| surfaces[index].drawable());
+    with_state(|state| {
+        // Even if the context stays: a surface that it leaves may be destroyed, or drawn to by another.
+        state.flush();
+        state.make_current(drawable(0), drawable(1));
+    });
+    new.surfaces.iter().flatten().for_each(|surface| surface.note_bound());
+    replace(Some(new));
+    unbind_when_thread_ends();
+    crate::exit::watch_thread();
+    Ok(())
+}
+
+/// Leaves no context current, if `system` made the present one so.
+pub fn release(system: System) {
+    if binding(system).is_some() {
+        unbind();
+    }
+}
+
+fn unbind() {
+    with_state(|state| state.release_current());
+    STATE.set(None);
+    if let Some(old) = replace(None) {
+        old.context.release();
+    }
+}
+
+fn replace(new: Option<Binding>) -> Option<Binding> {
+    let old = BINDING.with(|binding| binding.replace(new))?;
+    old.surfaces.iter().flatten().for_each(|surface| surface.note_unbound());
+    Some(old)
+}
+
+/// A key's destructor runs when a thread ends but, unlike a thread-local's, not when the process exits.
+fn unbind_when_thread_ends() {
+    extern "C" fn thread_ended(_: *mut c_void) {
+        crate::guard((), unbind);
+    }
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    let create = || {
+        let mut key = 0;
+        // SAFETY: the library is never unloaded, so the destructor stays valid.
+        (unsafe { libc::pthread_key_create(&mut key, Some(thread_ended)) } == 0).then_some(key)
+    };
+    if let Some(key) = *KEY.get_or_init(create) {
+        // SAFETY: the key exists; the value is never read, and only has to be non-null.
+        unsafe { libc::pthread_setspecific(key, dangling()) };
+    }
+}

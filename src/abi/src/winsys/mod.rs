@@ -1,0 +1,18 @@
+//! What EGL and GLX have in common: configs, contexts, surfaces, and which of them are current.
+//!
+//! The two APIs only translate names, attributes and errors to and from these.
+
+pub mod attributes;
+mod config;
+mod context;
+pub mod current;
+mod library;
+mod request;
+mod surface;
+pub mod x11;
+pub mod xlib;
+
+pub use config::Config;
+pub use context::Context;
+pub use request::Request;
+pub use surface::Surface;

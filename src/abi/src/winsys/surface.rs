@@ -1,0 +1,99 @@
+//! A window's or pbuffer's buffers, tied to the window system. Any thread may hold one.
+//!
+//! Dropping a window's surface waits until the server has let go of the window.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tuff_gl::{Api, ContextOptions, Device, Drawable, SizeSource, SwapError};
+use tuff_wire::{NativeWindow, Window};
+
+use super::x11::Connection;
+use super::{Config, current};
+
+pub struct Surface {
+    pub config: Config,
+    drawable: Arc<Drawable>,
+    window: Option<Arc<Window>>,
+    device: Arc<Device>,
+    /// How often it appears in threads' bindings, as the surface to draw to or to read from.
+    bindings: AtomicUsize,
+}
+
+impl Surface {
+    /// `None` if there is no such window.
+    pub fn window(device: &Arc<Device>, config: Config, connection: &Arc<Connection>, id: u32) -> Option<Arc<Self>> {
+        let size = connection.size_of(id)?;
+        let window = Arc::new(Window::new(NativeWindow::X11 { display: connection.name.clone(), window: id }));
+        let connection = connection.clone();
+        Some(Self::new(device, config, size, Some((window, Box::new(move || connection.size_of(id))))))
+    }
+
+    pub fn offscreen(device: &Arc<Device>, config: Config, size: [u32; 2]) -> Arc<Self> {
+        Self::new(device, config, size, None)
+    }
+
+    fn new(
+        device: &Arc<Device>,
+        config: Config,
+        size: [u32; 2],
+        window: Option<(Arc<Window>, SizeSource)>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            config,
+            window: window.as_ref().map(|(window, _)| window.clone()),
+            drawable: Drawable::new(device.clone(), config.into(), size, window),
+            device: device.clone(),
+            bindings: AtomicUsize::new(0),
+        })
+    }
+
+    pub fn x11_window(&self) -> Option<u32> {
+        self.window.as_ref().map(|window| match window.native {
+            NativeWindow::X11 { window, .. } => window,
+        })
+    }
+
+    /// Asks the window system, and resizes the buffers to match.
+    pub fn size(&self) -> [u32; 2] {
+        self.drawable.follow_window();
+        self.drawable.size()
+    }
+
+    /// Whether the window is known to be gone.
+    pub fn is_lost(&self) -> bool {
+        self.window.as_ref().is_some_and(|window| window.is_lost())
+    }
+
+    pub fn interval(&self) -> u32 {
+        self.drawable.swap_interval()
+    }
+
+    pub fn set_interval(&self, interval: u32) {
+        self.drawable.set_swap_interval(interval);
+    }
+
+    pub fn swap(&self) -> Result<(), SwapError> {
+        // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.
+        current::with_state(|state| state.swap_buffers(&self.drawable)).unwrap_or_else(|| {
+            let options = ContextOptions { api: Api::Core, debug: false, forward_compatible: false };
+            tuff_gl::Context::new(self.device.clone(), options, None).swap_buffers(&self.drawable)
+        })
+    }
+
+    pub(super) fn drawable(&self) -> Arc<Drawable> {
+        self.drawable.clone()
+    }
+
+    pub(super) fn bindings(&self) -> usize {
+        self.bindings.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_bound(&self) {
+        self.bindings.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(super) fn note_unbound(&self) {
+        self.bindings.fetch_sub(1, Ordering::Relaxed);
+    }
+}

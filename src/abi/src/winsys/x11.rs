@@ -1,0 +1,148 @@
+//! Connections to an X server, through libxcb, which is loaded on first use.
+//!
+//! Any thread. Requests go over the application's own connection, so they are ordered after its
+//! creating and resizing of windows, and their errors never reach its error handler.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+
+use super::library::library;
+use super::xlib::{XDisplay, Xlib, XlibXcb};
+
+#[repr(C)]
+pub struct ScreenIterator {
+    screen: *const Screen,
+    remaining: c_int,
+    index: c_int,
+}
+
+/// The start of `xcb_screen_t`.
+#[repr(C)]
+struct Screen {
+    _before: [u32; 8],
+    root_visual: u32,
+}
+
+/// The start of `xcb_get_geometry_reply_t`.
+#[repr(C)]
+pub struct GeometryReply {
+    _before: [u32; 4],
+    width: u16,
+    height: u16,
+}
+
+library! {
+    Xcb = "libxcb.so.1";
+    fn xcb_connect(*const c_char, *mut c_int) -> *mut c_void;
+    fn xcb_disconnect(*mut c_void) -> ();
+    fn xcb_connection_has_error(*mut c_void) -> c_int;
+    fn xcb_generate_id(*mut c_void) -> u32;
+    fn xcb_get_setup(*mut c_void) -> *const c_void;
+    fn xcb_setup_roots_iterator(*const c_void) -> ScreenIterator;
+    fn xcb_screen_next(*mut ScreenIterator) -> ();
+    fn xcb_get_geometry(*mut c_void, u32) -> u32;
+    fn xcb_get_geometry_reply(*mut c_void, u32, *mut *mut c_void) -> *mut GeometryReply;
+}
+
+pub struct Connection {
+    xcb: &'static Xcb,
+    /// The `xcb_connection_t`, until the application closes its display.
+    address: RwLock<Option<usize>>,
+    /// What the server passes to connect to the same display; `None` is the environment's.
+    pub name: Option<String>,
+    pub default_screen: i32,
+}
+
+/// The connection of each open Xlib display, by the display's address.
+static XLIB_CONNECTIONS: Mutex<Vec<(usize, Arc<Connection>)>> = Mutex::new(Vec::new());
+
+impl Connection {
+    fn new(xcb: &'static Xcb, address: *mut c_void, name: Option<String>, default_screen: i32) -> Arc<Self> {
+        Arc::new(Self { xcb, address: RwLock::new(Some(address as usize)), name, default_screen })
+    }
+
+    /// A connection to the environment's display, which stays open for the life of the process.
+    pub fn of_environment() -> Option<Arc<Self>> {
+        static OPENED: Mutex<Option<Arc<Connection>>> = Mutex::new(None);
+        let mut opened = OPENED.lock();
+        if opened.is_none() && std::env::var_os("DISPLAY").is_some() {
+            let (xcb, mut screen) = (Xcb::get()?, 0);
+            // SAFETY: a null name is allowed, and even a failed connection is an object to inspect and free.
+            unsafe {
+                let address = (xcb.xcb_connect)(null(), &mut screen);
+                match (xcb.xcb_connection_has_error)(address) {
+                    0 => *opened = Some(Self::new(xcb, address, None, screen)),
+                    _ => (xcb.xcb_disconnect)(address),
+                }
+            }
+        }
+        opened.clone()
+    }
+
+    /// # Safety
+    /// `address` is an `xcb_connection_t` that stays open while the result is used.
+    pub unsafe fn of_xcb(address: *mut c_void) -> Option<Arc<Self>> {
+        Some(Self::new(Xcb::get()?, address, None, 0))
+    }
+
+    pub fn of_xlib(display: XDisplay) -> Option<Arc<Self>> {
+        let mut connections = XLIB_CONNECTIONS.lock();
+        if let Some((_, connection)) = connections.iter().find(|(address, _)| *address == display.address()) {
+            return Some(connection.clone());
+        }
+        let (xcb, xlib) = (Xcb::get()?, Xlib::get()?);
+        // SAFETY: an XDisplay is open.
+        let address = unsafe { (XlibXcb::get()?.XGetXCBConnection)(display) };
+        let connection = Self::new(xcb, address, xlib.name(display), xlib.default_screen(display));
+        connections.push((display.address(), connection.clone()));
+        xlib.on_close(display, forget_display);
+        Some(connection)
+    }
+
+    fn with_open<T>(&self, request: impl FnOnce(*mut c_void) -> Option<T>) -> Option<T> {
+        self.address.read().and_then(|address| request(address as *mut c_void))
+    }
+
+    /// The size of a window or pixmap, or `None` if there is no such thing. One round trip.
+    pub fn size_of(&self, drawable: u32) -> Option<[u32; 2]> {
+        // SAFETY: the connection is open, and the reply and the error are each null or ours to free.
+        self.with_open(|connection| unsafe {
+            let mut error = null_mut();
+            let cookie = (self.xcb.xcb_get_geometry)(connection, drawable);
+            let reply = (self.xcb.xcb_get_geometry_reply)(connection, cookie, &mut error);
+            let size = reply.as_ref().map(|reply| [reply.width.into(), reply.height.into()]);
+            libc::free(reply.cast());
+            libc::free(error);
+            size
+        })
+    }
+
+    /// The visual of a screen's root window, or `None` if there is no such screen.
+    pub fn root_visual(&self, screen: i32) -> Option<u32> {
+        // SAFETY: the connection is open, and the iterator is not moved past its last screen.
+        self.with_open(|connection| unsafe {
+            let mut screens = (self.xcb.xcb_setup_roots_iterator)((self.xcb.xcb_get_setup)(connection));
+            (0..screens.remaining).contains(&screen).then(|| {
+                (0..screen).for_each(|_| (self.xcb.xcb_screen_next)(&mut screens));
+                (*screens.screen).root_visual
+            })
+        })
+    }
+
+    /// A resource ID that nothing else on this connection will get.
+    pub fn new_id(&self) -> Option<u32> {
+        // SAFETY: the connection is open.
+        self.with_open(|connection| Some(unsafe { (self.xcb.xcb_generate_id)(connection) }))
+    }
+}
+
+/// A surface can stay current after its display is closed, and must not use the connection then.
+extern "C" fn forget_display(display: XDisplay, _: *mut c_void) -> c_int {
+    for (_, connection) in XLIB_CONNECTIONS.lock().extract_if(.., |(address, _)| *address == display.address()) {
+        *connection.address.write() = None;
+    }
+    0
+}

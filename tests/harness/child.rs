@@ -1,0 +1,190 @@
+//! Running a test's body in a process of its own, and judging what that process printed.
+//!
+//! The child is this executable, told to run only the current test. When that test reaches
+//! [`Child::run`] there, the body runs instead of a grandchild; so a test has only one body.
+
+use std::ffi::OsStr;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use super::x11::Server;
+use super::{Api, Context, bindings, gl};
+
+const IS_CHILD: &str = "TUFF_TEST_CHILD";
+const BODY_RETURNED: &str = "the body returned";
+/// Only turns a hang into a failure; no test depends on how long anything takes.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// A file of the build under test: from `TUFF_BUILD_DIR`, or else built now with the tests' own profile.
+pub fn built(name: &str) -> PathBuf {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(folder) = env::var_os("TUFF_BUILD_DIR") {
+            return Path::new(&folder).canonicalize().expect("TUFF_BUILD_DIR exists");
+        }
+        let folder = env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
+        let profile = folder.file_name().filter(|name| *name != "debug").unwrap_or("dev".as_ref());
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--quiet", "-p", "tuff-abi", "-p", "tuff-cli", "--profile"]).arg(profile);
+        assert!(cargo.status().unwrap().success(), "the library does not build");
+        folder
+    });
+    FOLDER.join(name)
+}
+
+pub struct Child {
+    command: Command,
+    validate: bool,
+    x11: bool,
+    each_api: bool,
+}
+
+pub struct Outcome {
+    pub status: ExitStatus,
+    /// Standard output and standard error, interleaved.
+    pub output: String,
+    validated: bool,
+    description: String,
+}
+
+impl Child {
+    /// A child that runs the current test.
+    pub fn new() -> Self {
+        let mut child = Self::of(env::current_exe().unwrap());
+        let test = thread::current().name().expect("the runner names each test's thread").to_owned();
+        child.command.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(IS_CHILD, "1");
+        child
+    }
+
+    /// A child that runs another program.
+    pub fn of(program: impl AsRef<OsStr>) -> Self {
+        let mut command = Command::new(program);
+        command.env_remove("DISPLAY").stdin(Stdio::null());
+        if env::var_os(IS_CHILD).is_none() {
+            command.env("LD_PRELOAD", built("libtuff.so"));
+        }
+        Self { command, validate: env::var_os("TUFF_TEST_VALIDATE").is_some(), x11: false, each_api: false }
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn args(mut self, arguments: &[&str]) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    pub fn with_x11(self) -> Self {
+        Self { x11: true, ..self }
+    }
+
+    pub fn in_each_api(self) -> Self {
+        Self { each_api: true, ..self }
+    }
+
+    /// For a child that never starts Vulkan, and so cannot load the layer.
+    pub fn without_validation(self) -> Self {
+        Self { validate: false, ..self }
+    }
+
+    pub fn with_validation(self) -> Self {
+        Self { validate: true, ..self }
+    }
+
+    pub fn run(self, body: unsafe fn()) -> Outcome {
+        if env::var_os(IS_CHILD).is_none() {
+            let outcome = self.output();
+            assert!(!outcome.status.success() || outcome.output.contains(BODY_RETURNED), "the body did not run");
+            return outcome;
+        }
+        // SAFETY: this is the process of its own that bodies require, and the library is preloaded.
+        unsafe {
+            bindings::load();
+            if self.each_api {
+                for api in [Api::Core, Api::Compatibility, Api::Es] {
+                    println!("in {api:?}");
+                    let context = Context::current(api);
+                    body();
+                    assert_eq!(gl::GetError(), gl::NO_ERROR);
+                    context.destroy();
+                }
+            } else {
+                body();
+            }
+        }
+        println!("{BODY_RETURNED}");
+        std::process::exit(0)
+    }
+
+    pub fn output(mut self) -> Outcome {
+        let server = self.x11.then(Server::start);
+        self.command.envs(server.as_ref().map(|server| ("DISPLAY", &server.name)));
+        if self.validate {
+            self.command.envs([
+                ("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"),
+                ("VK_LOADER_DEBUG", "error,layer"),
+                ("VK_KHRONOS_VALIDATION_DEBUG_ACTION", "VK_DBG_LAYER_ACTION_LOG_MSG"),
+            ]);
+            // The layer warns if it is given both the present name of a setting and the old one.
+            if env::var_os("VK_LAYER_ENABLES").is_none() {
+                self.command.env("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");
+            }
+        }
+        let mut log = tempfile::tempfile().unwrap();
+        let mut process =
+            self.command.stdout(log.try_clone().unwrap()).stderr(log.try_clone().unwrap()).spawn().unwrap();
+        let deadline = Instant::now() + PATIENCE;
+        while process.try_wait().unwrap().is_none() {
+            if Instant::now() > deadline {
+                process.kill().unwrap();
+            }
+            thread::sleep(Duration::from_millis(5));
+        }
+        let mut bytes = Vec::new();
+        log.rewind().and_then(|()| log.read_to_end(&mut bytes)).unwrap();
+        let output = String::from_utf8_lossy(&bytes).into_owned();
+        let description = format!("{:?}", self.command);
+        Outcome { status: process.wait().unwrap(), output, validated: self.validate, description }
+    }
+}
+
+impl Outcome {
+    /// Why the validation lane rejects this run, if it does.
+    pub fn objection(&self) -> Option<&str> {
+        let is_complaint = |line: &&str| {
+            let from_layer = ["VUID-", "SYNC-HAZARD", "Validation Error"].iter().any(|mark| line.contains(mark));
+            from_layer || line.trim_start_matches("[Vulkan Loader] ").starts_with("ERROR")
+        };
+        let inserts_layer =
+            |line: &str| line.contains("Insert instance layer") && line.contains("VK_LAYER_KHRONOS_validation");
+        let missing =
+            (!self.output.lines().any(inserts_layer)).then_some("the loader did not insert the validation layer");
+        self.output.lines().find(is_complaint).or(missing).filter(|_| self.validated)
+    }
+
+    #[track_caller]
+    pub fn assert_passed(self) -> Self {
+        assert!(self.status.success(), "{}\n{self}", self.status);
+        assert_eq!(self.objection(), None, "{self}");
+        assert!(!self.output.contains("panicked"), "the library caught a panic\n{self}");
+        self
+    }
+
+    /// The lines that Tuff logged.
+    pub fn log(&self) -> Vec<&str> {
+        self.output.lines().filter(|line| line.contains("WARN tuff") || line.contains("ERROR tuff")).collect()
+    }
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        writeln!(f, "{}", self.description)?;
+        let is_loader_chatter = |line: &&str| line.contains("LAYER:") && !line.contains("ERROR");
+        self.output.lines().filter(|line| !is_loader_chatter(line)).try_for_each(|line| writeln!(f, "| {line}"))
+    }
+}

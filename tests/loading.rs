@@ -1,0 +1,115 @@
+//! How programs come to use the library.
+
+use std::ffi::CString;
+use std::process::Command;
+
+use crate::harness::*;
+
+/// For a body that never starts Vulkan.
+fn without_vulkan(body: unsafe fn()) {
+    Child::new().without_validation().run(body).assert_passed();
+}
+
+#[test]
+fn opening_gl_by_any_name_gives_tuff() {
+    unsafe fn body() {
+        let is_tuff = |name: &str| {
+            let library = libc::dlopen(CString::new(name).unwrap().as_ptr(), libc::RTLD_NOW);
+            !library.is_null() && libc::dlsym(library, c"tuff_version".as_ptr()).cast_const() == symbol("tuff_version")
+        };
+        for (name, version) in [("libGL", 1), ("libGLX", 0), ("libOpenGL", 0), ("libEGL", 1), ("libGLESv2", 2)] {
+            for name in
+                [format!("{name}.so"), format!("{name}.so.{version}"), format!("/no/such/{name}.so.{version}.7")]
+            {
+                assert!(is_tuff(&name), "{name}");
+            }
+        }
+        for name in ["libm.so.6", "/no/such/libGLX_mesa.so.0", "/no/such/libGL.so.old", "/no/libGL.so/other.so"] {
+            assert!(!is_tuff(name), "{name}");
+        }
+        assert!(!libc::dlopen(null(), libc::RTLD_NOW).is_null());
+    }
+    without_vulkan(body);
+}
+
+#[test]
+fn every_way_to_find_a_function_gives_one_address() {
+    unsafe fn body() {
+        let glx = std::mem::transmute::<Handle, unsafe extern "C" fn(*const libc::c_char) -> Handle>(symbol(
+            "glXGetProcAddressARB",
+        ));
+        for name in
+            [c"glGetError", c"glBindBufferARB", c"glBegin", c"glSetFenceAPPLE", c"eglInitialize", c"glXSwapBuffers"]
+        {
+            let exported = symbol(name.to_str().unwrap());
+            assert_eq!(
+                (egl::GetProcAddress(name.as_ptr()) as Handle, glx(name.as_ptr())),
+                (exported, exported),
+                "{name:?}"
+            );
+        }
+        assert_eq!([c"glob".as_ptr(), c"glNoSuchThing".as_ptr(), null()].map(|name| glx(name)), [null(); 3]);
+    }
+    without_vulkan(body);
+}
+
+#[test]
+fn preloading_serves_a_linked_program_but_not_a_vulkan_driver() {
+    let folder = tempfile::tempdir().unwrap();
+    c::compile("other_egl.c", folder.path(), "libEGL.so.1", &["-shared", "-fPIC", "-Wl,-soname,libEGL.so.1"]);
+    c::compile("other_egl.c", folder.path(), "libdriver.so", &["-shared", "-fPIC", "-DDRIVER"]);
+    let program = c::compile("linked.c", folder.path(), "linked", &["-l:libEGL.so.1"]);
+    let outcome = Child::of(program).without_validation().output().assert_passed();
+    assert_eq!(outcome.output, "program: 1.5 Tuff\ndriver: another EGL\n");
+}
+
+#[test]
+fn loading_starts_no_thread_and_needs_only_the_c_runtime() {
+    let read = |file| Child::of("cat").args(&[file]).without_validation().output().assert_passed().output;
+    assert!(read("/proc/self/status").contains("Threads:\t1\n"));
+    let maps = read("/proc/self/maps");
+    let libraries =
+        Vec::from_iter(maps.lines().filter_map(|line| line.rsplit('/').next()).filter(|file| file.contains(".so")));
+    let allowed = ["libtuff.so", "libc.so", "libm.so", "libdl.so", "libpthread.so", "libgcc_s.so", "ld-linux"];
+    assert!(libraries.contains(&"libtuff.so"));
+    assert!(libraries.iter().all(|file| allowed.iter().any(|name| file.starts_with(name))), "{libraries:?}");
+}
+
+#[test]
+fn the_header_matches_the_library() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = c::compile("counters.c", folder.path(), "counters", &[built("libtuff.so").to_str().unwrap()]);
+    let outcome = Child::of(program).without_validation().output().assert_passed();
+    let (version, counters) = outcome.output.split_once('\n').unwrap();
+    assert_eq!(version, concat!("version ", env!("CARGO_PKG_VERSION")));
+    assert!(counters.contains("lead_draws 0\n"));
+    for name in counters.lines().map(|line| line.trim_end_matches(" 0")) {
+        assert!(include_str!("../docs/configuration.md").contains(&format!("`{name}`")), "{name} is not documented");
+    }
+}
+
+#[test]
+fn tuff_run_passes_everything_on() {
+    // A copy, to show that the command finds the library beside it, in a path that LD_PRELOAD cannot hold.
+    let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
+    assert!(
+        Command::new("cp").args([built("tuff"), built("libtuff.so")]).arg(folder.path()).status().unwrap().success()
+    );
+    let script =
+        r#"grep -c -m1 "with space.*libtuff" /proc/$$/maps; echo "$1 ${LD_PRELOAD%%:*} $TUFF_PRESENT_CREDITS"; exit 7"#;
+    let mut tuff = Command::new(folder.path().join("tuff"));
+    let output =
+        tuff.args(["run", "--credits", "3", "sh", "-c", script, "sh", "--lockstep"]).env("LD_PRELOAD", "libm.so.6");
+    let output = output.output().unwrap();
+    assert_eq!(
+        (output.status.code(), &*String::from_utf8_lossy(&output.stdout)),
+        (Some(7), "1\n--lockstep libm.so.6 3\n")
+    );
+}
+
+#[test]
+fn tuff_run_names_a_missing_program() {
+    let output = Command::new(built("tuff")).args(["run", "no-such-program"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(127));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("no-such-program was not found"));
+}
