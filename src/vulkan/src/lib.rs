@@ -1,1 +1,62 @@
 //! The server that applies wire records to Vulkan.
+//!
+//! [`start`] opens a device and gives back the link that clients record to. Behind it run the server
+//! thread, which owns every object and the queue; the completion thread, which waits on fences and
+//! releases; and workers that compile pipelines. `docs/server.md` is the map.
+
+mod blit;
+mod buffer;
+mod capture;
+mod clear;
+mod convert;
+mod descriptor;
+mod device;
+mod draw;
+mod encoder;
+mod error;
+mod format;
+mod hazard;
+mod image;
+mod intern;
+mod internal;
+mod memory;
+mod pass;
+mod pipeline;
+mod present;
+mod program;
+mod query;
+mod queue;
+mod sampler;
+mod server;
+mod transfer;
+
+use std::sync::Arc;
+use std::thread;
+
+use tuff_wire::{Link, Settings};
+
+use device::Device;
+pub use error::Error;
+use memory::Heap;
+use server::Server;
+
+/// For threads that run the driver's shader compiler, which expects a main thread's stack.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Opens the device and starts its threads, which run until [`Link::stop_server`].
+pub fn start(settings: &Settings) -> Result<Arc<Link>, Error> {
+    let device = Device::open(settings)?;
+    let heap = Arc::new(Heap::new(device.clone(), settings.memory_budget_mb));
+    let (link, inbox) = Link::new(settings.clone(), device.capabilities(), heap.clone(), device.counters.clone());
+    let (started, outcome) = crossbeam_channel::bounded(1);
+    let serve = move || match Server::new(device, heap, inbox.link().clone()) {
+        Ok(server) => {
+            let _ = started.send(Ok(()));
+            server.run(inbox);
+        }
+        Err(error) => _ = started.send(Err(error)),
+    };
+    thread::Builder::new().name("tuff-server".into()).stack_size(STACK_BYTES).spawn(serve)?;
+    outcome.recv().unwrap_or_else(|_| Err(Error::Missing("the server thread ended while starting".into())))?;
+    Ok(link)
+}

@@ -1,0 +1,70 @@
+//! Compiles the server's own shaders with Tuff's compiler, into tables that `src/internal.rs` indexes.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use tuff_glsl::{Api, LinkOptions, Options, Stage, Variant};
+
+/// The prefixes of the texel and sampler types, in the order of `Output`.
+const OUTPUTS: [&str; 5] = ["", "i", "u", "", "u"];
+/// In the order of `Source`.
+const SOURCES: [&str; 4] = ["sampler1DArray", "sampler2DArray", "sampler3D", "sampler2DMSArray"];
+
+fn source(name: &str) -> String {
+    fs::read_to_string(format!("shaders/{name}")).unwrap_or_else(|error| panic!("{name}: {error}"))
+}
+
+/// The modules of one program, as a Rust expression.
+fn program(api: Api, stages: &[(Stage, String)]) -> String {
+    let options = Options::new(api);
+    let shaders: Result<Vec<_>, _> =
+        stages.iter().map(|(stage, text)| tuff_glsl::compile(*stage, text.as_bytes(), &options)).collect();
+    let linked =
+        shaders.and_then(|shaders| tuff_glsl::link(&shaders.iter().collect::<Vec<_>>(), &LinkOptions::default()));
+    let Ok(linked) = linked else { return "&[]".into() };
+    let modules = linked.emit(&Variant { depth_zero_to_one: true, color_attachments: u8::MAX, ..Variant::default() });
+    list(modules.iter().map(|module| format!("&{:?}", module.words)), "&")
+}
+
+fn graphics(fragment: &str, defines: &[(&str, String)]) -> String {
+    let defines: String = defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    let text = |name| format!("#version 330 core\n{defines}#line 1\n{}", source(name));
+    program(Api::Core, &[(Stage::Vertex, text("cover.vert")), (Stage::Fragment, text(fragment))])
+}
+
+fn compute(name: &str) -> String {
+    program(
+        Api::Es,
+        &[(Stage::Compute, format!("#version 310 es\n{}#line 1\n{}", source("convert.glsl"), source(name)))],
+    )
+}
+
+fn list(items: impl Iterator<Item = String>, prefix: &str) -> String {
+    format!("{prefix}[{}]", items.collect::<Vec<_>>().join(",\n"))
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed=shaders");
+    let texel = |prefix: &str| ("TEXEL", format!("{prefix}vec4"));
+    let clear = |prefix: &&str| {
+        list((0..8).map(|slot| graphics("clear.frag", &[texel(prefix), ("SLOT", slot.to_string())])), "")
+    };
+    let blit = |(source, sampler): (usize, &&str)| {
+        let variant = |(output, prefix): (usize, &&str)| {
+            let numbers = [("SOURCE", source.to_string()), ("OUTPUT", output.to_string())];
+            graphics("blit.frag", &[[texel(prefix), ("SAMPLER", format!("{prefix}{sampler}"))], numbers].concat())
+        };
+        list(OUTPUTS.iter().enumerate().map(variant), "")
+    };
+    let tables = [
+        ("COVER", "Modules", graphics("cover.frag", &[])),
+        ("CLEAR", "[[Modules; 8]; 3]", list(OUTPUTS[..3].iter().map(clear), "")),
+        ("BLIT", "[[Modules; 5]; 4]", list(SOURCES.iter().enumerate().map(blit), "")),
+        ("CONVERT_VERTICES", "Modules", compute("vertices.comp")),
+        ("CONVERT_INDICES", "Modules", compute("indices.comp")),
+    ];
+    let mut code = String::from("type Modules = &'static [&'static [u32]];\n");
+    code.extend(tables.map(|(name, kind, value)| format!("pub static {name}: {kind} = {value};\n")));
+    let path = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("shaders.rs");
+    fs::write(path, code).expect("OUT_DIR is writable");
+}

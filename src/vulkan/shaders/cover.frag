@@ -1,0 +1,2 @@
+// For draws that only write a constant depth or stencil.
+void main() {}

@@ -1,0 +1,99 @@
+//! Blits that take a shader: swizzles, conversions, rotations, and resolves that a transfer cannot do.
+//!
+//! Server thread only. It needs no optional feature: stencil is written a bit at a time, and a
+//! multisampled destination a sample at a time.
+
+use ash::vk;
+use tuff_pixel::Swizzle;
+use tuff_wire::{Aspects, Attachment, ColorMask, Filter, ImageShape, Rect, Sampler, Target, View, ViewShape, Wrap};
+
+use crate::error::Result;
+use crate::internal::{Output, Quad, Shader, Source, Write};
+use crate::server::Server;
+
+/// A blit of one layer.
+pub struct Drawn {
+    pub source: Attachment,
+    /// The depth to read a 3D source at, in texels.
+    pub slice: f32,
+    pub destination: Attachment,
+    pub rect: Rect,
+    /// Takes a destination pixel's x, y and 1 to the source's x and y, in texels.
+    pub matrix: [[f32; 3]; 2],
+    pub aspects: Aspects,
+    pub filter: Filter,
+    pub swizzle: Swizzle,
+}
+
+impl Server {
+    pub fn blit_by_drawing(&mut self, blit: &Drawn) -> Result<()> {
+        let (Some(read), Some(written)) = (self.images.get(blit.source.image), self.images.get(blit.destination.image))
+        else {
+            return Ok(());
+        };
+        let attachable = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
+        if !written.usage.intersects(attachable) || !read.usage.contains(vk::ImageUsageFlags::SAMPLED) {
+            tracing::warn!("the device cannot blit from {:?} to {:?}", blit.source.format, blit.destination.format);
+            return Ok(());
+        }
+        let (from, to) = (read.description, written.description);
+        let (source, shape, first_layer) = match from.shape {
+            _ if from.samples > 1 => (Source::Multisampled, ViewShape::D2Array, blit.source.first_layer),
+            ImageShape::D1 => (Source::D1Array, ViewShape::D1Array, blit.source.first_layer),
+            ImageShape::D2 | ImageShape::Cube => (Source::D2Array, ViewShape::D2Array, blit.source.first_layer),
+            ImageShape::D3 => (Source::D3, ViewShape::D3, 0),
+        };
+        let Attachment { image, format, level, .. } = blit.source;
+        let sampler =
+            Sampler { magnify: blit.filter, minify: blit.filter, wrap: [Wrap::ClampToEdge; 3], ..Sampler::default() };
+        let [width, height, _] = to.level_size(blit.destination.level.into());
+        let mut target = Target { size: [width, height, 1], samples: to.samples, ..Target::default() };
+        let slot = if blit.aspects == Aspects::COLOR { &mut target.colors[0] } else { &mut target.depth_stencil };
+        *slot = Some(blit.destination);
+
+        let by_sample = from.samples > 1 && to.samples > 1;
+        let draw = |server: &mut Self, aspects, output, write, stencil_bit: u8| {
+            let swizzle = if aspects == Aspects::COLOR { blit.swizzle } else { Swizzle::IDENTITY };
+            let view =
+                View { image, shape, format, aspects, swizzle, first_level: level, levels: 1, first_layer, layers: 1 };
+            (0..if by_sample { to.samples } else { 1 }).try_for_each(|sample| {
+                let [[a, b, c], [d, e, f]] = blit.matrix;
+                let averaged = if by_sample { 1 } else { from.samples };
+                let first = sample % from.samples.max(1);
+                let constants =
+                    [a, b, c, blit.slice, d, e, f, 0.0, first.into(), averaged.into(), stencil_bit.into(), 0.0];
+                server.draw_quad(&Quad {
+                    shader: Shader::Blit(source, output),
+                    target,
+                    rect: blit.rect,
+                    write,
+                    constants: &constants.map(f32::to_bits),
+                    texture: Some((view, sampler)),
+                    only_sample: by_sample.then_some(sample),
+                })
+            })
+        };
+        if blit.aspects.contains(Aspects::COLOR) {
+            draw(self, Aspects::COLOR, Output::of(format), Write::Color(0, ColorMask::all()), 0)?;
+        }
+        if blit.aspects.contains(Aspects::DEPTH) {
+            draw(self, Aspects::DEPTH, Output::Depth, Write::Depth(0.0), 0)?;
+        }
+        if blit.aspects.contains(Aspects::STENCIL) {
+            let (shader, write) = (Shader::Cover, Write::Stencil { value: 0, mask: u8::MAX });
+            self.draw_quad(&Quad {
+                shader,
+                target,
+                rect: blit.rect,
+                write,
+                constants: &[],
+                texture: None,
+                only_sample: None,
+            })?;
+            for mask in (0..8).map(|bit| 1 << bit) {
+                draw(self, Aspects::STENCIL, Output::StencilBit, Write::Stencil { value: mask, mask }, mask)?;
+            }
+        }
+        Ok(())
+    }
+}

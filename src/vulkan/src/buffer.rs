@@ -1,0 +1,156 @@
+//! Buffers: a handle that points at a slice of a block, and can be repointed.
+//!
+//! Server thread only. The stamps belong to the storage, so a rename starts them afresh.
+
+use ash::vk;
+use rustc_hash::FxHashMap;
+use tuff_pixel::Format;
+use tuff_wire::{BufferHandle, BufferRange, HandleMap, Storage, record};
+
+use crate::device::{Device, Owned, Uid};
+use crate::draw::Dirty;
+use crate::error::Result;
+use crate::format::to_vulkan;
+use crate::memory::{BlockInfo, Heap};
+use crate::pass::PassId;
+use crate::queue::Garbage;
+use crate::server::Server;
+use crate::transfer::BatchId;
+
+#[derive(Clone, Copy)]
+pub struct Buffer {
+    pub block: BlockInfo,
+    pub storage: Storage,
+    /// The last pass that used it in any way, and the last that wrote it.
+    pub used_in: PassId,
+    pub written_in: PassId,
+    pub batch_read: BatchId,
+    pub batch_written: BatchId,
+    /// Whether a texel, storage or capture binding has named it, which makes a rename dearer.
+    pub rare_use: bool,
+}
+
+impl Buffer {
+    /// Where byte `offset` is in the block. An offset past the end reads as the start, which cannot fault.
+    #[inline]
+    pub fn address(&self, offset: u32) -> u32 {
+        self.storage.offset + if offset < self.storage.size { offset } else { 0 }
+    }
+
+    /// How many of `size` bytes from `offset` the buffer holds.
+    pub fn clamp(&self, offset: u32, size: u32) -> u32 {
+        size.min(self.storage.size.saturating_sub(offset))
+    }
+}
+
+struct TexelView {
+    key: (u32, u32, Format),
+    uid: Uid,
+    raw: Owned<vk::BufferView>,
+}
+
+pub struct Buffers {
+    pub map: HandleMap<BufferHandle, Buffer>,
+    texel_views: FxHashMap<BufferHandle, Vec<TexelView>>,
+    /// Recent blocks by the low bits of their ids, so that a rename seldom takes the heap's lock.
+    blocks: [Option<(u32, BlockInfo)>; 64],
+}
+
+impl Default for Buffers {
+    fn default() -> Self {
+        Self { map: HandleMap::default(), texel_views: FxHashMap::default(), blocks: [None; 64] }
+    }
+}
+
+impl Buffers {
+    #[inline]
+    fn wrap(&mut self, storage: Storage, heap: &Heap) -> Option<Buffer> {
+        let recent = &mut self.blocks[storage.block as usize % 64];
+        let block = match *recent {
+            Some((id, block)) if id == storage.block => block,
+            _ => recent.insert((storage.block, heap.block(storage.block)?)).1,
+        };
+        Some(Buffer {
+            block,
+            storage,
+            used_in: PassId::NEVER,
+            written_in: PassId::NEVER,
+            batch_read: BatchId::NEVER,
+            batch_written: BatchId::NEVER,
+            rare_use: false,
+        })
+    }
+
+    /// Retires what a handle used to point at, and returns the bindings that may have named it.
+    #[inline]
+    fn retire(&mut self, handle: BufferHandle, old: &Buffer, garbage: &mut Garbage) -> Dirty {
+        garbage.storage(old.storage);
+        if !old.rare_use {
+            return Dirty::VERTICES | Dirty::INDICES | Dirty::UNIFORMS;
+        }
+        if let Some(views) = self.texel_views.remove(&handle) {
+            garbage.object(views);
+        }
+        Dirty::VERTICES | Dirty::INDICES | Dirty::UNIFORMS | Dirty::TEXTURES | Dirty::STORAGE
+    }
+
+    pub fn texel_view(
+        &mut self,
+        device: &std::sync::Arc<Device>,
+        buffer: &Buffer,
+        range: BufferRange,
+        format: Format,
+    ) -> Result<(Uid, vk::BufferView)> {
+        let texel = u32::from(format.info().block_bytes);
+        // A view cannot be empty, and every slice has room for one texel.
+        let texels =
+            (buffer.clamp(range.offset, range.size) / texel).clamp(1, device.limits().max_texel_buffer_elements);
+        let key = (buffer.address(range.offset), texels * texel, format);
+        let views = self.texel_views.entry(range.buffer).or_default();
+        if let Some(view) = views.iter().find(|view| view.key == key) {
+            return Ok((view.uid, *view.raw));
+        }
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(buffer.block.raw)
+            .format(to_vulkan(format))
+            .offset(key.0.into())
+            .range(key.1.into());
+        // SAFETY: the range is inside the block, and the client checked the format and the alignment.
+        let (uid, raw) = (Uid::fresh(), unsafe { device.create_buffer_view(&info, None)? });
+        views.push(TexelView { key, uid, raw: device.own(raw) });
+        Ok((uid, raw))
+    }
+}
+
+impl Server {
+    #[inline]
+    pub fn set_storage(
+        &mut self,
+        &record::SetStorage { buffer: handle, storage, keep }: &record::SetStorage,
+    ) -> Result<()> {
+        let Some(mut new) = self.buffers.wrap(storage, &self.heap) else { return Ok(()) };
+        let mut kept = Ok(());
+        if keep > 0
+            && let Some(&(mut old)) = self.buffers.map.get(handle)
+        {
+            kept = self.copy_between((&mut old, 0), (&mut new, 0), keep);
+        }
+        if let Some(old) = self.buffers.map.insert(handle, new) {
+            self.state.dirty |= self.buffers.retire(handle, &old, self.encoder.garbage());
+        }
+        kept
+    }
+
+    pub fn destroy_buffer(&mut self, handle: BufferHandle) {
+        if let Some(old) = self.buffers.map.remove(handle) {
+            self.state.dirty |= self.buffers.retire(handle, &old, self.encoder.garbage());
+        }
+        self.link.handles.buffers.free(handle);
+    }
+
+    /// Closes the open pass if a command that reads or writes `buffer` must not overtake it.
+    pub fn claim_buffer(&mut self, buffer: &Buffer, writes: bool) -> Result<()> {
+        let stamp = if writes { buffer.used_in } else { buffer.written_in };
+        if stamp == self.pass.id { self.close_pass() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,77 @@
+//! Transform feedback.
+//!
+//! Server thread only. Going on with a capture takes a barrier on its counters, which a pass cannot
+//! hold. So a pass captures at most once, and closes when that ends or the pipeline changes.
+
+use tuff_wire::{MAX_CAPTURE_BUFFERS, record};
+
+use crate::draw::{Dirty, Stop};
+use crate::error::Result;
+use crate::hazard::Access;
+use crate::pass::{CaptureCounters, Rare};
+use crate::server::Server;
+
+const COUNTER_BYTES: u32 = 4;
+
+impl Server {
+    pub fn begin_capture(&mut self, capture: &record::BeginCapture) -> Result<()> {
+        self.state.capture = Some(*capture);
+        self.state.dirty |= Dirty::CAPTURE;
+        for range in capture.buffers.iter().flatten() {
+            if let Some(&buffer) = self.buffers.map.get(range.buffer) {
+                self.claim_buffer(&buffer, true)?;
+            }
+        }
+        let Some(&positions) = self.buffers.map.get(capture.positions.buffer).filter(|_| !capture.resume) else {
+            return Ok(());
+        };
+        // From zeroed counters, starting is the same as going on, even after a pause with no draw.
+        self.claim_buffer(&positions, true)?;
+        self.encoder.use_buffers(Access::TRANSFER_WRITE);
+        let (commands, offset) = (self.encoder.commands(), positions.address(capture.positions.offset));
+        let size = COUNTER_BYTES * MAX_CAPTURE_BUFFERS as u32;
+        // SAFETY: the use was declared, and the wire gives the counters this much room.
+        unsafe { self.device.cmd_fill_buffer(commands, positions.block.raw, offset.into(), size.into(), 0) };
+        Ok(())
+    }
+
+    pub fn end_capture(&mut self) -> Result<()> {
+        self.state.capture = None;
+        self.interrupt_capture()
+    }
+
+    /// Closes the pass if it is capturing. The next captured draw goes on in a new one.
+    pub fn interrupt_capture(&mut self) -> Result<()> {
+        if self.pass.capture.is_some() { self.close_pass() } else { Ok(()) }
+    }
+
+    /// The draw's pipeline is bound.
+    pub fn resume_capture(&mut self) -> Result<(), Stop> {
+        let (Some(capture), None) = (self.state.capture, self.pass.capture) else { return Ok(()) };
+        let pass = &mut self.pass;
+        let mut write = |handle| {
+            let buffer = self.buffers.map.get_mut(handle).ok_or(Stop::Skip)?;
+            (buffer.used_in, buffer.written_in) = (pass.id, pass.id);
+            Ok::<_, Stop>(*buffer)
+        };
+        let positions = write(capture.positions.buffer)?;
+        let mut counters = CaptureCounters::default();
+        for (index, range) in capture.buffers.into_iter().enumerate() {
+            let Some(range) = range else { continue };
+            let buffer = write(range.buffer)?;
+            pass.list.push_rare(Rare::CaptureBuffer {
+                index: index as u32,
+                buffer: buffer.block.raw,
+                offset: buffer.address(range.offset).into(),
+                size: buffer.clamp(range.offset, range.size).into(),
+            });
+            counters.buffers[index] = positions.block.raw;
+            counters.offsets[index] =
+                (positions.address(capture.positions.offset) + COUNTER_BYTES * index as u32).into();
+        }
+        pass.buffer_access |= Access::FEEDBACK;
+        pass.list.push_rare(Rare::BeginCapture(counters));
+        pass.capture = Some(counters);
+        Ok(())
+    }
+}

@@ -1,0 +1,184 @@
+//! Clears and invalidations, each by the cheapest means that gives the right picture.
+//!
+//! Server thread only. In order of preference: a load op of the open pass; deferred on the image,
+//! for a later pass's load op; a clear inside the pass; and, under a write mask, a draw.
+
+use ash::vk;
+use tuff_wire::{Aspects, Attachment, ColorMask, ImageShape, Rect, Target, record};
+
+use crate::device::Feature;
+use crate::draw::Dirty;
+use crate::encoder::Encoder;
+use crate::error::Result;
+use crate::format::aspect_flags;
+use crate::hazard::Access;
+use crate::image::{Deferred, Image, Levels};
+use crate::internal::{Output, Quad, Shader, Write};
+use crate::pass::{Plane, Rare, clear_value, covers, to_rect};
+use crate::server::Server;
+
+/// More than this many deferred on one image are carried out, which keeps the list short.
+const MOST_DEFERRED: usize = 12;
+
+impl Server {
+    pub fn clear_color(&mut self, &record::ClearColor { slot, mask, value, rect }: &record::ClearColor) -> Result<()> {
+        let plane = Plane::color(slot.into());
+        let Some(attachment) = plane.of(&self.state.target) else { return Ok(()) };
+        let stored = ColorMask::from_bits_truncate((1 << attachment.format.channels()) - 1);
+        match mask & stored {
+            mask if mask == stored => self.clear(plane, attachment, value, rect),
+            mask if mask.is_empty() => Ok(()),
+            mask => self.clear_by_drawing(plane, value, mask.bits(), rect),
+        }
+    }
+
+    pub fn clear_depth_stencil(&mut self, record: &record::ClearDepthStencil) -> Result<()> {
+        let &record::ClearDepthStencil { depth, stencil, stencil_mask, rect } = record;
+        if let Some((depth, attachment)) = depth.zip(Plane::DEPTH.of(&self.state.target)) {
+            let depth = if depth > 0.0 { depth.min(1.0) } else { 0.0 };
+            self.clear(Plane::DEPTH, attachment, [depth.to_bits(), 0, 0, 0], rect)?;
+        }
+        let Some((stencil, attachment)) = stencil.zip(Plane::STENCIL.of(&self.state.target)) else { return Ok(()) };
+        match stencil_mask {
+            0 => Ok(()),
+            u8::MAX => self.clear(Plane::STENCIL, attachment, [stencil.into(), 0, 0, 0], rect),
+            mask => self.clear_by_drawing(Plane::STENCIL, [stencil.into(), 0, 0, 0], mask, rect),
+        }
+    }
+
+    fn clear(&mut self, plane: Plane, attachment: Attachment, value: [u32; 4], rect: Rect) -> Result<()> {
+        let target = self.state.target;
+        let Some(image) = self.images.get(attachment.image).filter(|_| !rect.is_empty()) else { return Ok(()) };
+        let whole = rect == Rect::of_size(target.size[0], target.size[1]);
+        // Outside a pass, Vulkan clears only whole 3D levels, and only in the image's own format.
+        let own_format = attachment.format == image.description.format;
+        let deferrable =
+            whole && covers(&target, attachment, image) && own_format && image.description.shape != ImageShape::D3;
+        self.interrupt_capture()?;
+
+        let in_pass = self.find_in_pass(attachment, plane.aspect()).filter(|(_, open)| open.size == target.size);
+        let pass_plane = match in_pass {
+            Some((plane, _)) => plane,
+            None if deferrable => {
+                return self.defer(Deferred { attachment, aspect: plane.aspect(), value: Some(value) });
+            }
+            None if self.enter_target()? => plane,
+            None => return Ok(()),
+        };
+        // A draw that samples a shadow of this image must look again.
+        self.state.dirty |= Dirty::TEXTURES;
+        if whole && self.pass.history.clear_on_load(pass_plane, value) {
+            return Ok(());
+        }
+        if self.device.has(Feature::ClearByDrawing) {
+            return self.clear_by_drawing(plane, value, u8::MAX, rect);
+        }
+        self.pass.history.write(pass_plane.into());
+        let clear = vk::ClearAttachment {
+            aspect_mask: aspect_flags(plane.aspect()),
+            color_attachment: pass_plane.slot().unwrap_or(0) as u32,
+            clear_value: clear_value(if plane == Plane::STENCIL { [0, value[0], 0, 0] } else { value }),
+        };
+        let area = vk::ClearRect { rect: to_rect(rect), base_array_layer: 0, layer_count: target.size[2].max(1) };
+        self.pass.list.push_rare(Rare::Clear(clear, area));
+        Ok(())
+    }
+
+    /// The plane of the open pass that is `attachment`, and the pass's target.
+    fn find_in_pass(&self, attachment: Attachment, aspect: Aspects) -> Option<(Plane, Target)> {
+        let target = self.pass.rendering.as_ref()?.target;
+        let (plane, _) = Plane::all(&target).find(|&(plane, it)| it == attachment && plane.aspect() == aspect)?;
+        Some((plane, target))
+    }
+
+    fn defer(&mut self, deferred: Deferred) -> Result<()> {
+        let Deferred { attachment, aspect, .. } = deferred;
+        let level = Levels::one(attachment.level);
+        self.order_image(attachment.image, level, true)?;
+        if let Some(image) = self.images.get_mut(attachment.image) {
+            image.deferred.retain(|old| (old.attachment, old.aspect) != (attachment, aspect));
+            image.deferred.push(deferred);
+            image.version += 1;
+            if image.deferred.len() > MOST_DEFERRED {
+                image.settle(level, &mut self.encoder);
+            }
+            self.state.dirty |= Dirty::TEXTURES | Dirty::STORAGE;
+        }
+        Ok(())
+    }
+
+    /// Only a hint, so it never closes the pass.
+    pub fn invalidate(&mut self, &record::Invalidate { attachment, aspects }: &record::Invalidate) -> Result<()> {
+        for aspect in aspects {
+            let Some(image) = self.images.get(attachment.image) else { break };
+            if let Some((plane, _)) = self.find_in_pass(attachment, aspect) {
+                self.pass.history.discard(plane);
+                // The next draw says again what it writes.
+                self.state.dirty |= Dirty::PIPELINE;
+            } else if image.in_pass.pass != self.pass.id {
+                self.defer(Deferred { attachment, aspect, value: None })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn clear_by_drawing(&mut self, plane: Plane, value: [u32; 4], mask: u8, rect: Rect) -> Result<()> {
+        let target = self.state.target;
+        let Some(attachment) = plane.of(&target).filter(|_| !rect.is_empty()) else { return Ok(()) };
+        let (shader, write) = match plane.slot() {
+            Some(slot) => (
+                Shader::Clear(Output::of(attachment.format), slot),
+                Write::Color(slot, ColorMask::from_bits_truncate(mask)),
+            ),
+            None if plane == Plane::DEPTH => (Shader::Cover, Write::Depth(f32::from_bits(value[0]))),
+            None => (Shader::Cover, Write::Stencil { value: value[0] as u8, mask }),
+        };
+        // Choosing a layer in a shader would take a geometry stage, so each layer is a target of its own.
+        let layers = target.size[2].max(1) as u16;
+        for layer in 0..layers {
+            let one = |it: Option<Attachment>| {
+                it.map(|it| Attachment { first_layer: it.first_layer + layer, layers: 1, ..it })
+            };
+            let size = [target.size[0], target.size[1], 1];
+            let single =
+                Target { colors: target.colors.map(one), depth_stencil: one(target.depth_stencil), size, ..target };
+            let target = if layers > 1 { single } else { target };
+            self.draw_quad(&Quad { shader, target, rect, write, constants: &value, texture: None, only_sample: None })?;
+        }
+        Ok(())
+    }
+}
+
+impl Encoder {
+    /// Carries out a deferred clear that no pass took.
+    #[cold]
+    pub fn clear_image(&mut self, image: &mut Image, Deferred { attachment, aspect, value }: Deferred) {
+        let Some(value) = value else { return };
+        let layout = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
+        self.use_image(image, Levels::one(attachment.level), Access::TRANSFER_WRITE, layout);
+        let range = [vk::ImageSubresourceRange {
+            aspect_mask: aspect_flags(aspect),
+            base_mip_level: attachment.level.into(),
+            level_count: 1,
+            base_array_layer: attachment.first_layer.into(),
+            layer_count: attachment.layers.into(),
+        }];
+        let commands = self.commands();
+        // SAFETY: the use was declared, and the range is one that was attached.
+        unsafe {
+            if aspect == Aspects::COLOR {
+                self.device.cmd_clear_color_image(
+                    commands,
+                    image.raw,
+                    layout,
+                    &vk::ClearColorValue { uint32: value },
+                    &range,
+                );
+            } else {
+                let depth = if aspect == Aspects::DEPTH { f32::from_bits(value[0]) } else { 0.0 };
+                let value = vk::ClearDepthStencilValue { depth, stencil: value[0] & 0xff };
+                self.device.cmd_clear_depth_stencil_image(commands, image.raw, layout, &value, &range);
+            }
+        }
+    }
+}

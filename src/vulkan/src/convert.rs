@@ -1,0 +1,86 @@
+//! Rewrites vertices and indices that the device cannot fetch, in compute.
+//!
+//! Server thread only. Like a copy, a conversion runs ahead of the open pass whenever it can.
+//! The constants are laid out as the two shaders in `shaders/` read them.
+
+use ash::vk;
+use tuff_wire::{BufferOffset, IndexRewrite, record};
+
+use crate::buffer::Buffer;
+use crate::descriptor::Descriptor;
+use crate::error::Result;
+use crate::hazard::Access;
+use crate::internal::Shader;
+use crate::pipeline::Key;
+use crate::program::PUSH_STAGES;
+use crate::server::Server;
+
+const GROUP_SIZE: u32 = 64;
+/// What every device can dispatch along one axis. The shaders loop over the rest.
+const MOST_GROUPS: u32 = 65535;
+
+impl Server {
+    pub fn convert_vertices(&mut self, record: &record::ConvertVertices) -> Result<()> {
+        let &record::ConvertVertices { source, format, stride, count, destination } = record;
+        let layout = [format.component as u32, format.count.into(), format.fetch as u32, format.bgra.into()];
+        let element_bytes = format.converted().bytes();
+        self.convert(Shader::ConvertVertices, [source, destination], count, element_bytes, [layout, [stride, 0, 0, 0]])
+    }
+
+    pub fn convert_indices(&mut self, record: &record::ConvertIndices) -> Result<()> {
+        let &record::ConvertIndices { source, index_type, count, rewrite, restart, destination } = record;
+        let input = [index_type.bytes(), count, restart.is_some().into(), restart.unwrap_or(0)];
+        let rule = match rewrite {
+            IndexRewrite::Keep | IndexRewrite::CloseLoop => [0; 4],
+            IndexRewrite::Quads { advance, corners } => {
+                [1, advance.into(), corners.iter().rev().fold(0, |all, &corner| all << 4 | u32::from(corner)), 0]
+            }
+            IndexRewrite::Fan { rotation } => [2, rotation.into(), 0, 0],
+        };
+        self.convert(Shader::ConvertIndices, [source, destination], rewrite.output_count(count), 4, [input, rule])
+    }
+
+    fn convert(
+        &mut self,
+        shader: Shader,
+        [source, destination]: [BufferOffset; 2],
+        count: u32,
+        element_bytes: u32,
+        parameters: [[u32; 4]; 2],
+    ) -> Result<()> {
+        let map = &self.buffers.map;
+        let (Some(&from), Some(&to)) = (map.get(source.buffer), map.get(destination.buffer)) else { return Ok(()) };
+        let count = count.min(to.clamp(destination.offset, u32::MAX) / element_bytes);
+        let handle = self.internal_program(shader)?;
+        self.claim_buffer(&from, false)?;
+        self.claim_buffer(&to, true)?;
+        let Some(program) = self.programs.get(handle).filter(|_| count > 0) else { return Ok(()) };
+        let (pipeline, layout) = (program.pipelines[&Key::default()].finish()?, &program.shaders.layout);
+
+        let [(read, start), (written, at)] =
+            [(from, source), (to, destination)].map(|(buffer, at)| self.window(&buffer, at));
+        let set = self.descriptors.set(&self.device, layout.sets[2], &[read, written])?;
+        let constants = [[start, at / 4, count, 0], parameters[0], parameters[1]];
+        let kinds = vk::AccessFlags::SHADER_READ | vk::AccessFlags::SHADER_WRITE;
+        self.encoder.use_buffers(Access::new(vk::PipelineStageFlags::COMPUTE_SHADER, kinds));
+        let (device, commands, point) = (&self.device, self.encoder.commands(), vk::PipelineBindPoint::COMPUTE);
+        // SAFETY: the use was declared, the set has the program's layout, and passes bind everything afresh.
+        unsafe {
+            device.cmd_bind_pipeline(commands, point, pipeline);
+            device.cmd_bind_descriptor_sets(commands, point, *layout.raw, 2, &[set], &[]);
+            device.cmd_push_constants(commands, *layout.raw, PUSH_STAGES, 0, bytemuck::bytes_of(&constants));
+            device.cmd_dispatch(commands, count.div_ceil(GROUP_SIZE).min(MOST_GROUPS), 1, 1);
+        }
+        Ok(())
+    }
+
+    /// A descriptor that reaches `start`, and where that is in it. The whole block, where it can be, so sets repeat.
+    fn window(&self, buffer: &Buffer, start: BufferOffset) -> (Descriptor, u32) {
+        let (limits, address) = (self.device.limits(), buffer.address(start.offset));
+        let alignment = (limits.min_storage_buffer_offset_alignment as u32).max(4);
+        let offset =
+            if buffer.block.size <= limits.max_storage_buffer_range { 0 } else { address / alignment * alignment };
+        let range = (buffer.block.size - offset).min(limits.max_storage_buffer_range);
+        (Descriptor::Buffer { block: buffer.storage.block, raw: buffer.block.raw, offset, range }, address - offset)
+    }
+}

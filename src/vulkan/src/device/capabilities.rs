@@ -1,0 +1,154 @@
+//! What the client is told about the device.
+//!
+//! Runs once, before any context exists. A row of the feature table that is off is hidden here too.
+
+use ash::vk;
+use tuff_pixel::{Aspect, Format};
+use tuff_wire::{
+    Capabilities, Component, Features as Offered, Fetch, FormatSupport, FormatUses, Limits, MAX_CAPTURE_BUFFERS,
+    MemoryLayout, VertexFormat,
+};
+
+use super::{Device, Feature};
+use crate::format::{to_vulkan, vertex_to_vulkan};
+
+const OFFERS: [(Feature, Offered); 17] = [
+    (Feature::GeometryShader, Offered::GEOMETRY_SHADER),
+    (Feature::ByteIndices, Offered::INDEX_U8),
+    (Feature::ListRestart, Offered::LIST_RESTART),
+    (Feature::ProvokingLast, Offered::LAST_VERTEX_PROVOKES),
+    (Feature::Divisor, Offered::ATTRIBUTE_DIVISOR),
+    (Feature::PolygonModes, Offered::POLYGON_MODES),
+    (Feature::LogicOp, Offered::LOGIC_OP),
+    (Feature::DualSourceBlend, Offered::DUAL_SOURCE_BLEND),
+    (Feature::DepthClamp, Offered::DEPTH_CLAMP),
+    (Feature::DepthBiasClamp, Offered::DEPTH_BIAS_CLAMP),
+    (Feature::ClipDistance, Offered::CLIP_DISTANCE),
+    (Feature::AlphaToOne, Offered::ALPHA_TO_ONE),
+    (Feature::CubeArrays, Offered::CUBE_ARRAY),
+    (Feature::MirrorClamp, Offered::MIRROR_CLAMP),
+    (Feature::PrimitivesGenerated, Offered::PRIMITIVES_GENERATED_QUERY),
+    (Feature::VertexStores, Offered::VERTEX_STORES),
+    (Feature::FragmentStores, Offered::FRAGMENT_STORES),
+];
+
+impl Device {
+    pub fn capabilities(&self) -> Capabilities {
+        let mut features: Offered = OFFERS.into_iter().filter(|&(row, _)| self.has(row)).map(|(_, bit)| bit).collect();
+        let extension = self.probe.limits;
+        let captures = extension.feedback_queries && extension.feedback_buffers as usize >= MAX_CAPTURE_BUFFERS;
+        features.set(Offered::TRANSFORM_FEEDBACK, self.has(Feature::TransformFeedback) && captures);
+        features.set(Offered::TIMESTAMPS, self.adapter.family.timestamp_bits > 0);
+        let windows = self.has(Feature::Swapchain) && self.instance.has(ash::khr::xcb_surface::NAME);
+        features.set(Offered::X11_WINDOWS, windows);
+        Capabilities {
+            device_name: self.probe.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
+            memory_layout: if self.has(Feature::UnifiedMemory) {
+                MemoryLayout::Unified
+            } else {
+                MemoryLayout::Discrete
+            },
+            features,
+            limits: self.client_limits(),
+            formats: Format::ALL.map(|format| self.format_support(format)),
+            vertex_formats: every_vertex_format().filter(|&format| self.fetches(format)).collect(),
+        }
+    }
+
+    fn format_support(&self, format: Format) -> FormatSupport {
+        use vk::FormatFeatureFlags as Can;
+        let image = self.formats.image(format);
+        let mut uses = FormatUses::empty();
+        uses.set(FormatUses::SAMPLE, image.contains(Can::SAMPLED_IMAGE));
+        uses.set(FormatUses::FILTER, image.contains(Can::SAMPLED_IMAGE_FILTER_LINEAR));
+        uses.set(FormatUses::ATTACH, image.intersects(Can::COLOR_ATTACHMENT | Can::DEPTH_STENCIL_ATTACHMENT));
+        uses.set(FormatUses::BLEND, image.contains(Can::COLOR_ATTACHMENT_BLEND));
+        uses.set(FormatUses::STORE, image.contains(Can::STORAGE_IMAGE));
+        uses.set(FormatUses::TEXEL_BUFFER, self.formats.buffer(format).contains(Can::UNIFORM_TEXEL_BUFFER));
+        let sample_counts = if uses.contains(FormatUses::ATTACH) { self.sample_counts(format) } else { 1 };
+        FormatSupport { uses, sample_counts }
+    }
+
+    fn sample_counts(&self, format: Format) -> u8 {
+        // SAFETY: the device came from this instance.
+        let properties = unsafe {
+            self.instance.raw.get_physical_device_image_format_properties(
+                self.adapter.raw,
+                to_vulkan(format),
+                vk::ImageType::TYPE_2D,
+                vk::ImageTiling::OPTIMAL,
+                self.formats.usage(format) & !vk::ImageUsageFlags::STORAGE,
+                vk::ImageCreateFlags::empty(),
+            )
+        };
+        let limits = self.limits();
+        let attachable = match format.has(Aspect::Color) {
+            true => limits.framebuffer_color_sample_counts,
+            false => limits.framebuffer_depth_sample_counts & limits.framebuffer_stencil_sample_counts,
+        };
+        // A sample mask on the wire has 16 bits.
+        properties.map_or(1, |properties| (properties.sample_counts & attachable).as_raw() as u8 & 0x1f | 1)
+    }
+
+    fn fetches(&self, format: VertexFormat) -> bool {
+        vertex_to_vulkan(format).is_some_and(|raw| {
+            // SAFETY: the device came from this instance.
+            let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.adapter.raw, raw) };
+            properties.buffer_features.contains(vk::FormatFeatureFlags::VERTEX_BUFFER)
+        })
+    }
+
+    fn client_limits(&self) -> Limits {
+        let limits = self.limits();
+        let range = |feature, range| if self.has(feature) { range } else { [1.0; 2] };
+        Limits {
+            image_size_2d: limits.max_image_dimension2_d.min(limits.max_framebuffer_width).min(1 << 15),
+            image_size_3d: limits.max_image_dimension3_d.min(1 << 15),
+            image_size_cube: limits.max_image_dimension_cube.min(1 << 15),
+            image_layers: limits.max_image_array_layers.min(1 << 15),
+            texel_buffer_texels: limits.max_texel_buffer_elements,
+            viewport_size: limits.max_viewport_dimensions,
+            viewport_bounds: limits.viewport_bounds_range,
+            subpixel_bits: limits.sub_pixel_precision_bits,
+            color_attachments: limits.max_color_attachments.min(tuff_wire::MAX_COLOR_ATTACHMENTS as u32),
+            vertex_stride: limits.max_vertex_input_binding_stride.min(u16::MAX.into()),
+            vertex_offset: limits.max_vertex_input_attribute_offset.min(u16::MAX.into()),
+            vertex_output_components: limits.max_vertex_output_components,
+            fragment_input_components: limits.max_fragment_input_components,
+            geometry_input_components: limits.max_geometry_input_components,
+            geometry_output_components: limits.max_geometry_output_components,
+            geometry_output_vertices: limits.max_geometry_output_vertices,
+            geometry_total_output_components: limits.max_geometry_total_output_components,
+            clip_distances: limits.max_clip_distances,
+            stage_textures: limits
+                .max_per_stage_descriptor_samplers
+                .min(limits.max_per_stage_descriptor_sampled_images),
+            stage_uniform_buffers: limits.max_per_stage_descriptor_uniform_buffers,
+            stage_storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
+            stage_images: limits.max_per_stage_descriptor_storage_images,
+            uniform_buffer_bytes: limits.max_uniform_buffer_range,
+            storage_buffer_bytes: limits.max_storage_buffer_range,
+            uniform_alignment: limits.min_uniform_buffer_offset_alignment as u32,
+            storage_alignment: limits.min_storage_buffer_offset_alignment as u32,
+            texel_buffer_alignment: limits.min_texel_buffer_offset_alignment as u32,
+            compute_group_count: limits.max_compute_work_group_count,
+            compute_group_size: limits.max_compute_work_group_size,
+            compute_invocations: limits.max_compute_work_group_invocations,
+            compute_shared_bytes: limits.max_compute_shared_memory_size,
+            texel_offset: [limits.min_texel_offset, limits.max_texel_offset as i32],
+            lod_bias: limits.max_sampler_lod_bias,
+            anisotropy: if self.has(Feature::Anisotropy) { limits.max_sampler_anisotropy } else { 1.0 },
+            point_size: range(Feature::LargePoints, limits.point_size_range),
+            line_width: range(Feature::WideLines, limits.line_width_range),
+        }
+    }
+}
+
+fn every_vertex_format() -> impl Iterator<Item = VertexFormat> {
+    let shapes = [(1, false), (2, false), (3, false), (4, false), (4, true)];
+    Component::ALL.into_iter().flat_map(move |component| {
+        [Fetch::Float, Fetch::Normalized, Fetch::Integer]
+            .into_iter()
+            .flat_map(move |fetch| shapes.map(|(count, bgra)| VertexFormat { component, count, fetch, bgra }))
+    })
+}

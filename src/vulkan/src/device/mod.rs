@@ -1,0 +1,116 @@
+//! The Vulkan device and the facts about it.
+//!
+//! Shared by every thread and immutable once open, apart from the locked memory allocator. Each
+//! object made from it holds a reference, so the device is destroyed last.
+
+mod capabilities;
+mod features;
+mod instance;
+mod owned;
+mod probe;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use ash::{ext, khr, vk};
+use tuff_wire::{Counters, MemoryLayout, Settings};
+
+pub use features::{Feature, Features};
+use instance::{Adapter, Instance};
+pub use owned::{Owned, Uid};
+use probe::Probe;
+
+use crate::error::Result;
+use crate::format::Formats;
+use crate::memory::Allocator;
+
+pub struct Device {
+    raw: ash::Device,
+    pub adapter: Adapter,
+    pub features: Features,
+    pub formats: Formats,
+    pub probe: Probe,
+    pub allocator: Allocator,
+    /// Entry points of extensions. Each may be called only if its row of [`Features`] is on.
+    pub swapchain: khr::swapchain::Device,
+    pub feedback: ext::transform_feedback::DeviceFn,
+    pub multi_draw: ext::multi_draw::DeviceFn,
+    pub counters: Arc<Counters>,
+    pub instance: Instance,
+}
+
+// SAFETY: the only raw pointers are the `p_next` links in `probe`, which nothing follows after start.
+unsafe impl Send for Device {}
+// SAFETY: as above.
+unsafe impl Sync for Device {}
+
+impl Device {
+    pub fn open(settings: &Settings) -> Result<Arc<Self>> {
+        let instance = Instance::load()?;
+        let adapter = instance.choose(settings.device.as_deref())?;
+        let probe = Probe::new(&instance, adapter)?;
+        let mut forced: Vec<_> = settings.disabled.iter().map(String::as_str).collect();
+        forced.extend(settings.memory_layout.map(|layout| match layout {
+            MemoryLayout::Discrete => "unified_memory",
+            MemoryLayout::Unified => "+unified_memory",
+        }));
+        let features = Features::decide(&probe, &forced);
+        features.log();
+
+        let (extensions, mut switches) = features.enable();
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut chain = switches.chain(|name| extensions.contains(&name));
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.family.index).queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&names)
+            .push_next(&mut chain);
+        // SAFETY: only what the probe found is enabled, and `info`'s pointers outlive the call.
+        let raw = unsafe { instance.raw.create_device(adapter.raw, &info, None)? };
+        let allocator =
+            Allocator::new(&instance.raw, &raw, adapter.raw, &probe.memory, features).inspect_err(|_| {
+                // SAFETY: nothing was made from the device.
+                unsafe { raw.destroy_device(None) }
+            })?;
+        Ok(Arc::new(Self {
+            swapchain: khr::swapchain::Device::new(&instance.raw, &raw),
+            feedback: ext::transform_feedback::Device::new(&instance.raw, &raw).fp().clone(),
+            multi_draw: ext::multi_draw::Device::new(&instance.raw, &raw).fp().clone(),
+            formats: Formats::query(&instance.raw, adapter.raw, features),
+            counters: Arc::default(),
+            raw,
+            adapter,
+            features,
+            probe,
+            allocator,
+            instance,
+        }))
+    }
+
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
+
+    pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        &self.probe.properties.limits
+    }
+}
+
+impl Deref for Device {
+    type Target = ash::Device;
+
+    #[inline]
+    fn deref(&self) -> &ash::Device {
+        &self.raw
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.allocator.close();
+        // SAFETY: every child held a reference to this device, so all are gone.
+        unsafe { self.raw.destroy_device(None) };
+    }
+}

@@ -1,0 +1,127 @@
+//! What a physical device reports, as plain data that the feature table can judge.
+//!
+//! Runs once, on the thread that starts the server.
+
+use std::ffi::{CStr, CString};
+use std::ptr;
+
+use ash::{ext, khr, vk};
+
+use super::instance::{Adapter, Instance, extension_names};
+use crate::error::Result;
+
+macro_rules! switches {
+    ($($field:ident: $kind:ident if $extension:expr,)*) => {
+        /// Every feature structure that Tuff knows. The same type asks what is offered and says what is enabled.
+        #[derive(Clone, Copy, Default)]
+        pub struct Switches {
+            pub core: vk::PhysicalDeviceFeatures,
+            pub draw_parameters: vk::PhysicalDeviceShaderDrawParametersFeatures<'static>,
+            $(pub $field: vk::$kind<'static>,)*
+        }
+
+        impl Switches {
+            /// Chains the structures whose extensions pass `present`.
+            pub fn chain(&mut self, present: impl Fn(&CStr) -> bool) -> vk::PhysicalDeviceFeatures2<'_> {
+                self.draw_parameters.p_next = ptr::null_mut();
+                let mut head = vk::PhysicalDeviceFeatures2::default().features(self.core).push_next(&mut self.draw_parameters);
+                $(if present($extension) {
+                    self.$field.p_next = ptr::null_mut();
+                    head = head.push_next(&mut self.$field);
+                })*
+                head
+            }
+        }
+    };
+}
+
+switches! {
+    feedback: PhysicalDeviceTransformFeedbackFeaturesEXT if ext::transform_feedback::NAME,
+    generated: PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT if ext::primitives_generated_query::NAME,
+    provoking: PhysicalDeviceProvokingVertexFeaturesEXT if ext::provoking_vertex::NAME,
+    border: PhysicalDeviceCustomBorderColorFeaturesEXT if ext::custom_border_color::NAME,
+    divisor: PhysicalDeviceVertexAttributeDivisorFeaturesEXT if ext::vertex_attribute_divisor::NAME,
+    clip_control: PhysicalDeviceDepthClipControlFeaturesEXT if ext::depth_clip_control::NAME,
+    byte_indices: PhysicalDeviceIndexTypeUint8FeaturesEXT if ext::index_type_uint8::NAME,
+    lines: PhysicalDeviceLineRasterizationFeaturesEXT if ext::line_rasterization::NAME,
+    list_restart: PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT if ext::primitive_topology_list_restart::NAME,
+    multi_draw: PhysicalDeviceMultiDrawFeaturesEXT if ext::multi_draw::NAME,
+    cube_seams: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT if ext::non_seamless_cube_map::NAME,
+}
+
+/// The limits of extensions, zero where the extension is absent.
+#[derive(Clone, Copy, Default)]
+pub struct ExtensionLimits {
+    pub custom_borders: u32,
+    pub multi_draws: u32,
+    /// Pipelines in one pass may differ in their provoking vertex.
+    pub mixed_provoking: bool,
+    pub feedback_buffers: u32,
+    pub feedback_queries: bool,
+}
+
+#[derive(Default)]
+pub struct Probe {
+    pub properties: vk::PhysicalDeviceProperties,
+    pub driver: vk::DriverId,
+    pub memory: vk::PhysicalDeviceMemoryProperties,
+    pub extensions: Vec<CString>,
+    pub switches: Switches,
+    pub limits: ExtensionLimits,
+    /// Whether the instance can make window surfaces.
+    pub surfaces: bool,
+}
+
+impl Probe {
+    pub fn new(instance: &Instance, adapter: Adapter) -> Result<Self> {
+        let (vulkan, device) = (&instance.raw, adapter.raw);
+        // SAFETY: the device came from this instance.
+        let extensions = extension_names(&unsafe { vulkan.enumerate_device_extension_properties(device)? });
+        let has = |name: &CStr| extensions.iter().any(|offer| **offer == *name);
+
+        let mut switches = Switches::default();
+        let mut features = switches.chain(has);
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        let mut border = vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default();
+        let mut multi_draw = vk::PhysicalDeviceMultiDrawPropertiesEXT::default();
+        let mut feedback = vk::PhysicalDeviceTransformFeedbackPropertiesEXT::default();
+        let mut provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default();
+        if has(khr::driver_properties::NAME) {
+            properties = properties.push_next(&mut driver);
+        }
+        if has(ext::custom_border_color::NAME) {
+            properties = properties.push_next(&mut border);
+        }
+        if has(ext::provoking_vertex::NAME) {
+            properties = properties.push_next(&mut provoking);
+        }
+        if has(ext::multi_draw::NAME) {
+            properties = properties.push_next(&mut multi_draw);
+        }
+        if has(ext::transform_feedback::NAME) {
+            properties = properties.push_next(&mut feedback);
+        }
+        // SAFETY: the chains hold only structures whose extensions the device has.
+        let memory = unsafe {
+            vulkan.get_physical_device_features2(device, &mut features);
+            vulkan.get_physical_device_properties2(device, &mut properties);
+            vulkan.get_physical_device_memory_properties(device)
+        };
+        switches.core = features.features;
+        let properties = properties.properties;
+        let limits = ExtensionLimits {
+            custom_borders: border.max_custom_border_color_samplers,
+            multi_draws: multi_draw.max_multi_draw_count,
+            mixed_provoking: provoking.provoking_vertex_mode_per_pipeline != 0,
+            feedback_buffers: feedback.max_transform_feedback_buffers,
+            feedback_queries: feedback.transform_feedback_queries != 0,
+        };
+        let surfaces = instance.has(khr::surface::NAME);
+        Ok(Self { properties, driver: driver.driver_id, memory, extensions, switches, limits, surfaces })
+    }
+
+    pub fn has(&self, extension: &CStr) -> bool {
+        self.extensions.iter().any(|offer| **offer == *extension)
+    }
+}

@@ -1,0 +1,229 @@
+//! Draws and dispatches: brings the open pass up to date with the context's state, then records.
+//!
+//! Server thread only. A draw looks only at what is marked dirty. It takes no lock, allocates
+//! nothing once the lists have grown, and hashes only when the pipeline or a descriptor set changes.
+
+mod bound;
+mod buffers;
+mod state;
+mod textures;
+
+use ash::vk;
+use tuff_wire::{IndexedRun, Instances, RasterFlags, Rect, Viewport};
+
+use crate::error::{Error, Result};
+use crate::hazard::Access;
+use crate::pass::{Command, Rare, to_rect};
+use crate::pipeline::Key;
+use crate::server::Server;
+pub use bound::Bound;
+use state::PUSH_WORDS;
+pub use state::{Dirty, DrawState};
+
+/// Why a draw could not be prepared.
+pub enum Stop {
+    /// Something that it needs is gone or was never bound.
+    Skip,
+    /// The pass had to close, so everything must be bound again.
+    Restart,
+    Failed(Box<Error>),
+}
+
+impl From<Error> for Stop {
+    #[cold]
+    fn from(error: Error) -> Self {
+        Self::Failed(Box::new(error))
+    }
+}
+
+/// What changes between most draws, and can never close the pass.
+const FREQUENT: Dirty = Dirty::PUSH.union(Dirty::VERTICES).union(Dirty::INDICES).union(Dirty::UNIFORMS);
+
+impl Server {
+    #[inline]
+    pub fn draw(&mut self, first: u32, count: u32, Instances { first: first_instance, count: instances }: Instances) {
+        if self.prepare(Dirty::all() - Dirty::INDICES) {
+            let first = first.wrapping_add(self.pass.bound.vertex_shift);
+            self.pass.list.push(Command::Draw { first, count, first_instance, instances });
+        }
+    }
+
+    #[inline]
+    pub fn draw_indexed(&mut self, run: IndexedRun, instances: Instances) {
+        if self.prepare(Dirty::all()) {
+            let bound = &self.pass.bound;
+            self.pass.list.push(Command::DrawIndexed {
+                first: run.first + bound.index_shift,
+                count: run.count,
+                base_vertex: run.base_vertex.wrapping_add_unsigned(bound.vertex_shift),
+                first_instance: instances.first,
+                instances: instances.count,
+            });
+        }
+    }
+
+    pub fn multi_draw_indexed(&mut self, runs: &[IndexedRun]) {
+        if !runs.is_empty() && self.prepare(Dirty::all()) {
+            let Bound { index_shift, vertex_shift, .. } = self.pass.bound;
+            let runs = self.pass.list.runs(runs.iter().map(|run| vk::MultiDrawIndexedInfoEXT {
+                first_index: run.first + index_shift,
+                index_count: run.count,
+                vertex_offset: run.base_vertex.wrapping_add_unsigned(vertex_shift),
+            }));
+            self.pass.list.push(Command::MultiDrawIndexed(runs));
+        }
+    }
+
+    /// A dispatch is a pass of its own, with no target.
+    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
+        self.close_pass()?;
+        self.state.mark_all();
+        let prepared = self.bind_resources(Dirty::all()).and_then(|()| {
+            self.bind_pipeline(Key::default())?;
+            self.bind_frequent(Dirty::PUSH | Dirty::UNIFORMS)
+        });
+        match prepared {
+            Ok(()) => self.pass.list.push_rare(Rare::Dispatch(groups)),
+            Err(stop) => self.give_up(stop),
+        }
+        self.close_pass()
+    }
+
+    /// Whether the draw can go ahead.
+    #[inline(always)]
+    fn prepare(&mut self, needed: Dirty) -> bool {
+        let mut prepared = Ok(());
+        if !FREQUENT.contains(self.state.dirty) {
+            prepared = self.prepare_pass();
+        }
+        let prepared = prepared.and_then(|()| self.bind_frequent(self.state.dirty & needed));
+        prepared.map_err(|stop| self.give_up(stop)).is_ok()
+    }
+
+    #[cold]
+    fn give_up(&mut self, stop: Stop) {
+        self.state.mark_all();
+        match stop {
+            Stop::Failed(error) => self.report(*error),
+            _ => tracing::debug!("a draw is skipped, since something that it names is gone or unbound"),
+        }
+    }
+
+    #[inline(always)]
+    fn bind_frequent(&mut self, dirty: Dirty) -> Result<(), Stop> {
+        self.state.dirty -= dirty & FREQUENT;
+        if dirty.contains(Dirty::VERTICES) {
+            self.bind_vertices()?;
+        }
+        if dirty.contains(Dirty::INDICES) {
+            self.bind_indices()?;
+        }
+        if dirty.contains(Dirty::UNIFORMS) {
+            self.bind_uniforms()?;
+        }
+        if dirty.contains(Dirty::PUSH) {
+            let (start, end) = std::mem::replace(&mut self.state.pushed, (PUSH_WORDS, 0));
+            if start < end {
+                let words = self.pass.list.words(&self.state.push[start..end]);
+                self.pass.list.push(Command::Push { offset: 4 * start as u32, words });
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn prepare_pass(&mut self) -> Result<(), Stop> {
+        loop {
+            match self.try_prepare_pass() {
+                Err(Stop::Restart) => {}
+                settled => return settled,
+            }
+        }
+    }
+
+    fn try_prepare_pass(&mut self) -> Result<(), Stop> {
+        if self.state.dirty.contains(Dirty::TARGET) && !self.enter_target()? {
+            return Err(Stop::Skip);
+        }
+        let dirty = self.state.dirty;
+        self.state.dirty &= FREQUENT;
+        self.bind_resources(dirty)?;
+        if dirty.contains(Dirty::PIPELINE) {
+            let shape = self.pass.rendering.as_ref().ok_or(Stop::Skip)?.framebuffer.shape;
+            self.bind_pipeline(Key { shape, ..self.state.key })?;
+            self.pass.history.draw(self.state.color_writes | self.state.depth_stencil_writes);
+            self.pass.buffer_access |= Access::VERTEX_INPUT;
+        }
+        if dirty.intersects(Dirty::VIEWPORT | Dirty::SCISSOR | Dirty::VALUES) {
+            self.set_dynamic_state(dirty);
+        }
+        if dirty.contains(Dirty::QUERIES) {
+            self.resume_queries()?;
+        }
+        if dirty.contains(Dirty::CAPTURE) {
+            self.resume_capture()?;
+        }
+        Ok(())
+    }
+
+    fn bind_resources(&mut self, dirty: Dirty) -> Result<(), Stop> {
+        let program = self.state.program.and_then(|program| self.programs.get(program)).ok_or(Stop::Skip)?;
+        if program.is_compute == self.pass.rendering.is_some() {
+            return Err(Stop::Skip);
+        }
+        self.pass.bound.use_layout(&program.shaders.layout, &mut self.pass.list);
+        if dirty.contains(Dirty::TEXTURES) {
+            self.bind_set(1)?;
+        }
+        if dirty.contains(Dirty::STORAGE) {
+            self.bind_set(2)?;
+        }
+        Ok(())
+    }
+
+    fn bind_pipeline(&mut self, key: Key) -> Result<(), Stop> {
+        let handle = self.state.program.ok_or(Stop::Skip)?;
+        if self.pass.bound.pipeline == Some((handle, key)) {
+            return Ok(());
+        }
+        // A capture cannot outlast its pipeline, and some devices allow one provoking vertex in a pass.
+        let last_provokes = self.states.raster[key.raster].flags.contains(RasterFlags::LAST_VERTEX_PROVOKES);
+        let mixes = *self.pass.bound.last_provokes.get_or_insert(last_provokes) != last_provokes;
+        if self.pass.capture.is_some() || mixes && !self.device.probe.limits.mixed_provoking {
+            self.close_pass()?;
+            return Err(Stop::Restart);
+        }
+        let program = self.programs.get_mut(handle).ok_or(Stop::Skip)?;
+        let pipeline = match program.pipelines.get(&key) {
+            Some(pipeline) => pipeline,
+            None => {
+                let render_pass = self.targets.compatible_pass(&self.device, key.shape)?.clone();
+                let graphics = self.states.spell_out(key, self.targets.shapes[key.shape], render_pass);
+                let pipeline = self.compiler.start(program.shaders.clone(), Some(graphics));
+                program.pipelines.entry(key).or_insert(pipeline)
+            }
+        };
+        match pipeline.ready() {
+            Some(raw) => self.pass.list.push(Command::Pipeline(raw)),
+            None => self.pass.list.push_rare(Rare::Pipeline(pipeline.clone())),
+        }
+        self.pass.bound.pipeline = Some((handle, key));
+        Ok(())
+    }
+
+    fn set_dynamic_state(&mut self, dirty: Dirty) {
+        let (state, list) = (&*self.state, &mut self.pass.list);
+        if dirty.contains(Dirty::VIEWPORT) {
+            let Viewport { x, y, width, height, near, far } = state.viewport;
+            list.push_rare(Rare::Viewport(vk::Viewport { x, y, width, height, min_depth: near, max_depth: far }));
+        }
+        if dirty.contains(Dirty::SCISSOR) {
+            let whole = Rect::of_size(state.target.size[0], state.target.size[1]);
+            let scissor = Some(state.scissor.intersect(whole)).filter(|rect| !rect.is_empty());
+            list.push_rare(Rare::Scissor(to_rect(scissor.unwrap_or_default())));
+        }
+        if dirty.contains(Dirty::VALUES) {
+            list.push_rare(Rare::Values(state.values));
+        }
+    }
+}

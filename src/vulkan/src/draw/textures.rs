@@ -1,0 +1,156 @@
+//! Binds textures, storage buffers and storage images.
+//!
+//! Server thread only. Vulkan leaves it undefined to sample a level that is attached, while desktop
+//! drivers show what earlier draws wrote. So such a draw samples a shadow copy, made again only
+//! when the image has changed.
+
+use ash::vk::{self, Handle};
+use tuff_wire::{BindingKind, BufferRange, ImageDescription, ImageUsage, View};
+
+use super::state::Texture;
+use super::{Dirty, Stop};
+use crate::buffer::Buffer;
+use crate::descriptor::Descriptor;
+use crate::error::Result;
+use crate::format::aspects_of;
+use crate::image::{Image, Levels, Shadow};
+use crate::pass::Command;
+use crate::program::Input;
+use crate::server::Server;
+use crate::transfer::Corner;
+
+impl Server {
+    /// Binds set 1 or 2.
+    pub(super) fn bind_set(&mut self, index: usize) -> Result<(), Stop> {
+        let program = self.state.program.ok_or(Stop::Skip)?;
+        let count = self.programs.get(program).ok_or(Stop::Skip)?.inputs[index].len();
+        if count == 0 {
+            return Ok(());
+        }
+        // Until the end, so that an early return leaves no half-changed set looking bound.
+        let mut set = std::mem::take(&mut self.pass.bound.sets[index]);
+        self.pass.bound.contents[index].truncate(if set.is_null() { 0 } else { count });
+        for position in 0..count {
+            let input = self.programs.get(program).ok_or(Stop::Skip)?.inputs[index][position];
+            let descriptor = self.resolve(input)?;
+            match self.pass.bound.contents[index].get_mut(position) {
+                Some(content) if *content == descriptor => {}
+                Some(content) => (*content, set) = (descriptor, vk::DescriptorSet::null()),
+                None => self.pass.bound.contents[index].push(descriptor),
+            }
+        }
+        let pass = &mut self.pass;
+        if set.is_null() {
+            set = self.descriptors.set(&self.device, pass.bound.set_layouts[index], &pass.bound.contents[index])?;
+            let offsets = pass.list.words(&[]);
+            pass.list.push(Command::Set { index: index as u8, set, offsets });
+        }
+        pass.bound.sets[index] = set;
+        Ok(())
+    }
+
+    #[inline]
+    fn resolve(&mut self, input: Input) -> Result<Descriptor, Stop> {
+        let state = &mut *self.state;
+        let texture = match input.kind {
+            BindingKind::Texture | BindingKind::TexelBuffer => state.textures.get(input.slot),
+            BindingKind::StorageImage | BindingKind::StorageTexelBuffer => state.images.get(input.slot),
+            BindingKind::StorageBuffer | BindingKind::UniformBuffer => {
+                let range = *state.storage.get(input.slot).ok_or(Stop::Skip)?;
+                let buffer = self.use_rare_buffer(range, input)?;
+                let size =
+                    buffer.clamp(range.offset, range.size).clamp(1, self.device.limits().max_storage_buffer_range);
+                let offset = buffer.address(range.offset);
+                return Ok(Descriptor::Buffer {
+                    block: buffer.storage.block,
+                    raw: buffer.block.raw,
+                    offset,
+                    range: size,
+                });
+            }
+        };
+        match (input.kind, texture) {
+            (BindingKind::Texture, Some(Texture::Image { view, sampler, remembered })) => {
+                let (view, sampler) = (*view, self.samplers.get(&self.device, sampler, remembered)?);
+                let view = self.unattached(view)?;
+                self.use_view(&view, sampler, input)
+            }
+            (BindingKind::StorageImage, Some(&mut Texture::Image { view, .. })) => {
+                self.images.get(view.image).filter(|image| image.is_general()).ok_or(Stop::Skip)?;
+                self.use_view(&view, vk::Sampler::null(), input)
+            }
+            (BindingKind::TexelBuffer | BindingKind::StorageTexelBuffer, Some(&mut Texture::Texels(range, format))) => {
+                let buffer = self.use_rare_buffer(range, input)?;
+                let (uid, view) = self.buffers.texel_view(&self.device, &buffer, range, format)?;
+                Ok(Descriptor::Texels { uid, view })
+            }
+            _ => Err(Stop::Skip),
+        }
+    }
+
+    fn use_rare_buffer(&mut self, range: BufferRange, input: Input) -> Result<Buffer, Stop> {
+        let buffer = self.buffers.map.get_mut(range.buffer).ok_or(Stop::Skip)?;
+        (buffer.used_in, buffer.rare_use) = (self.pass.id, true);
+        if input.access.writes() {
+            buffer.written_in = self.pass.id;
+        }
+        self.pass.buffer_access |= input.access;
+        Ok(*buffer)
+    }
+
+    #[inline]
+    fn use_view(&mut self, view: &View, sampler: vk::Sampler, input: Input) -> Result<Descriptor, Stop> {
+        let image = self.images.get_mut(view.image).ok_or(Stop::Skip)?;
+        let levels = Levels::range(view.first_level, view.levels);
+        image.settle(levels, &mut self.encoder);
+        let used = self.pass.enlist(view.image, image);
+        used.shaded = used.shaded.with(levels);
+        used.shader_access |= input.access;
+        let (uid, raw) = image.view(&self.device, view)?;
+        Ok(Descriptor::Image { uid, view: raw, sampler, layout: image.shader_layout() })
+    }
+
+    /// `view` itself, or the same view of the shadow if the open pass has it attached.
+    #[inline]
+    fn unattached(&mut self, view: View) -> Result<View, Stop> {
+        let image = self.images.get(view.image).ok_or(Stop::Skip)?;
+        let levels = Levels::range(view.first_level, view.levels);
+        if image.in_pass.pass != self.pass.id || !image.in_pass.attached.overlaps(levels) {
+            return Ok(view);
+        }
+        // This draw may change the image, so the next must look again.
+        self.state.dirty |= Dirty::TEXTURES;
+        let current =
+            |shadow: &Shadow| shadow.version == image.version && levels.without(shadow.levels) == Levels::NONE;
+        match image.shadow.filter(current) {
+            Some(shadow) if !self.pass.has_written(view.image) => Ok(View { image: shadow.image, ..view }),
+            _ => {
+                self.refresh_shadow(view, levels)?;
+                Err(Stop::Restart)
+            }
+        }
+    }
+
+    #[cold]
+    fn refresh_shadow(&mut self, view: View, levels: Levels) -> Result<()> {
+        self.close_pass()?;
+        let Some(&Image { description, shadow, version, .. }) = self.images.get(view.image) else { return Ok(()) };
+        let copy = match shadow {
+            Some(shadow) => shadow.image,
+            None => {
+                let usage = description.usage - ImageUsage::STORAGE;
+                let image = Image::new(&self.device, ImageDescription { usage, ..description })?;
+                self.adopt_image(image)
+            }
+        };
+        let kept = shadow.filter(|shadow| shadow.version == version).map_or(Levels::NONE, |shadow| shadow.levels);
+        if let Some(image) = self.images.get_mut(view.image) {
+            image.shadow = Some(Shadow { image: copy, levels: kept.with(levels), version });
+        }
+        for level in levels.without(kept).iter() {
+            let [from, to] = [view.image, copy].map(|image| Corner { image, level, origin: [0; 3] });
+            self.copy_texels(from, to, description.level_size(level), aspects_of(description.format))?;
+        }
+        Ok(())
+    }
+}

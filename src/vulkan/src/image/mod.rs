@@ -1,0 +1,220 @@
+//! Images, the state of their levels, and their lives.
+//!
+//! Server thread only. All layers of a level share one layout and one hazard. A level may also
+//! have a deferred clear, which the next pass takes as its load op and any other use carries out.
+
+mod create;
+mod view;
+
+use ash::vk;
+use smallvec::SmallVec;
+use tuff_wire::{Aspects, Attachment, ImageDescription, ImageHandle, ImageShape, record};
+
+use crate::device::Owned;
+use crate::draw::Dirty;
+use crate::encoder::Encoder;
+use crate::error::Result;
+use crate::format::{aspect_flags, aspects_of};
+use crate::hazard::{Access, Barrier, Hazard};
+use crate::memory::Allocation;
+use crate::pass::PassId;
+use crate::server::Server;
+use crate::transfer::BatchId;
+use view::CachedView;
+
+/// A set of mip levels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Levels(u32);
+
+impl Levels {
+    pub const NONE: Self = Self(0);
+
+    #[inline]
+    pub fn one(level: impl Into<u32>) -> Self {
+        Self(1 << level.into())
+    }
+
+    #[inline]
+    pub fn range(first: u8, count: u8) -> Self {
+        Self(((1 << count) - 1) << first)
+    }
+
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    #[inline]
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = u32> {
+        (0..u32::BITS - self.0.leading_zeros()).filter(move |level| self.0 & 1 << level != 0)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Level {
+    pub layout: vk::ImageLayout,
+    pub hazard: Hazard,
+}
+
+/// What one pass does with an image.
+#[derive(Clone, Copy, Default)]
+pub struct PassUse {
+    pub pass: PassId,
+    pub attached: Levels,
+    /// The levels that shaders use, and how.
+    pub shaded: Levels,
+    pub shader_access: Access,
+}
+
+/// A clear or a discard of whole layers, in one aspect, that no command has carried out yet.
+#[derive(Clone, Copy)]
+pub struct Deferred {
+    pub attachment: Attachment,
+    pub aspect: Aspects,
+    /// The colour, or in the first word the depth or the stencil. `None` discards.
+    pub value: Option<[u32; 4]>,
+}
+
+/// A copy that draws sample while the image itself is attached.
+#[derive(Clone, Copy)]
+pub struct Shadow {
+    pub image: ImageHandle,
+    pub levels: Levels,
+    pub version: u64,
+}
+
+pub struct Image {
+    pub raw: vk::Image,
+    pub description: ImageDescription,
+    pub usage: vk::ImageUsageFlags,
+    pub levels: Vec<Level>,
+    pub deferred: SmallVec<[Deferred; 2]>,
+    pub in_pass: PassUse,
+    /// The last batch that uploaded to it, and the levels that it wrote.
+    pub in_batch: (BatchId, Levels),
+    /// Counts changes of the contents.
+    pub version: u64,
+    pub shadow: Option<Shadow>,
+    /// Whether a cached framebuffer may name it.
+    pub was_attached: bool,
+    charged_bytes: u64,
+    views: Vec<CachedView>,
+    /// `None` for a swapchain's image. After the views, so that they are destroyed first.
+    _backing: Option<(Owned<vk::Image>, Allocation)>,
+}
+
+impl Image {
+    /// Storage images stay in the one layout that allows stores, so descriptors never go stale.
+    #[inline]
+    pub fn is_general(&self) -> bool {
+        self.usage.contains(vk::ImageUsageFlags::STORAGE)
+    }
+
+    #[inline]
+    pub fn shader_layout(&self) -> vk::ImageLayout {
+        if self.is_general() { vk::ImageLayout::GENERAL } else { vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL }
+    }
+
+    /// Notes a use of `levels`, and adds what it must wait for to `barrier`.
+    pub fn access(&mut self, levels: Levels, access: Access, layout: vk::ImageLayout, barrier: &mut Barrier) {
+        let aspects = aspect_flags(aspects_of(self.description.format));
+        for index in levels.iter() {
+            let Some(level) = self.levels.get_mut(index as usize) else { break };
+            let old = std::mem::replace(&mut level.layout, layout);
+            let dependency =
+                if old == layout { level.hazard.access(access) } else { Some(level.hazard.rewrite(access)) };
+            if let Some(dependency) = dependency {
+                barrier.image(dependency, self.raw, (aspects, index), [old, layout]);
+            }
+        }
+    }
+
+    /// The subresource and the z range of a box, whose third coordinate is a slice or a layer.
+    pub fn locate(&self, aspects: Aspects, level: u32, [x, y, z]: [u32; 3], depth: u32) -> Located {
+        let (z, depth, base_array_layer, layer_count) =
+            if self.description.shape == ImageShape::D3 { (z, depth, 0, 1) } else { (0, 1, z, depth) };
+        let aspect_mask = aspect_flags(aspects);
+        Located {
+            layers: vk::ImageSubresourceLayers { aspect_mask, mip_level: level, base_array_layer, layer_count },
+            offset: vk::Offset3D { x: x as i32, y: y as i32, z: z as i32 },
+            depth,
+        }
+    }
+
+    /// Carries out the deferred clears of `levels`, which the open pass does not use.
+    #[inline]
+    pub fn settle(&mut self, levels: Levels, encoder: &mut Encoder) {
+        while let Some(index) = self.deferred.iter().position(|it| levels.overlaps(Levels::one(it.attachment.level))) {
+            let deferred = self.deferred.remove(index);
+            encoder.clear_image(self, deferred);
+        }
+    }
+}
+
+pub struct Located {
+    pub layers: vk::ImageSubresourceLayers,
+    pub offset: vk::Offset3D,
+    pub depth: u32,
+}
+
+impl Server {
+    pub fn create_image(&mut self, record: &record::CreateImage) -> Result<()> {
+        let charged_bytes = u64::from(record.charged_kib) << 10;
+        let image = Image::new(&self.device, record.description).inspect_err(|_| self.heap.refund(charged_bytes))?;
+        self.images.insert(record.image, Image { charged_bytes, ..image });
+        Ok(())
+    }
+
+    /// Gives a handle to an image of the server's own.
+    pub fn adopt_image(&mut self, image: Image) -> ImageHandle {
+        let handle = self.link.handles.images.allocate();
+        self.images.insert(handle, image);
+        handle
+    }
+
+    pub fn destroy_image(&mut self, handle: ImageHandle) {
+        // The pass still needs the image's state for its barriers, and will come back here.
+        if self.images.get(handle).is_some_and(|image| image.in_pass.pass == self.pass.id) {
+            return self.pass.doomed.push(handle);
+        }
+        if let Some(image) = self.images.remove(handle) {
+            if image.was_attached {
+                self.targets.forget(handle, self.encoder.garbage());
+            }
+            if let Some(shadow) = image.shadow {
+                self.destroy_image(shadow.image);
+            }
+            let charged_bytes = image.charged_bytes;
+            self.encoder.garbage().charged_object(image, charged_bytes);
+            self.state.dirty |= Dirty::TEXTURES | Dirty::STORAGE;
+        }
+        self.link.handles.images.free(handle);
+    }
+
+    /// Closes the open pass if a command that reads or writes `levels` must not overtake it.
+    pub fn order_image(&mut self, handle: ImageHandle, levels: Levels, writes: bool) -> Result<()> {
+        let conflicts = self.images.get(handle).map(|image| image.in_pass).is_some_and(|used| {
+            let shaded = used.shaded.overlaps(levels) && (writes || used.shader_access.writes());
+            used.pass == self.pass.id && (shaded || used.attached.overlaps(levels))
+        });
+        if conflicts { self.close_pass() } else { Ok(()) }
+    }
+
+    /// Makes `levels` ready for a command outside the pass.
+    pub fn claim_image(&mut self, handle: ImageHandle, levels: Levels, writes: bool) -> Result<()> {
+        self.order_image(handle, levels, writes)?;
+        if let Some(image) = self.images.get_mut(handle) {
+            image.settle(levels, &mut self.encoder);
+            image.version += u64::from(writes);
+        }
+        Ok(())
+    }
+}

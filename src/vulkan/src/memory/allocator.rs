@@ -1,0 +1,111 @@
+//! Device memory for images and for the large buffers that slices are cut from.
+//!
+//! Thread-safe. Host-visible memory is coherent and stays mapped for as long as it lives.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::vulkan::{self as gpu, AllocationCreateDesc, AllocationScheme, AllocatorCreateDesc};
+use gpu_allocator::{AllocationSizes, MemoryLocation};
+use parking_lot::Mutex;
+
+use super::types::{Traffic, ranked};
+use crate::device::{Device, Feature, Features};
+use crate::error::{Error, Result};
+
+pub struct Allocator {
+    /// `None` once the device is closing.
+    inner: Mutex<Option<gpu::Allocator>>,
+    /// Memory types, best first, for each [`Traffic`].
+    types: [Vec<u32>; 3],
+}
+
+impl Allocator {
+    pub fn new(
+        instance: &ash::Instance,
+        device: &ash::Device,
+        physical_device: vk::PhysicalDevice,
+        memory: &vk::PhysicalDeviceMemoryProperties,
+        features: Features,
+    ) -> Result<Self> {
+        // Blocks start small for small programs, and grow so that large ones stay far below 4,096 allocations.
+        let allocation_sizes = AllocationSizes::new(8 << 20, 8 << 20)
+            .with_max_device_memblock_size(128 << 20)
+            .with_max_host_memblock_size(64 << 20);
+        let inner = gpu::Allocator::new(&AllocatorCreateDesc {
+            instance: instance.clone(),
+            device: device.clone(),
+            physical_device,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes,
+        })
+        .map_err(|error| Error::Missing(format!("the memory allocator could not start: {error}")))?;
+        let types = [Traffic::Device, Traffic::Upload, Traffic::Download]
+            .map(|traffic| ranked(memory, traffic, features.has(Feature::MappedVideoMemory)));
+        Ok(Self { inner: Mutex::new(Some(inner)), types })
+    }
+
+    /// Frees the blocks that are kept for reuse. The device calls this before it is destroyed.
+    pub fn close(&self) {
+        self.inner.lock().take();
+    }
+}
+
+/// What memory is for, which decides whether it shares a Vulkan allocation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tenant {
+    Image,
+    /// Buffers are blocks, which are large enough for an allocation each.
+    Buffer(vk::Buffer),
+}
+
+/// Memory that is freed when dropped.
+pub struct Allocation {
+    raw: gpu::Allocation,
+    device: Arc<Device>,
+}
+
+impl Allocation {
+    pub fn new(device: &Arc<Device>, needs: vk::MemoryRequirements, traffic: Traffic, tenant: Tenant) -> Result<Self> {
+        let mut inner = device.allocator.inner.lock();
+        let inner = inner.as_mut().ok_or(Error::OutOfMemory)?;
+        let mut allocate = |index: &u32| {
+            let description = AllocationCreateDesc {
+                name: "",
+                requirements: needs.memory_type_bits(1 << index),
+                location: MemoryLocation::Unknown,
+                linear: tenant != Tenant::Image,
+                allocation_scheme: match tenant {
+                    Tenant::Buffer(buffer) => AllocationScheme::DedicatedBuffer(buffer),
+                    Tenant::Image => AllocationScheme::GpuAllocatorManaged,
+                },
+            };
+            inner.allocate(&description).ok()
+        };
+        let allowed = |index: &&u32| needs.memory_type_bits & 1 << **index != 0;
+        let raw = device.allocator.types[traffic as usize].iter().filter(allowed).find_map(&mut allocate);
+        Ok(Self { raw: raw.ok_or(Error::OutOfMemory)?, device: device.clone() })
+    }
+
+    /// The Vulkan memory and the offset to bind a resource to.
+    pub fn place(&self) -> (vk::DeviceMemory, u64) {
+        // SAFETY: callers only bind to the memory, and never free or map it.
+        (unsafe { self.raw.memory() }, self.raw.offset())
+    }
+
+    pub fn mapped(&self) -> Option<NonNull<u8>> {
+        self.raw.mapped_ptr().map(NonNull::cast)
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Some(inner) = self.device.allocator.inner.lock().as_mut()
+            && let Err(error) = inner.free(std::mem::take(&mut self.raw))
+        {
+            tracing::error!("memory could not be freed: {error}");
+        }
+    }
+}

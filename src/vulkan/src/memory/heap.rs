@@ -1,0 +1,211 @@
+//! Buffer storage, as slices of a few large Vulkan buffers, and the budget.
+//!
+//! Clients allocate here on their own threads, and the completion thread frees. A block has every
+//! usage, so a slice can serve as anything. Block ids are never reused, so caches may key on them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use ash::vk;
+use parking_lot::Mutex;
+use tuff_wire::{Mapping, Memory, Placement, Storage};
+
+use super::slices::Slices;
+use super::{Allocation, Tenant, Traffic};
+use crate::device::{Device, Feature, Owned};
+use crate::error::Result;
+
+/// Each new block is as large as those before it together, within these bounds.
+const FIRST_BLOCK: u32 = 4 << 20;
+const LARGEST_BLOCK: u32 = 32 << 20;
+/// Anything larger has a block to itself.
+const LARGEST_SLICE: u32 = 8 << 20;
+const POOLS: usize = 3;
+
+/// What the server needs in order to name a block in commands.
+#[derive(Clone, Copy, Default)]
+pub struct BlockInfo {
+    pub raw: vk::Buffer,
+    pub size: u32,
+}
+
+struct Block {
+    id: u32,
+    size: u32,
+    /// `None` if one storage fills the block.
+    slices: Option<Slices>,
+    buffer: Owned<vk::Buffer>,
+    memory: Allocation,
+}
+
+/// The blocks of one [`Traffic`], ordered by id.
+#[derive(Default)]
+struct Pool {
+    blocks: Vec<Block>,
+    /// Where the last slice came from, and so where to look first.
+    recent: usize,
+}
+
+pub struct Heap {
+    device: Arc<Device>,
+    pools: [Mutex<Pool>; POOLS],
+    alignment: u32,
+    blocks_made: AtomicU32,
+    budget: u64,
+    charged: AtomicU64,
+}
+
+impl Heap {
+    pub fn new(device: Arc<Device>, budget_mb: Option<u64>) -> Self {
+        let limits = device.limits();
+        let alignment = limits
+            .min_uniform_buffer_offset_alignment
+            .max(limits.min_storage_buffer_offset_alignment)
+            .max(limits.min_texel_buffer_offset_alignment);
+        let all_heaps = device.probe.memory.memory_heaps_as_slice().iter().map(|heap| heap.size).sum();
+        Self {
+            pools: Default::default(),
+            // The pointers that applications map must be aligned to 64 bytes.
+            alignment: alignment.max(64) as u32,
+            blocks_made: AtomicU32::new(0),
+            budget: budget_mb.map_or(all_heaps, |megabytes| megabytes.saturating_mul(1 << 20)),
+            charged: AtomicU64::new(0),
+            device,
+        }
+    }
+
+    pub fn block(&self, id: u32) -> Option<BlockInfo> {
+        let pool = self.pools[id as usize % POOLS].lock();
+        let block = &pool.blocks[pool.position(id)?];
+        Some(BlockInfo { raw: *block.buffer, size: block.size })
+    }
+
+    /// Frees storage that the GPU has finished with.
+    pub fn free(&self, released: &[Storage]) {
+        // Short runs keep a client that allocates meanwhile from waiting long for the lock.
+        for run in released.chunk_by(|a, b| a.block == b.block).flat_map(|run| run.chunks(32)) {
+            let emptied = self.pools[run[0].block as usize % POOLS].lock().give_back(run);
+            drop(emptied);
+            self.refund(run.iter().map(|storage| u64::from(storage.size)).sum());
+        }
+    }
+
+    pub fn refund(&self, bytes: u64) {
+        self.charged.fetch_sub(bytes, Ordering::Relaxed);
+    }
+
+    fn charge_bytes(&self, bytes: u64) -> bool {
+        let within_budget = |charged: u64| Some(charged + bytes).filter(|&total| total <= self.budget);
+        self.charged.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_budget).is_ok()
+    }
+
+    fn cut(&self, size: u32, traffic: Traffic) -> Option<tuff_wire::Allocation> {
+        let mut pool = self.pools[traffic as usize].lock();
+        let shared = size <= LARGEST_SLICE;
+        let (index, offset) = match shared.then(|| pool.take(size)).flatten() {
+            Some(found) => found,
+            None => {
+                let block_size = match shared {
+                    true => pool.next_block_size(size),
+                    false => size.checked_next_multiple_of(self.alignment)?,
+                };
+                let mut block = self.make_block(block_size, traffic).ok()?;
+                let mut offset = 0;
+                if shared {
+                    offset = block.slices.insert(Slices::new(block_size, self.alignment)).take(size)?;
+                }
+                pool.blocks.push(block);
+                (pool.blocks.len() - 1, offset)
+            }
+        };
+        let block = &pool.blocks[index];
+        let start = block.memory.mapped().filter(|_| traffic != Traffic::Device);
+        // SAFETY: the slice lies inside the mapped block, and is nobody else's until it is freed.
+        let mapping = start.map(|start| unsafe { Mapping::new(start.add(offset as usize), size as usize) });
+        Some(tuff_wire::Allocation { storage: Storage { block: block.id, offset, size }, mapping })
+    }
+
+    /// Called with the pool locked, which keeps its ids in order.
+    fn make_block(&self, size: u32, traffic: Traffic) -> Result<Block> {
+        use vk::BufferUsageFlags as Usage;
+        let device = &self.device;
+        let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER;
+        usage |= Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::INDIRECT_BUFFER;
+        usage |= Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
+        if device.has(Feature::TransformFeedback) {
+            usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT | Usage::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT;
+        }
+        let info = vk::BufferCreateInfo::default().size(size.into()).usage(usage);
+        // SAFETY: the buffer is bound once, to memory that meets its requirements and outlives it.
+        let (buffer, memory) = unsafe {
+            let buffer = device.own(device.create_buffer(&info, None)?);
+            let needs = device.get_buffer_memory_requirements(*buffer);
+            let memory = Allocation::new(device, needs, traffic, Tenant::Buffer(*buffer))?;
+            let (raw, offset) = memory.place();
+            device.bind_buffer_memory(*buffer, raw, offset)?;
+            (buffer, memory)
+        };
+        let id = self.blocks_made.fetch_add(1, Ordering::Relaxed) * POOLS as u32 + traffic as u32;
+        Ok(Block { id, size, slices: None, buffer, memory })
+    }
+}
+
+impl Pool {
+    fn position(&self, id: u32) -> Option<usize> {
+        self.blocks.binary_search_by_key(&id, |block| block.id).ok()
+    }
+
+    fn take(&mut self, size: u32) -> Option<(usize, u32)> {
+        let found = std::iter::once(self.recent)
+            .chain(0..self.blocks.len())
+            .find_map(|index| Some((index, self.blocks.get_mut(index)?.slices.as_mut()?.take(size)?)))?;
+        self.recent = found.0;
+        Some(found)
+    }
+
+    fn next_block_size(&self, slice: u32) -> u32 {
+        let shared = self.blocks.iter().filter(|block| block.slices.is_some());
+        let so_far = shared.fold(0, |total: u32, block| total.saturating_add(block.size));
+        so_far.max(2 * slice).clamp(FIRST_BLOCK, LARGEST_BLOCK).next_power_of_two()
+    }
+
+    /// Frees slices of one block, and returns the block if it is no longer worth keeping.
+    fn give_back(&mut self, run: &[Storage]) -> Option<Block> {
+        let index = self.position(run[0].block)?;
+        if let Some(slices) = &mut self.blocks[index].slices {
+            run.iter().for_each(|storage| slices.give_back(storage.offset));
+            // One unused block stays, so that use which hovers around a block's edge makes no new ones.
+            let unused = |block: &&Block| block.slices.as_ref().is_some_and(Slices::is_unused);
+            if !slices.is_unused() || self.blocks.iter().filter(unused).count() < 2 {
+                return None;
+            }
+        }
+        Some(self.blocks.remove(index))
+    }
+}
+
+impl Memory for Heap {
+    fn allocate(&self, size: u32, placement: Placement) -> Option<tuff_wire::Allocation> {
+        let traffic = match placement {
+            Placement::Device if !self.device.has(Feature::UnifiedMemory) => Traffic::Device,
+            Placement::Device | Placement::HostWrite => Traffic::Upload,
+            Placement::HostRead => Traffic::Download,
+        };
+        if !self.charge_bytes(size.into()) {
+            return None;
+        }
+        self.cut(size, traffic).or_else(|| {
+            self.refund(size.into());
+            None
+        })
+    }
+
+    fn charge(&self, kib: u32) -> bool {
+        self.charge_bytes(u64::from(kib) << 10)
+    }
+
+    // Only coherent memory is ever mapped, so neither direction needs a call.
+    fn flush(&self, _: Storage) {}
+
+    fn invalidate(&self, _: Storage) {}
+}

@@ -1,0 +1,10 @@
+//! Memory: which type to use, where it comes from, and how buffers are cut from it.
+
+mod allocator;
+mod heap;
+mod slices;
+mod types;
+
+pub use allocator::{Allocation, Allocator, Tenant};
+pub use heap::{BlockInfo, Heap};
+pub use types::Traffic;

@@ -1,0 +1,58 @@
+//! Cuts one block into slices, in constant time, and joins free neighbours again.
+//!
+//! A pure policy; its owner does the locking.
+
+use rustc_hash::FxHashMap;
+
+/// A block is taken to be full at this many bytes a slice, which bounds the bookkeeping.
+const SMALLEST_AVERAGE_SLICE: u32 = 512;
+
+pub struct Slices {
+    /// Every offset and size is a multiple of this power of two.
+    unit: u32,
+    free_space: offset_allocator::Allocator,
+    live: FxHashMap<u32, offset_allocator::Allocation>,
+}
+
+impl Slices {
+    pub fn new(size: u32, unit: u32) -> Self {
+        let free_space = offset_allocator::Allocator::with_max_allocs(size / unit, size / SMALLEST_AVERAGE_SLICE + 2);
+        Self { unit, free_space, live: FxHashMap::default() }
+    }
+
+    /// The offset of `size` free bytes.
+    pub fn take(&mut self, size: u32) -> Option<u32> {
+        let slice = self.free_space.allocate(size.div_ceil(self.unit))?;
+        let offset = slice.offset * self.unit;
+        self.live.insert(offset, slice);
+        Some(offset)
+    }
+
+    pub fn give_back(&mut self, offset: u32) {
+        if let Some(slice) = self.live.remove(&offset) {
+            self.free_space.free(slice);
+        }
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.live.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slices_are_aligned_and_apart_and_join_when_freed() {
+        let mut slices = Slices::new(1 << 16, 64);
+        let mut offsets: Vec<_> = std::iter::from_fn(|| slices.take(1000)).collect();
+        offsets.sort_unstable();
+        assert_eq!(offsets.len(), 64);
+        assert!(offsets.windows(2).all(|pair| pair[0] % 64 == 0 && pair[1] - pair[0] >= 1000));
+
+        offsets.iter().for_each(|&offset| slices.give_back(offset));
+        assert!(slices.is_unused());
+        assert_eq!(slices.take(1 << 16), Some(0));
+    }
+}

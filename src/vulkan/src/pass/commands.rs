@@ -1,0 +1,286 @@
+//! The commands of the open pass, held in CPU memory until it closes.
+//!
+//! Server thread only. Holding them lets uploads run ahead of the pass, load and store ops be
+//! settled last, and pipelines compile while later draws are still arriving.
+
+use std::sync::Arc;
+
+use ash::vk;
+use tuff_wire::{DynamicValues, MAX_CAPTURE_BUFFERS};
+
+use crate::device::{Device, Feature};
+use crate::error::Result;
+use crate::pipeline::Pipeline;
+use crate::program::PUSH_STAGES;
+use crate::queue::QuerySlot;
+
+/// A run of items in one of the list's side arrays.
+#[derive(Clone, Copy)]
+pub struct Span {
+    start: u32,
+    length: u32,
+}
+
+impl Span {
+    #[inline]
+    fn of<T>(self, items: &[T]) -> &[T] {
+        &items[self.start as usize..][..self.length as usize]
+    }
+}
+
+/// What most draws consist of, kept small.
+#[derive(Clone, Copy)]
+pub enum Command {
+    Pipeline(vk::Pipeline),
+    Layout(vk::PipelineLayout),
+    Set {
+        index: u8,
+        set: vk::DescriptorSet,
+        offsets: Span,
+    },
+    Push {
+        offset: u32,
+        words: Span,
+    },
+    Vertices {
+        binding: u8,
+        buffer: vk::Buffer,
+        offset: u32,
+    },
+    Indices {
+        buffer: vk::Buffer,
+        index_type: vk::IndexType,
+    },
+    Draw {
+        first: u32,
+        count: u32,
+        first_instance: u32,
+        instances: u32,
+    },
+    DrawIndexed {
+        first: u32,
+        count: u32,
+        base_vertex: i32,
+        first_instance: u32,
+        instances: u32,
+    },
+    MultiDrawIndexed(Span),
+    /// The next of the list's [`Rare`] commands.
+    Rare,
+}
+
+pub enum Rare {
+    /// A pipeline that was still compiling when its draw arrived.
+    Pipeline(Arc<Pipeline>),
+    Viewport(vk::Viewport),
+    Scissor(vk::Rect2D),
+    Values(DynamicValues),
+    Clear(vk::ClearAttachment, vk::ClearRect),
+    Dispatch([u32; 3]),
+    BeginQuery(QuerySlot, vk::QueryControlFlags),
+    EndQuery(QuerySlot),
+    Timestamp(QuerySlot),
+    CaptureBuffer {
+        index: u32,
+        buffer: vk::Buffer,
+        offset: u64,
+        size: u64,
+    },
+    BeginCapture(CaptureCounters),
+    EndCapture(CaptureCounters),
+}
+
+/// Where the device keeps how far each capture buffer is filled. Null for a buffer that is not bound.
+#[derive(Clone, Copy, Default)]
+pub struct CaptureCounters {
+    pub buffers: [vk::Buffer; MAX_CAPTURE_BUFFERS],
+    pub offsets: [u64; MAX_CAPTURE_BUFFERS],
+}
+
+#[derive(Default)]
+pub struct CommandList {
+    commands: Vec<Command>,
+    rare: Vec<Rare>,
+    words: Vec<u32>,
+    runs: Vec<vk::MultiDrawIndexedInfoEXT>,
+}
+
+impl CommandList {
+    #[inline]
+    pub fn push(&mut self, command: Command) {
+        self.commands.push(command);
+    }
+
+    pub fn push_rare(&mut self, command: Rare) {
+        self.commands.push(Command::Rare);
+        self.rare.push(command);
+    }
+
+    #[inline]
+    pub fn words(&mut self, words: &[u32]) -> Span {
+        let start = self.words.len() as u32;
+        self.words.extend_from_slice(words);
+        Span { start, length: words.len() as u32 }
+    }
+
+    pub fn runs(&mut self, runs: impl ExactSizeIterator<Item = vk::MultiDrawIndexedInfoEXT>) -> Span {
+        let span = Span { start: self.runs.len() as u32, length: runs.len() as u32 };
+        self.runs.extend(runs);
+        span
+    }
+
+    /// Roughly how many Vulkan commands it stands for.
+    pub fn weight(&self) -> usize {
+        self.commands.len() + self.runs.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.commands.clear();
+        self.rare.clear();
+        self.words.clear();
+        self.runs.clear();
+    }
+
+    /// Waits for the pipelines that are still compiling, and lends a hand with those that are not yet started.
+    pub fn finish_pipelines(&self) -> Result<()> {
+        let pending = self.rare.iter().filter_map(|command| match command {
+            Rare::Pipeline(pipeline) => Some(pipeline),
+            _ => None,
+        });
+        // Workers take them first to last, so going backwards meets the least work in progress.
+        pending.rev().map(|pipeline| pipeline.finish().map(drop)).fold(Ok(()), Result::and)
+    }
+
+    /// Draws whose pipeline could not be made are left out.
+    ///
+    /// # Safety
+    /// `buffer` is recording, inside the list's render pass if it has one, and everything named is alive.
+    pub unsafe fn replay(&self, device: &Device, buffer: vk::CommandBuffer, point: vk::PipelineBindPoint) {
+        let mut layout = vk::PipelineLayout::null();
+        let mut rare = self.rare.iter();
+        let mut usable = false;
+        for &command in &self.commands {
+            // SAFETY: the caller's promise; the draw path binds all that a draw reads before the draw.
+            unsafe {
+                match command {
+                    Command::Pipeline(pipeline) => {
+                        usable = true;
+                        device.cmd_bind_pipeline(buffer, point, pipeline);
+                    }
+                    Command::Layout(next) => layout = next,
+                    Command::Set { index, set, offsets } => {
+                        let offsets = offsets.of(&self.words);
+                        device.cmd_bind_descriptor_sets(buffer, point, layout, index.into(), &[set], offsets);
+                    }
+                    Command::Push { offset, words } => {
+                        let bytes = bytemuck::cast_slice(words.of(&self.words));
+                        device.cmd_push_constants(buffer, layout, PUSH_STAGES, offset, bytes);
+                    }
+                    Command::Vertices { binding, buffer: vertices, offset } => {
+                        device.cmd_bind_vertex_buffers(buffer, binding.into(), &[vertices], &[offset.into()]);
+                    }
+                    Command::Indices { buffer: indices, index_type } => {
+                        device.cmd_bind_index_buffer(buffer, indices, 0, index_type);
+                    }
+                    Command::Draw { first, count, first_instance, instances } if usable => {
+                        device.cmd_draw(buffer, count, instances, first, first_instance);
+                    }
+                    Command::DrawIndexed { first, count, base_vertex, first_instance, instances } if usable => {
+                        device.cmd_draw_indexed(buffer, count, instances, first, base_vertex, first_instance);
+                    }
+                    Command::MultiDrawIndexed(runs) if usable => multi_draw(device, buffer, runs.of(&self.runs)),
+                    Command::Draw { .. } | Command::DrawIndexed { .. } | Command::MultiDrawIndexed(_) => {}
+                    Command::Rare => {
+                        if let Some(command) = rare.next() {
+                            command.replay(device, buffer, point, &mut usable);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`CommandList::replay`].
+unsafe fn multi_draw(device: &Device, buffer: vk::CommandBuffer, runs: &[vk::MultiDrawIndexedInfoEXT]) {
+    // SAFETY: the caller's promise; each call stays within the device's limit.
+    unsafe {
+        if !device.has(Feature::MultiDraw) {
+            for run in runs {
+                device.cmd_draw_indexed(buffer, run.index_count, 1, run.first_index, run.vertex_offset, 0);
+            }
+            return;
+        }
+        let stride = size_of::<vk::MultiDrawIndexedInfoEXT>() as u32;
+        for part in runs.chunks(device.probe.limits.multi_draws as usize) {
+            let draw = device.multi_draw.cmd_draw_multi_indexed_ext;
+            draw(buffer, part.len() as u32, part.as_ptr(), 1, 0, stride, std::ptr::null());
+        }
+    }
+}
+
+impl Rare {
+    /// # Safety
+    /// As for [`CommandList::replay`].
+    #[inline(never)]
+    unsafe fn replay(
+        &self,
+        device: &Device,
+        buffer: vk::CommandBuffer,
+        point: vk::PipelineBindPoint,
+        usable: &mut bool,
+    ) {
+        let (feedback, counters) = (&device.feedback, MAX_CAPTURE_BUFFERS as u32);
+        // SAFETY: the caller's promise; captures are recorded only where the capabilities offer them.
+        unsafe {
+            match self {
+                Self::Pipeline(pipeline) => {
+                    *usable = pipeline.finish().map(|raw| device.cmd_bind_pipeline(buffer, point, raw)).is_ok();
+                }
+                Self::Viewport(viewport) => device.cmd_set_viewport(buffer, 0, &[*viewport]),
+                Self::Scissor(rect) => device.cmd_set_scissor(buffer, 0, &[*rect]),
+                Self::Values(values) => {
+                    let width =
+                        if device.has(Feature::WideLines) { values.line_width.max(f32::MIN_POSITIVE) } else { 1.0 };
+                    device.cmd_set_line_width(buffer, width);
+                    device.cmd_set_blend_constants(buffer, &values.blend_constant);
+                    let DynamicValues { depth_bias_constant, depth_bias_clamp, depth_bias_slope, .. } = *values;
+                    device.cmd_set_depth_bias(buffer, depth_bias_constant, depth_bias_clamp, depth_bias_slope);
+                    for (face, stencil) in
+                        [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK].into_iter().zip(values.stencil)
+                    {
+                        device.cmd_set_stencil_reference(buffer, face, stencil.reference.into());
+                        device.cmd_set_stencil_compare_mask(buffer, face, stencil.compare_mask.into());
+                        device.cmd_set_stencil_write_mask(buffer, face, stencil.write_mask.into());
+                    }
+                }
+                Self::Clear(attachment, rect) => device.cmd_clear_attachments(buffer, &[*attachment], &[*rect]),
+                &Self::Dispatch([x, y, z]) if *usable => device.cmd_dispatch(buffer, x, y, z),
+                Self::BeginQuery(slot, flags) => device.cmd_begin_query(buffer, slot.pool, slot.index, *flags),
+                Self::EndQuery(slot) => device.cmd_end_query(buffer, slot.pool, slot.index),
+                Self::Timestamp(slot) => {
+                    device.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, slot.pool, slot.index);
+                }
+                Self::CaptureBuffer { index, buffer: target, offset, size } => {
+                    (feedback.cmd_bind_transform_feedback_buffers_ext)(buffer, *index, 1, target, offset, size);
+                }
+                Self::BeginCapture(CaptureCounters { buffers, offsets }) if *usable => {
+                    (feedback.cmd_begin_transform_feedback_ext)(
+                        buffer,
+                        0,
+                        counters,
+                        buffers.as_ptr(),
+                        offsets.as_ptr(),
+                    );
+                }
+                Self::EndCapture(CaptureCounters { buffers, offsets }) if *usable => {
+                    (feedback.cmd_end_transform_feedback_ext)(buffer, 0, counters, buffers.as_ptr(), offsets.as_ptr());
+                }
+                Self::Dispatch(_) | Self::BeginCapture(_) | Self::EndCapture(_) => {}
+            }
+        }
+    }
+}
+
+const _: () = assert!(size_of::<Command>() <= 24);

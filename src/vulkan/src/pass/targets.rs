@@ -1,0 +1,178 @@
+//! Cached render passes and framebuffers.
+//!
+//! Server thread only. Pipelines and framebuffers are made against a target's [`Shape`], never against
+//! its load and store ops, so changing those makes neither again.
+
+use std::sync::Arc;
+
+use ash::vk;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tuff_pixel::Format;
+use tuff_wire::{Attachment, HandleMap, ImageHandle, MAX_COLOR_ATTACHMENTS, Target};
+
+use super::planes::{Ops, Plane, Planes};
+use crate::device::{Device, Owned};
+use crate::error::Result;
+use crate::format::to_vulkan;
+use crate::image::Image;
+use crate::intern::{Id, Interner};
+use crate::queue::Garbage;
+
+/// What makes two render passes compatible.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub colors: [Option<Format>; MAX_COLOR_ATTACHMENTS],
+    pub depth_stencil: Option<Format>,
+    pub samples: u8,
+}
+
+impl Shape {
+    fn of(target: &Target) -> Self {
+        let format = |attachment: Option<Attachment>| attachment.map(|attachment| attachment.format);
+        Self {
+            colors: target.colors.map(format),
+            depth_stencil: format(target.depth_stencil),
+            samples: target.samples.max(1),
+        }
+    }
+
+    /// The slots up to the last one that is in use.
+    pub fn color_slots(&self) -> &[Option<Format>] {
+        &self.colors[..self.colors.iter().rposition(Option::is_some).map_or(0, |last| last + 1)]
+    }
+
+    pub fn sample_count(&self) -> vk::SampleCountFlags {
+        vk::SampleCountFlags::from_raw(self.samples.into())
+    }
+}
+
+/// The attachments of `target` in the order of a render pass, each with its first plane.
+pub fn attachments(target: &Target) -> impl Iterator<Item = (Plane, Attachment)> {
+    let colors = target.colors.iter().enumerate().filter_map(|(slot, it)| Some((Plane::color(slot), (*it)?)));
+    colors.chain(target.depth_stencil.map(|attachment| (Plane::DEPTH, attachment)))
+}
+
+pub fn attachment_layout(plane: Plane, general: Planes) -> vk::ImageLayout {
+    match plane.slot() {
+        _ if general.has(plane) => vk::ImageLayout::GENERAL,
+        Some(_) => vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
+        None => vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Framebuffer {
+    pub raw: vk::Framebuffer,
+    pub shape: Id<Shape>,
+    /// The attachments that stay in the general layout.
+    pub general: Planes,
+}
+
+pub type RenderPass = Arc<Owned<vk::RenderPass>>;
+
+#[derive(Default)]
+pub struct Targets {
+    pub shapes: Interner<Shape>,
+    passes: FxHashMap<(Id<Shape>, Ops, Planes), RenderPass>,
+    framebuffers: FxHashMap<Target, (Framebuffer, Owned<vk::Framebuffer>)>,
+}
+
+impl Targets {
+    /// `None` if one of the images is gone.
+    pub fn framebuffer(
+        &mut self,
+        device: &Arc<Device>,
+        images: &mut HandleMap<ImageHandle, Image>,
+        target: &Target,
+    ) -> Result<Option<Framebuffer>> {
+        if let Some(&(framebuffer, _)) = self.framebuffers.get(target) {
+            return Ok(Some(framebuffer));
+        }
+        let (mut views, mut general) = (Vec::new(), Planes::NONE);
+        for (plane, attachment) in attachments(target) {
+            let Some(image) = images.get_mut(attachment.image) else { return Ok(None) };
+            image.was_attached = true;
+            views.push(image.attachment_view(device, attachment)?);
+            if image.is_general() {
+                general |= plane;
+            }
+        }
+        let shape = self.shapes.intern(&Shape::of(target));
+        let [width, height, layers] = target.size;
+        let info = vk::FramebufferCreateInfo::default()
+            .render_pass(***self.compatible_pass(device, shape)?)
+            .attachments(&views)
+            .width(width)
+            .height(height)
+            .layers(layers.max(1));
+        // SAFETY: the views match the pass, and the framebuffer is retired with the first image to go.
+        let raw = unsafe { device.create_framebuffer(&info, None)? };
+        let framebuffer = Framebuffer { raw, shape, general };
+        self.framebuffers.insert(*target, (framebuffer, device.own(raw)));
+        Ok(Some(framebuffer))
+    }
+
+    /// Retires the framebuffers that name `image`.
+    pub fn forget(&mut self, image: ImageHandle, garbage: &mut Garbage) {
+        let stale = self.framebuffers.extract_if(|target, _| attachments(target).any(|(_, it)| it.image == image));
+        stale.for_each(|(_, (_, framebuffer))| garbage.object(framebuffer));
+    }
+
+    pub fn compatible_pass(&mut self, device: &Arc<Device>, shape: Id<Shape>) -> Result<&RenderPass> {
+        self.render_pass(device, shape, Ops::default(), Planes::NONE)
+    }
+
+    pub fn render_pass(
+        &mut self,
+        device: &Arc<Device>,
+        shape: Id<Shape>,
+        ops: Ops,
+        general: Planes,
+    ) -> Result<&RenderPass> {
+        use std::collections::hash_map::Entry;
+        Ok(match self.passes.entry((shape, ops, general)) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Arc::new(make_pass(device, &self.shapes[shape], ops, general)?)),
+        })
+    }
+}
+
+/// Layouts never change inside the pass: the tracked barrier ahead of it does that.
+fn make_pass(device: &Arc<Device>, shape: &Shape, ops: Ops, general: Planes) -> Result<Owned<vk::RenderPass>> {
+    let load = |plane| match (ops.cleared.has(plane), ops.not_loaded.has(plane)) {
+        (true, _) => vk::AttachmentLoadOp::CLEAR,
+        (_, true) => vk::AttachmentLoadOp::DONT_CARE,
+        _ => vk::AttachmentLoadOp::LOAD,
+    };
+    let store = |plane| match ops.not_stored.has(plane) {
+        true => vk::AttachmentStoreOp::DONT_CARE,
+        false => vk::AttachmentStoreOp::STORE,
+    };
+    let mut descriptions = SmallVec::<[_; MAX_COLOR_ATTACHMENTS + 1]>::new();
+    let mut describe = |plane, format: Option<Format>| {
+        let layout = attachment_layout(plane, general);
+        let Some(format) = format else { return vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, layout } };
+        let stencil = if plane == Plane::DEPTH { Plane::STENCIL } else { plane };
+        descriptions.push(vk::AttachmentDescription {
+            flags: vk::AttachmentDescriptionFlags::empty(),
+            format: to_vulkan(format),
+            samples: shape.sample_count(),
+            load_op: load(plane),
+            store_op: store(plane),
+            stencil_load_op: load(stencil),
+            stencil_store_op: store(stencil),
+            initial_layout: layout,
+            final_layout: layout,
+        });
+        vk::AttachmentReference { attachment: descriptions.len() as u32 - 1, layout }
+    };
+    let colors: Vec<_> =
+        shape.color_slots().iter().enumerate().map(|(slot, &it)| describe(Plane::color(slot), it)).collect();
+    let depth_stencil = describe(Plane::DEPTH, shape.depth_stencil);
+    let subpass =
+        [vk::SubpassDescription::default().color_attachments(&colors).depth_stencil_attachment(&depth_stencil)];
+    let info = vk::RenderPassCreateInfo::default().attachments(&descriptions).subpasses(&subpass);
+    // SAFETY: every reference is to one of the descriptions.
+    Ok(device.own(unsafe { device.create_render_pass(&info, None)? }))
+}

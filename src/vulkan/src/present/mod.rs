@@ -1,0 +1,245 @@
+//! Shows frames in windows.
+//!
+//! Server thread only. Frames are drawn in Tuff's own images, and one blit flips and rotates them into
+//! the swapchain. So a window that is minimised, busy or lost costs only that blit: the frame is still
+//! submitted, its credit still returns, and its garbage is still released.
+
+mod swapchain;
+mod xcb;
+
+use std::ffi::CString;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ash::vk;
+use tuff_pixel::Swizzle;
+use tuff_wire::{Aspects, Attachment, Corners, Filter, ImageHandle, NativeWindow, Rect, Window, record};
+
+use crate::blit::Drawn;
+use crate::error::{Error, Result};
+use crate::hazard::{Access, Hazard};
+use crate::image::{Level, Levels};
+use crate::queue::Handover;
+use crate::server::Server;
+use swapchain::{ROTATIONS, Surface, Swapchain, Wishes};
+use xcb::Connection;
+
+/// A compositor may hold every image of a hidden window for as long as it likes.
+const ACQUIRE_TIMEOUT: Duration = Duration::from_millis(100);
+/// The first stages to touch an acquired image, by either kind of blit.
+const BLIT_STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
+    vk::PipelineStageFlags::TRANSFER.as_raw() | vk::PipelineStageFlags::COLOR_ATTACHMENT_OUTPUT.as_raw(),
+);
+
+struct Presenter {
+    /// Before the surface, so that it is destroyed first.
+    swapchain: Option<Swapchain>,
+    surface: Surface,
+    window: Arc<Window>,
+    out_of_date: bool,
+}
+
+#[derive(Default)]
+pub struct Windows {
+    presenters: Vec<Presenter>,
+    connections: Vec<(Option<String>, Weak<Connection>)>,
+}
+
+impl Windows {
+    fn take(&mut self, window: &Arc<Window>) -> Option<Presenter> {
+        let index = self.presenters.iter().position(|presenter| Arc::ptr_eq(&presenter.window, window))?;
+        Some(self.presenters.swap_remove(index))
+    }
+
+    fn connection(&mut self, display: &Option<String>) -> Result<Rc<Connection>> {
+        self.connections.retain(|(_, connection)| connection.strong_count() > 0);
+        if let Some(open) = self.connections.iter().find(|(name, _)| name == display).and_then(|(_, it)| it.upgrade()) {
+            return Ok(open);
+        }
+        let name = display.as_deref().and_then(|name| CString::new(name).ok());
+        let connection = Rc::new(Connection::open(name.as_deref())?);
+        self.connections.push((display.clone(), Rc::downgrade(&connection)));
+        Ok(connection)
+    }
+}
+
+impl Server {
+    pub fn present(&mut self, image: ImageHandle, window: Option<Arc<Window>>, interval: u32) -> Result<()> {
+        let Some(window) = window.filter(|window| !window.is_lost()) else { return Ok(()) };
+        // The frame goes first, so that the GPU has work while the acquire waits.
+        self.submit(None)?;
+        let shown = self.presenter(&window).and_then(|mut presenter| {
+            let shown = self.show(&mut presenter, image, interval);
+            self.windows.presenters.push(presenter);
+            shown
+        });
+        match shown {
+            Err(error @ (Error::OutOfMemory | Error::Vulkan(vk::Result::ERROR_DEVICE_LOST))) => Err(error),
+            Err(error) => {
+                tracing::warn!("a window is lost: {error}");
+                window.report_lost();
+                self.close_window(&window)
+            }
+            Ok(()) => Ok(()),
+        }
+    }
+
+    pub fn close_window(&mut self, window: &Arc<Window>) -> Result<()> {
+        match self.windows.take(window) {
+            Some(mut presenter) => self.retire_swapchain(presenter.swapchain.take()).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn presenter(&mut self, window: &Arc<Window>) -> Result<Presenter> {
+        if let Some(presenter) = self.windows.take(window) {
+            return Ok(presenter);
+        }
+        let NativeWindow::X11 { display, window: id } = &window.native;
+        let surface = Surface::x11(&self.device, self.windows.connection(display)?, *id)?;
+        Ok(Presenter { swapchain: None, surface, window: window.clone(), out_of_date: false })
+    }
+
+    /// Returns the swapchain once nothing uses it.
+    fn retire_swapchain(&mut self, swapchain: Option<Swapchain>) -> Result<Option<Swapchain>> {
+        if let Some(swapchain) = &swapchain {
+            swapchain.images.iter().for_each(|&(image, _)| self.destroy_image(image));
+            // No fence says when a present has finished with its semaphore.
+            self.encoder.queue.wait_idle()?;
+        }
+        Ok(swapchain)
+    }
+
+    fn replace_swapchain(&mut self, presenter: &mut Presenter, wishes: Wishes) -> Result<()> {
+        let old = self.retire_swapchain(presenter.swapchain.take())?;
+        presenter.out_of_date = false;
+        let old_raw = old.as_ref().map_or(vk::SwapchainKHR::null(), |old| *old.raw);
+        if let Some((mut swapchain, images)) = presenter.surface.swapchain(wishes, old_raw)? {
+            for image in images {
+                // SAFETY: a plain creation call.
+                let finished = self.device.own(unsafe { self.device.create_semaphore(&Default::default(), None)? });
+                swapchain.images.push((self.adopt_image(image), finished));
+            }
+            presenter.swapchain = Some(swapchain);
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, presenter: &mut Presenter, image: ImageHandle, interval: u32) -> Result<()> {
+        let Some(frame) = self.images.get(image).map(|image| image.description) else { return Ok(()) };
+        let wishes =
+            Wishes { size: [frame.size[0], frame.size[1]], srgb: frame.format.info().srgb, synced: interval > 0 };
+        // A queue that shows one image a refresh holds a frame longer by being given it again.
+        for _ in 0..interval.max(1) {
+            let Some(index) = self.acquire(presenter, wishes)? else { return Ok(()) };
+            let Some(swapchain) = &presenter.swapchain else { return Ok(()) };
+            let (target, finished) = &swapchain.images[index as usize];
+            let drawn = self.draw_frame(image, *target, swapchain.transform).and_then(|()| self.close_pass());
+            // Whatever became of the blit, the acquired image has to go back.
+            if let Some(target) = self.images.get_mut(*target) {
+                self.encoder.use_image(target, Levels::one(0u8), Access::PRESENT, vk::ImageLayout::PRESENT_SRC_KHR);
+                self.encoder.commands();
+            }
+            self.submit(Some(Handover { stages: BLIT_STAGES, finished: **finished }))?;
+            let (semaphores, swapchains, indices) = ([**finished], [*swapchain.raw], [index]);
+            let info = vk::PresentInfoKHR::default()
+                .wait_semaphores(&semaphores)
+                .swapchains(&swapchains)
+                .image_indices(&indices);
+            // SAFETY: the image is acquired and in the present layout, and only this thread has the queue.
+            presenter.out_of_date = match unsafe { self.device.swapchain.queue_present(self.encoder.queue.raw, &info) }
+            {
+                Ok(false) => false,
+                // Some drivers say this of every frame, so only a real change counts.
+                Ok(true) => {
+                    let now = presenter.surface.capabilities()?;
+                    let turned =
+                        now.current_transform != swapchain.transform && ROTATIONS.contains(&now.current_transform);
+                    turned || swapchain::extent(&now, wishes.size) != swapchain.extent
+                }
+                Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => true,
+                Err(error) => return Err(error.into()),
+            };
+            drawn?;
+        }
+        Ok(())
+    }
+
+    /// `None` if there is no image to be had for this frame.
+    fn acquire(&mut self, presenter: &mut Presenter, wishes: Wishes) -> Result<Option<u32>> {
+        for _ in 0..2 {
+            if presenter.out_of_date || presenter.swapchain.as_ref().is_none_or(|swapchain| swapchain.wishes != wishes)
+            {
+                self.replace_swapchain(presenter, wishes)?;
+            }
+            let Some(swapchain) = &presenter.swapchain else { break };
+            let (timeout, acquired) = (ACQUIRE_TIMEOUT.as_nanos() as u64, *self.encoder.queue.open.acquired);
+            // SAFETY: the open submission's semaphore is unsignalled, and that submission will wait on it.
+            match unsafe {
+                self.device.swapchain.acquire_next_image(*swapchain.raw, timeout, acquired, vk::Fence::null())
+            } {
+                Ok((index, _)) => return Ok(Some(index)),
+                Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => presenter.out_of_date = true,
+                Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => break,
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(None)
+    }
+
+    fn draw_frame(
+        &mut self,
+        frame: ImageHandle,
+        target: ImageHandle,
+        transform: vk::SurfaceTransformFlagsKHR,
+    ) -> Result<()> {
+        let Some(from) = self.images.get(frame).map(|image| image.description) else { return Ok(()) };
+        let Some(image) = self.images.get_mut(target) else { return Ok(()) };
+        image.levels[0] = Level { layout: vk::ImageLayout::UNDEFINED, hazard: Hazard::after(BLIT_STAGES) };
+        let to = image.description;
+        let whole = |image, format| Attachment { image, format, level: 0, first_layer: 0, layers: 1 };
+        let (source, destination) = (whole(frame, from.format), whole(target, to.format));
+        let (rect, aspects, filter, swizzle) =
+            (Rect::of_size(to.size[0], to.size[1]), Aspects::COLOR, Filter::Nearest, Swizzle::IDENTITY);
+        match ROTATIONS.iter().position(|&rotation| rotation == transform).unwrap_or(0) {
+            0 => {
+                let from = Corners { start: [0, from.size[1] as i32], end: [from.size[0] as i32, 0] };
+                let to = Corners { start: [0; 2], end: [rect.width as i32, rect.height as i32] };
+                self.blit(&record::Blit { source, from, destination, to, clip: rect, aspects, filter, swizzle })
+            }
+            turns => {
+                let matrix = rotation(turns, [from.size[0], from.size[1]], [rect.width, rect.height]);
+                self.blit_by_drawing(&Drawn { source, slice: 0.0, destination, rect, matrix, aspects, filter, swizzle })
+            }
+        }
+    }
+}
+
+/// Takes the pixels of a swapchain image to the texels of a frame that is turned upright, then `turns` clockwise.
+fn rotation(turns: usize, frame: [u32; 2], screen: [u32; 2]) -> [[f32; 3]; 2] {
+    let unit = match turns {
+        0 => [[1.0, 0.0, 0.0], [0.0, -1.0, 1.0]],
+        1 => [[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]],
+        2 => [[-1.0, 0.0, 1.0], [0.0, 1.0, 0.0]],
+        _ => [[0.0, -1.0, 1.0], [-1.0, 0.0, 1.0]],
+    };
+    [0, 1].map(|row| {
+        let ([x, y, constant], side) = (unit[row], frame[row] as f32);
+        [x * side / screen[0] as f32, y * side / screen[1] as f32, constant * side]
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_turn_moves_the_frames_top_left_corner_clockwise() {
+        let corners = [([8, 4], [0.0, 0.0]), ([4, 8], [4.0, 0.0]), ([8, 4], [8.0, 4.0]), ([4, 8], [0.0, 8.0])];
+        for (turns, (screen, [x, y])) in corners.into_iter().enumerate() {
+            let read = rotation(turns, [8, 4], screen).map(|[a, b, c]| a * x + b * y + c);
+            assert_eq!(read, [0.0, 4.0], "{turns} turns");
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! A window's surface, and the swapchain that currently fits it. Server thread only.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ash::{khr, vk};
+use tuff_pixel::Format;
+use tuff_wire::{ImageDescription, ImageHandle, ImageShape, ImageUsage};
+
+use super::xcb::Connection;
+use crate::device::{Device, Owned};
+use crate::error::{Error, Result};
+use crate::format::to_vulkan;
+use crate::image::Image;
+
+pub struct Surface {
+    raw: vk::SurfaceKHR,
+    calls: khr::surface::Instance,
+    device: Arc<Device>,
+    _connection: Rc<Connection>,
+}
+
+/// What a frame asks of a swapchain. A change means a new one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Wishes {
+    pub size: [u32; 2],
+    pub srgb: bool,
+    pub synced: bool,
+}
+
+pub struct Swapchain {
+    pub raw: Owned<vk::SwapchainKHR>,
+    pub wishes: Wishes,
+    pub extent: vk::Extent2D,
+    pub transform: vk::SurfaceTransformFlagsKHR,
+    /// Each image, and the semaphore that its present waits on: free again once the image is next acquired.
+    pub images: Vec<(ImageHandle, Owned<vk::Semaphore>)>,
+}
+
+impl Surface {
+    pub fn x11(device: &Arc<Device>, connection: Rc<Connection>, window: u32) -> Result<Self> {
+        let (entry, instance) = (&device.instance.entry, &device.instance.raw);
+        let info = vk::XcbSurfaceCreateInfoKHR::default().connection(connection.raw()).window(window);
+        // SAFETY: the capabilities offer windows only with this extension, and the surface keeps the connection.
+        let raw = unsafe { khr::xcb_surface::Instance::new(entry, instance).create_xcb_surface(&info, None)? };
+        let calls = khr::surface::Instance::new(entry, instance);
+        let surface = Self { raw, calls, device: device.clone(), _connection: connection };
+        // SAFETY: the surface and the device belong to one instance.
+        match unsafe {
+            surface.calls.get_physical_device_surface_support(device.adapter.raw, device.adapter.family.index, raw)?
+        } {
+            true => Ok(surface),
+            false => Err(Error::Missing("the Vulkan device cannot present to this window".into())),
+        }
+    }
+
+    pub fn capabilities(&self) -> Result<vk::SurfaceCapabilitiesKHR> {
+        // SAFETY: the surface and the device belong to one instance.
+        Ok(unsafe { self.calls.get_physical_device_surface_capabilities(self.device.adapter.raw, self.raw)? })
+    }
+
+    /// A swapchain with no images listed yet, and its images. `None` while the window has no area.
+    pub fn swapchain(&self, wishes: Wishes, old: vk::SwapchainKHR) -> Result<Option<(Swapchain, Vec<Image>)>> {
+        let (device, offered) = (&self.device, self.capabilities()?);
+        let extent = extent(&offered, wishes.size);
+        if extent.width == 0 || extent.height == 0 {
+            return Ok(None);
+        }
+        // SAFETY: the surface and the device belong to one instance.
+        let (formats, modes) = unsafe {
+            (
+                self.calls.get_physical_device_surface_formats(device.adapter.raw, self.raw)?,
+                self.calls.get_physical_device_surface_present_modes(device.adapter.raw, self.raw)?,
+            )
+        };
+        let format = choose_format(&formats, wishes.srgb)
+            .ok_or_else(|| Error::Missing("the window offers no format that Tuff can draw to".into()))?;
+        let most_images = if offered.max_image_count == 0 { u32::MAX } else { offered.max_image_count };
+        let usage =
+            offered.supported_usage_flags & (vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST);
+        let alphas = offered.supported_composite_alpha.as_raw();
+        let transform =
+            if ROTATIONS.contains(&offered.current_transform) { offered.current_transform } else { ROTATIONS[0] };
+        let info = vk::SwapchainCreateInfoKHR::default()
+            .surface(self.raw)
+            .min_image_count(offered.min_image_count.max(3).min(most_images))
+            .image_format(to_vulkan(format))
+            .image_color_space(vk::ColorSpaceKHR::SRGB_NONLINEAR)
+            .image_extent(extent)
+            .image_array_layers(1)
+            .image_usage(usage)
+            .pre_transform(transform)
+            // The lowest bit, which is opaque wherever that is offered.
+            .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alphas & alphas.wrapping_neg()))
+            .present_mode(choose_mode(&modes, wishes.synced))
+            .clipped(true)
+            .old_swapchain(old);
+        // SAFETY: every choice is one that the surface offered.
+        let (raw, images) = unsafe {
+            let raw = device.own(device.swapchain.create_swapchain(&info, None)?);
+            let images = device.swapchain.get_swapchain_images(*raw)?;
+            (raw, images)
+        };
+        let size = [extent.width, extent.height, 1];
+        let description = ImageDescription {
+            shape: ImageShape::D2,
+            format,
+            size,
+            levels: 1,
+            samples: 1,
+            usage: ImageUsage::ATTACHMENT,
+        };
+        let images = images.into_iter().map(|image| Image::borrowed(image, description, usage)).collect();
+        Ok(Some((Swapchain { raw, wishes, extent, transform, images: Vec::new() }, images)))
+    }
+}
+
+impl Drop for Surface {
+    fn drop(&mut self) {
+        // SAFETY: a presenter drops its swapchain first.
+        unsafe { self.calls.destroy_surface(self.raw, None) };
+    }
+}
+
+/// By quarter turns clockwise.
+pub const ROTATIONS: [vk::SurfaceTransformFlagsKHR; 4] = [
+    vk::SurfaceTransformFlagsKHR::IDENTITY,
+    vk::SurfaceTransformFlagsKHR::ROTATE_90,
+    vk::SurfaceTransformFlagsKHR::ROTATE_180,
+    vk::SurfaceTransformFlagsKHR::ROTATE_270,
+];
+
+pub fn extent(offered: &vk::SurfaceCapabilitiesKHR, [width, height]: [u32; 2]) -> vk::Extent2D {
+    let (least, most) = (offered.min_image_extent, offered.max_image_extent);
+    match offered.current_extent.width {
+        u32::MAX => vk::Extent2D {
+            width: width.max(least.width).min(most.width),
+            height: height.max(least.height).min(most.height),
+        },
+        _ => offered.current_extent,
+    }
+}
+
+/// One with the frame's own encoding, so that its bytes reach the screen unchanged.
+fn choose_format(offered: &[vk::SurfaceFormatKHR], srgb: bool) -> Option<Format> {
+    use Format::*;
+    let offers = |&format: &Format| {
+        offered.iter().any(|it| it.format == to_vulkan(format) && it.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR)
+    };
+    let usable = [Rgba8Unorm, Bgra8Unorm, Rgba8Srgb, Bgra8Srgb, Rgb10A2Unorm, R5G6B5Unorm].into_iter().filter(offers);
+    usable.min_by_key(|format| format.info().srgb != srgb)
+}
+
+fn choose_mode(offered: &[vk::PresentModeKHR], synced: bool) -> vk::PresentModeKHR {
+    let unsynced = [vk::PresentModeKHR::IMMEDIATE, vk::PresentModeKHR::MAILBOX];
+    unsynced.into_iter().find(|mode| !synced && offered.contains(mode)).unwrap_or(vk::PresentModeKHR::FIFO)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unsynced_swap_takes_mailbox_where_tearing_is_not_offered() {
+        let phone = [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX];
+        assert_eq!(choose_mode(&phone, false), vk::PresentModeKHR::MAILBOX);
+        assert_eq!(choose_mode(&phone, true), vk::PresentModeKHR::FIFO);
+    }
+
+    #[test]
+    fn the_format_follows_the_frames_encoding() {
+        let offered = [vk::Format::B8G8R8A8_SRGB, vk::Format::B8G8R8A8_UNORM]
+            .map(|format| vk::SurfaceFormatKHR { format, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR });
+        assert_eq!(choose_format(&offered, false), Some(Format::Bgra8Unorm));
+        assert_eq!(choose_format(&offered, true), Some(Format::Bgra8Srgb));
+    }
+}

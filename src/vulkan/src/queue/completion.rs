@@ -1,0 +1,50 @@
+//! The completion thread: waits for each submission in turn, and tells the clients.
+//!
+//! Results are collected and garbage is released before the clocks advance, so a client that
+//! wakes finds its query answered and its memory back.
+
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender};
+use tuff_wire::{Counter, Link};
+
+use super::Submission;
+use crate::device::Device;
+use crate::memory::Heap;
+
+pub struct Completion {
+    pub device: Arc<Device>,
+    pub heap: Arc<Heap>,
+    pub link: Arc<Link>,
+    pub in_flight: Receiver<Submission>,
+    pub done: Sender<Submission>,
+}
+
+impl Completion {
+    pub fn run(self) {
+        for mut submission in &self.in_flight {
+            if submission.submitted {
+                // SAFETY: the fence was submitted, and the server does not touch it until it is sent back.
+                if let Err(error) = unsafe { self.device.wait_for_fences(&[*submission.fence], true, u64::MAX) } {
+                    tracing::error!("the device is lost: {error:?}");
+                    return;
+                }
+                submission.queries.collect(&self.device);
+            }
+            let released = submission.garbage.count();
+            submission.garbage.release(&self.heap);
+            self.device.counters.subtract(Counter::ObjectsAwaitingRelease, released as u64);
+            self.link.complete(&submission.moments);
+            submission.moments.clear();
+            // The server keeps its end open until it has joined this thread.
+            let _ = self.done.send(submission);
+        }
+    }
+}
+
+impl Drop for Completion {
+    /// However the thread ends, nothing will complete after it.
+    fn drop(&mut self) {
+        self.link.report_lost();
+    }
+}

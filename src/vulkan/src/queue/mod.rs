@@ -1,0 +1,204 @@
+//! Submission: a fixed ring of command buffers, each with its fence.
+//!
+//! The server thread records into the open [`Submission`] and hands it to the completion thread,
+//! which hands it back once it has finished. Whatever is retired into the open submission is
+//! therefore destroyed after every command that could name it.
+
+mod completion;
+mod queries;
+mod release;
+
+use std::mem;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use ash::vk;
+use crossbeam_channel::{Receiver, Sender};
+use tuff_wire::{Counter, Link, Moment};
+
+use crate::device::{Device, Owned};
+use crate::error::{Error, Result};
+use crate::memory::Heap;
+use completion::Completion;
+use queries::Queries;
+pub use queries::{Measure, QuerySlot};
+pub use release::Garbage;
+
+/// Three frames of two submissions each, and one to record. Past that the server waits for the GPU.
+const SUBMISSIONS: usize = 7;
+const LOST: Error = Error::Vulkan(vk::Result::ERROR_DEVICE_LOST);
+
+pub struct Submission {
+    pub commands: vk::CommandBuffer,
+    pub garbage: Garbage,
+    pub queries: Queries,
+    /// For a swapchain image that this submission draws into.
+    pub acquired: Owned<vk::Semaphore>,
+    /// The latest moment of each context that this submission completes.
+    moments: Vec<Moment>,
+    /// Whether the GPU was given anything. If not, the command buffer is still open.
+    submitted: bool,
+    fence: Owned<vk::Fence>,
+    pool: Owned<vk::CommandPool>,
+}
+
+impl Submission {
+    fn new(device: &Arc<Device>) -> Result<Self> {
+        let pool_info = vk::CommandPoolCreateInfo::default()
+            .queue_family_index(device.adapter.family.index)
+            .flags(vk::CommandPoolCreateFlags::TRANSIENT);
+        // SAFETY: plain creation calls; the command buffer dies with its pool.
+        unsafe {
+            let pool = device.own(device.create_command_pool(&pool_info, None)?);
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).command_buffer_count(1);
+            Ok(Self {
+                commands: device.allocate_command_buffers(&info)?[0],
+                garbage: Garbage::default(),
+                queries: Queries::default(),
+                acquired: device.own(device.create_semaphore(&Default::default(), None)?),
+                moments: Vec::new(),
+                submitted: true,
+                fence: device.own(device.create_fence(&Default::default(), None)?),
+                pool,
+            })
+        }
+    }
+
+    /// Resets on the recording thread, since some drivers contend for a lock otherwise.
+    fn begin(&mut self, device: &Device) -> Result<()> {
+        if mem::take(&mut self.submitted) {
+            let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            // SAFETY: the submission is new or has completed.
+            unsafe {
+                device.reset_fences(&[*self.fence])?;
+                device.reset_command_pool(*self.pool, vk::CommandPoolResetFlags::empty())?;
+                device.begin_command_buffer(self.commands, &info)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How a submission that draws into a swapchain image is ordered with the window system.
+#[derive(Clone, Copy)]
+pub struct Handover {
+    /// The stages that wait for [`Submission::acquired`].
+    pub stages: vk::PipelineStageFlags,
+    pub finished: vk::Semaphore,
+}
+
+pub struct Queue {
+    pub raw: vk::Queue,
+    pub open: Submission,
+    /// Roughly how many commands the open submission holds.
+    pub recorded: usize,
+    /// How much of the open submission's garbage the counters know of.
+    counted: usize,
+    device: Arc<Device>,
+    done: Receiver<Submission>,
+    completion: Option<(Sender<Submission>, JoinHandle<()>)>,
+}
+
+impl Queue {
+    pub fn new(device: &Arc<Device>, heap: &Arc<Heap>, link: &Arc<Link>) -> Result<Self> {
+        let (to_completion, in_flight) = crossbeam_channel::bounded(SUBMISSIONS);
+        let (to_server, done) = crossbeam_channel::bounded(SUBMISSIONS);
+        for _ in 1..SUBMISSIONS {
+            to_server.send(Submission::new(device)?).map_err(|_| LOST)?;
+        }
+        let mut open = Submission::new(device)?;
+        open.begin(device)?;
+        let completion =
+            Completion { device: device.clone(), heap: heap.clone(), link: link.clone(), in_flight, done: to_server };
+        let thread = thread::Builder::new().name("tuff-complete".into()).spawn(move || completion.run())?;
+        Ok(Self {
+            // SAFETY: the device was created with this queue.
+            raw: unsafe { device.get_device_queue(device.adapter.family.index, 0) },
+            open,
+            recorded: 0,
+            counted: 0,
+            device: device.clone(),
+            done,
+            completion: Some((to_completion, thread)),
+        })
+    }
+
+    /// Everything up to `moment` has been applied, so it completes with the open submission.
+    pub fn note(&mut self, moment: &Moment) {
+        match self.open.moments.iter_mut().find(|known| Arc::ptr_eq(&known.clocks, &moment.clocks)) {
+            Some(known) => known.serial = moment.serial,
+            None => self.open.moments.push(moment.clone()),
+        }
+        self.count_garbage();
+    }
+
+    fn count_garbage(&mut self) {
+        let count = self.open.garbage.count();
+        if count > self.counted {
+            self.device.counters.add(Counter::ObjectsAwaitingRelease, (count - self.counted) as u64);
+            self.counted = count;
+        }
+    }
+
+    /// Any failure here is the end of the device, since the recorded work is gone.
+    pub fn submit(&mut self, handover: Option<Handover>) -> Result<()> {
+        self.count_garbage();
+        if self.recorded > 0 {
+            self.submit_commands(handover).map_err(|error| {
+                tracing::error!("a submission failed: {error:?}");
+                LOST
+            })?;
+        } else if self.counted == 0 && self.open.moments.is_empty() {
+            return Ok(());
+        }
+        // The others are in flight or done, so one arrives without the help of this one.
+        let next = self.done.recv().map_err(|_| LOST)?;
+        let full = mem::replace(&mut self.open, next);
+        (self.recorded, self.counted) = (0, 0);
+        let (in_flight, _) = self.completion.as_ref().ok_or(LOST)?;
+        in_flight.send(full).map_err(|_| LOST)?;
+        self.open.begin(&self.device).map_err(|_| LOST)
+    }
+
+    fn submit_commands(&mut self, handover: Option<Handover>) -> ash::prelude::VkResult<()> {
+        let (commands, acquired) = ([self.open.commands], [*self.open.acquired]);
+        let (stages, finished) = (handover.map(|it| it.stages), handover.map(|it| it.finished));
+        let info = vk::SubmitInfo::default()
+            .command_buffers(&commands)
+            .wait_dst_stage_mask(stages.as_slice())
+            .wait_semaphores(&acquired[..stages.as_slice().len()])
+            .signal_semaphores(finished.as_slice());
+        // SAFETY: the buffer is recording outside a pass, the fence is unsignalled, and only this thread has the queue.
+        unsafe {
+            self.device.end_command_buffer(self.open.commands)?;
+            self.device.queue_submit(self.raw, &[info], *self.open.fence)?;
+        }
+        self.open.submitted = true;
+        self.device.counters.add(Counter::Submissions, 1);
+        Ok(())
+    }
+
+    /// For teardown and swapchain replacement only.
+    pub fn wait_idle(&self) -> Result<()> {
+        self.device.counters.add(Counter::IdleWaits, 1);
+        // SAFETY: only this thread has the queue.
+        Ok(unsafe { self.device.queue_wait_idle(self.raw) }?)
+    }
+
+    /// Lets what was submitted complete, and ends the completion thread.
+    pub fn stop(&mut self) {
+        if let Some((in_flight, thread)) = self.completion.take() {
+            drop(in_flight);
+            // A panic there has been printed already, and has reported the device lost.
+            let _ = thread.join();
+            // SAFETY: only this thread has the queue. A lost device counts as idle.
+            let _ = unsafe { self.device.queue_wait_idle(self.raw) };
+        }
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

@@ -1,0 +1,167 @@
+//! Samplers, cached by their description.
+//!
+//! Server thread only. Devices allow only a few thousand, so a crowded cache is retired whole,
+//! between submissions and together with the descriptor sets that name it.
+
+use std::mem;
+use std::sync::Arc;
+
+use ash::vk;
+use rustc_hash::FxHashMap;
+use tuff_wire::{Filter, Sampler, Wrap};
+
+use crate::device::{Device, Feature, Owned};
+use crate::error::Result;
+use crate::queue::Garbage;
+
+/// A quarter of what every device allows, since retired ones linger until their submission completes.
+const MOST_SAMPLERS: usize = 1000;
+
+/// A sampler that was looked up, good for as long as the cache is not retired.
+#[derive(Clone, Copy, Default)]
+pub struct Remembered {
+    raw: vk::Sampler,
+    generation: u32,
+}
+
+pub struct Samplers {
+    cache: FxHashMap<Sampler, Owned<vk::Sampler>>,
+    custom_borders: u32,
+    generation: u32,
+}
+
+impl Default for Samplers {
+    fn default() -> Self {
+        Self { cache: FxHashMap::default(), custom_borders: 0, generation: 1 }
+    }
+}
+
+impl Samplers {
+    #[inline]
+    pub fn get(&mut self, device: &Arc<Device>, sampler: &Sampler, remembered: &mut Remembered) -> Result<vk::Sampler> {
+        if remembered.generation != self.generation {
+            let raw = match self.cache.get(sampler) {
+                Some(raw) => **raw,
+                None => self.make(device, sampler)?,
+            };
+            *remembered = Remembered { raw, generation: self.generation };
+        }
+        Ok(remembered.raw)
+    }
+
+    #[cold]
+    fn make(&mut self, device: &Arc<Device>, sampler: &Sampler) -> Result<vk::Sampler> {
+        let limits = device.limits();
+        let [u, v, w] = sampler.wrap.map(|wrap| match wrap {
+            Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
+            Wrap::MirrorClampToEdge if device.has(Feature::MirrorClamp) => vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE,
+            Wrap::MirroredRepeat | Wrap::MirrorClampToEdge => vk::SamplerAddressMode::MIRRORED_REPEAT,
+            Wrap::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+            Wrap::ClampToBorder => vk::SamplerAddressMode::CLAMP_TO_BORDER,
+        });
+        let [min_lod, max_lod] = lod_range(sampler);
+        let (border, exact) = closest_border(sampler);
+        let mut info = vk::SamplerCreateInfo::default()
+            .mag_filter(filter(sampler.magnify))
+            .min_filter(filter(sampler.minify))
+            .mipmap_mode(match sampler.mipmap {
+                Some(Filter::Linear) => vk::SamplerMipmapMode::LINEAR,
+                _ => vk::SamplerMipmapMode::NEAREST,
+            })
+            .address_mode_u(u)
+            .address_mode_v(v)
+            .address_mode_w(w)
+            .mip_lod_bias(sampler.lod_bias.get().max(-limits.max_sampler_lod_bias).min(limits.max_sampler_lod_bias))
+            .anisotropy_enable(sampler.anisotropy > 1 && device.has(Feature::Anisotropy))
+            .max_anisotropy(f32::from(sampler.anisotropy).min(limits.max_sampler_anisotropy))
+            .compare_enable(sampler.compare.is_some())
+            .compare_op(vk::CompareOp::from_raw(sampler.compare.unwrap_or_default() as i32))
+            .min_lod(min_lod)
+            .max_lod(max_lod)
+            .border_color(border);
+        if sampler.separate_faces && device.has(Feature::CubeSeams) {
+            info.flags |= vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT;
+        }
+        let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default()
+            .custom_border_color(vk::ClearColorValue { uint32: sampler.border });
+        if !exact && device.has(Feature::CustomBorder) && self.custom_borders < device.probe.limits.custom_borders / 2 {
+            self.custom_borders += 1;
+            let kind = if sampler.integer_border {
+                vk::BorderColor::INT_CUSTOM_EXT
+            } else {
+                vk::BorderColor::FLOAT_CUSTOM_EXT
+            };
+            info = info.border_color(kind).push_next(&mut custom);
+        }
+        // SAFETY: every optional part was checked against the features above.
+        let raw = unsafe { device.create_sampler(&info, None)? };
+        self.cache.insert(*sampler, device.own(raw));
+        Ok(raw)
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.cache.len() > MOST_SAMPLERS
+    }
+
+    /// Retires every sampler. No pass is open.
+    pub fn forget(&mut self, garbage: &mut Garbage) {
+        garbage.object(mem::take(&mut self.cache));
+        self.custom_borders = 0;
+        self.generation += 1;
+    }
+}
+
+pub fn filter(filter: Filter) -> vk::Filter {
+    match filter {
+        Filter::Nearest => vk::Filter::NEAREST,
+        Filter::Linear => vk::Filter::LINEAR,
+    }
+}
+
+fn lod_range(sampler: &Sampler) -> [f32; 2] {
+    let (low, high) = (sampler.min_lod.get().max(-vk::LOD_CLAMP_NONE), sampler.max_lod.get());
+    let range = [low, high.max(low)];
+    // Up to a quarter still rounds to the first level, and yet tells minification from magnification.
+    if sampler.mipmap.is_some() { range } else { range.map(|lod| lod.clamp(0.0, 0.25)) }
+}
+
+/// The built-in colour nearest to the sampler's, and whether it is the same.
+fn closest_border(sampler: &Sampler) -> (vk::BorderColor, bool) {
+    use vk::BorderColor as Border;
+    let color =
+        sampler.border.map(|bits| if sampler.integer_border { bits as i32 as f32 } else { f32::from_bits(bits) });
+    let (float, integer, value) = match color {
+        [.., alpha] if alpha < 0.5 => (Border::FLOAT_TRANSPARENT_BLACK, Border::INT_TRANSPARENT_BLACK, [0.0; 4]),
+        [r, g, b, _] if r + g + b < 1.5 => (Border::FLOAT_OPAQUE_BLACK, Border::INT_OPAQUE_BLACK, [0.0, 0.0, 0.0, 1.0]),
+        _ => (Border::FLOAT_OPAQUE_WHITE, Border::INT_OPAQUE_WHITE, [1.0; 4]),
+    };
+    (if sampler.integer_border { integer } else { float }, color == value)
+}
+
+#[cfg(test)]
+mod tests {
+    use tuff_wire::FloatBits;
+
+    use super::*;
+
+    #[test]
+    fn borders_fall_to_the_nearest_built_in_colour() {
+        let of = |color: [f32; 4]| closest_border(&Sampler { border: color.map(f32::to_bits), ..Sampler::default() });
+        assert_eq!(of([1.0; 4]), (vk::BorderColor::FLOAT_OPAQUE_WHITE, true));
+        assert_eq!(of([0.9, 0.1, 0.0, 0.8]), (vk::BorderColor::FLOAT_OPAQUE_BLACK, false));
+    }
+
+    #[test]
+    fn lod_ranges_are_never_reversed_and_stay_on_one_level_without_mipmaps() {
+        let of = |mipmap, min, max| {
+            lod_range(&Sampler {
+                mipmap,
+                min_lod: FloatBits::new(min),
+                max_lod: FloatBits::new(max),
+                ..Sampler::default()
+            })
+        };
+        assert_eq!(of(Some(Filter::Linear), 3.0, 1.0), [3.0, 3.0]);
+        assert_eq!(of(None, -1000.0, 1000.0), [0.0, 0.25]);
+    }
+}

@@ -1,0 +1,256 @@
+//! The server thread: takes messages from the link and applies their records in order.
+//!
+//! [`Server`] only holds the parts; each module adds the methods for its own records. A record that
+//! fails for want of memory is dropped and reported. Loss of the device ends the thread, and dropping
+//! its inbox, on a panic too, wakes every waiter.
+
+use std::sync::Arc;
+
+use ash::vk;
+use rustc_hash::FxHashMap;
+use tuff_wire::{Chunk, ContextId, HandleMap, ImageHandle, Inbox, Link, Message, ProgramHandle, Record};
+
+use crate::buffer::Buffers;
+use crate::descriptor::Descriptors;
+use crate::device::Device;
+use crate::draw::{Dirty, DrawState};
+use crate::encoder::Encoder;
+use crate::error::{Error, Result};
+use crate::image::Image;
+use crate::internal::Internal;
+use crate::memory::Heap;
+use crate::pass::{Pass, Targets};
+use crate::pipeline::{Compiler, States};
+use crate::present::Windows;
+use crate::program::Program;
+use crate::queue::{Handover, Measure, Queue};
+use crate::sampler::Samplers;
+
+/// A frame is submitted in parts past this many commands: some drivers run out of mappings otherwise.
+const SPLIT_WEIGHT: usize = 64 * 1024;
+
+pub struct Server {
+    /// First, so that dropping the server waits for the GPU before anything else is destroyed.
+    pub encoder: Encoder,
+    pub pass: Pass,
+    /// The draw state of the context whose records are being applied.
+    pub state: Box<DrawState>,
+    context: Option<ContextId>,
+    other_contexts: FxHashMap<ContextId, Box<DrawState>>,
+
+    pub buffers: Buffers,
+    pub images: HandleMap<ImageHandle, Image>,
+    pub programs: HandleMap<ProgramHandle, Program>,
+    pub internal: Internal,
+    pub windows: Windows,
+
+    pub states: States,
+    pub compiler: Compiler,
+    pub descriptors: Descriptors,
+    pub samplers: Samplers,
+    pub targets: Targets,
+
+    pub device: Arc<Device>,
+    pub heap: Arc<Heap>,
+    pub link: Arc<Link>,
+}
+
+impl Server {
+    pub fn new(device: Arc<Device>, heap: Arc<Heap>, link: Arc<Link>) -> Result<Self> {
+        Ok(Self {
+            encoder: Encoder::new(device.clone(), Queue::new(&device, &heap, &link)?),
+            pass: Pass::default(),
+            state: Box::default(),
+            context: None,
+            other_contexts: FxHashMap::default(),
+            buffers: Buffers::default(),
+            images: HandleMap::default(),
+            programs: HandleMap::default(),
+            internal: Internal::default(),
+            windows: Windows::default(),
+            states: States::default(),
+            compiler: Compiler::new(&device)?,
+            descriptors: Descriptors::default(),
+            samplers: Samplers::default(),
+            targets: Targets::default(),
+            device,
+            heap,
+            link,
+        })
+    }
+
+    pub fn run(mut self, inbox: Inbox) {
+        while let Some(message) = inbox.receive(None).filter(|_| !self.link.is_lost()) {
+            let outcome = match message {
+                Message::Apply(chunk, moment) => {
+                    self.enter_context(moment.clocks.context());
+                    self.apply(&chunk);
+                    self.encoder.queue.note(&moment);
+                    inbox.applied(chunk, &moment);
+                    if self.is_submission_due() { self.submit(None) } else { Ok(()) }
+                }
+                Message::Submit => self.submit(None),
+                Message::CloseContext(context) => {
+                    self.close_context(context);
+                    Ok(())
+                }
+                Message::CloseWindow(window, _done) => self.close_window(&window),
+                Message::Stop(_done) => {
+                    self.submit(None).unwrap_or_else(|error| self.report(error));
+                    return drop((self, inbox));
+                }
+            };
+            outcome.unwrap_or_else(|error| self.report(error));
+        }
+    }
+
+    fn enter_context(&mut self, context: ContextId) {
+        if self.context != Some(context) {
+            let next = self.other_contexts.remove(&context).unwrap_or_default();
+            let previous = self.swap_state(next);
+            if let Some(owner) = self.context.replace(context) {
+                self.other_contexts.insert(owner, previous);
+            }
+        }
+    }
+
+    fn close_context(&mut self, context: ContextId) {
+        self.other_contexts.remove(&context);
+        if self.context.take_if(|current| *current == context).is_some() {
+            self.swap_state(Box::default());
+        }
+    }
+
+    /// Depends only on the records so far, never on the time, so a replay makes the same passes.
+    fn is_submission_due(&self) -> bool {
+        let queue = &self.encoder.queue;
+        queue.recorded + self.pass.list.weight() > SPLIT_WEIGHT
+            || queue.open.garbage.is_large()
+            || self.samplers.is_crowded()
+            || self.descriptors.is_crowded()
+    }
+
+    pub fn submit(&mut self, handover: Option<Handover>) -> Result<()> {
+        self.close_pass().unwrap_or_else(|error| self.report(error));
+        if self.samplers.is_crowded() {
+            self.samplers.forget(self.encoder.garbage());
+            self.descriptors.forget_sets(self.encoder.garbage());
+        } else if self.descriptors.is_crowded() {
+            self.descriptors.forget_sets(self.encoder.garbage());
+        }
+        self.encoder.submit(handover)
+    }
+
+    #[cold]
+    pub fn report(&self, error: Error) {
+        if error == Error::Vulkan(vk::Result::ERROR_DEVICE_LOST) {
+            tracing::error!("the device is lost");
+            self.link.report_lost();
+        } else {
+            tracing::warn!("a record is dropped: {error}");
+            self.link.report_out_of_memory();
+        }
+    }
+
+    /// The records that most draws come with are handled in place.
+    fn apply(&mut self, chunk: &Chunk) {
+        for record in chunk.records() {
+            let state = &mut *self.state;
+            match record {
+                Record::DrawIndexed(draw) => self.draw_indexed(draw.run, draw.instances),
+                Record::Draw(draw) => self.draw(draw.first, draw.count, draw.instances),
+                Record::PushConstants(push, words) => state.push_constants(push.offset, words),
+                Record::BindVertexBuffer(bind) => {
+                    state.vertex_buffers[bind.binding as usize] = Some(bind.start);
+                    state.dirty |= Dirty::VERTICES;
+                }
+                Record::BindIndexBuffer(bind) => {
+                    state.indices = Some((bind.buffer, bind.index_type));
+                    state.dirty |= Dirty::INDICES;
+                }
+                Record::BindUniformBuffer(bind) => {
+                    state.uniforms.set(bind.slot, bind.range);
+                    state.dirty |= Dirty::UNIFORMS;
+                }
+                _ => {
+                    if let Err(error) = self.apply_other(record, chunk) {
+                        self.report(error);
+                        if self.link.is_lost() {
+                            return;
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn apply_other(&mut self, record: Record, chunk: &Chunk) -> Result<()> {
+        let (state, states) = (&mut *self.state, &mut self.states);
+        match record {
+            Record::SetStorage(record) => self.set_storage(record)?,
+            Record::DestroyBuffer(record) => self.destroy_buffer(record.buffer),
+            Record::CopyBuffer(record) => self.copy_buffer(record)?,
+            Record::ConvertVertices(record) => self.convert_vertices(record)?,
+            Record::ConvertIndices(record) => self.convert_indices(record)?,
+
+            Record::CreateImage(record) => self.create_image(record)?,
+            Record::DestroyImage(record) => self.destroy_image(record.image),
+            Record::UploadImage(record) => self.upload_image(record)?,
+            Record::DownloadImage(record) => self.download_image(record)?,
+            Record::CopyImage(record) => self.copy_image(record)?,
+            Record::Blit(record) => self.blit(record)?,
+            Record::GenerateMipmaps(record) => self.generate_mipmaps(record.view)?,
+            Record::Invalidate(record) => self.invalidate(record)?,
+            Record::ClearColor(record) => self.clear_color(record)?,
+            Record::ClearDepthStencil(record) => self.clear_depth_stencil(record)?,
+
+            Record::SetTarget(record) => (state.target, state.dirty) = (record.target, state.dirty | Dirty::TARGET),
+            Record::SetViewport(record) => {
+                (state.viewport, state.dirty) = (record.viewport, state.dirty | Dirty::VIEWPORT)
+            }
+            Record::SetScissor(record) => (state.scissor, state.dirty) = (record.rect, state.dirty | Dirty::SCISSOR),
+            Record::SetDynamicValues(record) => {
+                (state.values, state.dirty) = (record.values, state.dirty | Dirty::VALUES)
+            }
+            Record::SetAssembly(record) => {
+                (state.key.assembly, state.dirty) = (record.assembly, state.dirty | Dirty::PIPELINE)
+            }
+            Record::SetRaster(record) => state.set_raster(states, &record.raster),
+            Record::SetDepthStencil(record) => state.set_depth_stencil(states, &record.depth_stencil),
+            Record::SetBlend(record) => state.set_blend(states, &record.blend),
+            Record::SetVertexLayout(_, attributes) => state.set_vertex_layout(states, attributes),
+
+            Record::CreateProgram(record) => self.create_program(record.program, &chunk.open(record.code))?,
+            Record::DestroyProgram(record) => self.destroy_program(record.program),
+            Record::UseProgram(record) => state.use_program(record.program),
+            Record::BindTexture(record) => state.bind_texture(record.slot, record.view, &record.sampler),
+            Record::BindTexelBuffer(record) => state.bind_texels(record),
+            Record::BindImage(record) => state.bind_image(record.slot, record.view),
+            Record::BindStorageBuffer(record) => {
+                state.storage.set(record.slot, record.range);
+                state.dirty |= Dirty::STORAGE;
+            }
+
+            Record::MultiDrawIndexed(_, runs) => self.multi_draw_indexed(runs),
+            Record::Dispatch(record) => self.dispatch(record.groups)?,
+            Record::Barrier(_) => self.order_stores()?,
+            Record::BeginQuery(record) => self.begin_query(record.kind, chunk.open(record.result))?,
+            Record::EndQuery(record) => self.end_query(record.kind)?,
+            Record::WriteTimestamp(record) => self.write_timestamp(Measure::Time, chunk.open(record.result))?,
+            Record::BeginCapture(record) => self.begin_capture(record)?,
+            Record::EndCapture(_) => self.end_capture()?,
+            Record::Present(record) => {
+                self.present(record.image, record.window.map(|it| chunk.open(it)), record.interval)?
+            }
+
+            Record::Draw(_)
+            | Record::DrawIndexed(_)
+            | Record::PushConstants(..)
+            | Record::BindVertexBuffer(_)
+            | Record::BindIndexBuffer(_)
+            | Record::BindUniformBuffer(_) => unreachable!("`apply` handles these"),
+        }
+        Ok(())
+    }
+}
