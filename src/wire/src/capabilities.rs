@@ -93,9 +93,20 @@ pub struct Limits {
     pub line_width: [f32; 2],
 }
 
+/// What the window systems tell programs about the hardware.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Identity {
+    pub vendor_id: u32,
+    pub device_id: u32,
+    pub is_software: bool,
+    /// The largest heap of the device's own memory.
+    pub memory_mb: u32,
+}
+
 #[derive(Clone, Debug)]
 pub struct Capabilities {
     pub device_name: String,
+    pub identity: Identity,
     pub memory_layout: MemoryLayout,
     pub features: Features,
     pub limits: Limits,

@@ -27,7 +27,7 @@ mod stream;
 mod vertex;
 mod window;
 
-pub use capabilities::{Capabilities, Features, FormatSupport, FormatUses, Limits};
+pub use capabilities::{Capabilities, Features, FormatSupport, FormatUses, Identity, Limits};
 pub use chunk::{Chunk, Parcel, Records};
 pub use clock::{Clocks, ContextId, Moment, Serial};
 pub use counters::{Counter, Counters, WaitCause};

@@ -5,8 +5,8 @@
 use ash::vk;
 use tuff_pixel::{Aspect, Format};
 use tuff_wire::{
-    Capabilities, Component, Features as Offered, Fetch, FormatSupport, FormatUses, Limits, MAX_CAPTURE_BUFFERS,
-    MemoryLayout, VertexFormat,
+    Capabilities, Component, Features as Offered, Fetch, FormatSupport, FormatUses, Identity, Limits,
+    MAX_CAPTURE_BUFFERS, MemoryLayout, VertexFormat,
 };
 
 use super::{Device, Feature};
@@ -43,6 +43,7 @@ impl Device {
         features.set(Offered::X11_WINDOWS, windows);
         Capabilities {
             device_name: self.probe.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
+            identity: self.identity(),
             memory_layout: if self.has(Feature::UnifiedMemory) {
                 MemoryLayout::Unified
             } else {
@@ -52,6 +53,17 @@ impl Device {
             limits: self.client_limits(),
             formats: Format::ALL.map(|format| self.format_support(format)),
             vertex_formats: every_vertex_format().filter(|&format| self.fetches(format)).collect(),
+        }
+    }
+
+    fn identity(&self) -> Identity {
+        let heaps = self.probe.memory.memory_heaps_as_slice().iter();
+        let largest = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)).map(|heap| heap.size);
+        Identity {
+            vendor_id: self.probe.properties.vendor_id,
+            device_id: self.probe.properties.device_id,
+            is_software: self.probe.properties.device_type == vk::PhysicalDeviceType::CPU,
+            memory_mb: (largest.max().unwrap_or(0) >> 20) as u32,
         }
     }
 
