@@ -14,7 +14,7 @@ fn main() -> std::io::Result<()> {
         (1, 5),
         Profile::Core,
         Fallbacks::None,
-        ["EGL_MESA_platform_surfaceless", "EGL_KHR_platform_x11"],
+        ["EGL_MESA_platform_surfaceless", "EGL_KHR_platform_x11", "EGL_EXT_device_base", "EGL_EXT_platform_device"],
     );
     gl.write_bindings(GlobalGenerator, &mut File::create(out.join("gl.rs"))?)?;
     egl.write_bindings(GlobalGenerator, &mut File::create(out.join("egl.rs"))?)

@@ -7,6 +7,7 @@ tests!(alone:
     configs_are_chosen_in_the_specified_order,
     only_versions_that_tuff_has_are_granted,
     current_objects_outlive_their_destruction,
+    a_device_gives_a_display,
     a_sync_is_signalled_only_after_its_work,
 );
 
@@ -80,6 +81,18 @@ unsafe fn only_versions_that_tuff_has_are_granted() {
     assert_eq!(version(egl::OPENGL_ES_API, 2, 0), Ok(0));
     assert_eq!(version(egl::OPENGL_API, 2, 9), Err(egl::BAD_MATCH));
     assert_eq!(version(egl::OPENGL_ES_API, 1, 1), Err(egl::BAD_MATCH));
+}
+
+unsafe fn a_device_gives_a_display() {
+    let (mut device, mut count, mut reported) = (null(), 0, 0);
+    assert_eq!((egl::QueryDevicesEXT(1, &mut device, &mut count), count), (egl::TRUE, 1));
+    let display = egl::GetPlatformDisplay(egl::PLATFORM_DEVICE_EXT, device.cast_mut(), null());
+    egl::Initialize(display, null_mut(), null_mut());
+    egl::QueryDisplayAttribEXT(display, egl::DEVICE_EXT as i32, &mut reported);
+    assert_eq!(reported, device as isize);
+    Context::new(display, Api::Es, null()).make_current();
+    clear(GREEN);
+    assert_row(0, &[GREEN]);
 }
 
 unsafe fn current_objects_outlive_their_destruction() {

@@ -22,6 +22,7 @@ mod process;
 mod queue;
 mod steady_frames;
 mod textures;
+mod toolkits;
 mod validation;
 mod vertices;
 mod windows;

@@ -11,10 +11,8 @@ fn without_a_vulkan_device_initialising_fails_with_one_line() {
         }
     }
     let no_driver = Child::new().env("VK_DRIVER_FILES", "/no/such/driver").env("VK_ICD_FILENAMES", "/no/such/driver");
-    for child in [no_driver, Child::new().env("TUFF_DEVICE", "no such device")] {
-        let outcome = child.without_validation().run(body).assert_passed();
-        assert!(matches!(outcome.log()[..], [line] if line.contains("Vulkan")), "{outcome}");
-    }
+    let outcome = no_driver.without_validation().run(body).assert_passed();
+    assert!(matches!(outcome.log()[..], [line] if line.contains("no Vulkan driver")), "{outcome}");
 }
 
 #[test]
@@ -34,6 +32,7 @@ fn a_bad_variable_gets_one_warning_and_the_default() {
         "TUFF_MEMORY_LAYOUT",
         "TUFF_API",
         "TUFF_GLSL",
+        "TUFF_DEVICE",
     ];
     let outcome = names.iter().fold(Child::new(), |child, name| child.env(name, "-9")).run(body).assert_passed();
     assert_eq!(outcome.log().len(), names.len(), "{outcome}");

@@ -13,6 +13,7 @@ tests!(with_x11:
     the_framebuffer_follows_resizes,
     a_minimised_window_keeps_releasing_objects,
     a_context_survives_its_window,
+    the_buffer_age_is_true,
     glx_shows_a_frame_and_outlives_its_display,
     glx_draws_to_a_pbuffer_in_a_core_context,
     glx_errors_reach_the_x_error_handler,
@@ -59,6 +60,23 @@ unsafe fn the_framebuffer_follows_resizes() {
         egl::QuerySurface(context.display, context.surface, egl::WIDTH as i32, &mut reported);
         assert_eq!(reported, width);
     }
+}
+
+unsafe fn the_buffer_age_is_true() {
+    const BUFFER_AGE: i32 = 0x313D;
+    let (window, context) = egl_window(40, 30);
+    let age = || {
+        let mut age = -1;
+        egl::QuerySurface(context.display, context.surface, BUFFER_AGE, &mut age);
+        age
+    };
+    assert_eq!(age(), 0);
+    clear(GREEN);
+    swap();
+    assert_eq!(age(), 1);
+    assert_row(0, &[GREEN]);
+    window.resize(30, 30);
+    assert_eq!(age(), 0);
 }
 
 unsafe fn a_minimised_window_keeps_releasing_objects() {

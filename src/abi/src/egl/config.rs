@@ -6,12 +6,10 @@ use super::constants::*;
 use super::display::Display;
 use super::{Attributes, Boolean, Error, Handle, Result, answer, attempt, attributes, require};
 use crate::Output;
-use crate::winsys::Config;
 use crate::winsys::attributes::Rule::{AtLeast, Exact, Ignored, Mask};
 use crate::winsys::attributes::{Criterion, DONT_CARE, Wishes};
 use crate::winsys::xlib::TRUE_COLOR;
-
-pub const MAX_SWAP_INTERVAL: i32 = 1;
+use crate::winsys::{Config, Surface};
 
 const CRITERIA: &[Criterion] = &[
     (EGL_ALPHA_MASK_SIZE, AtLeast, 0),
@@ -81,7 +79,7 @@ impl Display {
             EGL_NATIVE_VISUAL_TYPE => visual.map_or(EGL_NONE, |_| TRUE_COLOR),
             EGL_MAX_PBUFFER_WIDTH | EGL_MAX_PBUFFER_HEIGHT => self.largest_pbuffer(),
             EGL_MAX_PBUFFER_PIXELS => self.largest_pbuffer().saturating_pow(2),
-            EGL_MAX_SWAP_INTERVAL => MAX_SWAP_INTERVAL,
+            EGL_MAX_SWAP_INTERVAL => Surface::MAX_INTERVAL as i32,
             EGL_MATCH_NATIVE_PIXMAP => return None,
             _ if CRITERIA.iter().any(|criterion| criterion.0 == attribute) => 0,
             _ => return None,

@@ -22,11 +22,12 @@ use crate::winsys::x11::Connection;
 use crate::winsys::xlib::XDisplay;
 use crate::{Output, device, store};
 
-const CLIENT_EXTENSIONS: &CStr = c"EGL_EXT_client_extensions EGL_EXT_platform_base EGL_EXT_platform_x11 \
-    EGL_EXT_platform_xcb EGL_KHR_client_get_all_proc_addresses EGL_KHR_platform_x11 EGL_MESA_platform_surfaceless";
-const DISPLAY_EXTENSIONS: &CStr = c"EGL_KHR_config_attribs EGL_KHR_create_context EGL_KHR_fence_sync \
-    EGL_KHR_get_all_proc_addresses EGL_KHR_gl_colorspace EGL_KHR_no_config_context EGL_KHR_surfaceless_context \
-    EGL_KHR_wait_sync";
+const CLIENT_EXTENSIONS: &CStr = c"EGL_EXT_client_extensions EGL_EXT_device_base EGL_EXT_device_enumeration \
+    EGL_EXT_device_query EGL_EXT_platform_base EGL_EXT_platform_device EGL_EXT_platform_x11 EGL_EXT_platform_xcb \
+    EGL_KHR_client_get_all_proc_addresses EGL_KHR_platform_x11 EGL_MESA_platform_surfaceless";
+const DISPLAY_EXTENSIONS: &CStr = c"EGL_EXT_buffer_age EGL_KHR_config_attribs EGL_KHR_create_context \
+    EGL_KHR_fence_sync EGL_KHR_get_all_proc_addresses EGL_KHR_gl_colorspace EGL_KHR_no_config_context \
+    EGL_KHR_surfaceless_context EGL_KHR_wait_sync";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Platform {
@@ -151,6 +152,7 @@ fn platform_display(platform: i32, native: *mut c_void, attributes: Attributes) 
     let platform = match platform {
         EGL_PLATFORM_X11_KHR => Platform::Xlib,
         EGL_PLATFORM_XCB_EXT => Platform::Xcb,
+        EGL_PLATFORM_DEVICE_EXT if native as Handle == super::device::DEVICE => Platform::Surfaceless,
         EGL_PLATFORM_SURFACELESS_MESA if native.is_null() => Platform::Surfaceless,
         _ => return Err(Error::BadParameter),
     };

@@ -1,4 +1,4 @@
-//! EGL 1.5, on the surfaceless, X11 and XCB platforms.
+//! EGL 1.5, on the surfaceless, device, X11 and XCB platforms.
 //!
 //! Any thread. Handles are numbers that are looked up, never pointers that are followed, so a stale
 //! or invented one gets an error. Every entry point sets the thread's error, to success if need be.
@@ -7,6 +7,7 @@
 
 mod config;
 mod context;
+mod device;
 mod display;
 mod surface;
 mod sync;
@@ -48,6 +49,7 @@ enum Error {
     BadAttribute = EGL_BAD_ATTRIBUTE,
     BadConfig = EGL_BAD_CONFIG,
     BadContext = EGL_BAD_CONTEXT,
+    BadDevice = EGL_BAD_DEVICE_EXT,
     BadDisplay = EGL_BAD_DISPLAY,
     BadMatch = EGL_BAD_MATCH,
     BadNativePixmap = EGL_BAD_NATIVE_PIXMAP,

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use tuff_gl::SwapError;
 
-use super::config::MAX_SWAP_INTERVAL;
 use super::constants::*;
 use super::display::Display;
 use super::{Attrib, Attributes, Boolean, Error, Handle, Result, answer, attempt, attributes, boolean, entry, require};
@@ -161,9 +160,9 @@ extern "C" fn eglDestroySurface(display: Handle, surface: Handle) -> Boolean {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn eglQuerySurface(display: Handle, surface: Handle, attribute: i32, value: Output<i32>) -> Boolean {
+extern "C" fn eglQuerySurface(display: Handle, handle: Handle, attribute: i32, value: Output<i32>) -> Boolean {
     attempt(|| {
-        let EglSurface { surface, config, options, mipmap_level } = &*Display::get(display)?.surfaces.get(surface)?;
+        let EglSurface { surface, config, options, mipmap_level } = &*Display::get(display)?.surfaces.get(handle)?;
         let found = match attribute {
             EGL_CONFIG_ID => *config as i32,
             EGL_WIDTH => surface.size()[0] as i32,
@@ -172,6 +171,8 @@ extern "C" fn eglQuerySurface(display: Handle, surface: Handle, attribute: i32, 
             EGL_GL_COLORSPACE => EGL_GL_COLORSPACE_LINEAR,
             EGL_RENDER_BUFFER if options.single_buffer => EGL_SINGLE_BUFFER,
             EGL_RENDER_BUFFER => EGL_BACK_BUFFER,
+            EGL_BUFFER_AGE_EXT if current::names(System::Egl).draw != handle => return Err(Error::BadSurface),
+            EGL_BUFFER_AGE_EXT => surface.buffer_age() as i32,
             EGL_SWAP_BEHAVIOR => EGL_BUFFER_DESTROYED,
             EGL_MULTISAMPLE_RESOLVE => EGL_MULTISAMPLE_RESOLVE_DEFAULT,
             EGL_HORIZONTAL_RESOLUTION | EGL_VERTICAL_RESOLUTION | EGL_PIXEL_ASPECT_RATIO => EGL_UNKNOWN,
@@ -245,7 +246,7 @@ extern "C" fn eglSwapInterval(display: Handle, interval: i32) -> Boolean {
     attempt(|| {
         Display::get(display)?;
         let [draw, _] = current::binding(System::Egl).ok_or(Error::BadContext)?.surfaces.ok_or(Error::BadSurface)?;
-        draw.set_interval(interval.clamp(0, MAX_SWAP_INTERVAL) as u32);
+        draw.set_interval(interval.max(0) as u32);
         Ok(())
     })
 }

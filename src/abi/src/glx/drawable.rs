@@ -18,9 +18,6 @@ use crate::winsys::current::{self, System};
 use crate::winsys::xlib::XDisplay;
 use crate::{Output, store};
 
-/// Vulkan can wait for one vertical blank or for none.
-const MAX_SWAP_INTERVAL: u32 = 1;
-
 pub struct Drawable {
     pub surface: Arc<Surface>,
     config: Handle,
@@ -177,7 +174,8 @@ extern "C" fn glXQueryDrawable(native: Option<XDisplay>, id: Xid, name: c_int, v
             GLX_PRESERVED_CONTENTS => 1,
             GLX_LARGEST_PBUFFER => drawable.is_some_and(|drawable| drawable.largest_pbuffer).into(),
             GLX_SWAP_INTERVAL_EXT => drawable.map_or(1, |drawable| drawable.surface.interval()),
-            GLX_MAX_SWAP_INTERVAL_EXT => MAX_SWAP_INTERVAL,
+            GLX_MAX_SWAP_INTERVAL_EXT => Surface::MAX_INTERVAL,
+            GLX_BACK_BUFFER_AGE_EXT => drawable.map_or(0, |drawable| drawable.surface.buffer_age()),
             _ => return Ok(()),
         };
         store(value, found);
@@ -219,7 +217,7 @@ extern "C" fn glXSwapIntervalEXT(native: Option<XDisplay>, id: Xid, interval: c_
     request(native, Opcode::VendorPrivate, |display| {
         let interval = u32::try_from(interval).or(Err(Error::Value))?;
         let drawable = display.drawable_or_window(id, 1).or(Err(Error::Window(id)))?;
-        drawable.surface.set_interval(interval.min(MAX_SWAP_INTERVAL));
+        drawable.surface.set_interval(interval);
         Ok(())
     })
 }
@@ -232,7 +230,7 @@ fn current_surface() -> Option<Arc<Surface>> {
 extern "C" fn glXSwapIntervalMESA(interval: c_int) -> c_int {
     let Ok(interval) = u32::try_from(interval) else { return GLX_BAD_VALUE };
     let Some(surface) = current_surface() else { return GLX_BAD_CONTEXT };
-    surface.set_interval(interval.min(MAX_SWAP_INTERVAL));
+    surface.set_interval(interval);
     0
 }
 

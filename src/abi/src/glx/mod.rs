@@ -10,6 +10,7 @@ mod config;
 mod context;
 mod display;
 mod drawable;
+mod renderer;
 
 #[allow(dead_code, non_upper_case_globals)]
 mod constants {

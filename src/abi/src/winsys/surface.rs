@@ -5,6 +5,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use tuff_gl::{Api, ContextOptions, Device, Drawable, SizeSource, SwapError};
 use tuff_wire::{NativeWindow, Window};
 
@@ -16,11 +17,16 @@ pub struct Surface {
     drawable: Arc<Drawable>,
     window: Option<Arc<Window>>,
     device: Arc<Device>,
+    /// The size of the last frame that was swapped.
+    swapped_size: Mutex<Option<[u32; 2]>>,
     /// How often it appears in threads' bindings, as the surface to draw to or to read from.
     bindings: AtomicUsize,
 }
 
 impl Surface {
+    /// The server holds a frame by presenting it again, so a long interval would hold up other windows.
+    pub const MAX_INTERVAL: u32 = 4;
+
     /// `None` if there is no such window.
     pub fn window(device: &Arc<Device>, config: Config, connection: &Arc<Connection>, id: u32) -> Option<Arc<Self>> {
         let size = connection.size_of(id)?;
@@ -44,6 +50,7 @@ impl Surface {
             window: window.as_ref().map(|(window, _)| window.clone()),
             drawable: Drawable::new(device.clone(), config.into(), size, window),
             device: device.clone(),
+            swapped_size: Mutex::new(None),
             bindings: AtomicUsize::new(0),
         })
     }
@@ -70,10 +77,17 @@ impl Surface {
     }
 
     pub fn set_interval(&self, interval: u32) {
-        self.drawable.set_swap_interval(interval);
+        self.drawable.set_swap_interval(interval.min(Self::MAX_INTERVAL));
+    }
+
+    /// A swap copies the back buffer and leaves it as it was, so only a resize loses the last frame.
+    pub fn buffer_age(&self) -> u32 {
+        let has_back_buffer = self.window.is_some() && self.config.double_buffered;
+        (has_back_buffer && *self.swapped_size.lock() == Some(self.size())).into()
     }
 
     pub fn swap(&self) -> Result<(), SwapError> {
+        *self.swapped_size.lock() = Some(self.drawable.size());
         // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.
         current::with_state(|state| state.swap_buffers(&self.drawable)).unwrap_or_else(|| {
             let options = ContextOptions { api: Api::Core, debug: false, forward_compatible: false };
