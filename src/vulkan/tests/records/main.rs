@@ -1,0 +1,7 @@
+//! The server, driven through the wire on a real Vulkan device, with no GL in between.
+
+mod blits;
+mod client;
+mod conversions;
+mod draws;
+mod passes;
