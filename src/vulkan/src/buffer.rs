@@ -64,7 +64,7 @@ impl Default for Buffers {
 
 impl Buffers {
     #[inline]
-    fn wrap(&mut self, storage: Storage, heap: &Heap) -> Option<Buffer> {
+    pub fn wrap(&mut self, storage: Storage, heap: &Heap) -> Option<Buffer> {
         let recent = &mut self.blocks[storage.block as usize % 64];
         let block = match *recent {
             Some((id, block)) if id == storage.block => block,

@@ -65,6 +65,7 @@ impl Server {
                 offset: buffer.address(range.offset).into(),
                 size: buffer.clamp(range.offset, range.size).into(),
             });
+            counters.count = index as u32 + 1;
             counters.buffers[index] = positions.block.raw;
             counters.offsets[index] =
                 (positions.address(capture.positions.offset) + COUNTER_BYTES * index as u32).into();

@@ -33,6 +33,7 @@ impl Access {
     pub const TRANSFER: Self = Self::new(Stage::TRANSFER, kinds(Kind::TRANSFER_READ, Kind::TRANSFER_WRITE));
     pub const HOST_READ: Self = Self::new(Stage::HOST, Kind::HOST_READ);
     pub const VERTEX_INPUT: Self = Self::new(Stage::VERTEX_INPUT, kinds(Kind::VERTEX_ATTRIBUTE_READ, Kind::INDEX_READ));
+    pub const INDIRECT: Self = Self::new(Stage::DRAW_INDIRECT, Kind::INDIRECT_COMMAND_READ);
     pub const COLOR: Self =
         Self::new(Stage::COLOR_ATTACHMENT_OUTPUT, kinds(Kind::COLOR_ATTACHMENT_READ, Kind::COLOR_ATTACHMENT_WRITE));
     pub const DEPTH_STENCIL: Self = Self::new(

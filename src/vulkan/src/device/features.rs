@@ -59,7 +59,8 @@ table! {
         "primitive restart works in strips and fans only";
     Divisor "divisor" = offered!(ext::vertex_attribute_divisor::NAME; divisor.vertex_attribute_instance_rate_divisor),
         "attributes with a divisor above 1 are expanded";
-    MultiDraw "multi_draw" = offered!(ext::multi_draw::NAME; multi_draw.multi_draw), "a multi-draw is a loop";
+    MultiDraw "multi_draw" = offered!(ext::multi_draw::NAME; multi_draw.multi_draw), "a multi-draw is indirect";
+    MultiDrawIndirect "multi_draw_indirect" = offered!(core.multi_draw_indirect), "a multi-draw cannot be indirect";
     DrawParameters "draw_parameters" = offered!(draw_parameters.shader_draw_parameters),
         "shaders cannot read the base vertex, base instance or draw index";
 

@@ -15,6 +15,8 @@ pub struct Bound {
     pub pipeline: Option<(ProgramHandle, Key)>,
     /// Whether the pass's pipelines take flat values from the last vertex.
     pub last_provokes: Option<bool>,
+    /// Whether the bound pipeline stops before the rasteriser.
+    pub discards: bool,
     layout: vk::PipelineLayout,
     pub set_layouts: [SetLayoutId; SETS],
     /// Null where nothing usable is bound.

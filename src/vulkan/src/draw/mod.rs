@@ -5,6 +5,7 @@
 
 mod bound;
 mod buffers;
+mod multi;
 mod state;
 mod textures;
 
@@ -39,6 +40,8 @@ impl From<Error> for Stop {
 /// What changes between most draws, and can never close the pass.
 const FREQUENT: Dirty = Dirty::PUSH.union(Dirty::VERTICES).union(Dirty::INDICES).union(Dirty::UNIFORMS);
 
+const DYNAMIC: Dirty = Dirty::VIEWPORT.union(Dirty::SCISSOR).union(Dirty::VALUES);
+
 impl Server {
     #[inline]
     pub fn draw(&mut self, first: u32, count: u32, Instances { first: first_instance, count: instances }: Instances) {
@@ -59,18 +62,6 @@ impl Server {
                 first_instance: instances.first,
                 instances: instances.count,
             });
-        }
-    }
-
-    pub fn multi_draw_indexed(&mut self, runs: &[IndexedRun]) {
-        if !runs.is_empty() && self.prepare(Dirty::all()) {
-            let Bound { index_shift, vertex_shift, .. } = self.pass.bound;
-            let runs = self.pass.list.runs(runs.iter().map(|run| vk::MultiDrawIndexedInfoEXT {
-                first_index: run.first + index_shift,
-                index_count: run.count,
-                vertex_offset: run.base_vertex.wrapping_add_unsigned(vertex_shift),
-            }));
-            self.pass.list.push(Command::MultiDrawIndexed(runs));
         }
     }
 
@@ -154,7 +145,7 @@ impl Server {
             self.pass.history.draw(self.state.color_writes | self.state.depth_stencil_writes);
             self.pass.buffer_access |= Access::VERTEX_INPUT;
         }
-        if dirty.intersects(Dirty::VIEWPORT | Dirty::SCISSOR | Dirty::VALUES) {
+        if dirty.intersects(DYNAMIC) && !self.pass.bound.discards {
             self.set_dynamic_state(dirty);
         }
         if dirty.contains(Dirty::QUERIES) {
@@ -187,11 +178,17 @@ impl Server {
             return Ok(());
         }
         // A capture cannot outlast its pipeline, and some devices allow one provoking vertex in a pass.
-        let last_provokes = self.states.raster[key.raster].flags.contains(RasterFlags::LAST_VERTEX_PROVOKES);
+        let flags = self.states.raster[key.raster].flags;
+        let last_provokes = flags.contains(RasterFlags::LAST_VERTEX_PROVOKES);
         let mixes = *self.pass.bound.last_provokes.get_or_insert(last_provokes) != last_provokes;
         if self.pass.capture.is_some() || mixes && !self.device.probe.limits.mixed_provoking {
             self.close_pass()?;
             return Err(Stop::Restart);
+        }
+        // A pipeline that discards takes no dynamic state while it is bound, and may lose what was set.
+        let discards = flags.contains(RasterFlags::DISCARD);
+        if std::mem::replace(&mut self.pass.bound.discards, discards) || discards {
+            self.set_dynamic_state(DYNAMIC);
         }
         let program = self.programs.get_mut(handle).ok_or(Stop::Skip)?;
         let pipeline = match program.pipelines.get(&key) {

@@ -76,6 +76,11 @@ pub enum Rare {
     Scissor(vk::Rect2D),
     Values(DynamicValues),
     Clear(vk::ClearAttachment, vk::ClearRect),
+    DrawIndirect {
+        arguments: vk::Buffer,
+        offset: u32,
+        count: u32,
+    },
     Dispatch([u32; 3]),
     BeginQuery(QuerySlot, vk::QueryControlFlags),
     EndQuery(QuerySlot),
@@ -93,6 +98,8 @@ pub enum Rare {
 /// Where the device keeps how far each capture buffer is filled. Null for a buffer that is not bound.
 #[derive(Clone, Copy, Default)]
 pub struct CaptureCounters {
+    /// Up to the last buffer that is bound.
+    pub count: u32,
     pub buffers: [vk::Buffer; MAX_CAPTURE_BUFFERS],
     pub offsets: [u64; MAX_CAPTURE_BUFFERS],
 }
@@ -231,7 +238,7 @@ impl Rare {
         point: vk::PipelineBindPoint,
         usable: &mut bool,
     ) {
-        let (feedback, counters) = (&device.feedback, MAX_CAPTURE_BUFFERS as u32);
+        let feedback = &device.feedback;
         // SAFETY: the caller's promise; captures are recorded only where the capabilities offer them.
         unsafe {
             match self {
@@ -256,6 +263,10 @@ impl Rare {
                     }
                 }
                 Self::Clear(attachment, rect) => device.cmd_clear_attachments(buffer, &[*attachment], &[*rect]),
+                &Self::DrawIndirect { arguments, offset, count } if *usable => {
+                    let stride = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
+                    device.cmd_draw_indexed_indirect(buffer, arguments, offset.into(), count, stride);
+                }
                 &Self::Dispatch([x, y, z]) if *usable => device.cmd_dispatch(buffer, x, y, z),
                 Self::BeginQuery(slot, flags) => device.cmd_begin_query(buffer, slot.pool, slot.index, *flags),
                 Self::EndQuery(slot) => device.cmd_end_query(buffer, slot.pool, slot.index),
@@ -265,19 +276,13 @@ impl Rare {
                 Self::CaptureBuffer { index, buffer: target, offset, size } => {
                     (feedback.cmd_bind_transform_feedback_buffers_ext)(buffer, *index, 1, target, offset, size);
                 }
-                Self::BeginCapture(CaptureCounters { buffers, offsets }) if *usable => {
-                    (feedback.cmd_begin_transform_feedback_ext)(
-                        buffer,
-                        0,
-                        counters,
-                        buffers.as_ptr(),
-                        offsets.as_ptr(),
-                    );
+                Self::BeginCapture(CaptureCounters { count, buffers, offsets }) if *usable => {
+                    (feedback.cmd_begin_transform_feedback_ext)(buffer, 0, *count, buffers.as_ptr(), offsets.as_ptr());
                 }
-                Self::EndCapture(CaptureCounters { buffers, offsets }) if *usable => {
-                    (feedback.cmd_end_transform_feedback_ext)(buffer, 0, counters, buffers.as_ptr(), offsets.as_ptr());
+                Self::EndCapture(CaptureCounters { count, buffers, offsets }) if *usable => {
+                    (feedback.cmd_end_transform_feedback_ext)(buffer, 0, *count, buffers.as_ptr(), offsets.as_ptr());
                 }
-                Self::Dispatch(_) | Self::BeginCapture(_) | Self::EndCapture(_) => {}
+                Self::DrawIndirect { .. } | Self::Dispatch(_) | Self::BeginCapture(_) | Self::EndCapture(_) => {}
             }
         }
     }

@@ -90,8 +90,12 @@ impl Graphics {
             .logic_op(self.blend.logic_op.map_or(vk::LogicOp::COPY, |op| vk::LogicOp::from_raw(op as i32)))
             .attachments(&attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&DYNAMIC);
+        let runs = |stage: &&vk::PipelineShaderStageCreateInfo| {
+            stage.stage != vk::ShaderStageFlags::FRAGMENT || !flags.contains(RasterFlags::DISCARD)
+        };
+        let stages: Vec<_> = stages.iter().filter(runs).copied().collect();
         let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(stages)
+            .stages(&stages)
             .vertex_input_state(&vertices)
             .input_assembly_state(&assembly)
             .viewport_state(&viewport)

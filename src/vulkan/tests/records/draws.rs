@@ -52,7 +52,7 @@ fn renamed_vertices_are_drawn_in_one_pass_with_no_new_object() {
                 match x % 3 {
                     0 => client.write(record::Draw { first: 0, count: 3, instances: Instances::ONE }),
                     1 => client.write(record::DrawIndexed { run, instances: Instances::ONE }),
-                    _ => client.stream.write_with_tail(record::MultiDrawIndexed {}, &[run, run]),
+                    _ => client.stream.write_with_tail(record::MultiDrawIndexed {}, &vec![run; 2 * x as usize]),
                 }
             }
         };

@@ -1,0 +1,54 @@
+//! Multi-draws: one command where the device has one, else indirect arguments, else a loop.
+//!
+//! Server thread only.
+
+use ash::vk;
+use tuff_wire::{Allocation, IndexedRun, Memory, Placement};
+
+use super::{Bound, Dirty};
+use crate::device::Feature;
+use crate::hazard::Access;
+use crate::pass::{Command, Rare};
+use crate::server::Server;
+
+/// For fewer runs than this, a loop costs less than finding room for the arguments.
+const FEWEST_INDIRECT: usize = 8;
+
+/// The words of a `VkDrawIndexedIndirectCommand`.
+type Arguments = [u32; 5];
+
+impl Server {
+    pub fn multi_draw_indexed(&mut self, runs: &[IndexedRun]) {
+        if runs.is_empty() || !self.prepare(Dirty::all()) {
+            return;
+        }
+        let Bound { index_shift, vertex_shift, .. } = self.pass.bound;
+        let runs = runs.iter().map(|run| vk::MultiDrawIndexedInfoEXT {
+            first_index: run.first + index_shift,
+            index_count: run.count,
+            vertex_offset: run.base_vertex.wrapping_add_unsigned(vertex_shift),
+        });
+        let indirect = !self.device.has(Feature::MultiDraw)
+            && self.device.has(Feature::MultiDrawIndirect)
+            && (FEWEST_INDIRECT..=self.device.limits().max_draw_indirect_count as usize).contains(&runs.len());
+        if !indirect || self.draw_indirectly(runs.clone()).is_none() {
+            let runs = self.pass.list.runs(runs);
+            self.pass.list.push(Command::MultiDrawIndexed(runs));
+        }
+    }
+
+    /// `None` if there is no memory for the arguments.
+    fn draw_indirectly(&mut self, runs: impl ExactSizeIterator<Item = vk::MultiDrawIndexedInfoEXT>) -> Option<()> {
+        let (count, size) = (runs.len() as u32, runs.len() * size_of::<Arguments>());
+        let Allocation { storage, mapping } = self.heap.allocate(size as u32, Placement::HostWrite)?;
+        self.encoder.garbage().storage(storage);
+        let (mut mapping, buffer) = (mapping?, self.buffers.wrap(storage, &self.heap)?);
+        let slots: &mut [Arguments] = bytemuck::cast_slice_mut(mapping.bytes_mut(0..size));
+        for (slot, run) in slots.iter_mut().zip(runs) {
+            *slot = [run.index_count, 1, run.first_index, run.vertex_offset as u32, 0];
+        }
+        self.pass.buffer_access |= Access::INDIRECT;
+        self.pass.list.push_rare(Rare::DrawIndirect { arguments: buffer.block.raw, offset: storage.offset, count });
+        Some(())
+    }
+}
