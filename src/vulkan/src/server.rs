@@ -4,6 +4,7 @@
 //! fails for want of memory is dropped and reported. Loss of the device ends the thread, and dropping
 //! its inbox, on a panic too, wakes every waiter.
 
+use std::mem;
 use std::sync::Arc;
 
 use ash::vk;
@@ -154,25 +155,37 @@ impl Server {
 
     /// The records that most draws come with are handled in place.
     fn apply(&mut self, chunk: &Chunk) {
+        // Marks gather in a register. In memory each is a one-byte store, which stalls the draw's wider load.
+        let mut marks = Dirty::empty();
         for record in chunk.records() {
             let state = &mut *self.state;
             match record {
-                Record::DrawIndexed(draw) => self.draw_indexed(draw.run, draw.instances),
-                Record::Draw(draw) => self.draw(draw.first, draw.count, draw.instances),
-                Record::PushConstants(push, words) => state.push_constants(push.offset, words),
+                Record::PushConstants(push, words) => {
+                    state.push_constants(push.offset, words);
+                    marks |= Dirty::PUSH;
+                }
                 Record::BindVertexBuffer(bind) => {
                     state.vertex_buffers[bind.binding as usize] = Some(bind.start);
-                    state.dirty |= Dirty::VERTICES;
+                    marks |= Dirty::VERTICES;
                 }
                 Record::BindIndexBuffer(bind) => {
                     state.indices = Some((bind.buffer, bind.index_type));
-                    state.dirty |= Dirty::INDICES;
+                    marks |= Dirty::INDICES;
                 }
                 Record::BindUniformBuffer(bind) => {
                     state.uniforms.set(bind.slot, bind.range);
-                    state.dirty |= Dirty::UNIFORMS;
+                    marks |= Dirty::UNIFORMS;
+                }
+                Record::DrawIndexed(draw) => {
+                    state.dirty |= mem::take(&mut marks);
+                    self.draw_indexed(draw.run, draw.instances);
+                }
+                Record::Draw(draw) => {
+                    state.dirty |= mem::take(&mut marks);
+                    self.draw(draw.first, draw.count, draw.instances);
                 }
                 _ => {
+                    state.dirty |= mem::take(&mut marks);
                     if let Err(error) = self.apply_other(record, chunk) {
                         self.report(error);
                         if self.link.is_lost() {
@@ -182,6 +195,7 @@ impl Server {
                 }
             }
         }
+        self.state.dirty |= marks;
     }
 
     #[inline(never)]

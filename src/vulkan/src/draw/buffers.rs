@@ -24,7 +24,7 @@ fn uniform_range(size: u32, room: u32, limit: u32) -> u32 {
 }
 
 impl Server {
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind_vertices(&mut self) -> Result<(), Stop> {
         let (state, pass) = (&*self.state, &mut self.pass);
         let program = state.program.and_then(|program| self.programs.get(program)).ok_or(Stop::Skip)?;

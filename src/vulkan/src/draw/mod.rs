@@ -83,11 +83,10 @@ impl Server {
     /// Whether the draw can go ahead.
     #[inline(always)]
     fn prepare(&mut self, needed: Dirty) -> bool {
-        let mut prepared = Ok(());
-        if !FREQUENT.contains(self.state.dirty) {
-            prepared = self.prepare_pass();
+        if !FREQUENT.contains(self.state.dirty) && !self.prepare_pass() {
+            return false;
         }
-        let prepared = prepared.and_then(|()| self.bind_frequent(self.state.dirty & needed));
+        let prepared = self.bind_frequent(self.state.dirty & needed);
         prepared.map_err(|stop| self.give_up(stop)).is_ok()
     }
 
@@ -123,11 +122,11 @@ impl Server {
     }
 
     #[inline(never)]
-    fn prepare_pass(&mut self) -> Result<(), Stop> {
+    fn prepare_pass(&mut self) -> bool {
         loop {
             match self.try_prepare_pass() {
                 Err(Stop::Restart) => {}
-                settled => return settled,
+                settled => return settled.map_err(|stop| self.give_up(stop)).is_ok(),
             }
         }
     }

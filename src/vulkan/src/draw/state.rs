@@ -20,7 +20,7 @@ pub const PUSH_WORDS: usize = PUSH_CONSTANT_BYTES / 4;
 
 bitflags! {
     /// What the open pass has not been told yet.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Dirty: u16 {
         const PUSH = 1;
         const VERTICES = 1 << 1;
@@ -152,12 +152,12 @@ impl DrawState {
         self.dirty |= Dirty::PIPELINE | Dirty::VERTICES | Dirty::UNIFORMS | Dirty::TEXTURES | Dirty::STORAGE;
     }
 
+    /// The caller marks [`Dirty::PUSH`].
     #[inline]
     pub fn push_constants(&mut self, offset: u32, words: &[u32]) {
         let (start, end) = (offset as usize / 4, offset as usize / 4 + words.len());
         self.push[start..end].copy_from_slice(words);
         self.pushed = (self.pushed.0.min(start), self.pushed.1.max(end));
-        self.dirty |= Dirty::PUSH;
     }
 
     #[inline]
