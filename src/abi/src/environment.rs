@@ -32,6 +32,7 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
             memory_budget_mb: parsed("TUFF_MEMORY_MB", "a positive number of megabytes", megabytes),
             memory_layout: choice("TUFF_MEMORY_LAYOUT", &layouts),
             disabled: text("TUFF_DISABLE").map(names).unwrap_or_default(),
+            cache_dir: cache_dir(),
         },
         force_desktop: choice("TUFF_API", &[("gl", ())]).is_some(),
         glsl_policy: choice("TUFF_GLSL", &[("lenient", GlslPolicy::Lenient), ("strict", GlslPolicy::Strict)]),
@@ -39,6 +40,15 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
         stats_file: std::env::var_os("TUFF_STATS").and_then(|file| std::path::absolute(file).ok()),
     }
 });
+
+fn cache_dir() -> Option<PathBuf> {
+    let path = |name| std::env::var_os(name).and_then(|path| std::path::absolute(path).ok());
+    let users = || path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache")));
+    match text("TUFF_CACHE_DIR").as_deref() {
+        Some("off") => None,
+        _ => path("TUFF_CACHE_DIR").or_else(|| Some(users()?.join("tuff"))),
+    }
+}
 
 /// An empty variable counts as unset.
 fn text(name: &str) -> Option<String> {

@@ -2,10 +2,11 @@
 //!
 //! Server thread only, apart from [`Shaders`], which the pipeline workers share.
 
-use std::sync::Arc;
+use std::hash::BuildHasher;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tuff_wire::{Binding, BindingKind, ProgramCode, ProgramHandle, Stage, Stages};
 
 use crate::descriptor::{Entry, Layout, SETS};
@@ -13,7 +14,7 @@ use crate::device::Owned;
 use crate::draw::Dirty;
 use crate::error::Result;
 use crate::hazard::Access;
-use crate::pipeline::{Key, Pipeline};
+use crate::pipeline::{Cache, Key, Pipeline};
 use crate::server::Server;
 
 pub const PUSH_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
@@ -23,6 +24,10 @@ pub const MOST_DYNAMIC_OFFSETS: usize = 16;
 pub struct Shaders {
     pub modules: Vec<(vk::ShaderStageFlags, Owned<vk::ShaderModule>)>,
     pub layout: Arc<Layout>,
+    /// Of the code, to find its cache by.
+    pub hash: u64,
+    /// Read from disk by the first pipeline to compile.
+    pub cache: OnceLock<Option<Cache>>,
 }
 
 /// One descriptor of a set, and the slot that fills it.
@@ -97,7 +102,8 @@ impl Server {
             Ok((STAGES[*stage as usize].2, device.own(raw)))
         };
         let modules = code.stages.iter().map(module).collect::<Result<_>>()?;
-        let shaders = Arc::new(Shaders { modules, layout: self.descriptors.layout(device, &entries)? });
+        let (layout, hash) = (self.descriptors.layout(device, &entries)?, FxBuildHasher.hash_one(&code.stages));
+        let shaders = Arc::new(Shaders { modules, layout, hash, cache: OnceLock::new() });
         let mut pipelines = FxHashMap::default();
         let is_compute = code.stages.iter().any(|&(stage, _)| stage == Stage::Compute);
         // A compute program has one pipeline, so it can start compiling at once.

@@ -70,7 +70,7 @@ impl Server {
             internal: Internal::default(),
             windows: Windows::default(),
             states: States::default(),
-            compiler: Compiler::new(&device)?,
+            compiler: Compiler::new(&device, link.settings.cache_dir.as_deref()),
             descriptors: Descriptors::default(),
             samplers: Samplers::default(),
             targets: Targets::default(),

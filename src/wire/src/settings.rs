@@ -21,6 +21,8 @@ pub struct Settings {
     pub memory_layout: Option<MemoryLayout>,
     /// Names from the server's table of capabilities, to do without.
     pub disabled: Vec<String>,
+    /// Where compiled code is kept between runs, if anywhere.
+    pub cache_dir: Option<std::path::PathBuf>,
 }
 
 impl Default for Settings {
@@ -32,6 +34,7 @@ impl Default for Settings {
             memory_budget_mb: None,
             memory_layout: None,
             disabled: Vec::new(),
+            cache_dir: None,
         }
     }
 }

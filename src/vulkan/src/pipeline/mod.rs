@@ -3,9 +3,12 @@
 //! The server asks for a pipeline when a draw arrives and needs it only when the pass closes. Whoever
 //! reaches one first compiles it, the server included, so a draw is never skipped and never queues.
 
+mod cache;
+mod disk;
 mod graphics;
 
 use std::num::NonZero;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 
@@ -18,9 +21,12 @@ use crate::error::Result;
 use crate::intern::{Id, Interner};
 use crate::pass::{RenderPass, Shape};
 use crate::program::Shaders;
+pub use cache::Cache;
+use disk::Folder;
 use graphics::Graphics;
 
 const MOST_WORKERS: usize = 8;
+const DISK_BYTES: u64 = 256 << 20;
 
 /// Everything beside the program that a graphics pipeline depends on.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -57,7 +63,7 @@ impl States {
 }
 
 struct Shared {
-    cache: Owned<vk::PipelineCache>,
+    folder: Option<Folder>,
     device: Arc<Device>,
 }
 
@@ -80,19 +86,28 @@ impl Pipeline {
         self.compiled.get_or_init(|| self.compile()).as_deref().copied().map_err(Clone::clone)
     }
 
+    /// Apart from [`Self::finish`], so that nobody waits for the disk.
+    fn save(&self) {
+        if let (Some(Some(cache)), Some(folder)) = (self.shaders.cache.get(), &self.shared.folder) {
+            cache.save(&self.shared.device, folder);
+        }
+    }
+
     fn compile(&self) -> Result<Owned<vk::Pipeline>> {
-        let Shared { cache, device } = &*self.shared;
+        let Shared { folder, device } = &*self.shared;
+        let cache = self.shaders.cache.get_or_init(|| Cache::load(device, folder.as_ref()?, self.shaders.hash).ok());
+        let cache = cache.as_ref().map_or(vk::PipelineCache::null(), |cache| *cache.raw);
         let stage = |(stage, module): &(_, Owned<vk::ShaderModule>)| {
             vk::PipelineShaderStageCreateInfo::default().stage(*stage).module(**module).name(c"main")
         };
         let stages: Vec<_> = self.shaders.modules.iter().map(stage).collect();
         let layout = *self.shaders.layout.raw;
         let made = match &self.graphics {
-            Some(graphics) => graphics.create(device, **cache, &stages, layout),
+            Some(graphics) => graphics.create(device, cache, &stages, layout),
             None => {
                 let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
                 // SAFETY: the module and the layout are alive, and the cache locks itself.
-                unsafe { device.create_compute_pipelines(**cache, &[info], None) }
+                unsafe { device.create_compute_pipelines(cache, &[info], None) }
             }
         };
         match made {
@@ -114,13 +129,12 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
-        // SAFETY: an empty cache has no preconditions.
-        let cache = device.own(unsafe { device.create_pipeline_cache(&Default::default(), None)? });
+    pub fn new(device: &Arc<Device>, cache_dir: Option<&Path>) -> Self {
+        let folder = cache_dir.map(|path| Folder::new(path.join("pipelines"), DISK_BYTES));
         let (jobs, queue) = crossbeam_channel::unbounded();
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let shared = Arc::new(Shared { cache, device: device.clone() });
-        Ok(Self { shared, jobs: Some(jobs), queue, workers: Vec::new(), most_workers: (cores - 1).min(MOST_WORKERS) })
+        let shared = Arc::new(Shared { folder, device: device.clone() });
+        Self { shared, jobs: Some(jobs), queue, workers: Vec::new(), most_workers: (cores - 1).clamp(1, MOST_WORKERS) }
     }
 
     pub fn start(&mut self, shaders: Arc<Shaders>, graphics: Option<Graphics>) -> Arc<Pipeline> {
@@ -131,7 +145,13 @@ impl Compiler {
             // Drivers' compilers recurse deeply on large shaders.
             let builder = thread::Builder::new().name("tuff-pipeline".into()).stack_size(crate::STACK_BYTES);
             // With no worker to be had, the server compiles when the pass closes.
-            self.workers.extend(builder.spawn(move || queue.iter().for_each(|pipeline| _ = pipeline.finish())));
+            self.workers.extend(builder.spawn(move || {
+                for pipeline in queue {
+                    if pipeline.finish().is_ok() {
+                        pipeline.save();
+                    }
+                }
+            }));
         }
         if let Some(jobs) = self.jobs.as_ref().filter(|_| !self.workers.is_empty()) {
             let _ = jobs.send(pipeline.clone());
@@ -143,7 +163,7 @@ impl Compiler {
 impl Drop for Compiler {
     fn drop(&mut self) {
         self.jobs = None;
-        self.queue.try_iter().for_each(drop);
+        self.queue.try_iter().for_each(|pipeline| pipeline.save());
         self.workers.drain(..).for_each(|worker| _ = worker.join());
     }
 }
