@@ -71,7 +71,7 @@ impl Server {
         self.state.mark_all();
         let prepared = self.bind_resources(Dirty::all()).and_then(|()| {
             self.bind_pipeline(Key::default())?;
-            self.bind_frequent(Dirty::PUSH | Dirty::UNIFORMS)
+            self.bind_frequent(Dirty::PUSH)
         });
         match prepared {
             Ok(()) => self.pass.list.push_rare(Rare::Dispatch(groups)),
@@ -162,6 +162,10 @@ impl Server {
             return Err(Stop::Skip);
         }
         self.pass.bound.use_layout(&program.shaders.layout, &mut self.pass.list);
+        // In ascending order, since binding a set may disturb those above it.
+        if dirty.contains(Dirty::UNIFORMS) {
+            self.bind_frequent(Dirty::UNIFORMS)?;
+        }
         if dirty.contains(Dirty::TEXTURES) {
             self.bind_set(1)?;
         }
