@@ -3,14 +3,37 @@
 //! [`compile`] checks one shader, [`link`] joins shaders into a [`Program`] and lays out its resources, and
 //! [`Program::emit`] writes SPIR-V for one [`Variant`] of the GL state that Vulkan leaves to shaders.
 //! The crate has no global state and knows no GPU.
+//!
+//! ```
+//! use tuff_glsl::{Api, LinkOptions, Options, Stage, Variant, compile, link};
+//!
+//! let source = b"#version 330\nuniform mat4 camera; in vec4 corner; void main() { gl_Position = camera * corner; }";
+//! let shader = compile(Stage::Vertex, source, &Options::new(Api::Core))?;
+//! let program = link(&[&shader], &LinkOptions::default())?;
+//! assert_eq!(program.reflection().uniforms[0].name, "camera");
+//! assert_eq!(program.emit(&Variant::default())[0].stage, Stage::Vertex);
+//! # Ok::<(), tuff_glsl::Log>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
+mod builtin;
+mod dialect;
+mod emit;
 mod extension;
+mod fold;
+mod ir;
+mod layout;
+mod link;
 mod log;
 mod options;
+mod parse;
+mod preprocess;
 mod reflection;
+mod stack;
 mod state;
+mod token;
+mod types;
 mod variant;
 
 pub use extension::{Extension, Extensions};
@@ -20,21 +43,27 @@ pub use reflection::*;
 pub use state::*;
 pub use variant::*;
 
+use log::Error;
+use stack::{MAX_DEPTH, SHALLOW_DEPTH};
+use std::sync::Arc;
+
+/// A longer source goes straight to the deep stack, since starting again there would cost more than the thread.
+const SHALLOW_SOURCE_BYTES: usize = 16 << 10;
+
 /// A checked shader. Clones share it.
 #[derive(Clone)]
 pub struct Shader {
-    stage: Stage,
-    version: Version,
+    unit: Arc<ir::Unit>,
     log: Log,
 }
 
 impl Shader {
     pub fn stage(&self) -> Stage {
-        self.stage
+        self.unit.dialect.stage
     }
 
     pub fn version(&self) -> Version {
-        self.version
+        self.unit.dialect.version
     }
 
     /// The warnings.
@@ -45,13 +74,14 @@ impl Shader {
 
 /// Linked shaders, with one resource layout that serves every variant.
 pub struct Program {
-    reflection: Reflection,
+    linked: link::Linked,
     log: Log,
+    depth: u32,
 }
 
 impl Program {
     pub fn reflection(&self) -> &Reflection {
-        &self.reflection
+        &self.linked.reflection
     }
 
     /// The warnings.
@@ -61,12 +91,17 @@ impl Program {
 
     /// Clears the parts of `variant` that cannot change this program's code, so that equal results share modules.
     pub fn relevant(&self, variant: &Variant) -> Variant {
-        *variant
+        self.linked.sensitivity.reduce(variant)
     }
 
     /// One module for each linked stage, in pipeline order.
-    pub fn emit(&self, _variant: &Variant) -> Vec<Module> {
-        Vec::new()
+    pub fn emit(&self, variant: &Variant) -> Vec<Module> {
+        let variant = self.relevant(variant);
+        let module = |(index, linked): (usize, &link::stage::LinkedStage)| Module {
+            stage: linked.stage,
+            words: emit::emit(&self.linked, index, &variant),
+        };
+        stack::run_at(self.depth, || self.linked.stages.iter().enumerate().map(module).collect())
     }
 }
 
@@ -78,11 +113,29 @@ pub struct Module {
 }
 
 /// Compiles one shader. The strings of `glShaderSource` are passed joined together.
-pub fn compile(_stage: Stage, _source: &[u8], _options: &Options) -> Result<Shader, Log> {
-    Err(Log::link_error("the compiler is not built yet"))
+pub fn compile(stage: Stage, source: &[u8], options: &Options) -> Result<Shader, Log> {
+    let attempt = |max_depth| -> (Result<ir::Unit, Error>, Log) {
+        let mut log = Log::default();
+        let preprocessed = preprocess::preprocess(stage, source, options, max_depth, &mut log);
+        (preprocessed.and_then(|input| parse::parse(input, &options.limits, max_depth, &mut log)), log)
+    };
+    let shallow = (source.len() <= SHALLOW_SOURCE_BYTES).then(|| attempt(SHALLOW_DEPTH));
+    let outcome = shallow
+        .filter(|(result, _)| !result.as_ref().is_err_and(Error::is_too_deep))
+        .or_else(|| stack::run_deep(|| attempt(MAX_DEPTH)))
+        .unwrap_or_else(|| attempt(SHALLOW_DEPTH));
+    match outcome {
+        (Ok(unit), log) => Ok(Shader { unit: Arc::new(unit), log }),
+        (Err(error), log) => Err(log.with_error(&error)),
+    }
 }
 
 /// Links shaders, of which several may have the same stage.
-pub fn link(_shaders: &[&Shader], _options: &LinkOptions) -> Result<Program, Log> {
-    Err(Log::link_error("the linker is not built yet"))
+pub fn link(shaders: &[&Shader], options: &LinkOptions) -> Result<Program, Log> {
+    let units: Vec<_> = shaders.iter().map(|shader| shader.unit.clone()).collect();
+    let depth = units.iter().map(|unit| unit.depth).max().unwrap_or(0);
+    match stack::run_at(depth, || link::link(&units, options)) {
+        Ok(linked) => Ok(Program { linked, log: Log::default(), depth }),
+        Err(error) => Err(Log::default().with_error(&error)),
+    }
 }

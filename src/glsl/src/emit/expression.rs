@@ -1,0 +1,272 @@
+//! Expressions, evaluated from left to right, and constructors.
+
+use super::Emitter;
+use super::place::Place;
+use super::writer::{Id, Words};
+use crate::ir::{BinaryOp, ExprId, ExprKind, List};
+use crate::types::Type;
+use crate::{Numeric, Scalar};
+use spirv::Op;
+
+/// The tallest expression that is evaluated even when its value may not be needed, to save a branch.
+const MAX_EAGER_DEPTH: u16 = 3;
+
+impl Emitter<'_> {
+    pub(super) fn numeric(&self, id: ExprId) -> Numeric {
+        self.unit[id].ty.numeric().expect("the checker gave this operand a numeric type")
+    }
+
+    pub(super) fn values(&mut self, ids: &[ExprId]) -> Words {
+        ids.iter().map(|&id| self.value(id)).collect()
+    }
+
+    /// The id that a `void` expression gives means nothing.
+    pub(super) fn value(&mut self, id: ExprId) -> Id {
+        let unit = self.unit;
+        let ty = &unit[id].ty;
+        match unit[id].kind {
+            ExprKind::Constant(start) => self.constant(ty, &unit.constants[start as usize..]),
+            ExprKind::Variable(_) | ExprKind::Index(..) | ExprKind::Field(..) => self.access(id),
+            ExprKind::Swizzle(base, swizzle) => {
+                let value = self.value(base);
+                self.shuffle(value, self.numeric(base), swizzle.lanes())
+            }
+            ExprKind::Unary(op, operand) => {
+                let value = self.value(operand);
+                self.unary(op, value, self.numeric(id))
+            }
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) if !self.is_cheap(right) => {
+                self.short_circuit(op, left, right)
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (a, b) = (self.value(left), self.value(right));
+                self.binary(op, (a, &unit[left].ty), (b, &unit[right].ty), ty)
+            }
+            ExprKind::Convert(operand) => {
+                let value = self.value(operand);
+                self.convert(value, self.numeric(operand), self.numeric(id).scalar)
+            }
+            ExprKind::Construct(arguments) => self.construct(ty, arguments),
+            ExprKind::Assign(target, value) => {
+                let (place, value) = (self.place(target), self.value(value));
+                self.store(&place, value);
+                value
+            }
+            ExprKind::Update { op, target, operand, yields_old } => self.update(op, target, operand, yields_old),
+            ExprKind::Select(condition, accept, reject) => self.select(condition, accept, reject, ty),
+            ExprKind::Sequence(first, second) => {
+                self.value(first);
+                self.value(second)
+            }
+            ExprKind::Call(function, arguments) => self.call(function, arguments),
+            ExprKind::Builtin(op, arguments) => self.builtin(op, unit.list(arguments), ty),
+            ExprKind::Texture(call, arguments) => self.lookup(call, unit.list(arguments), ty),
+            ExprKind::Length(array) => self.runtime_length(array),
+        }
+    }
+
+    fn access(&mut self, id: ExprId) -> Id {
+        let (unit, ty) = (self.unit, &self.unit[id].ty);
+        if !ty.has_data() {
+            return self.int(0);
+        }
+        let extracted = match unit[id].kind {
+            _ if unit.root(id).is_some() => None,
+            ExprKind::Field(base, field) => Some((base, field)),
+            ExprKind::Index(base, index) => unit.constant(index).map(|index| (base, index[0])),
+            _ => None,
+        };
+        if let Some((base, index)) = extracted {
+            let whole = self.value(base);
+            return self.op(Op::CompositeExtract, ty, &[whole, index]);
+        }
+        let place = self.place(id);
+        self.load(&place)
+    }
+
+    fn update(&mut self, op: BinaryOp, target: ExprId, operand: ExprId, yields_old: bool) -> Id {
+        let ty = &self.unit[target].ty;
+        let (place, right) = (self.place(target), self.value(operand));
+        let old = self.load(&place);
+        let new = self.binary(op, (old, ty), (right, &self.unit[operand].ty), ty);
+        self.store(&place, new);
+        if yields_old { old } else { new }
+    }
+
+    fn runtime_length(&mut self, array: ExprId) -> Id {
+        let ExprKind::Field(block, member) = self.unit[array].kind else { unreachable!("such an array ends a block") };
+        let place = self.block(block);
+        let pointer = match self.block_type(block).filter(|_| place.chain.len() > 1) {
+            Some(block_type) => {
+                let pointer_type = self.pointer_id(place.class, block_type);
+                self.op_with_type_id(Op::AccessChain, pointer_type, &place.chain)
+            }
+            None => place.chain[0],
+        };
+        let length = self.op(Op::ArrayLength, &Type::UINT, &[pointer, member]);
+        self.op(Op::Bitcast, &Type::INT, &[length])
+    }
+
+    /// Whether an expression is small, has no effects and cannot fault.
+    fn is_cheap(&self, id: ExprId) -> bool {
+        let expr = &self.unit[id];
+        let mut cheap = expr.depth <= MAX_EAGER_DEPTH
+            && match expr.kind {
+                ExprKind::Binary(op, ..) => !matches!(op, BinaryOp::Divide | BinaryOp::Remainder),
+                ExprKind::Constant(_) | ExprKind::Variable(_) | ExprKind::Field(..) | ExprKind::Swizzle(..) => true,
+                ExprKind::Unary(..) | ExprKind::Convert(_) | ExprKind::Construct(_) => true,
+                _ => false,
+            };
+        self.unit.for_each_operand(expr.kind, |operand| cheap = cheap && self.is_cheap(operand));
+        cheap
+    }
+
+    fn short_circuit(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> Id {
+        let first = self.value(left);
+        let undecided = if op == BinaryOp::And { first } else { self.op(Op::LogicalNot, &Type::BOOL, &[first]) };
+        let (first_block, merge) = (self.body.block.unwrap_or_default(), self.module.id());
+        self.begin_selection(undecided, merge, merge);
+        let second = self.value(right);
+        let second_block = self.body.block.unwrap_or_default();
+        self.fall_into(merge);
+        self.op(Op::Phi, &Type::BOOL, &[first, first_block, second, second_block])
+    }
+
+    fn select(&mut self, condition: ExprId, accept: ExprId, reject: ExprId, ty: &Type) -> Id {
+        let condition = self.value(condition);
+        if let Some(vector) =
+            ty.numeric().filter(|numeric| !numeric.is_matrix() && self.is_cheap(accept) && self.is_cheap(reject))
+        {
+            let (accept, reject) = (self.value(accept), self.value(reject));
+            return self.pick(condition, accept, reject, vector);
+        }
+        let result = (*ty != Type::Void).then(|| self.temporary(ty, None));
+        let (otherwise, merge) = (self.module.id(), self.module.id());
+        self.begin_selection(condition, otherwise, merge);
+        for (operand, next) in [(accept, otherwise), (reject, merge)] {
+            let value = self.value(operand);
+            result.iter().for_each(|result| self.store(result, value));
+            self.terminate(Op::Branch, &[merge]);
+            self.open(next);
+        }
+        result.map_or(0, |result| self.load(&result))
+    }
+
+    /// Chooses between two scalars or vectors by one `bool`.
+    pub(super) fn pick(&mut self, condition: Id, accept: Id, reject: Id, ty: Numeric) -> Id {
+        let condition = self.splat(condition, ty.with_scalar(Scalar::Bool));
+        self.op(Op::Select, &ty.into(), &[condition, accept, reject])
+    }
+
+    pub(super) fn splat(&mut self, scalar: Id, ty: Numeric) -> Id {
+        if ty.rows == 1 {
+            scalar
+        } else {
+            self.op(Op::CompositeConstruct, &ty.column().into(), &[scalar; 4][..ty.rows.into()])
+        }
+    }
+
+    pub(super) fn shuffle(&mut self, value: Id, from: Numeric, lanes: &[u8]) -> Id {
+        let to = Numeric::vector(from.scalar, lanes.len() as u8);
+        match lanes {
+            _ if from.rows == 1 => self.splat(value, to),
+            _ if lanes.iter().copied().eq(0..from.rows) => value,
+            &[lane] => self.op(Op::CompositeExtract, &to.into(), &[value, lane.into()]),
+            _ => {
+                let operands: Words = [value, value].into_iter().chain(lanes.iter().map(|&lane| lane.into())).collect();
+                self.op(Op::VectorShuffle, &to.into(), &operands)
+            }
+        }
+    }
+
+    /// Some components of a vector that follow one another.
+    pub(super) fn slice(&mut self, value: Id, from: Numeric, first: u8, count: u8) -> Id {
+        self.shuffle(value, from, &[0, 1, 2, 3][first.into()..][..count.into()])
+    }
+
+    pub(super) fn convert(&mut self, value: Id, from: Numeric, scalar: Scalar) -> Id {
+        let to = from.with_scalar(scalar);
+        let op = match (from.scalar, scalar) {
+            _ if from == to => return value,
+            (Scalar::Bool, _) => {
+                let one = self.uniform_constant(to, if scalar == Scalar::Float { 1f32.to_bits() } else { 1 });
+                let zero = self.uniform_constant(to, 0);
+                return self.op(Op::Select, &to.into(), &[value, one, zero]);
+            }
+            (_, Scalar::Bool) => {
+                let zero = self.uniform_constant(from, 0);
+                return self.lanewise(BinaryOp::NotEqual, value, zero, from, to);
+            }
+            (Scalar::Float, Scalar::Int) => Op::ConvertFToS,
+            (Scalar::Float, _) => Op::ConvertFToU,
+            (Scalar::Int, Scalar::Float) => Op::ConvertSToF,
+            (_, Scalar::Float) => Op::ConvertUToF,
+            _ => Op::Bitcast,
+        };
+        self.op(op, &to.into(), &[value])
+    }
+
+    /// Stores the result of an `out` parameter, which may need an implicit conversion.
+    pub(super) fn store_converted(&mut self, place: &Place, value: Id, ty: &Type) {
+        let value =
+            ty.numeric().zip(place.ty.numeric()).map_or(value, |(from, to)| self.convert(value, from, to.scalar));
+        self.store(place, value);
+    }
+
+    fn construct(&mut self, ty: &Type, arguments: List) -> Id {
+        let arguments = self.unit.list(arguments);
+        let values = self.values(arguments);
+        let Some(to) = ty.numeric() else { return self.op(Op::CompositeConstruct, ty, &values) };
+        let shapes: Vec<Numeric> = arguments.iter().map(|&argument| self.numeric(argument)).collect();
+        let total: u32 = shapes.iter().map(|shape| shape.components()).sum();
+        let fits_as_is = |shape: &Numeric| if to.is_matrix() { *shape == to.column() } else { !shape.is_matrix() };
+        match shapes[..] {
+            [from] if from == to => values[0],
+            [from] if !from.is_matrix() && !to.is_matrix() => match from.rows {
+                1 => self.splat(values[0], to),
+                _ => self.slice(values[0], from, 0, to.rows),
+            },
+            _ if total == to.components() && shapes.iter().all(fits_as_is) => {
+                self.op(Op::CompositeConstruct, ty, &values)
+            }
+            [from] if to.is_matrix() && (from.is_scalar() || from.is_matrix()) => {
+                self.assemble(to, |emitter, column, row| match () {
+                    () if from.is_scalar() && column == row => values[0],
+                    () if from.is_matrix() && column < from.columns && row < from.rows => {
+                        emitter.cell(values[0], from, column, row)
+                    }
+                    () => emitter.float(f32::from(column == row)),
+                })
+            }
+            _ => {
+                let cells =
+                    |(&value, &shape): (&Id, &Numeric)| (0..shape.components() as u8).map(move |at| (value, shape, at));
+                let cells: Vec<_> = values.iter().zip(&shapes).flat_map(cells).collect();
+                self.assemble(to, |emitter, column, row| {
+                    let (value, shape, at) = cells[usize::from(column * to.rows + row)];
+                    emitter.cell(value, shape, at / shape.rows, at % shape.rows)
+                })
+            }
+        }
+    }
+
+    fn cell(&mut self, value: Id, ty: Numeric, column: u8, row: u8) -> Id {
+        match ty.is_matrix() {
+            true => self.op(Op::CompositeExtract, &Type::FLOAT, &[value, column.into(), row.into()]),
+            false => self.slice(value, ty, row, 1),
+        }
+    }
+
+    /// Builds a numeric value from the scalar for each column and row.
+    pub(super) fn assemble(&mut self, ty: Numeric, mut cell: impl FnMut(&mut Self, u8, u8) -> Id) -> Id {
+        self.by_columns(ty, |emitter, column| {
+            let cells: Words = (0..ty.rows).map(|row| cell(emitter, column, row)).collect();
+            if ty.rows == 1 { cells[0] } else { emitter.op(Op::CompositeConstruct, &ty.column().into(), &cells) }
+        })
+    }
+
+    pub(super) fn by_columns(&mut self, ty: Numeric, mut column: impl FnMut(&mut Self, u8) -> Id) -> Id {
+        let columns: Words = (0..ty.columns).map(|index| column(self, index)).collect();
+        if ty.is_matrix() { self.op(Op::CompositeConstruct, &ty.into(), &columns) } else { columns[0] }
+    }
+}

@@ -1,0 +1,130 @@
+//! Functions and calls.
+//!
+//! Every argument goes by a pointer to a copy, as glslang passes them. A function is written once for each set of
+//! uniforms that its opaque parameters stand for, which takes samplers out of structs and gives images their formats.
+
+use super::resource::{Element, Handle};
+use super::writer::{Id, Words};
+use super::{Body, Emitter};
+use crate::ir::{Direction, FunctionId, List};
+use crate::link::stage::FunctionRef;
+use crate::types::Type;
+use spirv::{Op, StorageClass};
+
+/// Stands in a key for an index that is passed as an argument.
+const PASSED: Element = Element::Dynamic(0);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Instance {
+    pub function: FunctionRef,
+    /// One for each parameter that holds anything opaque.
+    pub handles: Vec<Handle>,
+}
+
+impl Emitter<'_> {
+    pub(super) fn instance(&mut self, instance: Instance) -> Id {
+        if let Some(&id) = self.instances.get(&instance) {
+            return id;
+        }
+        let id = self.module.id();
+        self.instances.insert(instance.clone(), id);
+        self.pending.push((id, instance));
+        id
+    }
+
+    /// Returns the ids of the parameters.
+    pub(super) fn begin_function(&mut self, id: Id, result: &Type, parameters: &[Id]) -> Words {
+        let result = self.type_id(result);
+        let signature = self.module.ty(Op::TypeFunction, &[&[result], parameters].concat());
+        self.module.functions.push(Op::Function, &[result, id, spirv::FunctionControl::NONE.bits(), signature], &[]);
+        let ids: Words = parameters.iter().map(|_| self.module.id()).collect();
+        for (&ty, &id) in parameters.iter().zip(&ids) {
+            self.module.functions.push(Op::FunctionParameter, &[ty, id], &[]);
+        }
+        let label = self.module.id();
+        self.module.functions.push(Op::Label, &[label], &[]);
+        self.body = Body { block: Some(label), ..Body::default() };
+        ids
+    }
+
+    pub(super) fn end_function(&mut self, result: &Type) {
+        if self.body.block.is_some() {
+            let value = (*result != Type::Void).then(|| self.null(result));
+            self.terminate(if value.is_some() { Op::ReturnValue } else { Op::Return }, value.as_slice());
+        }
+        self.module.functions.append(&mut self.body.variables);
+        self.module.functions.append(&mut self.body.code);
+        self.module.functions.push(Op::FunctionEnd, &[], &[]);
+    }
+
+    pub(super) fn function(&mut self, id: Id, instance: &Instance) {
+        self.enter_unit(instance.function.unit);
+        let (unit, definition) = (self.unit, self.stage.definition(instance.function));
+        let function = &unit[instance.function.id];
+        // The copies of the arguments come first, then the indices of the handles.
+        let with_data = || definition.parameters.iter().filter(|&&parameter| unit[parameter].ty.has_data());
+        let mut types = Words::new();
+        for &parameter in with_data() {
+            let pointee = self.type_id(&unit[parameter].ty);
+            types.push(self.pointer_id(StorageClass::Function, pointee));
+        }
+        for _ in instance.handles.iter().filter(|handle| handle.element == PASSED) {
+            types.push(self.type_id(&Type::UINT));
+        }
+        self.module.name(id, &format!("{}(", function.name));
+        let mut ids = self.begin_function(id, &function.result, &types).into_iter();
+        self.body.locals.extend(with_data().copied().zip(ids.by_ref()));
+        let opaque = definition.parameters.iter().filter(|&&parameter| unit[parameter].ty.contains_opaque());
+        for (&parameter, handle) in opaque.zip(&instance.handles) {
+            let passed = (handle.element == PASSED).then(|| ids.next()).flatten();
+            self.body.handles.insert(
+                parameter,
+                Handle { element: passed.map_or(handle.element, Element::Dynamic), ..handle.clone() },
+            );
+        }
+        self.statements(&definition.body);
+        self.end_function(&function.result);
+    }
+
+    pub(super) fn call(&mut self, id: FunctionId, arguments: List) -> Id {
+        let unit = self.unit;
+        let function = self.stage.resolve(self.unit_index, id).expect("the linker found every function that is called");
+        let mut instance = Instance { function, handles: Vec::new() };
+        let (mut operands, mut indices, mut results) = (Words::from_slice(&[0]), Words::new(), Vec::new());
+        for (parameter, &argument) in unit[id].parameters.iter().zip(unit.list(arguments)) {
+            if parameter.ty.contains_opaque() {
+                let (mut handle, _) = self.handle(argument);
+                if let Element::Dynamic(index) = handle.element {
+                    indices.push(index);
+                    handle.element = PASSED;
+                }
+                instance.handles.push(handle);
+            }
+            if !parameter.ty.has_data() {
+                continue;
+            }
+            let copy = self.temporary(&parameter.ty, None);
+            operands.push(copy.chain[0]);
+            if parameter.direction == Direction::In {
+                let value = self.value(argument);
+                self.store(&copy, value);
+                continue;
+            }
+            let place = self.place(argument);
+            // Desktop drivers inline calls, so an `out` that is read or left alone has the caller's value.
+            if parameter.direction == Direction::InOut || unit.dialect.lenient() && parameter.ty == unit[argument].ty {
+                let value = self.load(&place);
+                self.store(&copy, value);
+            }
+            results.push((copy, place));
+        }
+        operands[0] = self.instance(instance);
+        operands.extend(indices);
+        let result = self.op(Op::FunctionCall, &unit[id].result, &operands);
+        for (copy, place) in results {
+            let value = self.load(&copy);
+            self.store_converted(&place, value, &copy.ty);
+        }
+        result
+    }
+}

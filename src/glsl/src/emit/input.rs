@@ -1,0 +1,224 @@
+//! The start of the entry point: copies Vulkan's inputs into the shader's variables.
+
+use super::Emitter;
+use super::place::Place;
+use super::writer::Id;
+use crate::builtin::Builtin;
+use crate::ir::{Mode, Swizzle};
+use crate::link::image::{Implicit, Owner};
+use crate::link::stage::GlobalId;
+use crate::link::varying::{Path, Piece, for_each_vector};
+use crate::types::{Interpolation, Sampling, Type};
+use crate::{BuiltinAttribute, Numeric, Scalar, Stage};
+use rustc_hash::FxHashMap;
+use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+
+impl Emitter<'_> {
+    pub(super) fn inputs(&mut self) {
+        match self.index.checked_sub(1) {
+            Some(previous) => self.varyings(&self.program.outputs[previous]),
+            None if self.stage.stage == Stage::Vertex => self.attributes(),
+            None => {}
+        }
+        for (id, global) in self.stage.with_mode(Mode::In).filter(|(_, global)| global.active) {
+            let value = match global.variable.builtin {
+                Some(Builtin::Vulkan(builtin)) => self.builtin_input(builtin, &global.variable.ty),
+                Some(Builtin::Attribute(BuiltinAttribute::VertexId)) => {
+                    self.builtin_input(BuiltIn::VertexIndex, &Type::INT)
+                }
+                Some(Builtin::Attribute(BuiltinAttribute::InstanceId)) => self.instance_id(),
+                Some(Builtin::FragCoord) => self.frag_coord(id),
+                Some(Builtin::PointCoord) => self.point_coord(),
+                Some(Builtin::TexCoord) if self.stage.stage == Stage::Fragment => {
+                    self.replace_coordinates(id);
+                    continue;
+                }
+                _ => continue,
+            };
+            let place = self.global(id);
+            self.store(&place, value);
+        }
+    }
+
+    pub(super) fn interface_variable(&mut self, class: StorageClass, ty: &Type) -> Place {
+        let pointee = self.type_id(ty);
+        Place::new(self.module_variable(class, pointee, None), class, ty.clone())
+    }
+
+    pub(super) fn builtin_variable(&mut self, class: StorageClass, builtin: BuiltIn, ty: &Type) -> Place {
+        let place = self.interface_variable(class, ty);
+        self.module.decorate(place.chain[0], Decoration::BuiltIn, &[builtin as u32]);
+        match builtin {
+            BuiltIn::PrimitiveId | BuiltIn::Layer => self.module.require(Capability::Geometry),
+            BuiltIn::SampleId | BuiltIn::SamplePosition => self.module.require(Capability::SampleRateShading),
+            BuiltIn::ClipDistance => self.module.require(Capability::ClipDistance),
+            _ => {}
+        }
+        if class == StorageClass::Input && self.stage.stage == Stage::Fragment && ty.contains_scalar(Scalar::Int) {
+            self.module.decorate(place.chain[0], Decoration::Flat, &[]);
+        }
+        place
+    }
+
+    /// The value of a built-in. Only the first block of the entry point may ask, so that one load serves all.
+    fn builtin_input(&mut self, builtin: BuiltIn, ty: &Type) -> Id {
+        if let Some(&value) = self.builtin_inputs.get(&builtin) {
+            return value;
+        }
+        let place = self.builtin_variable(StorageClass::Input, builtin, ty);
+        let value = self.load(&place);
+        self.builtin_inputs.insert(builtin, value);
+        value
+    }
+
+    pub(super) fn implicit(&mut self, what: Implicit, path: &[u32]) -> Id {
+        let place = self.loose_member(Owner::Implicit(what));
+        let place = self.follow(place, path);
+        self.load(&place)
+    }
+
+    fn instance_id(&mut self) -> Id {
+        let index = self.builtin_input(BuiltIn::InstanceIndex, &Type::INT);
+        if !self.variant.subtract_base_instance {
+            return index;
+        }
+        let base = self.implicit(Implicit::BaseInstance, &[]);
+        self.op(Op::ISub, &Type::INT, &[index, base])
+    }
+
+    /// Replaces a vector's y with `top - y`.
+    fn flip(&mut self, vector: Id, ty: &Type, top: Id) -> Id {
+        let y = self.op(Op::CompositeExtract, &Type::FLOAT, &[vector, 1]);
+        let y = self.op(Op::FSub, &Type::FLOAT, &[top, y]);
+        self.op(Op::CompositeInsert, ty, &[y, vector, 1])
+    }
+
+    fn frag_coord(&mut self, id: GlobalId) -> Id {
+        let qualifiers = self.stage[id].variable.qualifiers;
+        let mut value = self.builtin_input(BuiltIn::FragCoord, &Type::VEC4);
+        if qualifiers.origin_upper_left {
+            let height = self.implicit(Implicit::FramebufferHeight, &[]);
+            value = self.flip(value, &Type::VEC4, height);
+        }
+        if qualifiers.pixel_center_integer {
+            let half = self.constant(&Type::VEC4, &[0.5, 0.5, 0.0, 0.0].map(f32::to_bits));
+            value = self.op(Op::FSub, &Type::VEC4, &[value, half]);
+        }
+        value
+    }
+
+    /// Images keep GL's row order, so Vulkan's upper left is GL's lower left.
+    fn point_coord(&mut self) -> Id {
+        let (value, one) = (self.builtin_input(BuiltIn::PointCoord, &Type::vec(2)), self.float(1.0));
+        if self.variant.point_origin_lower_left { value } else { self.flip(value, &Type::vec(2), one) }
+    }
+
+    fn replace_coordinates(&mut self, id: GlobalId) {
+        let mask = self.variant.coord_replace;
+        for unit in (0..self.stage[id].variable.ty.parts().min(8)).filter(|unit| mask >> unit & 1 != 0) {
+            let parts = [self.point_coord(), self.float(0.0), self.float(1.0)];
+            let (value, array) = (self.op(Op::CompositeConstruct, &Type::VEC4, &parts), self.global(id));
+            let element = self.part(array, unit);
+            self.store(&element, value);
+        }
+    }
+
+    fn attributes(&mut self) {
+        // Attributes may alias, so each location is read once, whole.
+        let mut fetched: FxHashMap<u32, (Id, Numeric)> = FxHashMap::default();
+        for attribute in &self.program.attributes {
+            let (whole, mut location) = (self.global(attribute.global), attribute.location);
+            for_each_vector(&whole.ty, &mut Path::new(), &mut |path, vector| {
+                let (value, held) =
+                    *fetched.entry(location).or_insert_with(|| self.fetch_attribute(location, vector.scalar));
+                let value = self.slice(value, held, 0, vector.rows);
+                let value = self.convert(value, vector.with_scalar(held.scalar), vector.scalar);
+                let place = self.follow(whole.clone(), path);
+                self.store(&place, value);
+                location += 1;
+            });
+        }
+    }
+
+    fn fetch_attribute(&mut self, location: u32, declared: Scalar) -> (Id, Numeric) {
+        let scalar = match declared {
+            Scalar::Float if self.variant.signed_attributes >> location & 1 != 0 => Scalar::Int,
+            Scalar::Float if self.variant.unsigned_attributes >> location & 1 != 0 => Scalar::Uint,
+            _ => declared,
+        };
+        let place = self.interface_variable(StorageClass::Input, &Type::vector(scalar, 4));
+        self.module.decorate(place.chain[0], Decoration::Location, &[location]);
+        (self.load(&place), Numeric::vector(scalar, 4))
+    }
+
+    /// The variable of a piece, on either side of its interface.
+    pub(super) fn piece_variable(&mut self, class: StorageClass, piece: &Piece, ty: &Type) -> Place {
+        let place = self.interface_variable(class, ty);
+        let variable = place.chain[0];
+        self.module.decorate(variable, Decoration::Location, &[piece.location]);
+        if piece.component > 0 {
+            self.module.decorate(variable, Decoration::Component, &[piece.component]);
+        }
+        match piece.interpolation.or(self.variant.flat_colors.then_some(Interpolation::Flat)) {
+            Some(Interpolation::Flat) => self.module.decorate(variable, Decoration::Flat, &[]),
+            Some(Interpolation::NoPerspective) => self.module.decorate(variable, Decoration::NoPerspective, &[]),
+            Some(Interpolation::Smooth) | None => {}
+        }
+        match piece.sampling {
+            Some(Sampling::Centroid) => self.module.decorate(variable, Decoration::Centroid, &[]),
+            Some(Sampling::Sample) => {
+                self.module.require(Capability::SampleRateShading);
+                self.module.decorate(variable, Decoration::Sample, &[]);
+            }
+            None => {}
+        }
+        place
+    }
+
+    fn varyings(&mut self, pieces: &[Piece]) {
+        let producer = &self.program.stages[self.index - 1];
+        let is_back = |piece: &&Piece| {
+            let builtin = producer[piece.output].variable.builtin;
+            self.stage.stage == Stage::Fragment
+                && matches!(builtin, Some(Builtin::BackColor | Builtin::BackSecondaryColor))
+        };
+        // Back colours come last, since they choose between themselves and the front's.
+        let (back, front): (Vec<&Piece>, Vec<&Piece>) = pieces.iter().partition(is_back);
+        let vertices = self.stage.layout.input.map(|primitive| primitive.vertices());
+        for (piece, is_back) in
+            front.into_iter().map(|piece| (piece, false)).chain(back.into_iter().map(|piece| (piece, true)))
+        {
+            let carrier = Type::from(piece.carrier());
+            let ty = if vertices.is_some() { Type::array(carrier, vertices) } else { carrier };
+            // Every piece is declared, read or not, so that no output is left without an input.
+            let source = self.piece_variable(StorageClass::Input, piece, &ty);
+            let Some(input) = piece.input.filter(|_| !is_back || self.variant.two_sided_colors) else { continue };
+            for vertex in 0..vertices.unwrap_or(1) {
+                let outer = vertices.map(|_| vertex);
+                let (source, target) = (self.follow(source.clone(), outer.as_slice()), self.global(input));
+                let target = self.follow(target, outer.as_slice());
+                let target = self.piece_place(target, piece);
+                let value = self.load(&source);
+                let mut value = self.convert(value, piece.carrier(), piece.vector.scalar);
+                if is_back {
+                    let (faces_front, front) =
+                        (self.builtin_input(BuiltIn::FrontFacing, &Type::BOOL), self.load(&target));
+                    value = self.pick(faces_front, front, value, piece.carrier());
+                }
+                self.store(&target, value);
+            }
+        }
+    }
+
+    /// The components that a piece carries, inside one of the shader's variables.
+    pub(super) fn piece_place(&mut self, variable: Place, piece: &Piece) -> Place {
+        let vector = self.follow(variable, &piece.path);
+        match piece.count {
+            count if count == piece.vector.rows => vector,
+            1 => self.part(vector, piece.first.into()),
+            len => {
+                Place { swizzle: Some(Swizzle { lanes: [0, 1, 2, 3].map(|lane| lane + piece.first), len }), ..vector }
+            }
+        }
+    }
+}

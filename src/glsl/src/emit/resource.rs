@@ -1,0 +1,234 @@
+//! The variables behind descriptors and push constants, and the handles that name one descriptor's element.
+//!
+//! Opaque values never exist at run time. An expression of opaque type is resolved to a [`Handle`], whose only part
+//! that may be dynamic is an index.
+
+use super::Emitter;
+use super::place::Place;
+use super::types::{Placed, memory_decorations};
+use super::writer::Id;
+use crate::ir::{ExprId, ExprKind};
+use crate::layout::Layout;
+use crate::link::image::{Member, Owner};
+use crate::link::resource::Resource;
+use crate::link::varying::Path;
+use crate::types::{Memory, Type};
+use crate::{DescriptorKind, Dim, PUSH_CONSTANT_BYTES, TextureType, UNIFORM_SET};
+use spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    Constant(u32),
+    /// A `uint`.
+    Dynamic(Id),
+}
+
+/// A part of a resource that holds opaque values, or an element of an array of blocks.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Handle {
+    pub resource: usize,
+    pub fields: Path,
+    /// The indices so far, flattened.
+    pub element: Element,
+}
+
+impl<'a> Emitter<'a> {
+    /// A handle, with the type of what it names.
+    pub(super) fn handle(&mut self, id: ExprId) -> (Handle, Type) {
+        match self.unit[id].kind {
+            ExprKind::Variable(variable) => {
+                let global = self.stage.global_id(self.unit_index, variable);
+                match global.and_then(|global| self.stage[global].resource) {
+                    Some(resource) => {
+                        let ty = self.program.resources[resource].variable.ty.clone();
+                        (Handle { resource, fields: Path::new(), element: Element::Constant(0) }, ty)
+                    }
+                    None => (self.body.handles[&variable].clone(), self.unit[variable].ty.clone()),
+                }
+            }
+            ExprKind::Field(base, field) => {
+                let (mut handle, ty) = self.handle(base);
+                handle.fields.push(field);
+                (handle, ty.part(field))
+            }
+            ExprKind::Index(base, index) => {
+                let (handle, ty) = self.handle(base);
+                let element = self.flatten(handle.element, ty.parts(), index);
+                (Handle { element, ..handle }, ty.part(0))
+            }
+            _ => unreachable!("the checker lets only parts of variables be opaque arguments or blocks"),
+        }
+    }
+
+    fn flatten(&mut self, outer: Element, len: u32, index: ExprId) -> Element {
+        let inner = match (outer, self.unit.constant(index)) {
+            (Element::Constant(outer), Some(&[inner])) => return Element::Constant(outer * len + inner),
+            (_, Some(&[inner])) => self.uint(inner),
+            _ => self.clamped_index(index, len),
+        };
+        if outer == Element::Constant(0) {
+            return Element::Dynamic(inner);
+        }
+        let (outer, len) = (self.element_id(outer), self.uint(len));
+        let start = self.op(Op::IMul, &Type::UINT, &[outer, len]);
+        Element::Dynamic(self.op(Op::IAdd, &Type::UINT, &[start, inner]))
+    }
+
+    fn element_id(&mut self, element: Element) -> Id {
+        match element {
+            Element::Constant(index) => self.uint(index),
+            Element::Dynamic(id) => id,
+        }
+    }
+
+    fn resource(&self, handle: &Handle) -> (&'a Resource, usize) {
+        let resource = &self.program.resources[handle.resource];
+        (resource, resource.descriptor(&handle.fields).expect("an active resource has its descriptors"))
+    }
+
+    /// The variable of a handle's descriptor and, if that is an array, the index into it.
+    fn descriptor(&mut self, handle: &Handle, class: StorageClass, element_type: Id) -> (Id, Option<Id>) {
+        let (resource, index) = self.resource(handle);
+        let descriptor = self.program.reflection.descriptors[index];
+        let variable = self.descriptors[index].unwrap_or_else(|| {
+            let ty = if descriptor.count > 1 { self.array_id(element_type, descriptor.count) } else { element_type };
+            let variable = self.module_variable(class, ty, None);
+            self.module.name(variable, &resource.variable.name);
+            self.module.decorate(variable, Decoration::DescriptorSet, &[descriptor.set]);
+            self.module.decorate(variable, Decoration::Binding, &[descriptor.binding]);
+            if let DescriptorKind::Image(_) = descriptor.kind {
+                memory_decorations(resource.variable.qualifiers.memory)
+                    .for_each(|it| self.module.decorate(variable, it, &[]));
+            }
+            variable
+        });
+        self.descriptors[index] = Some(variable);
+        if descriptor.count > 1 && matches!(handle.element, Element::Dynamic(_)) {
+            self.module.require(match descriptor.kind {
+                DescriptorKind::UniformBuffer => Capability::UniformBufferArrayDynamicIndexing,
+                DescriptorKind::StorageBuffer => Capability::StorageBufferArrayDynamicIndexing,
+                DescriptorKind::Texture(_) => Capability::SampledImageArrayDynamicIndexing,
+                DescriptorKind::Image(_) => Capability::StorageImageArrayDynamicIndexing,
+            });
+        }
+        (variable, (descriptor.count > 1).then(|| self.element_id(handle.element)))
+    }
+
+    /// One uniform or storage block.
+    pub(super) fn block(&mut self, id: ExprId) -> Place {
+        let (handle, ty) = self.handle(id);
+        let (resource, index) = self.resource(&handle);
+        let descriptor = self.program.reflection.descriptors[index];
+        let (class, memory) = match descriptor.kind {
+            DescriptorKind::UniformBuffer => (StorageClass::Uniform, Memory::empty()),
+            // Without this a vertex or fragment shader would need the device to allow stores.
+            _ if !descriptor.written => (StorageClass::StorageBuffer, Memory::READ_ONLY),
+            _ => (StorageClass::StorageBuffer, Memory::empty()),
+        };
+        let layout = Layout::of_block(&resource.variable.qualifiers);
+        let block_type = self.block_types[index]
+            .unwrap_or_else(|| self.struct_id(ty.as_struct().map_or(&[], |block| &block.fields), layout, true, memory));
+        self.block_types[index] = Some(block_type);
+        let (variable, element) = self.descriptor(&handle, class, block_type);
+        let mut place = Place { layout: Some(layout), in_block: true, ..Place::new(variable, class, ty) };
+        place.chain.extend(element);
+        place
+    }
+
+    pub(super) fn block_type(&mut self, id: ExprId) -> Option<Id> {
+        let global = self.stage.global_id(self.unit_index, self.unit.root(id)?)?;
+        self.block_types[self.program.resources[self.stage[global].resource?].descriptor(&[])?]
+    }
+
+    pub(super) fn counter_pointer(&mut self, id: ExprId) -> Id {
+        let (handle, _) = self.handle(id);
+        let counters = Type::array(Type::UINT, None);
+        let member = Placed { ty: &counters, layout: Layout::SHARED, offset: 0, memory: Memory::empty() };
+        let block_type = self.placed_struct_id(&[member], true);
+        let (variable, _) = self.descriptor(&handle, StorageClass::StorageBuffer, block_type);
+        let first = self.uint(self.resource(&handle).0.variable.qualifiers.offset.unwrap_or(0) / 4);
+        let (element, zero) = (self.element_id(handle.element), self.int(0));
+        let index = self.op(Op::IAdd, &Type::UINT, &[first, element]);
+        let mut place = Place::new(variable, StorageClass::StorageBuffer, Type::UINT);
+        place.chain.extend([zero, index]);
+        self.pointer(&place)
+    }
+
+    /// A pointer to a sampler or an image, the type behind it, its image type, and an image's format.
+    pub(super) fn texture_pointer(&mut self, id: ExprId, texture: TextureType) -> (Id, Id, Id, ImageFormat) {
+        let (handle, ty) = self.handle(id);
+        let is_storage = matches!(ty, Type::Image(_));
+        let format = self.resource(&handle).0.variable.qualifiers.format;
+        if format.is_some_and(|format| !format.is_basic) {
+            self.module.require(Capability::StorageImageExtendedFormats);
+        }
+        let format = format.map_or(ImageFormat::Unknown, |format| format.format);
+        let image = self.image_type(texture, is_storage, format);
+        let has_sampler = !is_storage && texture.dim != Dim::Buffer;
+        let pointee = if has_sampler { self.module.ty(Op::TypeSampledImage, &[image]) } else { image };
+        let pointer = match self.descriptor(&handle, StorageClass::UniformConstant, pointee) {
+            (variable, None) => variable,
+            (variable, Some(element)) => {
+                let pointer_type = self.pointer_id(StorageClass::UniformConstant, pointee);
+                self.op_with_type_id(Op::AccessChain, pointer_type, &[variable, element])
+            }
+        };
+        (pointer, pointee, image, format)
+    }
+
+    fn image_type(&mut self, texture: TextureType, is_storage: bool, format: ImageFormat) -> Id {
+        use Capability::*;
+        let TextureType { arrayed, shadow, multisampled, .. } = texture;
+        let (dim, capabilities) = match texture.dim {
+            Dim::D1 => (spirv::Dim::Dim1D, Some([Sampled1D, Image1D])),
+            Dim::D2 | Dim::Rectangle => (spirv::Dim::Dim2D, None),
+            Dim::D3 => (spirv::Dim::Dim3D, None),
+            Dim::Cube => (spirv::Dim::DimCube, arrayed.then_some([SampledCubeArray, ImageCubeArray])),
+            Dim::Buffer => (spirv::Dim::DimBuffer, Some([SampledBuffer, ImageBuffer])),
+        };
+        let needed = [
+            capabilities.map(|pair| pair[usize::from(is_storage)]),
+            (is_storage && multisampled).then_some(StorageImageMultisample),
+            (is_storage && multisampled && arrayed).then_some(ImageMSArray),
+        ];
+        needed.into_iter().flatten().for_each(|capability| self.module.require(capability));
+        let scalar = self.type_id(&Type::vector(texture.scalar, 1));
+        let usage = if is_storage { 2 } else { 1 };
+        self.module.ty(
+            Op::TypeImage,
+            &[scalar, dim as u32, shadow.into(), arrayed.into(), multisampled.into(), usage, format as u32],
+        )
+    }
+
+    /// A loose uniform or a piece of state. Each stage declares only the members that it uses.
+    pub(super) fn loose_member(&mut self, owner: Owner) -> Place {
+        let (program, stage) = (self.program, self.stage.stage);
+        let member =
+            program.image.iter().find(|member| member.owner == owner).expect("active uniforms are in the image");
+        let is_pushed = member.is_pushed();
+        let neighbours = || program.image.iter().filter(|it| it.is_pushed() == is_pushed && it.stages.contains(stage));
+        let class = if is_pushed { StorageClass::PushConstant } else { StorageClass::Uniform };
+        let variable = self.loose[usize::from(!is_pushed)].unwrap_or_else(|| {
+            let start = if is_pushed { 0 } else { PUSH_CONSTANT_BYTES };
+            let place = |member: &'a Member| Placed {
+                ty: &member.ty,
+                layout: Layout::LOOSE,
+                offset: member.offset - start,
+                memory: Memory::empty(),
+            };
+            let block_type = self.placed_struct_id(&neighbours().map(place).collect::<Vec<_>>(), true);
+            let variable = self.module_variable(class, block_type, None);
+            self.module.name(variable, if is_pushed { "pushed" } else { "loose" });
+            if !is_pushed {
+                self.module.decorate(variable, Decoration::DescriptorSet, &[UNIFORM_SET]);
+                self.module.decorate(variable, Decoration::Binding, &[0]);
+            }
+            variable
+        });
+        self.loose[usize::from(!is_pushed)] = Some(variable);
+        let index = self.int(neighbours().take_while(|other| other.owner != owner).count() as u32);
+        let mut place = Place { layout: Some(Layout::LOOSE), ..Place::new(variable, class, member.ty.clone()) };
+        place.chain.push(index);
+        place
+    }
+}

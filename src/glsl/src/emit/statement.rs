@@ -1,0 +1,130 @@
+//! Statements, as structured control flow. What follows a jump in the same list is left out.
+
+use super::Emitter;
+use super::writer::{Id, Words};
+use crate::ir::{Case, ExprId, Statement};
+use crate::types::Type;
+use spirv::{LoopControl, Op, SelectionControl};
+
+impl Emitter<'_> {
+    pub(super) fn open(&mut self, label: Id) {
+        self.instruction(Op::Label, &[label]);
+        self.body.block = Some(label);
+    }
+
+    /// Ends the open block, if there is one.
+    pub(super) fn terminate(&mut self, op: Op, operands: &[u32]) {
+        if self.body.block.take().is_some() {
+            self.instruction(op, operands);
+        }
+    }
+
+    pub(super) fn fall_into(&mut self, label: Id) {
+        self.terminate(Op::Branch, &[label]);
+        self.open(label);
+    }
+
+    /// Branches on a condition, and opens the block for when it holds.
+    pub(super) fn begin_selection(&mut self, condition: Id, reject: Id, merge: Id) {
+        let accept = self.module.id();
+        self.instruction(Op::SelectionMerge, &[merge, SelectionControl::NONE.bits()]);
+        self.terminate(Op::BranchConditional, &[condition, accept, reject]);
+        self.open(accept);
+    }
+
+    pub(super) fn begin_loop(&mut self, header: Id, first: Id, next: Id, merge: Id) {
+        self.fall_into(header);
+        self.instruction(Op::LoopMerge, &[merge, next, LoopControl::NONE.bits()]);
+        self.fall_into(first);
+    }
+
+    pub(super) fn statements(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            if self.body.block.is_none() {
+                return;
+            }
+            match *statement {
+                Statement::Evaluate(value) => _ = self.value(value),
+                Statement::If { condition, ref accept, ref reject } => self.if_statement(condition, accept, reject),
+                Statement::Loop { condition, step, ref body, test_first } => {
+                    self.loop_statement(condition, step, body, test_first)
+                }
+                Statement::Switch { selector, ref cases } => self.switch(selector, cases),
+                Statement::Break => self.terminate(Op::Branch, &[self.body.break_to]),
+                Statement::Continue => self.terminate(Op::Branch, &[self.body.continue_to]),
+                Statement::Discard => self.terminate(Op::Kill, &[]),
+                Statement::Return(value) => {
+                    let result = value.map(|value| (self.value(value), &self.unit[value].ty));
+                    match result {
+                        Some((value, ty)) if *ty != Type::Void => self.terminate(Op::ReturnValue, &[value]),
+                        _ => self.terminate(Op::Return, &[]),
+                    }
+                }
+            }
+        }
+    }
+
+    fn if_statement(&mut self, condition: ExprId, accept: &[Statement], reject: &[Statement]) {
+        if let Some(&[holds]) = self.unit.constant(condition) {
+            return self.statements(if holds != 0 { accept } else { reject });
+        }
+        let (condition, merge) = (self.value(condition), self.module.id());
+        let otherwise = if reject.is_empty() { merge } else { self.module.id() };
+        self.begin_selection(condition, otherwise, merge);
+        self.statements(accept);
+        if !reject.is_empty() {
+            self.terminate(Op::Branch, &[merge]);
+            self.open(otherwise);
+            self.statements(reject);
+        }
+        self.fall_into(merge);
+    }
+
+    fn loop_statement(
+        &mut self,
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: &[Statement],
+        test_first: bool,
+    ) {
+        let [header, first, next, merge] = [(); 4].map(|()| self.module.id());
+        self.begin_loop(header, first, next, merge);
+        if let Some(condition) = condition.filter(|_| test_first) {
+            let (condition, inside) = (self.value(condition), self.module.id());
+            self.terminate(Op::BranchConditional, &[condition, inside, merge]);
+            self.open(inside);
+        }
+        let outer = (self.body.break_to, self.body.continue_to);
+        (self.body.break_to, self.body.continue_to) = (merge, next);
+        self.statements(body);
+        (self.body.break_to, self.body.continue_to) = outer;
+        self.fall_into(next);
+        if let Some(step) = step {
+            self.value(step);
+        }
+        match condition.filter(|_| !test_first).map(|condition| self.value(condition)) {
+            Some(condition) => self.terminate(Op::BranchConditional, &[condition, header, merge]),
+            None => self.terminate(Op::Branch, &[header]),
+        }
+        self.open(merge);
+    }
+
+    fn switch(&mut self, selector: ExprId, cases: &[Case]) {
+        let (selector, merge) = (self.value(selector), self.module.id());
+        let labels: Words = cases.iter().map(|_| self.module.id()).collect();
+        let default = cases.iter().position(|case| case.is_default).map_or(merge, |index| labels[index]);
+        let mut operands = vec![selector, default];
+        for (case, &label) in cases.iter().zip(&labels) {
+            operands.extend(case.labels.iter().flat_map(|&value| [value, label]));
+        }
+        self.instruction(Op::SelectionMerge, &[merge, SelectionControl::NONE.bits()]);
+        self.terminate(Op::Switch, &operands);
+        let outer = std::mem::replace(&mut self.body.break_to, merge);
+        for (case, &label) in cases.iter().zip(&labels) {
+            self.fall_into(label);
+            self.statements(&case.body);
+        }
+        self.body.break_to = outer;
+        self.fall_into(merge);
+    }
+}

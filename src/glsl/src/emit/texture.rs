@@ -1,0 +1,226 @@
+//! Texture and image lookups.
+//!
+//! Vulkan has no rectangle textures and no offsets that are not constant, so both are folded into the coordinates.
+
+use super::Emitter;
+use super::writer::{Id, Words};
+use crate::builtin::{TextureCall, TextureOp};
+use crate::ir::{BinaryOp, ExprId};
+use crate::types::Type;
+use crate::{Dim, Numeric, Scalar, Stage, TextureType};
+use spirv::{Capability, ImageFormat, ImageOperands, Op, Scope, StorageClass};
+
+/// A sampler or an image, loaded.
+struct Loaded {
+    ty: TextureType,
+    id: Id,
+    /// The type of the image inside it, if it comes with a sampler.
+    inner_image: Option<Id>,
+    is_storage: bool,
+}
+
+/// The optional operands of an image instruction, which must be added in the order of their bits.
+#[derive(Default)]
+struct Options {
+    mask: u32,
+    ids: Words,
+}
+
+impl Options {
+    fn add(&mut self, operand: ImageOperands, ids: &[Id]) {
+        self.mask |= operand.bits();
+        self.ids.extend_from_slice(ids);
+    }
+
+    fn after(self, operands: &[Id]) -> Words {
+        operands.iter().copied().chain((self.mask != 0).then_some(self.mask)).chain(self.ids).collect()
+    }
+}
+
+fn floats(count: u8) -> Numeric {
+    Numeric::vector(Scalar::Float, count)
+}
+
+impl Emitter<'_> {
+    pub(super) fn lookup(&mut self, call: TextureCall, arguments: &[ExprId], result: &Type) -> Id {
+        let (&Type::Sampler(ty) | &Type::Image(ty)) = &self.unit[arguments[0]].ty else {
+            unreachable!("the first argument of a lookup is a sampler or an image");
+        };
+        let (pointer, pointee, image_type, format) = self.texture_pointer(arguments[0], ty);
+        let values = self.values(&arguments[1..]);
+        if let TextureOp::Atomic(op) = call.op {
+            let (sample, operands) =
+                if ty.multisampled { (values[1], &values[2..]) } else { (self.int(0), &values[1..]) };
+            let scalar = self.type_id(result);
+            let pointer_type = self.pointer_id(StorageClass::Image, scalar);
+            let texel = self.op_with_type_id(Op::ImageTexelPointer, pointer_type, &[pointer, values[0], sample]);
+            return self.atomic(op, texel, Scope::Device, operands, result);
+        }
+        let texture = Loaded {
+            ty,
+            id: self.op_with_type_id(Op::Load, pointee, &[pointer]),
+            inner_image: (pointee != image_type).then_some(image_type),
+            is_storage: matches!(self.unit[arguments[0]].ty, Type::Image(_)),
+        };
+        match call.op {
+            TextureOp::Sample | TextureOp::Gather => self.sample(call, &texture, arguments, &values, result),
+            TextureOp::Fetch => self.fetch(call, &texture, &values, result),
+            TextureOp::Size => self.size(&texture, values.first().copied()),
+            TextureOp::Load | TextureOp::Store => self.image_access(call.op, &texture, format, &values, result),
+            _ => {
+                self.module.require(Capability::ImageQuery);
+                if call.op == TextureOp::QueryLod {
+                    return self.op(Op::ImageQueryLod, result, &[texture.id, values[0]]);
+                }
+                let image = self.image(&texture);
+                self.op(
+                    if call.op == TextureOp::Levels { Op::ImageQueryLevels } else { Op::ImageQuerySamples },
+                    result,
+                    &[image],
+                )
+            }
+        }
+    }
+
+    fn image(&mut self, texture: &Loaded) -> Id {
+        texture.inner_image.map_or(texture.id, |ty| self.op_with_type_id(Op::Image, ty, &[texture.id]))
+    }
+
+    fn size(&mut self, texture: &Loaded, level: Option<Id>) -> Id {
+        self.module.require(Capability::ImageQuery);
+        let (image, ty) = (self.image(texture), Type::vector(Scalar::Int, texture.ty.size_components()));
+        if texture.is_storage || texture.ty.multisampled || texture.ty.dim == Dim::Buffer {
+            return self.op(Op::ImageQuerySize, &ty, &[image]);
+        }
+        let level = level.unwrap_or_else(|| self.int(0));
+        self.op(Op::ImageQuerySizeLod, &ty, &[image, level])
+    }
+
+    /// The size of a level as floats, without the number of layers.
+    fn extent(&mut self, texture: &Loaded, level: Option<Id>) -> Id {
+        let (size, axes) = (self.size(texture, level), texture.ty.axes());
+        let size = self.slice(size, Numeric::vector(Scalar::Int, texture.ty.size_components()), 0, axes);
+        self.convert(size, Numeric::vector(Scalar::Int, axes), Scalar::Float)
+    }
+
+    /// Adds to the coordinates that come before the layer.
+    fn shift(&mut self, coordinates: Id, ty: Numeric, mut offset: Id, arrayed: bool) -> Id {
+        if arrayed {
+            let zero = self.uniform_constant(ty.component(), 0);
+            offset = self.op(Op::CompositeConstruct, &ty.into(), &[offset, zero]);
+        }
+        self.lanewise(BinaryOp::Add, coordinates, offset, ty, ty)
+    }
+
+    fn fetch(&mut self, call: TextureCall, texture: &Loaded, values: &[Id], result: &Type) -> Id {
+        let (ty, mut coordinates, mut options) = (texture.ty, values[0], Options::default());
+        if let Some(argument) = call.offset_argument(ty) {
+            let shape = Numeric::vector(Scalar::Int, ty.axes() + u8::from(ty.arrayed));
+            coordinates = self.shift(coordinates, shape, values[argument - 1], ty.arrayed);
+        }
+        match ty.dim {
+            _ if ty.multisampled => options.add(ImageOperands::SAMPLE, &[values[1]]),
+            Dim::Buffer => {}
+            Dim::Rectangle => options.add(ImageOperands::LOD, &[self.int(0)]),
+            _ => options.add(ImageOperands::LOD, &[values[1]]),
+        }
+        let image = self.image(texture);
+        self.op(Op::ImageFetch, result, &options.after(&[image, coordinates]))
+    }
+
+    fn image_access(&mut self, op: TextureOp, image: &Loaded, format: ImageFormat, values: &[Id], result: &Type) -> Id {
+        let mut options = Options::default();
+        if image.ty.multisampled {
+            options.add(ImageOperands::SAMPLE, &[values[1]]);
+        }
+        if format == ImageFormat::Unknown {
+            use Capability::{StorageImageReadWithoutFormat as Read, StorageImageWriteWithoutFormat as Write};
+            self.module.require(if op == TextureOp::Load { Read } else { Write });
+        }
+        if op == TextureOp::Load {
+            return self.op(Op::ImageRead, result, &options.after(&[image.id, values[0]]));
+        }
+        self.instruction(Op::ImageWrite, &options.after(&[image.id, values[0], values[values.len() - 1]]));
+        0
+    }
+
+    /// Splits a lookup's vector into coordinates and a depth reference, and divides both if it is projective.
+    fn coordinates(&mut self, call: TextureCall, ty: TextureType, mut vector: Id, shape: Numeric) -> (Id, Option<Id>) {
+        let count = ty.axes() + u8::from(ty.arrayed);
+        if call.projective {
+            let divisor = self.slice(vector, shape, shape.rows - 1, 1);
+            vector = self.componentwise(BinaryOp::Divide, (vector, shape), (divisor, floats(1)), shape);
+        }
+        let holds_reference = ty.shadow && shape.rows > count;
+        (self.slice(vector, shape, 0, count), holds_reference.then(|| self.slice(vector, shape, count.max(2), 1)))
+    }
+
+    fn sample(
+        &mut self,
+        call: TextureCall,
+        texture: &Loaded,
+        arguments: &[ExprId],
+        values: &[Id],
+        result: &Type,
+    ) -> Id {
+        let (ty, is_gather) = (texture.ty, call.op == TextureOp::Gather);
+        let (axes, shape) = (floats(ty.axes()), floats(ty.axes() + u8::from(ty.arrayed)));
+        let (mut coordinates, reference) = self.coordinates(call, ty, values[0], self.numeric(arguments[1]));
+        let mut rest = values[1..].iter().copied();
+        let mut take = |present: bool| if present { rest.next() } else { None };
+        let reference = reference.or(take(ty.shadow && reference.is_none()));
+        let (lod, mut gradients) =
+            (take(call.lod), take(call.gradients).zip(take(call.gradients)).map(<[Id; 2]>::from));
+        let (offset, last) = (take(call.offset), take(true));
+
+        if ty.dim == Dim::Rectangle {
+            let extent = self.extent(texture, None);
+            coordinates = self.lanewise(BinaryOp::Divide, coordinates, extent, axes, axes);
+            gradients = gradients
+                .map(|pair| pair.map(|gradient| self.lanewise(BinaryOp::Divide, gradient, extent, axes, axes)));
+        }
+        let mut options = Options::default();
+        let is_implicit = lod.is_none() && gradients.is_none() && self.stage.stage == Stage::Fragment;
+        match (lod, gradients, last) {
+            _ if is_gather => {}
+            (_, Some(gradients), _) => options.add(ImageOperands::GRAD, &gradients),
+            (_, _, Some(bias)) if is_implicit => options.add(ImageOperands::BIAS, &[bias]),
+            _ if is_implicit => {}
+            _ => options.add(ImageOperands::LOD, &[lod.or(last).unwrap_or_else(|| self.float(0.0))]),
+        }
+        if let Some((offset, argument)) = offset.zip(call.offset_argument(ty)) {
+            // Every device takes this range.
+            let is_small = |offsets: &[u32]| offsets.iter().all(|&offset| (-8..8).contains(&(offset as i32)));
+            if self.unit.constant(arguments[argument]).is_some_and(is_small) {
+                options.add(ImageOperands::CONST_OFFSET, &[offset]);
+            } else {
+                let level = lod.map(|lod| self.convert(lod, floats(1), Scalar::Int));
+                let (extent, texels) =
+                    (self.extent(texture, level), self.convert(offset, axes.with_scalar(Scalar::Int), Scalar::Float));
+                let distance = self.lanewise(BinaryOp::Divide, texels, extent, axes, axes);
+                coordinates = self.shift(coordinates, shape, distance, ty.arrayed);
+            }
+        }
+
+        let Some(reference) = reference else {
+            if is_gather {
+                let component = last.unwrap_or_else(|| self.int(0));
+                return self.op(Op::ImageGather, result, &options.after(&[texture.id, coordinates, component]));
+            }
+            let op = if is_implicit { Op::ImageSampleImplicitLod } else { Op::ImageSampleExplicitLod };
+            return self.op(op, result, &options.after(&[texture.id, coordinates]));
+        };
+        let operands = options.after(&[texture.id, coordinates, reference]);
+        if is_gather {
+            return self.op(Op::ImageDrefGather, result, &operands);
+        }
+        let op = if is_implicit { Op::ImageSampleDrefImplicitLod } else { Op::ImageSampleDrefExplicitLod };
+        let visibility = self.op(op, &Type::FLOAT, &operands);
+        if *result == Type::FLOAT {
+            return visibility;
+        }
+        // The old functions give a luminance.
+        let one = self.float(1.0);
+        self.op(Op::CompositeConstruct, result, &[visibility, visibility, visibility, one])
+    }
+}

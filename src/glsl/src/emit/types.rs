@@ -1,0 +1,209 @@
+//! SPIR-V types and constants.
+//!
+//! A type has two forms: the plain one of values, and one for each layout in a buffer, which has offsets and strides
+//! and holds a `bool` as a `uint`. Anything wholly opaque is an `int` in both, and its value is never looked at.
+
+use super::Emitter;
+use super::writer::{Id, Words};
+use crate::ir::Bits;
+use crate::layout::Layout;
+use crate::types::{Memory, Type};
+use crate::{Numeric, Scalar};
+use spirv::{Decoration, Op, StorageClass};
+
+/// A member of a struct in a buffer.
+pub struct Placed<'a> {
+    pub ty: &'a Type,
+    pub layout: Layout,
+    pub offset: u32,
+    pub memory: Memory,
+}
+
+pub fn memory_decorations(memory: Memory) -> impl Iterator<Item = Decoration> {
+    let all = [
+        (Memory::COHERENT, Decoration::Coherent),
+        (Memory::VOLATILE, Decoration::Volatile),
+        (Memory::RESTRICT, Decoration::Restrict),
+        (Memory::READ_ONLY, Decoration::NonWritable),
+        (Memory::WRITE_ONLY, Decoration::NonReadable),
+    ];
+    all.into_iter().filter(move |(flag, _)| memory.contains(*flag)).map(|(_, decoration)| decoration)
+}
+
+/// The type that stands for a numeric one in a buffer.
+pub fn stored(numeric: Numeric) -> Numeric {
+    if numeric.scalar == Scalar::Bool { numeric.with_scalar(Scalar::Uint) } else { numeric }
+}
+
+impl Emitter<'_> {
+    pub(super) fn numeric_id(&mut self, numeric: Numeric) -> Id {
+        let slot = numeric.scalar as usize * 16 + usize::from(numeric.columns - 1) * 4 + usize::from(numeric.rows - 1);
+        if self.numeric_types[slot] == 0 {
+            self.numeric_types[slot] = match numeric.scalar {
+                _ if numeric.is_matrix() => {
+                    let column = self.numeric_id(numeric.column());
+                    self.module.ty(Op::TypeMatrix, &[column, numeric.columns.into()])
+                }
+                _ if numeric.rows > 1 => {
+                    let component = self.numeric_id(numeric.component());
+                    self.module.ty(Op::TypeVector, &[component, numeric.rows.into()])
+                }
+                Scalar::Float => self.module.ty(Op::TypeFloat, &[32]),
+                Scalar::Int => self.module.ty(Op::TypeInt, &[32, 1]),
+                Scalar::Uint => self.module.ty(Op::TypeInt, &[32, 0]),
+                Scalar::Bool => self.module.ty(Op::TypeBool, &[]),
+            };
+        }
+        self.numeric_types[slot]
+    }
+
+    pub(super) fn type_id(&mut self, ty: &Type) -> Id {
+        match ty {
+            Type::Void => self.module.ty(Op::TypeVoid, &[]),
+            Type::Numeric(numeric) => self.numeric_id(*numeric),
+            Type::Array(array) if ty.has_data() => {
+                let element = self.type_id(&array.element);
+                self.array_id(element, array.len.unwrap_or(1))
+            }
+            Type::Struct(structure) if ty.has_data() => {
+                let members: Words = structure.fields.iter().map(|field| self.type_id(&field.ty)).collect();
+                self.module.ty(Op::TypeStruct, &members)
+            }
+            _ => self.type_id(&Type::INT),
+        }
+    }
+
+    pub(super) fn array_id(&mut self, element: Id, len: u32) -> Id {
+        let len = self.uint(len);
+        self.module.ty(Op::TypeArray, &[element, len])
+    }
+
+    pub(super) fn laid_out_id(&mut self, ty: &Type, layout: Layout) -> Id {
+        match ty {
+            Type::Numeric(numeric) => self.numeric_id(stored(*numeric)),
+            Type::Array(array) if ty.has_data() => {
+                let (element, stride) = (self.laid_out_id(&array.element, layout), layout.array_stride(&array.element));
+                let (id, is_new) = match array.len.map(|len| self.uint(len)) {
+                    Some(len) => self.module.decorated_type(Op::TypeArray, &[element, len], &[stride]),
+                    None => self.module.decorated_type(Op::TypeRuntimeArray, &[element], &[stride]),
+                };
+                if is_new {
+                    self.module.decorate(id, Decoration::ArrayStride, &[stride]);
+                }
+                id
+            }
+            Type::Struct(structure) if ty.has_data() => {
+                self.struct_id(&structure.fields, layout, structure.is_block, Memory::empty())
+            }
+            _ => self.type_id(&Type::INT),
+        }
+    }
+
+    /// `memory` is added to every member's qualifiers.
+    pub(super) fn struct_id(
+        &mut self,
+        fields: &[crate::types::Field],
+        layout: Layout,
+        is_block: bool,
+        memory: Memory,
+    ) -> Id {
+        let placed = fields.iter().zip(layout.field_offsets(fields)).map(|(field, offset)| Placed {
+            ty: &field.ty,
+            layout: layout.of_field(field),
+            offset,
+            memory: field.qualifiers.memory | memory,
+        });
+        self.placed_struct_id(&placed.collect::<Vec<_>>(), is_block)
+    }
+
+    pub(super) fn placed_struct_id(&mut self, members: &[Placed], is_block: bool) -> Id {
+        let matrix = |member: &Placed| member.ty.innermost().numeric().filter(|numeric| numeric.is_matrix());
+        let types: Words = members.iter().map(|member| self.laid_out_id(member.ty, member.layout)).collect();
+        let mut key = vec![u32::from(is_block)];
+        for member in members {
+            let stride = matrix(member)
+                .map_or(0, |matrix| member.layout.matrix_stride(matrix) + u32::from(member.layout.row_major));
+            key.extend([member.offset, stride, member.memory.bits().into()]);
+        }
+        let (id, is_new) = self.module.decorated_type(Op::TypeStruct, &types, &key);
+        if !is_new {
+            return id;
+        }
+        if is_block {
+            self.module.decorate(id, Decoration::Block, &[]);
+        }
+        for (index, member) in (0..).zip(members) {
+            self.module.decorate_member(id, index, Decoration::Offset, &[member.offset]);
+            if let Some(matrix) = matrix(member) {
+                let order = if member.layout.row_major { Decoration::RowMajor } else { Decoration::ColMajor };
+                self.module.decorate_member(id, index, order, &[]);
+                self.module.decorate_member(
+                    id,
+                    index,
+                    Decoration::MatrixStride,
+                    &[member.layout.matrix_stride(matrix)],
+                );
+            }
+            memory_decorations(member.memory)
+                .for_each(|decoration| self.module.decorate_member(id, index, decoration, &[]));
+        }
+        id
+    }
+
+    pub(super) fn pointer_id(&mut self, class: StorageClass, pointee: Id) -> Id {
+        self.module.ty(Op::TypePointer, &[class as u32, pointee])
+    }
+
+    /// A variable outside functions.
+    pub(super) fn module_variable(&mut self, class: StorageClass, pointee: Id, initial: Option<Id>) -> Id {
+        let (pointer, id) = (self.pointer_id(class, pointee), self.module.id());
+        self.module.declarations.push(Op::Variable, &[pointer, id, class as u32], initial.as_slice());
+        if matches!(class, StorageClass::Input | StorageClass::Output) {
+            self.module.interface.push(id);
+        }
+        id
+    }
+
+    pub(super) fn constant(&mut self, ty: &Type, scalars: &[Bits]) -> Id {
+        let type_id = self.type_id(ty);
+        if *ty == Type::BOOL {
+            return self.module.constant(
+                if scalars[0] != 0 { Op::ConstantTrue } else { Op::ConstantFalse },
+                type_id,
+                &[],
+            );
+        }
+        if ty.parts() == 0 {
+            return self.module.constant(Op::Constant, type_id, &scalars[..1]);
+        }
+        let (mut parts, mut rest) = (Words::new(), scalars);
+        for index in 0..ty.parts() {
+            let part = ty.part(index);
+            parts.push(self.constant(&part, rest));
+            rest = &rest[part.components() as usize..];
+        }
+        self.module.constant(Op::ConstantComposite, type_id, &parts)
+    }
+
+    /// A scalar or vector with one value in every component.
+    pub(super) fn uniform_constant(&mut self, ty: Numeric, bits: Bits) -> Id {
+        self.constant(&ty.into(), &[bits; 4])
+    }
+
+    pub(super) fn null(&mut self, ty: &Type) -> Id {
+        let ty = self.type_id(ty);
+        self.module.constant(Op::ConstantNull, ty, &[])
+    }
+
+    pub(super) fn uint(&mut self, value: u32) -> Id {
+        self.constant(&Type::UINT, &[value])
+    }
+
+    pub(super) fn int(&mut self, value: u32) -> Id {
+        self.constant(&Type::INT, &[value])
+    }
+
+    pub(super) fn float(&mut self, value: f32) -> Id {
+        self.constant(&Type::FLOAT, &[value.to_bits()])
+    }
+}

@@ -1,0 +1,329 @@
+//! A checked shader: typed expression trees in an arena, and structured statements.
+//!
+//! Every implicit conversion is spelled out, and every constant expression is folded to a [`ExprKind::Constant`].
+//! An expression may be shared, in which case it is evaluated at each use. A variable's type can grow a size after an
+//! expression has named it, so the type of a place must be derived from the variable.
+
+use crate::builtin::{Builtin, Op, TextureCall};
+use crate::dialect::Dialect;
+use crate::log::Position;
+use crate::types::{Qualifiers, Type};
+use crate::{InputPrimitive, OutputPrimitive};
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ExprId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VariableId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionId(pub u32);
+
+/// A run of [`Unit::lists`].
+#[derive(Clone, Copy, Debug)]
+pub struct List {
+    pub start: u32,
+    pub len: u32,
+}
+
+/// The bits of one scalar of a constant. A `bool` is 0 or 1.
+pub type Bits = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Swizzle {
+    pub lanes: [u8; 4],
+    pub len: u8,
+}
+
+impl Swizzle {
+    pub fn lanes(&self) -> &[u8] {
+        &self.lanes[..self.len.into()]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Negate,
+    Not,
+    Complement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    /// The product of linear algebra when a matrix meets a vector or a matrix.
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Less,
+    Greater,
+    LessEqual,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind {
+    /// Where its scalars start in [`Unit::constants`], by columns, fields and elements.
+    Constant(u32),
+    Variable(VariableId),
+    Index(ExprId, ExprId),
+    Field(ExprId, u32),
+    /// Never directly of another swizzle.
+    Swizzle(ExprId, Swizzle),
+    Unary(UnaryOp, ExprId),
+    /// One operand may be a scalar where the other is not.
+    Binary(BinaryOp, ExprId, ExprId),
+    /// Changes the kind of scalar and keeps the shape.
+    Convert(ExprId),
+    /// The arguments of a numeric constructor already have its kind of scalar.
+    Construct(List),
+    Assign(ExprId, ExprId),
+    /// A compound assignment, an increment or a decrement.
+    Update {
+        op: BinaryOp,
+        target: ExprId,
+        operand: ExprId,
+        yields_old: bool,
+    },
+    Select(ExprId, ExprId, ExprId),
+    Sequence(ExprId, ExprId),
+    Call(FunctionId, List),
+    Builtin(Op, List),
+    Texture(TextureCall, List),
+    /// The length of the array that ends a storage block.
+    Length(ExprId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    /// The height of the tree.
+    pub depth: u16,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    Evaluate(ExprId),
+    If {
+        condition: ExprId,
+        accept: Vec<Statement>,
+        reject: Vec<Statement>,
+    },
+    /// With `test_first` unset, a `do` loop.
+    Loop {
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: Vec<Statement>,
+        test_first: bool,
+    },
+    Switch {
+        selector: ExprId,
+        cases: Vec<Case>,
+    },
+    Break,
+    Continue,
+    Return(Option<ExprId>),
+    Discard,
+}
+
+/// Labels that follow one another, and the statements after them. Control falls through to the next case.
+#[derive(Debug, Default)]
+pub struct Case {
+    pub labels: Vec<Bits>,
+    pub is_default: bool,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// A local variable or a parameter.
+    Local,
+    Global,
+    Shared,
+    In,
+    Out,
+    Uniform,
+    Buffer,
+}
+
+/// Variables and blocks.
+///
+/// A uniform or storage block is one variable. Each member of an input or output block is a variable of its own, named
+/// `Block.member` and wrapped in the block's array dimensions; the block's variable is then only there to be compared
+/// with other shaders' declarations.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// For a block, the block's name.
+    pub name: String,
+    pub ty: Type,
+    pub mode: Mode,
+    pub qualifiers: Qualifiers,
+    pub builtin: Option<Builtin>,
+    /// A block's instance name.
+    pub instance: Option<String>,
+    /// For a member of an input or output block, that block.
+    pub block: Option<VariableId>,
+    /// The constant that a `const`, a uniform or a global starts with.
+    pub value: Option<ExprId>,
+    pub read_only: bool,
+    /// One more than the highest constant index, for the two outer dimensions.
+    pub used_len: [u32; 2],
+    pub used: bool,
+    pub written: bool,
+    pub redeclared: bool,
+}
+
+impl Variable {
+    pub fn new(name: String, ty: Type, mode: Mode) -> Variable {
+        Variable {
+            name,
+            ty,
+            mode,
+            qualifiers: Qualifiers::default(),
+            builtin: None,
+            instance: None,
+            block: None,
+            value: None,
+            read_only: matches!(mode, Mode::In | Mode::Uniform),
+            used_len: [0; 2],
+            used: false,
+            written: false,
+            redeclared: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    In,
+    Out,
+    InOut,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub ty: Type,
+    pub direction: Direction,
+    pub is_const: bool,
+    pub qualifiers: Qualifiers,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    pub position: Position,
+    pub result: Type,
+    pub parameters: Vec<Parameter>,
+    pub definition: Option<Definition>,
+}
+
+#[derive(Debug, Default)]
+pub struct Definition {
+    /// The variables that stand for the parameters.
+    pub parameters: Vec<VariableId>,
+    pub body: Vec<Statement>,
+    pub calls: Vec<FunctionId>,
+}
+
+/// The layout qualifiers that belong to a whole stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StageLayout {
+    pub input: Option<InputPrimitive>,
+    pub output: Option<OutputPrimitive>,
+    pub max_vertices: Option<u32>,
+    pub invocations: Option<u32>,
+    pub local_size: Option<[u32; 3]>,
+    pub early_fragment_tests: bool,
+}
+
+#[derive(Debug)]
+pub struct Unit {
+    pub dialect: Dialect,
+    pub expressions: Vec<Expr>,
+    pub lists: Vec<ExprId>,
+    pub constants: Vec<Bits>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    /// The initialisers of globals that are not constant, which run before `main`.
+    pub startup: Definition,
+    pub layout: StageLayout,
+    /// The members kept by redeclarations of `gl_PerVertex`, as an input and as an output.
+    pub per_vertex: [Option<Vec<Builtin>>; 2],
+    /// A bound on the recursion that a walk over the shader needs.
+    pub depth: u32,
+}
+
+impl Unit {
+    pub fn list(&self, list: List) -> &[ExprId] {
+        &self.lists[list.start as usize..][..list.len as usize]
+    }
+
+    /// The scalars of a constant expression.
+    pub fn constant(&self, id: ExprId) -> Option<&[Bits]> {
+        match self[id].kind {
+            ExprKind::Constant(start) => Some(&self.constants[start as usize..][..self[id].ty.components() as usize]),
+            _ => None,
+        }
+    }
+
+    /// The variable that a chain of indices, fields and swizzles starts from.
+    pub fn root(&self, mut id: ExprId) -> Option<VariableId> {
+        loop {
+            match self[id].kind {
+                ExprKind::Variable(variable) => return Some(variable),
+                ExprKind::Index(base, _) | ExprKind::Field(base, _) | ExprKind::Swizzle(base, _) => id = base,
+                _ => return None,
+            }
+        }
+    }
+
+    pub fn for_each_operand(&self, kind: ExprKind, mut visit: impl FnMut(ExprId)) {
+        use ExprKind::*;
+        match kind {
+            Constant(_) | Variable(_) => {}
+            Field(a, _) | Swizzle(a, _) | Unary(_, a) | Convert(a) | Length(a) => visit(a),
+            Index(a, b) | Binary(_, a, b) | Assign(a, b) | Sequence(a, b) | Update { target: a, operand: b, .. } => {
+                [a, b].into_iter().for_each(visit);
+            }
+            Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Construct(list) | Call(_, list) | Builtin(_, list) | Texture(_, list) => {
+                self.list(list).iter().copied().for_each(visit);
+            }
+        }
+    }
+}
+
+macro_rules! arena {
+    ($id:ty, $item:ty, $field:ident) => {
+        impl Index<$id> for Unit {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Unit {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.0 as usize]
+            }
+        }
+    };
+}
+
+arena!(ExprId, Expr, expressions);
+arena!(VariableId, Variable, variables);
+arena!(FunctionId, Function, functions);

@@ -1,0 +1,101 @@
+//! Where the parts of a type lie in a buffer, by the `std140` and `std430` rules.
+//!
+//! `shared` and `packed` blocks, and loose uniforms, use `std140`. A member that is nothing but samplers or images
+//! keeps the place of one `int`, so that a struct's members have the same indices in GLSL and in SPIR-V.
+
+use crate::types::{Field, Packing, Qualifiers, Type};
+use crate::{Numeric, Placement};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    std430: bool,
+    pub row_major: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub size: u32,
+    pub align: u32,
+}
+
+impl Layout {
+    pub const LOOSE: Layout = Layout { std430: false, row_major: false };
+    pub const SHARED: Layout = Layout { std430: true, row_major: false };
+
+    pub fn of_block(qualifiers: &Qualifiers) -> Layout {
+        Layout { std430: qualifiers.packing == Some(Packing::Std430), row_major: qualifiers.row_major == Some(true) }
+    }
+
+    pub fn of_field(self, field: &Field) -> Layout {
+        Layout { row_major: field.qualifiers.row_major.unwrap_or(self.row_major), ..self }
+    }
+
+    /// The layout inside a part of a type.
+    pub fn of_part(self, ty: &Type, index: u32) -> Layout {
+        ty.as_struct().map_or(self, |structure| self.of_field(&structure.fields[index as usize]))
+    }
+
+    /// An element's extent once it is padded for an array.
+    fn padded(self, element: Extent) -> Extent {
+        let align = if self.std430 { element.align } else { element.align.max(16) };
+        Extent { size: element.size.next_multiple_of(align), align }
+    }
+
+    fn vector(components: u8) -> Extent {
+        Extent { size: 4 * u32::from(components), align: 4 * u32::from(components).next_power_of_two() }
+    }
+
+    pub fn matrix_stride(self, matrix: Numeric) -> u32 {
+        self.padded(Layout::vector(if self.row_major { matrix.columns } else { matrix.rows })).size
+    }
+
+    pub fn array_stride(self, element: &Type) -> u32 {
+        self.padded(self.extent(element)).size
+    }
+
+    /// An array without a size counts as one element, as `GL_BUFFER_DATA_SIZE` wants.
+    pub fn extent(self, ty: &Type) -> Extent {
+        match ty {
+            &Type::Numeric(matrix) if matrix.is_matrix() => {
+                let stride = self.matrix_stride(matrix);
+                Extent {
+                    size: stride * u32::from(if self.row_major { matrix.rows } else { matrix.columns }),
+                    align: stride,
+                }
+            }
+            Type::Numeric(vector) => Layout::vector(vector.rows),
+            Type::Array(array) if ty.has_data() => {
+                let element = self.padded(self.extent(&array.element));
+                Extent { size: element.size * array.len.unwrap_or(1), ..element }
+            }
+            Type::Struct(structure) if ty.has_data() => self.padded(self.place_fields(&structure.fields, |_| {})),
+            _ => Layout::vector(1),
+        }
+    }
+
+    fn place_fields(self, fields: &[Field], mut place: impl FnMut(u32)) -> Extent {
+        fields.iter().fold(Extent { size: 0, align: 4 }, |whole, field| {
+            let Extent { size, align } = self.of_field(field).extent(&field.ty);
+            let offset = whole.size.next_multiple_of(align);
+            place(offset);
+            Extent { size: offset + size, align: whole.align.max(align) }
+        })
+    }
+
+    pub fn field_offsets(self, fields: &[Field]) -> Vec<u32> {
+        let mut offsets = Vec::with_capacity(fields.len());
+        self.place_fields(fields, |offset| offsets.push(offset));
+        offsets
+    }
+
+    /// The placement of a numeric value, or of an array of them.
+    pub fn placement(self, ty: &Type, offset: u32) -> Placement {
+        let matrix = ty.innermost().numeric().filter(|numeric| numeric.is_matrix());
+        Placement {
+            offset,
+            array_stride: ty.as_array().map_or(0, |array| self.array_stride(&array.element)),
+            matrix_stride: matrix.map_or(0, |matrix| self.matrix_stride(matrix)),
+            row_major: self.row_major && matrix.is_some(),
+        }
+    }
+}

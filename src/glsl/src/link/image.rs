@@ -1,0 +1,203 @@
+//! Lays out the uniform image: the loose uniforms of all stages, and the GL state that they or their variants read.
+//!
+//! What changes from draw to draw goes first, into the push constants: scalars and vectors, then matrices while there
+//! is room, and the vertex stage's before the others'.
+
+use super::resource::Resource;
+use crate::builtin::{Builtin, uniforms};
+use crate::ir::Bits;
+use crate::layout::Layout;
+use crate::types::Type;
+use crate::{Numeric, PUSH_CONSTANT_BYTES, Stage, Stages, State, StateUniform};
+use std::cmp::Reverse;
+
+/// State that no shader names, but that emitted code reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Implicit {
+    PointSize,
+    AlphaReference,
+    FramebufferHeight,
+    BaseInstance,
+    EyeClipPlanes,
+    ProjectedClipPlanes,
+}
+
+impl Implicit {
+    fn state(self, element: u8) -> State {
+        match self {
+            Implicit::PointSize => State::PointSize,
+            Implicit::AlphaReference => State::AlphaReference,
+            Implicit::FramebufferHeight => State::FramebufferHeight,
+            Implicit::BaseInstance => State::BaseInstance,
+            Implicit::EyeClipPlanes => State::ClipPlane(element),
+            Implicit::ProjectedClipPlanes => State::ProjectedClipPlane(element),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Resource(usize),
+    Implicit(Implicit),
+}
+
+/// A member of the push-constant block or of the loose uniforms' buffer.
+pub struct Member {
+    pub owner: Owner,
+    pub ty: Type,
+    pub stages: Stages,
+    pub offset: u32,
+}
+
+impl Member {
+    pub fn implicit(what: Implicit, ty: Type, stage: Stage) -> Member {
+        Member { owner: Owner::Implicit(what), ty, stages: Stages::NONE.with(stage), offset: 0 }
+    }
+
+    pub fn is_pushed(&self) -> bool {
+        self.offset < PUSH_CONSTANT_BYTES
+    }
+}
+
+pub struct Image {
+    /// In the order of their offsets.
+    pub members: Vec<Member>,
+    pub bytes: Vec<u8>,
+    pub push_constant_bytes: u32,
+    pub state: Vec<StateUniform>,
+}
+
+impl Image {
+    pub fn new(resources: &mut [Resource], implicit: Vec<Member>) -> Image {
+        let mut members = Vec::new();
+        for (index, resource) in resources.iter_mut().enumerate() {
+            if resource.is_active() && !resource.variable.ty.is_block() && resource.variable.ty.has_data() {
+                trim_state_array(resource);
+                let ty = resource.variable.ty.clone();
+                members.push(Member { owner: Owner::Resource(index), ty, stages: resource.stages, offset: 0 });
+            }
+        }
+        members.extend(implicit);
+        let (push_constant_bytes, size) = place(&mut members);
+        let mut image =
+            Image { members: Vec::new(), bytes: vec![0; size as usize], push_constant_bytes, state: Vec::new() };
+        for member in &members {
+            match member.owner {
+                Owner::Implicit(what) => image.list_implicit(what, member),
+                Owner::Resource(index) => {
+                    let resource = &mut resources[index];
+                    resource.offset = Some(member.offset);
+                    if let Some(value) = &resource.value {
+                        image.write(&member.ty, member.offset, &mut value.iter().copied());
+                    }
+                    if resource.variable.builtin == Some(Builtin::State) {
+                        image.list_state(resource, member.offset);
+                    }
+                }
+            }
+        }
+        Image { members, ..image }
+    }
+
+    /// The stages that read the part past the push constants.
+    pub fn buffer_stages(&self) -> Stages {
+        self.members
+            .iter()
+            .filter(|member| !member.is_pushed())
+            .fold(Stages::NONE, |all, member| all.union(member.stages))
+    }
+
+    fn write(&mut self, ty: &Type, offset: u32, scalars: &mut impl Iterator<Item = Bits>) {
+        if ty.parts() == 0 {
+            let bytes = scalars.next().unwrap_or(0).to_ne_bytes();
+            return self.bytes[offset as usize..][..4].copy_from_slice(&bytes);
+        }
+        for (index, start) in (0..).zip(part_offsets(ty)) {
+            self.write(&ty.part(index), offset + start, scalars);
+        }
+    }
+
+    fn list_implicit(&mut self, what: Implicit, member: &Member) {
+        let Some(ty) = member.ty.innermost().numeric() else { return };
+        for element in 0..member.ty.elements() {
+            let offset = member.offset + 16 * element;
+            self.state.push(StateUniform { state: what.state(element as u8), name: None, ty, offset });
+        }
+    }
+
+    /// Lists the parts of a built-in uniform that the program reads.
+    fn list_state(&mut self, resource: &Resource, offset: u32) {
+        let (name, ty) = (&resource.variable.name, &resource.variable.ty);
+        let element = ty.innermost();
+        let fields: Vec<(String, Option<Numeric>, u32)> = match element.as_struct() {
+            Some(structure) => {
+                let placed = structure.fields.iter().zip(part_offsets(element));
+                placed.map(|(field, offset)| (format!(".{}", field.name), field.ty.numeric(), offset)).collect()
+            }
+            None => vec![(String::new(), element.numeric(), 0)],
+        };
+        for index in 0..ty.elements() {
+            for (field, (suffix, numeric, start)) in fields.iter().enumerate() {
+                let path = [ty.is_array().then_some(index), element.as_struct().map(|_| field as u32)];
+                let path: Vec<u32> = path.into_iter().flatten().collect();
+                let is_read = resource.reached.iter().any(|reach| super::stage::covers(reach, &path));
+                if let (true, Some(state), &Some(numeric)) =
+                    (is_read, uniforms::state(name, index as u8, field), numeric)
+                {
+                    let name =
+                        if ty.is_array() { format!("{name}[{index}]{suffix}") } else { format!("{name}{suffix}") };
+                    let offset = offset + index * Layout::LOOSE.array_stride(element) + start;
+                    self.state.push(StateUniform { state, name: Some(name), ty: numeric, offset });
+                }
+            }
+        }
+    }
+}
+
+fn part_offsets(ty: &Type) -> Vec<u32> {
+    let stride = match ty {
+        Type::Struct(structure) => return Layout::LOOSE.field_offsets(&structure.fields),
+        Type::Array(array) => Layout::LOOSE.array_stride(&array.element),
+        Type::Numeric(matrix) if matrix.is_matrix() => Layout::LOOSE.matrix_stride(*matrix),
+        _ => 4,
+    };
+    (0..ty.parts()).map(|index| index * stride).collect()
+}
+
+/// Drops the elements of `gl_TextureMatrix` and its like that lie past the last one read.
+fn trim_state_array(resource: &mut Resource) {
+    let last = resource.reached.iter().try_fold(0, |last, reach| Some(reach[0]?.max(last)));
+    if let (Some(Builtin::State), true, Some(last)) = (resource.variable.builtin, resource.variable.ty.is_array(), last)
+    {
+        resource.variable.ty = Type::array(resource.variable.ty.part(0), Some(last + 1));
+    }
+}
+
+/// Gives every member an offset, and returns the push-constant bytes used and the image's size.
+fn place(members: &mut [Member]) -> (u32, u32) {
+    members.sort_by_key(|member| {
+        let is_matrix = member.ty.numeric().is_none_or(Numeric::is_matrix);
+        let is_named = matches!(member.owner, Owner::Resource(_));
+        (is_matrix, is_named && !member.stages.contains(Stage::Vertex), Reverse(Layout::LOOSE.extent(&member.ty).align))
+    });
+    // A bit for each four bytes of the push constants.
+    let (mut used, mut end) = (0u32, PUSH_CONSTANT_BYTES);
+    for member in members.iter_mut() {
+        let extent = Layout::LOOSE.extent(&member.ty);
+        let mask = |offset: u32| ((1u64 << (extent.size / 4)) - 1) << (offset / 4);
+        let may_push = member.ty.numeric().is_some();
+        let mut offsets = (0..PUSH_CONSTANT_BYTES).step_by(extent.align as usize).filter(|_| may_push);
+        match offsets.find(|&offset| offset + extent.size <= PUSH_CONSTANT_BYTES && mask(offset) as u32 & used == 0) {
+            Some(offset) => {
+                used |= mask(offset) as u32;
+                member.offset = offset;
+            }
+            None => {
+                member.offset = end.next_multiple_of(extent.align);
+                end = member.offset + extent.size;
+            }
+        }
+    }
+    members.sort_by_key(|member| member.offset);
+    (4 * (u32::BITS - used.leading_zeros()), end.next_multiple_of(16))
+}

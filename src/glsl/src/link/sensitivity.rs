@@ -1,0 +1,94 @@
+//! Which parts of a [`Variant`] can change a program's code. Worked out once, so that a draw only applies masks.
+
+use super::Linked;
+use super::image::Implicit;
+use crate::builtin::Builtin;
+use crate::{AlphaTest, OutputPrimitive, Points, Scalar, Variant};
+
+#[derive(Default)]
+pub struct Sensitivity {
+    /// Every flag and bit that matters is set.
+    mask: Variant,
+    alpha_test: bool,
+    /// Whether the draw's primitive decides that there are points, rather than a geometry shader.
+    points_follow_draw: bool,
+    own_point_size: bool,
+}
+
+fn run(first: u32, count: u32) -> u32 {
+    (((1u64 << count.min(32)) - 1) << first.min(32)) as u32
+}
+
+impl Sensitivity {
+    pub fn of(program: &Linked) -> Sensitivity {
+        let reflection = &program.reflection;
+        let usage = reflection.usage;
+        let passes = |test: fn(Builtin) -> bool| {
+            let mut interfaces = program.stages.iter().zip(&program.outputs);
+            interfaces.any(|(stage, pieces)| {
+                pieces.iter().any(|piece| stage[piece.output].variable.builtin.is_some_and(test))
+            })
+        };
+        let floats = reflection.attributes.iter().filter(|attribute| attribute.ty.scalar == Scalar::Float);
+        let float_attributes = floats
+            .filter_map(|it| Some(run(it.location?, u32::from(it.ty.columns) * it.array_size.unwrap_or(1))))
+            .fold(0, |all, mask| all | mask);
+        let outputs = reflection.outputs.iter().fold(0, |all, it| all | run(it.location, it.array_size.unwrap_or(1)));
+        let has_planes =
+            program.has_implicit(Implicit::EyeClipPlanes) || program.has_implicit(Implicit::ProjectedClipPlanes);
+        let makes_points = reflection.geometry.is_none_or(|geometry| geometry.output == OutputPrimitive::Points);
+        let mask = Variant {
+            point_origin_lower_left: usage.point_coord,
+            coord_replace: usage.tex_coords,
+            depth_zero_to_one: true,
+            flip_y: true,
+            clip_distances: if has_planes { u8::MAX } else { run(0, usage.clip_distances) as u8 },
+            color_attachments: if usage.writes_frag_color { u8::MAX } else { outputs as u8 },
+            dual_source: reflection.outputs.iter().any(|output| output.index == 1),
+            flat_colors: passes(Builtin::is_color),
+            two_sided_colors: passes(|builtin| matches!(builtin, Builtin::BackColor | Builtin::BackSecondaryColor)),
+            clamp_vertex_colors: passes(Builtin::is_color),
+            clamp_fragment_colors: outputs != 0,
+            feedback: !reflection.feedback.varyings.is_empty(),
+            signed_attributes: float_attributes,
+            unsigned_attributes: float_attributes,
+            subtract_base_instance: usage.instance_id,
+            ..Variant::default()
+        };
+        Sensitivity {
+            mask,
+            alpha_test: program.has_implicit(Implicit::AlphaReference),
+            points_follow_draw: reflection.geometry.is_none(),
+            own_point_size: usage.writes_point_size && makes_points,
+        }
+    }
+
+    pub fn reduce(&self, variant: &Variant) -> Variant {
+        let mask = &self.mask;
+        let coord_replace = variant.coord_replace & mask.coord_replace;
+        Variant {
+            points: match variant.points {
+                Points::Program if self.own_point_size => Points::Program,
+                Points::Program | Points::Fixed if self.points_follow_draw => Points::Fixed,
+                _ => Points::NotDrawn,
+            },
+            point_origin_lower_left: variant.point_origin_lower_left
+                && (mask.point_origin_lower_left || coord_replace != 0),
+            coord_replace,
+            depth_zero_to_one: variant.depth_zero_to_one & mask.depth_zero_to_one,
+            flip_y: variant.flip_y & mask.flip_y,
+            clip_distances: variant.clip_distances & mask.clip_distances,
+            color_attachments: variant.color_attachments & mask.color_attachments,
+            dual_source: variant.dual_source & mask.dual_source,
+            alpha_test: if self.alpha_test { variant.alpha_test } else { AlphaTest::Always },
+            flat_colors: variant.flat_colors & mask.flat_colors,
+            two_sided_colors: variant.two_sided_colors & mask.two_sided_colors,
+            clamp_vertex_colors: variant.clamp_vertex_colors & mask.clamp_vertex_colors,
+            clamp_fragment_colors: variant.clamp_fragment_colors & mask.clamp_fragment_colors,
+            feedback: variant.feedback & mask.feedback,
+            signed_attributes: variant.signed_attributes & mask.signed_attributes,
+            unsigned_attributes: variant.unsigned_attributes & mask.unsigned_attributes,
+            subtract_base_instance: variant.subtract_base_instance & mask.subtract_base_instance,
+        }
+    }
+}

@@ -1,0 +1,364 @@
+//! Joins the shaders of one stage: one set of globals, and a definition for every function that is called.
+
+use super::activity;
+use crate::Stage;
+use crate::builtin::Builtin;
+use crate::ir::{Bits, Definition, Function, FunctionId, Mode, StageLayout, Unit, Variable, VariableId};
+use crate::log::{Result, refuse};
+use crate::types::{Qualifiers, Type};
+use rustc_hash::FxHashMap;
+use std::ops::Index;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GlobalId(pub usize);
+
+/// A function of one of a stage's shaders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionRef {
+    pub unit: usize,
+    pub id: FunctionId,
+}
+
+/// The first two indices or fields of an access. `None` stands for any.
+pub type Reach = [Option<u32>; 2];
+
+pub fn covers(reach: &Reach, path: &[u32]) -> bool {
+    reach.iter().zip(path).all(|(step, &index)| step.is_none_or(|step| step == index))
+}
+
+/// All of a stage's declarations of one name.
+pub struct Global {
+    /// Merged, and with every size filled in. The ids in it belong to no shader any more.
+    pub variable: Variable,
+    pub value: Option<Vec<Bits>>,
+    pub block: Option<GlobalId>,
+    /// No shader of the stage gave its outer size.
+    pub implicitly_sized: bool,
+    /// Whether code that `main` reaches names it.
+    pub active: bool,
+    /// For a built-in, the parts that such code names.
+    pub reached: Vec<Reach>,
+    /// Its index among the program's uniforms and blocks.
+    pub resource: Option<usize>,
+}
+
+impl Global {
+    pub fn reaches(&self, path: &[u32]) -> bool {
+        self.reached.iter().any(|reach| covers(reach, path))
+    }
+}
+
+pub struct LinkedStage {
+    pub stage: Stage,
+    pub units: Vec<Arc<Unit>>,
+    pub globals: Vec<Global>,
+    /// For each shader, the global of each variable that is one.
+    global_ids: Vec<Vec<Option<GlobalId>>>,
+    /// For each shader, the definition of each function that has one.
+    definitions: Vec<Vec<Option<FunctionRef>>>,
+    pub main: FunctionRef,
+    pub layout: StageLayout,
+    pub discards: bool,
+}
+
+impl Index<GlobalId> for LinkedStage {
+    type Output = Global;
+
+    fn index(&self, id: GlobalId) -> &Global {
+        &self.globals[id.0]
+    }
+}
+
+impl LinkedStage {
+    pub fn new(stage: Stage, units: Vec<Arc<Unit>>, lenient: bool) -> Result<LinkedStage> {
+        let (definitions, main) = resolve_functions(stage, &units)?;
+        let layout = StageLayout::default();
+        let mut linked = LinkedStage {
+            stage,
+            units,
+            globals: Vec::new(),
+            global_ids: Vec::new(),
+            definitions,
+            main,
+            layout,
+            discards: false,
+        };
+        linked.merge_layouts()?;
+        linked.merge_globals(lenient)?;
+        linked.size_arrays()?;
+        if !lenient {
+            linked.check_builtin_redeclarations()?;
+        }
+        activity::trace(&mut linked, lenient)?;
+        Ok(linked)
+    }
+
+    pub fn global_id(&self, unit: usize, variable: VariableId) -> Option<GlobalId> {
+        self.global_ids[unit][variable.0 as usize]
+    }
+
+    pub fn resolve(&self, unit: usize, id: FunctionId) -> Option<FunctionRef> {
+        self.definitions[unit][id.0 as usize]
+    }
+
+    pub fn definition(&self, function: FunctionRef) -> &Definition {
+        self.units[function.unit][function.id].definition.as_ref().expect("a resolved function has a definition")
+    }
+
+    pub fn with_mode(&self, mode: Mode) -> impl Iterator<Item = (GlobalId, &Global)> {
+        let globals = self.globals.iter().enumerate().map(|(index, global)| (GlobalId(index), global));
+        globals.filter(move |(_, global)| global.variable.mode == mode)
+    }
+
+    /// A built-in input that is read, or an output that is written.
+    pub fn builtin(&self, mode: Mode, builtin: Builtin) -> Option<GlobalId> {
+        let counts = |global: &Global| global.active && (mode == Mode::In || global.variable.written);
+        self.with_mode(mode)
+            .find(|(_, global)| global.variable.builtin == Some(builtin) && counts(global))
+            .map(|(id, _)| id)
+    }
+
+    fn merge_layouts(&mut self) -> Result<()> {
+        for unit in &self.units {
+            if let Err(what) = self.layout.merge(&unit.layout) {
+                refuse!("the {} shaders disagree on the {what}", self.stage);
+            }
+        }
+        let StageLayout { input, output, max_vertices, local_size, .. } = self.layout;
+        if self.stage == Stage::Geometry && (input.is_none() || output.is_none() || max_vertices.is_none()) {
+            refuse!("a geometry shader needs an input primitive, an output primitive and `max_vertices`");
+        }
+        if self.stage == Stage::Compute && local_size.is_none() {
+            refuse!("a compute shader needs a local size");
+        }
+        Ok(())
+    }
+
+    fn merge_globals(&mut self, lenient: bool) -> Result<()> {
+        let mut by_name: FxHashMap<(&str, Option<Mode>), GlobalId> = FxHashMap::default();
+        for unit in &self.units {
+            let mut ids: Vec<Option<GlobalId>> = Vec::with_capacity(unit.variables.len());
+            for variable in &unit.variables {
+                if variable.mode == Mode::Local {
+                    ids.push(None);
+                    continue;
+                }
+                let has_own_names = variable.builtin.is_some() || variable.block.is_some() || variable.ty.is_block();
+                let fresh = GlobalId(self.globals.len());
+                let id = *by_name.entry((&variable.name, has_own_names.then_some(variable.mode))).or_insert(fresh);
+                let value = variable.value.and_then(|value| unit.constant(value));
+                if id == fresh {
+                    let block = variable.block.and_then(|block| ids[block.0 as usize]);
+                    let (variable, value) = (variable.clone(), value.map(<[Bits]>::to_vec));
+                    self.globals.push(Global {
+                        variable,
+                        value,
+                        block,
+                        implicitly_sized: false,
+                        active: false,
+                        reached: Vec::new(),
+                        resource: None,
+                    });
+                } else {
+                    let global = &mut self.globals[id.0];
+                    if variable.ty.is_block() && !same_instance(&global.variable, variable) {
+                        refuse!("the block `{}` is declared with different instance names", variable.name);
+                    }
+                    if variable.mode == Mode::Global && self.units.len() > 1 {
+                        check_single_initialiser(&self.units, &variable.name)?;
+                    }
+                    merge(&mut global.variable, &mut global.value, variable, value, lenient)?;
+                }
+                ids.push(Some(id));
+            }
+            self.global_ids.push(ids);
+        }
+        Ok(())
+    }
+
+    fn size_arrays(&mut self) -> Result<()> {
+        let vertices = self.layout.input.map(|primitive| primitive.vertices());
+        for index in 0..self.globals.len() {
+            let Global { variable, block, .. } = &self.globals[index];
+            let Some(array) = variable.ty.as_array() else { continue };
+            // The members of an array of blocks were indexed through the block.
+            let shares_outer = block.filter(|&block| self[block].variable.ty.is_array());
+            let used = shares_outer.map_or(variable.used_len[0], |block| self[block].variable.used_len[0]);
+            let implied = vertices.filter(|_| variable.mode == Mode::In);
+            let len = array.len.or(implied).unwrap_or(used.max(1));
+            if used > len || implied.is_some_and(|vertices| vertices != len) {
+                refuse!("the size of `{}` does not fit its use", variable.name);
+            }
+            let element = match array.element.as_array() {
+                Some(inner) if inner.len.is_none() => {
+                    Type::array(inner.element.clone(), Some(variable.used_len[1].max(1)))
+                }
+                Some(inner) if inner.len < Some(variable.used_len[1]) => {
+                    refuse!("`{}` is indexed past its size", variable.name)
+                }
+                _ => array.element.clone(),
+            };
+            self.globals[index].implicitly_sized = array.len.is_none();
+            self.globals[index].variable.ty = Type::array(element, Some(len));
+        }
+        Ok(())
+    }
+
+    /// Shaders that use a built-in must all redeclare it alike, or none of them may.
+    fn check_builtin_redeclarations(&self) -> Result<()> {
+        for builtin in [Builtin::FragCoord, Builtin::FragDepth] {
+            let declarations =
+                || self.units.iter().flat_map(|unit| &unit.variables).filter(|it| it.builtin == Some(builtin));
+            let key = |q: &Qualifiers| (q.origin_upper_left, q.pixel_center_integer, q.depth);
+            if let Some(first) = declarations().find(|variable| variable.redeclared)
+                && declarations().any(|other| match other.redeclared {
+                    true => key(&other.qualifiers) != key(&first.qualifiers),
+                    false => other.written || builtin == Builtin::FragCoord && other.used,
+                })
+            {
+                refuse!("the fragment shaders disagree on how `{}` is redeclared", first.name);
+            }
+        }
+        for (side, mode) in [Mode::In, Mode::Out].into_iter().enumerate() {
+            let Some(kept) = self.units.iter().find_map(|unit| unit.per_vertex[side].as_ref()) else { continue };
+            let uses_block =
+                |it: &Variable| it.mode == mode && it.used && it.builtin.is_some_and(Builtin::is_per_vertex);
+            let disagrees = |unit: &Arc<Unit>| match &unit.per_vertex[side] {
+                Some(other) => other != kept,
+                None => unit.variables.iter().any(uses_block),
+            };
+            if self.units.iter().any(disagrees) {
+                refuse!("the {} shaders disagree on how `gl_PerVertex` is redeclared", self.stage);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn same_instance(a: &Variable, b: &Variable) -> bool {
+    if matches!(a.mode, Mode::In | Mode::Out) {
+        a.instance == b.instance
+    } else {
+        a.instance.is_some() == b.instance.is_some()
+    }
+}
+
+/// A global may have several initialisers only if all are constant.
+fn check_single_initialiser(units: &[Arc<Unit>], name: &str) -> Result<()> {
+    use crate::ir::{ExprKind, Statement};
+    let assigns = |unit: &Unit, statement: &Statement| match *statement {
+        Statement::Evaluate(id) => matches!(unit[id].kind, ExprKind::Assign(target, _)
+            if unit.root(target).is_some_and(|root| unit[root].name == name)),
+        _ => false,
+    };
+    let computed =
+        units.iter().filter(|unit| unit.startup.body.iter().any(|statement| assigns(unit, statement))).count();
+    let has_value = |it: &&Variable| it.mode == Mode::Global && it.name == name && it.value.is_some();
+    let constant = units.iter().flat_map(|unit| &unit.variables).filter(has_value).count();
+    if computed > 0 && computed + constant > 1 {
+        refuse!("`{name}` has several initialisers, and not all are constant");
+    }
+    Ok(())
+}
+
+/// The type that two declarations of one variable come to, taking array sizes from whichever has them.
+fn unify(a: &Type, b: &Type) -> Option<Type> {
+    match (a, b) {
+        (Type::Array(x), Type::Array(y)) if x.len.is_none() || y.len.is_none() || x.len == y.len => {
+            Some(Type::array(unify(&x.element, &y.element)?, x.len.or(y.len)))
+        }
+        (Type::Struct(x), Type::Struct(y)) if x.is_block && y.is_block => {
+            let same = |(x, y): (&crate::types::Field, &crate::types::Field)| {
+                let holds_matrix = x.ty.contains(&|ty| ty.numeric().is_some_and(|numeric| numeric.is_matrix()));
+                let key = |q: Qualifiers| (q.interpolation, q.sampling, q.memory, q.row_major.filter(|_| holds_matrix));
+                x.name == y.name && unify(&x.ty, &y.ty).is_some() && key(x.qualifiers) == key(y.qualifiers)
+            };
+            (x.fields.len() == y.fields.len() && x.fields.iter().zip(&y.fields).all(same)).then(|| a.clone())
+        }
+        _ => a.matches(b).then(|| a.clone()),
+    }
+}
+
+/// Adds another declaration of a variable, from the same stage or, for a uniform, from any.
+pub fn merge(
+    into: &mut Variable,
+    into_value: &mut Option<Vec<Bits>>,
+    other: &Variable,
+    value: Option<&[Bits]>,
+    lenient: bool,
+) -> Result<()> {
+    let name = &other.name;
+    let Some(ty) = unify(&into.ty, &other.ty).filter(|_| into.mode == other.mode) else {
+        refuse!("the declarations of `{name}` differ: `{}` and `{}`", into.ty, other.ty);
+    };
+    let (a, b) = (&mut into.qualifiers, &other.qualifiers);
+    let explicit = [
+        (&mut a.location, b.location),
+        (&mut a.binding, b.binding),
+        (&mut a.offset, b.offset),
+        (&mut a.index, b.index),
+    ];
+    for (slot, new) in explicit {
+        if slot.zip(new).is_some_and(|(old, new)| old != new) {
+            refuse!("the declarations of `{name}` have different locations, bindings or offsets");
+        }
+        *slot = slot.or(new);
+    }
+    let key = |q: &Qualifiers| (q.invariant, q.interpolation, q.sampling, q.format, q.memory);
+    if a.packing != b.packing || !lenient && other.builtin.is_none() && key(a) != key(b) {
+        refuse!("the declarations of `{name}` have different qualifiers");
+    }
+    if into_value.as_deref().zip(value).is_some_and(|(old, new)| old != new) {
+        refuse!("the declarations of `{name}` have different initialisers");
+    }
+    if other.redeclared && !into.redeclared {
+        (into.qualifiers, into.redeclared) = (other.qualifiers, true);
+    }
+    *into_value = into_value.take().or(value.map(<[Bits]>::to_vec));
+    into.ty = ty;
+    into.used |= other.used;
+    into.written |= other.written;
+    into.used_len = [0, 1].map(|dimension| into.used_len[dimension].max(other.used_len[dimension]));
+    Ok(())
+}
+
+type Definitions = Vec<Vec<Option<FunctionRef>>>;
+
+fn resolve_functions(stage: Stage, units: &[Arc<Unit>]) -> Result<(Definitions, FunctionRef)> {
+    let same_parameters = |a: &Function, b: &Function| {
+        a.parameters.len() == b.parameters.len()
+            && a.parameters.iter().zip(&b.parameters).all(|(a, b)| a.ty.matches(&b.ty))
+    };
+    let mut defined: FxHashMap<&str, Vec<FunctionRef>> = FxHashMap::default();
+    for (index, unit) in units.iter().enumerate() {
+        for (id, function) in
+            (0..).map(FunctionId).zip(&unit.functions).filter(|(_, function)| function.definition.is_some())
+        {
+            let overloads = defined.entry(&function.name).or_default();
+            if overloads
+                .iter()
+                .any(|other| other.unit != index && same_parameters(function, &units[other.unit][other.id]))
+            {
+                refuse!("`{}` is defined in more than one {stage} shader", function.name);
+            }
+            overloads.push(FunctionRef { unit: index, id });
+        }
+    }
+    let find = |unit: usize, id: FunctionId, function: &Function| {
+        if function.definition.is_some() {
+            return Some(FunctionRef { unit, id });
+        }
+        defined.get(function.name.as_str())?.iter().copied().find(|candidate| {
+            let other = &units[candidate.unit][candidate.id];
+            let same_directions =
+                || function.parameters.iter().zip(&other.parameters).all(|(a, b)| a.direction == b.direction);
+            same_parameters(function, other) && function.result.matches(&other.result) && same_directions()
+        })
+    };
+    let resolve_unit = |(index, unit): (usize, &Arc<Unit>)| {
+        (0..).zip(&unit.functions).map(|(id, function)| find(index, FunctionId(id), function)).collect()
+    };
+    let Some(main) = defined.get("main") else { refuse!("the {stage} shader has no `main`") };
+    Ok((units.iter().enumerate().map(resolve_unit).collect(), main[0]))
+}

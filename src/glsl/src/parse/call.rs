@@ -1,0 +1,225 @@
+//! Calls: choosing an overload, and checking the arguments against it.
+
+use super::expression::Arguments;
+use super::{Binding, Parser};
+use crate::builtin::texture::TextureName;
+use crate::builtin::{Callee, Op, Overload, TextureCall, TextureOp, functions};
+use crate::dialect::Gate;
+use crate::ir::{BinaryOp, Direction, ExprId, ExprKind, FunctionId, Mode};
+use crate::log::{Position, Result, fail};
+use crate::token::{Punct, Symbol};
+use crate::types::{Memory, Type};
+use crate::{Numeric, Scalar};
+use std::rc::Rc;
+
+/// How many opaque arguments of one call may be chosen with `?:`. Each doubles the code.
+const MAX_CHOICES: u32 = 4;
+
+#[derive(Clone, Copy)]
+enum Candidate<'a> {
+    User(FunctionId),
+    Builtin(&'a Overload),
+}
+
+/// How well arguments fit a signature.
+#[derive(Clone, Copy, Default)]
+struct Fit {
+    /// A bit for each argument that needs a conversion.
+    converted: u128,
+    cost: u32,
+}
+
+impl Parser<'_> {
+    fn fit<'t>(
+        &self,
+        parameters: impl ExactSizeIterator<Item = (&'t Type, Direction)>,
+        arguments: &[ExprId],
+    ) -> Option<Fit> {
+        if parameters.len() != arguments.len() {
+            return None;
+        }
+        let mut fit = Fit::default();
+        for (index, ((parameter, direction), &argument)) in parameters.zip(arguments).enumerate() {
+            let argument = self.ty(argument);
+            if argument == parameter {
+                continue;
+            }
+            let (from, to) = if direction == Direction::Out { (parameter, argument) } else { (argument, parameter) };
+            if direction == Direction::InOut || !self.is_convertible(from, to) {
+                return None;
+            }
+            fit.converted |= 1 << index;
+            fit.cost += if to.contains_scalar(Scalar::Float) { 2 } else { 3 };
+        }
+        Some(fit)
+    }
+
+    fn builtin_overloads(&mut self, name: Symbol, arguments: &[ExprId]) -> Rc<[Overload]> {
+        if let Some(overloads) = self.overloads.get(&name) {
+            return overloads.clone();
+        }
+        let text = self.text(name);
+        if let (Some(texture), Some(&first)) = (TextureName::parse(text, &self.dialect), arguments.first()) {
+            return texture.overloads(self.ty(first), &self.dialect).into();
+        }
+        let overloads: Rc<[Overload]> = functions::overloads(text, &self.dialect).into();
+        if !overloads.is_empty() {
+            self.overloads.insert(name, overloads.clone());
+        }
+        overloads
+    }
+
+    pub(super) fn call(&mut self, name: Symbol, arguments: Arguments, position: Position) -> Result<ExprId> {
+        let text = self.text(name);
+        if self.scopes.find(name).is_some_and(|binding| !matches!(binding, Binding::Function))
+            && !self.functions_have_own_names()
+        {
+            fail!(position, "`{text}` is not a function");
+        }
+        let has_own = self.functions.contains_key(&name);
+        let hides_builtins = has_own && self.dialect.strict() && !self.dialect.at_least(130, 100);
+        let builtins = if hides_builtins { Rc::from([]) } else { self.builtin_overloads(name, &arguments) };
+        let own = self.functions.get(&name).into_iter().flatten().filter_map(|&id| {
+            let parameters = self.unit[id].parameters.iter().map(|parameter| (&parameter.ty, parameter.direction));
+            Some((Candidate::User(id), self.fit(parameters, &arguments)?))
+        });
+        let provided = builtins.iter().filter_map(|overload| {
+            let parameters = overload.parameters.iter().map(|(ty, direction)| (ty, *direction));
+            Some((Candidate::Builtin(overload), self.fit(parameters, &arguments)?))
+        });
+        let fits: smallvec::SmallVec<[_; 4]> = own.chain(provided).collect();
+        let types = || arguments.iter().map(|&argument| self.ty(argument).to_string()).collect::<Vec<_>>().join(", ");
+        // The first of equals is taken, so that a shader's own function wins over a built-in.
+        let Some(&(best, fit)) = fits.iter().min_by_key(|(_, fit)| fit.cost) else {
+            if !has_own && builtins.is_empty() && TextureName::parse(text, &self.dialect).is_none() {
+                fail!(position, "no function is named `{text}`");
+            }
+            fail!(position, "no overload of `{text}` takes ({})", types());
+        };
+        if fit.cost > 0 && self.dialect.strict() {
+            let ranks = self.dialect.has(Gate::SHADER5);
+            let rivals = fits.iter().filter(|(candidate, other)| {
+                let same_origin = matches!(candidate, Candidate::User(_)) == matches!(best, Candidate::User(_));
+                let is_worse = other.converted != fit.converted && other.converted & fit.converted == fit.converted;
+                same_origin && !(ranks && is_worse)
+            });
+            if rivals.count() > 1 {
+                fail!(position, "the call of `{text}` with ({}) is ambiguous", types());
+            }
+        }
+        self.distribute(best, arguments, 0)
+    }
+
+    /// Turns `f(c ? a : b)` into `c ? f(a) : f(b)` for opaque arguments, which have no values to choose between.
+    fn distribute(&mut self, callee: Candidate, arguments: Arguments, choices: u32) -> Result<ExprId> {
+        for (index, &argument) in arguments.iter().enumerate().filter(|(_, id)| self.unit[**id].ty.contains_opaque()) {
+            let with = |replacement| {
+                let mut arguments = arguments.clone();
+                arguments[index] = replacement;
+                arguments
+            };
+            match self.unit[argument].kind {
+                ExprKind::Select(condition, accept, reject) if choices < MAX_CHOICES => {
+                    let accept = self.distribute(callee, with(accept), choices + 1)?;
+                    let reject = self.distribute(callee, with(reject), choices + 1)?;
+                    return self.add(ExprKind::Select(condition, accept, reject), self.ty(accept).clone());
+                }
+                _ if self.unit.root(argument).is_none() => {
+                    fail!(self.here(), "an opaque argument must name a variable")
+                }
+                _ => {}
+            }
+        }
+        match callee {
+            Candidate::User(id) => self.call_function(id, arguments),
+            Candidate::Builtin(overload) => self.call_builtin(overload, arguments),
+        }
+    }
+
+    fn pass(&mut self, argument: &mut ExprId, ty: &Type, direction: Direction) -> Result<()> {
+        match direction {
+            Direction::In => *argument = self.coerce(*argument, ty)?.unwrap_or(*argument),
+            Direction::Out | Direction::InOut => self.mark_written(*argument)?,
+        }
+        Ok(())
+    }
+
+    fn call_function(&mut self, id: FunctionId, mut arguments: Arguments) -> Result<ExprId> {
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            let parameter = self.unit[id].parameters[index].clone();
+            self.pass(argument, &parameter.ty, parameter.direction)?;
+            let is_image = matches!(parameter.ty.innermost(), Type::Image(_));
+            if is_image && !(parameter.qualifiers.memory | Memory::RESTRICT).contains(self.memory_of(*argument)) {
+                self.tolerate("the call drops a memory qualifier of an image")?;
+            }
+        }
+        self.body.calls.push(id);
+        let list = self.list(&arguments);
+        self.add(ExprKind::Call(id, list), self.unit[id].result.clone())
+    }
+
+    fn call_builtin(&mut self, overload: &Overload, mut arguments: Arguments) -> Result<ExprId> {
+        for (argument, (ty, direction)) in arguments.iter_mut().zip(&overload.parameters) {
+            self.pass(argument, ty, *direction)?;
+        }
+        let list = self.list(&arguments);
+        let kind = match overload.callee {
+            Callee::Op(Op::FixedTransform) => return self.fixed_transform(),
+            Callee::Op(op @ Op::Atomic(_)) => {
+                let mode = self.unit.root(arguments[0]).map(|root| self.unit[root].mode);
+                if !matches!(mode, Some(Mode::Buffer | Mode::Shared)) {
+                    fail!(self.here(), "an atomic function needs a buffer or shared variable");
+                }
+                ExprKind::Builtin(op, list)
+            }
+            Callee::Op(op) => ExprKind::Builtin(op, list),
+            Callee::Texture(call) => {
+                self.check_lookup(call, &arguments)?;
+                ExprKind::Texture(call, list)
+            }
+        };
+        self.add(kind, overload.result.clone())
+    }
+
+    fn fixed_transform(&mut self) -> Result<ExprId> {
+        let [matrix, vertex] = ["gl_ModelViewProjectionMatrix", "gl_Vertex"].map(|name| match self.builtin(name) {
+            Some(Binding::Variable(id)) => Some(self.use_variable(id)),
+            _ => None,
+        });
+        let Some((matrix, vertex)) = matrix.zip(vertex) else { fail!(self.here(), "`ftransform` is not available") };
+        self.binary(BinaryOp::Multiply, matrix, vertex, Punct::Star)
+    }
+
+    fn check_lookup(&mut self, call: TextureCall, arguments: &[ExprId]) -> Result<()> {
+        let memory = self.memory_of(arguments[0]);
+        let forbidden = match call.op {
+            TextureOp::Load => Memory::WRITE_ONLY,
+            TextureOp::Store => Memory::READ_ONLY,
+            TextureOp::Atomic(_) => Memory::READ_ONLY | Memory::WRITE_ONLY,
+            _ => Memory::empty(),
+        };
+        if memory.intersects(forbidden) {
+            fail!(self.here(), "the image's memory qualifiers forbid this access");
+        }
+        let &Type::Sampler(texture) = self.ty(arguments[0]) else { return Ok(()) };
+        let is_gather = call.op == TextureOp::Gather;
+        if let Some(index) = call.offset_argument(texture) {
+            let range = self.limits.min_texel_offset..=self.limits.max_texel_offset;
+            match self.unit.constant(arguments[index]) {
+                Some(offsets) if is_gather || offsets.iter().all(|&offset| range.contains(&(offset as i32))) => {}
+                Some(_) => self.tolerate(format_args!("a texel offset is outside {range:?}"))?,
+                None if is_gather && self.dialect.has(Gate::SHADER5) => {}
+                None => self.tolerate("a texel offset must be constant")?,
+            }
+        }
+        if let [_, _, .., last] = *arguments
+            && is_gather
+            && self.ty(last).numeric().is_some_and(Numeric::is_scalar)
+            && !texture.shadow
+            && self.unit.constant(last).is_none_or(|component| component[0] > 3)
+        {
+            fail!(self.here(), "the component to gather must be a constant from 0 to 3");
+        }
+        Ok(())
+    }
+}

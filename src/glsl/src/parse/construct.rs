@@ -1,0 +1,88 @@
+//! Constructors.
+
+use super::Parser;
+use crate::Numeric;
+use crate::dialect::since;
+use crate::ir::{ExprId, ExprKind};
+use crate::log::{Result, fail};
+use crate::types::Type;
+
+/// What fits in one SPIR-V instruction.
+const MAX_ARGUMENTS: usize = 65000;
+
+impl Parser<'_> {
+    pub(super) fn construct(&mut self, ty: Type, arguments: &mut [ExprId]) -> Result<ExprId> {
+        if arguments.is_empty() || arguments.len() > MAX_ARGUMENTS {
+            fail!(self.here(), "a constructor takes from 1 to {MAX_ARGUMENTS} arguments");
+        }
+        match ty {
+            Type::Numeric(numeric) => self.construct_numeric(numeric, arguments),
+            Type::Array(_) | Type::Struct(_) if !ty.contains_opaque() => self.construct_aggregate(ty, arguments),
+            _ => fail!(self.here(), "a `{ty}` has no constructor"),
+        }
+    }
+
+    fn construct_aggregate(&mut self, mut ty: Type, arguments: &mut [ExprId]) -> Result<ExprId> {
+        if let Some(array) = ty.as_array().filter(|_| ty.has_unsized_dimension()) {
+            let first = self.ty(arguments[0]);
+            let sized_by_first =
+                array.element.has_unsized_dimension() && super::declaration::completes(first, &array.element);
+            let element = if sized_by_first { first.clone() } else { array.element.clone() };
+            ty = self.within_limits(Type::array(element, array.len.or(Some(arguments.len() as u32))))?;
+        }
+        if arguments.len() as u32 != ty.parts() {
+            fail!(self.here(), "the constructor of `{ty}` takes {} arguments, not {}", ty.parts(), arguments.len());
+        }
+        for (index, argument) in (0..).zip(arguments.iter_mut()) {
+            let part = ty.part(index);
+            match self.coerce(*argument, &part)?.filter(|_| !part.has_unsized_dimension()) {
+                Some(value) => *argument = value,
+                None => {
+                    fail!(self.here(), "the constructor of `{ty}` needs a `{part}`, not a `{}`", self.ty(*argument))
+                }
+            }
+        }
+        let list = self.list(arguments);
+        self.add(ExprKind::Construct(list), ty)
+    }
+
+    fn construct_numeric(&mut self, numeric: Numeric, arguments: &mut [ExprId]) -> Result<ExprId> {
+        let (ty, count) = (Type::from(numeric), arguments.len());
+        let mut components = 0;
+        let mut fills_any_size = false;
+        for argument in arguments.iter_mut() {
+            let Some(from) = self.ty(*argument).numeric() else {
+                fail!(self.here(), "a `{ty}` cannot be made from a `{}`", self.ty(*argument));
+            };
+            if components >= numeric.components() {
+                fail!(self.here(), "the constructor of `{ty}` has too many arguments");
+            }
+            if from.is_matrix() && numeric.is_matrix() {
+                self.require(since(120, 100), "matrices made from matrices")?;
+                if count > 1 {
+                    fail!(self.here(), "a matrix made from a matrix takes no other argument");
+                }
+            }
+            fills_any_size = count == 1 && (from.is_scalar() || from.is_matrix() && numeric.is_matrix());
+            components += from.components();
+            if from.is_matrix() && !numeric.is_matrix() && numeric.scalar != from.scalar {
+                // There are no matrices of other scalars, so the components are taken out first.
+                let wanted = numeric.components() - (components - from.components());
+                let list = self.list(&[*argument]);
+                *argument = self.add(ExprKind::Construct(list), Type::vec(wanted.min(4) as u8))?;
+            }
+            *argument = self.convert(*argument, numeric.scalar)?;
+        }
+        if components < numeric.components() && !fills_any_size {
+            fail!(self.here(), "the constructor of `{ty}` has too few components");
+        }
+        if let &mut [only] = arguments
+            && let ExprKind::Convert(_) | ExprKind::Constant(_) = self.unit[only].kind
+            && *self.ty(only) == ty
+        {
+            return Ok(only);
+        }
+        let list = self.list(arguments);
+        self.add(ExprKind::Construct(list), ty)
+    }
+}

@@ -1,0 +1,306 @@
+//! The parser and checker: tokens in, a checked [`Unit`] out.
+//!
+//! GLSL declares everything before its use, so one recursive descent resolves names, checks types and folds constants,
+//! and there is no syntax tree. The first error ends it.
+
+mod access;
+mod block;
+mod call;
+mod construct;
+mod declaration;
+mod expression;
+mod function;
+mod keyword;
+mod layout;
+mod name;
+mod operator;
+mod qualifier;
+mod scope;
+mod specifier;
+mod statement;
+mod storage;
+
+use crate::builtin::{Builtin, Overload};
+use crate::dialect::{Dialect, Gate};
+use crate::fold::fold;
+use crate::ir::*;
+use crate::log::{Error, Log, Position, Result, fail};
+use crate::preprocess::Preprocessed;
+use crate::token::{Names, Punct, Symbol, Token, TokenKind};
+use crate::types::{Qualifiers, Type};
+use crate::{Limits, Stage};
+use keyword::{Keyword, Word};
+use rustc_hash::FxHashMap;
+use scope::{Binding, Scopes};
+use std::fmt::Display;
+use std::rc::Rc;
+
+/// The limit on the scalars in all the constants of a shader.
+const MAX_CONSTANT_SCALARS: usize = 1 << 24;
+
+pub fn parse(input: Preprocessed, limits: &Limits, max_depth: u32, log: &mut Log) -> Result<Unit> {
+    let Preprocessed { tokens, names, dialect, all_invariant } = input;
+    let words: Vec<Word> = names.iter().map(|text| keyword::classify(text, &dialect)).collect();
+    let unit = Unit {
+        dialect,
+        expressions: Vec::with_capacity(tokens.len() / 2),
+        lists: Vec::new(),
+        constants: Vec::new(),
+        variables: Vec::new(),
+        functions: Vec::new(),
+        startup: Definition::default(),
+        layout: StageLayout::default(),
+        per_vertex: [None, None],
+        depth: 0,
+    };
+    let mut parser = Parser {
+        tokens: &tokens,
+        at: 0,
+        names: &names,
+        scopes: Scopes::new(words.len()),
+        words,
+        dialect,
+        limits,
+        log,
+        unit,
+        builtins: FxHashMap::default(),
+        vertex_inputs: FxHashMap::default(),
+        functions: FxHashMap::default(),
+        overloads: FxHashMap::default(),
+        block_defaults: [Qualifiers::default(); 2],
+        counter_offsets: FxHashMap::default(),
+        body: Body::default(),
+        depth: 0,
+        max_depth,
+    };
+    parser.set_initial_precisions();
+    while parser.peek().kind != TokenKind::End {
+        let mut statements = Vec::new();
+        parser.declaration(&mut statements)?;
+        parser.unit.startup.body.append(&mut statements);
+    }
+    parser.finish(all_invariant)
+}
+
+/// What is known about the function being parsed or, outside functions, about the globals' initialisers.
+#[derive(Default)]
+struct Body {
+    result: Option<Type>,
+    calls: Vec<FunctionId>,
+    returns: bool,
+    loops: u32,
+    switches: u32,
+}
+
+struct Parser<'a> {
+    tokens: &'a [Token],
+    at: usize,
+    names: &'a Names,
+    words: Vec<Word>,
+    dialect: Dialect,
+    limits: &'a Limits,
+    log: &'a mut Log,
+    unit: Unit,
+    scopes: Scopes,
+    /// The built-in variables, constants and types that the shader has named so far.
+    builtins: FxHashMap<String, Binding>,
+    /// The members of `gl_in` named so far.
+    vertex_inputs: FxHashMap<Builtin, VariableId>,
+    functions: FxHashMap<Symbol, Vec<FunctionId>>,
+    overloads: FxHashMap<Symbol, Rc<[Overload]>>,
+    /// For uniform blocks, then storage blocks.
+    block_defaults: [Qualifiers; 2],
+    /// The next free offset of each atomic counter binding.
+    counter_offsets: FxHashMap<u32, u32>,
+    body: Body,
+    depth: u32,
+    max_depth: u32,
+}
+
+impl<'a> Parser<'a> {
+    fn peek_at(&self, ahead: usize) -> Token {
+        self.tokens[(self.at + ahead).min(self.tokens.len() - 1)]
+    }
+
+    fn peek(&self) -> Token {
+        self.peek_at(0)
+    }
+
+    fn advance(&mut self) -> Token {
+        let token = self.peek();
+        self.at += 1;
+        token
+    }
+
+    /// Where to report an error in what was just parsed.
+    fn here(&self) -> Position {
+        self.tokens[self.at.saturating_sub(1).min(self.tokens.len() - 1)].position
+    }
+
+    fn text(&self, name: Symbol) -> &'a str {
+        self.names.text(name)
+    }
+
+    fn eat(&mut self, punct: Punct) -> bool {
+        let found = self.peek().is(punct);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn unexpected<T>(&self, wanted: impl Display) -> Result<T> {
+        let Token { kind, position, .. } = self.peek();
+        if matches!(kind, TokenKind::Name(name) if self.words[name.index()] == Word::Reserved) {
+            fail!(position, "`{}` is a reserved word in {}", self.names.spell(kind), self.dialect.version);
+        }
+        fail!(position, "syntax error: expected {wanted}, found `{}`", self.names.spell(kind))
+    }
+
+    fn expect(&mut self, punct: Punct) -> Result<()> {
+        if self.eat(punct) { Ok(()) } else { self.unexpected(format_args!("`{}`", punct.text())) }
+    }
+
+    fn keyword_at(&self, ahead: usize) -> Option<Keyword> {
+        let TokenKind::Name(name) = self.peek_at(ahead).kind else { return None };
+        match self.words[name.index()] {
+            Word::Keyword(keyword) => Some(keyword),
+            Word::Soft(keyword) => {
+                let before_word = matches!(self.peek_at(ahead + 1).kind, TokenKind::Name(_));
+                let applies = match keyword {
+                    Keyword::Storage(_) => before_word || self.scopes.is_global() && self.scopes.find(name).is_none(),
+                    Keyword::Layout => self.peek_at(ahead + 1).is(Punct::LeftParen) && self.scopes.find(name).is_none(),
+                    _ if keyword.is_qualifier() => before_word,
+                    _ => self.scopes.find(name).is_none(),
+                };
+                applies.then_some(keyword)
+            }
+            Word::Name | Word::Reserved => None,
+        }
+    }
+
+    fn keyword(&self) -> Option<Keyword> {
+        self.keyword_at(0)
+    }
+
+    fn eat_keyword(&mut self, keyword: Keyword) -> bool {
+        let found = self.keyword() == Some(keyword);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn name_at(&self, ahead: usize) -> Option<Symbol> {
+        match self.peek_at(ahead).kind {
+            TokenKind::Name(name) if matches!(self.words[name.index()], Word::Name | Word::Soft(_)) => Some(name),
+            _ => None,
+        }
+    }
+
+    fn eat_name(&mut self) -> Option<Symbol> {
+        self.name_at(0).inspect(|_| self.at += 1)
+    }
+
+    fn expect_name(&mut self) -> Result<Symbol> {
+        self.eat_name().map_or_else(|| self.unexpected("a name"), Ok)
+    }
+
+    /// An error in strict mode, and a warning in lenient mode.
+    fn tolerate(&mut self, text: impl Display) -> Result<()> {
+        if self.dialect.strict() {
+            fail!(self.here(), "{text}");
+        }
+        self.log.warn(Some(self.here()), text);
+        Ok(())
+    }
+
+    fn require(&self, gate: Gate, what: impl Display) -> Result<()> {
+        if !self.dialect.allows(gate) {
+            fail!(self.here(), "{} does not have {what}", self.dialect.version);
+        }
+        Ok(())
+    }
+
+    fn reach_depth(&mut self, depth: u32) -> Result<()> {
+        if depth > self.max_depth {
+            return Err(Error::too_deep(self.here(), self.max_depth));
+        }
+        self.unit.depth = self.unit.depth.max(depth);
+        Ok(())
+    }
+
+    /// Runs a rule that may lead back to itself.
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth += 1;
+        self.reach_depth(self.depth)?;
+        let result = rule(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn ty(&self, id: ExprId) -> &Type {
+        &self.unit[id].ty
+    }
+
+    fn list(&mut self, items: &[ExprId]) -> List {
+        let start = self.unit.lists.len() as u32;
+        self.unit.lists.extend(items);
+        List { start, len: items.len() as u32 }
+    }
+
+    fn leaf(&mut self, kind: ExprKind, ty: Type) -> ExprId {
+        self.unit.expressions.push(Expr { kind, ty, depth: 0 });
+        ExprId(self.unit.expressions.len() as u32 - 1)
+    }
+
+    fn constant(&mut self, ty: Type, values: &[Bits]) -> ExprId {
+        let start = self.unit.constants.len() as u32;
+        self.unit.constants.extend(values);
+        self.leaf(ExprKind::Constant(start), ty)
+    }
+
+    /// Adds an operation whose operands have been checked, folding it if it is constant.
+    fn add(&mut self, kind: ExprKind, ty: Type) -> Result<ExprId> {
+        if let Some(values) = fold(&self.unit, kind, &ty) {
+            if self.unit.constants.len() + values.len() > MAX_CONSTANT_SCALARS {
+                fail!(self.here(), "the shader's constants pass the limit of {MAX_CONSTANT_SCALARS} scalars");
+            }
+            return Ok(self.constant(ty, &values));
+        }
+        let mut depth = 0;
+        self.unit.for_each_operand(kind, |operand| depth = depth.max(self.unit[operand].depth + 1));
+        self.reach_depth(self.depth + u32::from(depth))?;
+        let id = self.leaf(kind, ty);
+        self.unit[id].depth = depth;
+        Ok(id)
+    }
+
+    fn add_variable(&mut self, variable: Variable) -> VariableId {
+        self.unit.variables.push(variable);
+        VariableId(self.unit.variables.len() as u32 - 1)
+    }
+
+    /// The checks that need the whole shader.
+    fn finish(mut self, all_invariant: bool) -> Result<Unit> {
+        self.unit.startup.calls = std::mem::take(&mut self.body.calls);
+        for variable in &mut self.unit.variables {
+            if variable.mode == Mode::Local && variable.ty.has_unsized_dimension() {
+                variable.ty = Type::array(variable.ty.part(0), Some(variable.used_len[0].max(1)));
+            }
+            variable.qualifiers.invariant |= all_invariant && variable.mode == Mode::Out;
+        }
+        let written = |test: fn(Option<Builtin>) -> bool| {
+            self.unit
+                .variables
+                .iter()
+                .find(|variable| variable.mode == Mode::Out && variable.written && test(variable.builtin))
+        };
+        let kinds = [
+            written(|builtin| matches!(builtin, Some(Builtin::FragColor | Builtin::SecondaryFragColor))),
+            written(|builtin| matches!(builtin, Some(Builtin::FragData | Builtin::SecondaryFragData))),
+            written(|builtin| builtin.is_none()),
+        ];
+        let names: Vec<String> = kinds.into_iter().flatten().map(|variable| variable.name.clone()).collect();
+        if let (Stage::Fragment, [first, second, ..]) = (self.dialect.stage, &names[..]) {
+            self.tolerate(format_args!("the shader writes both `{first}` and `{second}`"))?;
+        }
+        Ok(self.unit)
+    }
+}

@@ -1,0 +1,145 @@
+//! Looking names up and declaring them. A built-in is made the first time that the shader names it.
+
+use super::{Binding, Parser};
+use crate::builtin::uniforms::{self, Element};
+use crate::builtin::{Builtin, variables};
+use crate::ir::{ExprId, ExprKind, Mode, Variable, VariableId};
+use crate::log::{Result, fail};
+use crate::token::Symbol;
+use crate::types::Type;
+use crate::{Scalar, Stage};
+
+/// The limit of GLSL ES 3.00, which serves for every version.
+const MAX_NAME_BYTES: usize = 1024;
+
+impl Parser<'_> {
+    pub(super) fn lookup(&mut self, name: Symbol) -> Option<Binding> {
+        self.scopes.find(name).cloned().or_else(|| self.builtin(self.text(name)))
+    }
+
+    pub(super) fn builtin(&mut self, name: &str) -> Option<Binding> {
+        if !name.starts_with("gl_") {
+            return None;
+        }
+        if let Some(binding) = self.builtins.get(name) {
+            return Some(binding.clone());
+        }
+        let binding = match uniforms::structure(name, &self.dialect) {
+            Some(ty) => Binding::Type(ty),
+            None => {
+                let variable = self.builtin_variable(name)?;
+                Binding::Variable(self.add_variable(variable))
+            }
+        };
+        self.builtins.insert(name.to_owned(), binding.clone());
+        Some(binding)
+    }
+
+    fn builtin_variable(&mut self, name: &str) -> Option<Variable> {
+        if let Some((builtin, mode, mut ty)) = variables::variable(name, &self.dialect, self.limits) {
+            if builtin == Builtin::PerVertex {
+                ty = self.for_each_input_vertex(ty.part(0));
+            } else if mode == Mode::Out && builtin.is_per_vertex() && !self.per_vertex_keeps(Mode::Out, builtin) {
+                return None;
+            }
+            return Some(Variable { builtin: Some(builtin), ..Variable::new(name.to_owned(), ty, mode) });
+        }
+        if let Some((element, len)) = uniforms::uniform(name, &self.dialect, self.limits) {
+            let element = match element {
+                Element::Plain(ty) => ty,
+                Element::Struct(name) => match self.builtin(name)? {
+                    Binding::Type(ty) => ty,
+                    _ => return None,
+                },
+            };
+            let ty = if len.is_some() { Type::array(element, len) } else { element };
+            return Some(Variable {
+                builtin: Some(Builtin::State),
+                ..Variable::new(name.to_owned(), ty, Mode::Uniform)
+            });
+        }
+        let (scalar, values) = match name {
+            "gl_WorkGroupSize" => (Scalar::Uint, self.unit.layout.local_size?.into()),
+            _ => (Scalar::Int, variables::constant(name, &self.dialect, self.limits)?),
+        };
+        let ty = Type::vector(scalar, values.len() as u8);
+        let value = Some(self.constant(ty.clone(), &values));
+        Some(Variable { value, read_only: true, ..Variable::new(name.to_owned(), ty, Mode::Local) })
+    }
+
+    fn per_vertex_keeps(&self, mode: Mode, builtin: Builtin) -> bool {
+        self.unit.per_vertex[usize::from(mode == Mode::Out)].as_ref().is_none_or(|kept| kept.contains(&builtin))
+    }
+
+    /// The array that a geometry shader's input of this type comes in.
+    fn for_each_input_vertex(&self, ty: Type) -> Type {
+        Type::array(ty, self.unit.layout.input.map(|primitive| primitive.vertices()))
+    }
+
+    /// The variable for a member of `gl_in`.
+    pub(super) fn vertex_input(&mut self, name: &str) -> Option<VariableId> {
+        let (builtin, ty) = variables::per_vertex(name, &self.dialect)?;
+        if self.dialect.stage != Stage::Geometry || !self.per_vertex_keeps(Mode::In, builtin) {
+            return None;
+        }
+        if !self.vertex_inputs.contains_key(&builtin) {
+            let variable = Variable::new(name.to_owned(), self.for_each_input_vertex(ty), Mode::In);
+            let id = self.add_variable(Variable { builtin: Some(builtin), ..variable });
+            self.vertex_inputs.insert(builtin, id);
+        }
+        self.vertex_inputs.get(&builtin).copied()
+    }
+
+    pub(super) fn use_variable(&mut self, id: VariableId) -> ExprId {
+        let variable = &mut self.unit[id];
+        variable.used = true;
+        match variable.value {
+            Some(value) if variable.read_only && variable.mode != Mode::Uniform => value,
+            _ => {
+                let ty = variable.ty.clone();
+                self.leaf(ExprKind::Variable(id), ty)
+            }
+        }
+    }
+
+    pub(super) fn name_expression(&mut self, name: Symbol) -> Result<ExprId> {
+        match self.lookup(name) {
+            Some(Binding::Variable(id)) => Ok(self.use_variable(id)),
+            Some(Binding::Member(block, index)) => {
+                let block = self.use_variable(block);
+                self.add(ExprKind::Field(block, index), self.ty(block).part(index))
+            }
+            Some(Binding::Type(_) | Binding::Function) => fail!(self.here(), "`{}` is not a variable", self.text(name)),
+            None => fail!(self.here(), "`{}` is not declared", self.text(name)),
+        }
+    }
+
+    pub(super) fn check_new_name(&mut self, name: Symbol) -> Result<()> {
+        let text = self.text(name);
+        if text.len() > MAX_NAME_BYTES {
+            fail!(self.here(), "a name is longer than the limit of {MAX_NAME_BYTES} characters");
+        }
+        if text.starts_with("gl_") {
+            self.tolerate(format_args!("`{text}` has the reserved prefix `gl_`"))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn declare(&mut self, name: Symbol, binding: Binding) -> Result<()> {
+        self.check_new_name(name)?;
+        match (self.scopes.find_in_current(name), &binding) {
+            (None, _) => {}
+            (Some(Binding::Function), Binding::Function) => return Ok(()),
+            (Some(Binding::Function), Binding::Variable(_)) if self.functions_have_own_names() => {}
+            (Some(Binding::Variable(_)), Binding::Function) if self.functions_have_own_names() => return Ok(()),
+            _ => fail!(self.here(), "`{}` is already declared in this scope", self.text(name)),
+        }
+        self.scopes.bind(name, binding);
+        Ok(())
+    }
+
+    /// In 1.10 a variable does not hide a function. Shader packs rely on that for their sampler named `texture`.
+    pub(super) fn functions_have_own_names(&self) -> bool {
+        self.dialect.lenient() || !self.dialect.at_least(120, 100)
+    }
+}

@@ -1,0 +1,439 @@
+//! The language's types, and the qualifiers that declarations attach to them.
+//!
+//! A `Type` is cheap to clone and belongs to no shader. `==` compares structs by declaration, as one shader must;
+//! [`Type::matches`] compares them by their members, as the linker must.
+
+use crate::{Dim, Numeric, Scalar, TextureType};
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    Void,
+    Numeric(Numeric),
+    Sampler(TextureType),
+    Image(TextureType),
+    AtomicCounter,
+    Array(Arc<Array>),
+    Struct(Arc<Struct>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Array {
+    pub element: Type,
+    /// `None` until an initialiser, a redeclaration or the linker gives the size.
+    pub len: Option<u32>,
+}
+
+#[derive(Debug)]
+pub struct Struct {
+    pub name: String,
+    pub fields: Vec<Field>,
+    pub is_block: bool,
+    components: u32,
+    depth: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub ty: Type,
+    pub qualifiers: Qualifiers,
+}
+
+impl PartialEq for Struct {
+    fn eq(&self, other: &Struct) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Struct {
+    pub fn field_index(&self, name: &str) -> Option<u32> {
+        self.fields.iter().position(|field| field.name == name).map(|index| index as u32)
+    }
+}
+
+impl Numeric {
+    pub(crate) const fn vector(scalar: Scalar, rows: u8) -> Numeric {
+        Numeric { scalar, columns: 1, rows }
+    }
+
+    pub(crate) const fn is_scalar(self) -> bool {
+        self.columns == 1 && self.rows == 1
+    }
+
+    pub(crate) const fn is_matrix(self) -> bool {
+        self.columns > 1
+    }
+
+    pub(crate) const fn is_integer(self) -> bool {
+        matches!(self.scalar, Scalar::Int | Scalar::Uint)
+    }
+
+    pub(crate) const fn with_scalar(self, scalar: Scalar) -> Numeric {
+        Numeric { scalar, ..self }
+    }
+
+    pub(crate) const fn column(self) -> Numeric {
+        Numeric { columns: 1, ..self }
+    }
+
+    pub(crate) const fn component(self) -> Numeric {
+        Numeric::vector(self.scalar, 1)
+    }
+}
+
+impl TextureType {
+    /// The number of coordinates that choose a place in one layer.
+    pub(crate) const fn axes(self) -> u8 {
+        match self.dim {
+            Dim::D1 | Dim::Buffer => 1,
+            Dim::D2 | Dim::Rectangle => 2,
+            Dim::D3 | Dim::Cube => 3,
+        }
+    }
+
+    /// The number of components of `textureSize` and `imageSize`.
+    pub(crate) fn size_components(self) -> u8 {
+        (if self.dim == Dim::Cube { 2 } else { self.axes() }) + self.arrayed as u8
+    }
+
+    pub(crate) fn has_levels(self) -> bool {
+        !self.multisampled && !matches!(self.dim, Dim::Rectangle | Dim::Buffer)
+    }
+}
+
+impl From<Numeric> for Type {
+    fn from(numeric: Numeric) -> Type {
+        Type::Numeric(numeric)
+    }
+}
+
+impl Type {
+    pub const FLOAT: Type = Type::vector(Scalar::Float, 1);
+    pub const INT: Type = Type::vector(Scalar::Int, 1);
+    pub const UINT: Type = Type::vector(Scalar::Uint, 1);
+    pub const BOOL: Type = Type::vector(Scalar::Bool, 1);
+    pub const VEC4: Type = Type::vec(4);
+
+    pub const fn vector(scalar: Scalar, rows: u8) -> Type {
+        Type::Numeric(Numeric::vector(scalar, rows))
+    }
+
+    pub const fn vec(rows: u8) -> Type {
+        Type::vector(Scalar::Float, rows)
+    }
+
+    pub const fn matrix(columns: u8, rows: u8) -> Type {
+        Type::Numeric(Numeric { scalar: Scalar::Float, columns, rows })
+    }
+
+    pub fn array(element: Type, len: Option<u32>) -> Type {
+        Type::Array(Arc::new(Array { element, len }))
+    }
+
+    pub fn structure(name: String, fields: Vec<Field>, is_block: bool) -> Type {
+        let components = fields.iter().fold(0u32, |sum, field| sum.saturating_add(field.ty.components()));
+        let depth = 1 + fields.iter().map(|field| field.ty.depth()).max().unwrap_or(0);
+        Type::Struct(Arc::new(Struct { name, fields, is_block, components, depth }))
+    }
+
+    pub fn numeric(&self) -> Option<Numeric> {
+        match self {
+            Type::Numeric(numeric) => Some(*numeric),
+            _ => None,
+        }
+    }
+
+    pub fn as_array(&self) -> Option<&Array> {
+        match self {
+            Type::Array(array) => Some(array),
+            _ => None,
+        }
+    }
+
+    pub fn as_struct(&self) -> Option<&Struct> {
+        match self {
+            Type::Struct(structure) => Some(structure),
+            _ => None,
+        }
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self, Type::Array(_))
+    }
+
+    pub fn array_len(&self) -> Option<u32> {
+        self.as_array()?.len
+    }
+
+    pub fn is_integer_scalar(&self) -> bool {
+        *self == Type::INT || *self == Type::UINT
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        matches!(self, Type::Sampler(_) | Type::Image(_) | Type::AtomicCounter)
+    }
+
+    pub fn is_block(&self) -> bool {
+        self.innermost().as_struct().is_some_and(|structure| structure.is_block)
+    }
+
+    /// The type without any of its array dimensions.
+    pub fn innermost(&self) -> &Type {
+        self.as_array().map_or(self, |array| array.element.innermost())
+    }
+
+    /// The same array dimensions around another type.
+    pub fn with_innermost(&self, innermost: Type) -> Type {
+        match self {
+            Type::Array(array) => Type::array(array.element.with_innermost(innermost), array.len),
+            _ => innermost,
+        }
+    }
+
+    /// The product of all array dimensions, where an unsized one counts as 1.
+    pub fn elements(&self) -> u32 {
+        self.as_array().map_or(1, |array| array.element.elements().saturating_mul(array.len.unwrap_or(1)))
+    }
+
+    pub fn has_unsized_dimension(&self) -> bool {
+        self.as_array().is_some_and(|array| array.len.is_none() || array.element.has_unsized_dimension())
+    }
+
+    /// Whether `test` holds for this type or for any type inside it.
+    pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Type::Array(array) => array.element.contains(test),
+                Type::Struct(structure) => structure.fields.iter().any(|field| field.ty.contains(test)),
+                _ => false,
+            }
+    }
+
+    pub fn contains_opaque(&self) -> bool {
+        self.contains(&Type::is_opaque)
+    }
+
+    pub fn contains_scalar(&self, scalar: Scalar) -> bool {
+        self.contains(&|ty| ty.numeric().is_some_and(|numeric| numeric.scalar == scalar))
+    }
+
+    /// Whether anything in the type is held in memory rather than in a descriptor.
+    pub fn has_data(&self) -> bool {
+        self.contains(&|ty| ty.numeric().is_some())
+    }
+
+    /// The number of scalars in a value, counting an opaque one as 1.
+    pub fn components(&self) -> u32 {
+        match self {
+            Type::Void => 0,
+            Type::Numeric(numeric) => numeric.components(),
+            Type::Array(array) => array.element.components().saturating_mul(array.len.unwrap_or(1)),
+            Type::Struct(structure) => structure.components,
+            Type::Sampler(_) | Type::Image(_) | Type::AtomicCounter => 1,
+        }
+    }
+
+    /// How deeply arrays and structs nest.
+    pub fn depth(&self) -> u32 {
+        match self {
+            Type::Array(array) => 1 + array.element.depth(),
+            Type::Struct(structure) => structure.depth,
+            _ => 0,
+        }
+    }
+
+    /// The number of elements, fields, columns or components directly inside the type.
+    pub fn parts(&self) -> u32 {
+        match self {
+            Type::Array(array) => array.len.unwrap_or(0),
+            Type::Struct(structure) => structure.fields.len() as u32,
+            Type::Numeric(numeric) if numeric.is_matrix() => numeric.columns.into(),
+            Type::Numeric(numeric) if numeric.rows > 1 => numeric.rows.into(),
+            _ => 0,
+        }
+    }
+
+    /// The type of an element, field, column or component. Only for a struct does `index` matter.
+    pub fn part(&self, index: u32) -> Type {
+        match self {
+            Type::Array(array) => array.element.clone(),
+            Type::Struct(structure) => structure.fields[index as usize].ty.clone(),
+            Type::Numeric(numeric) if numeric.is_matrix() => numeric.column().into(),
+            Type::Numeric(numeric) => numeric.component().into(),
+            _ => Type::Void,
+        }
+    }
+
+    /// The number of scalars before a part.
+    pub fn part_offset(&self, index: u32) -> u32 {
+        match self {
+            Type::Struct(structure) => {
+                structure.fields[..index as usize].iter().map(|field| field.ty.components()).sum()
+            }
+            _ => self.part(0).components() * index,
+        }
+    }
+
+    /// The number of input or output locations that the type takes.
+    pub fn locations(&self) -> u32 {
+        match self {
+            Type::Numeric(numeric) => numeric.columns.into(),
+            Type::Array(array) => array.element.locations().saturating_mul(array.len.unwrap_or(1)),
+            Type::Struct(structure) => structure.fields.iter().map(|field| field.ty.locations()).sum(),
+            _ => 0,
+        }
+    }
+
+    /// The number of uniform locations that the type takes.
+    pub fn uniform_locations(&self) -> u32 {
+        match self {
+            Type::Array(array) => array.element.uniform_locations().saturating_mul(array.len.unwrap_or(1)),
+            Type::Struct(structure) => structure.fields.iter().map(|field| field.ty.uniform_locations()).sum(),
+            _ => 1,
+        }
+    }
+
+    /// Whether two shaders declared the same type.
+    pub fn matches(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::Array(a), Type::Array(b)) => a.len == b.len && a.element.matches(&b.element),
+            (Type::Struct(a), Type::Struct(b)) => a.name == b.name && self.members_match(other),
+            _ => self == other,
+        }
+    }
+
+    /// As [`Type::matches`], but structs may have different names.
+    pub fn members_match(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::Array(a), Type::Array(b)) => a.len == b.len && a.element.members_match(&b.element),
+            (Type::Struct(a), Type::Struct(b)) => {
+                let same = |(a, b): (&Field, &Field)| a.name == b.name && a.ty.members_match(&b.ty);
+                a.fields.len() == b.fields.len() && a.fields.iter().zip(&b.fields).all(same)
+            }
+            _ => self == other,
+        }
+    }
+}
+
+fn prefix(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::Float => "",
+        Scalar::Int => "i",
+        Scalar::Uint => "u",
+        Scalar::Bool => "b",
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Type::Void => f.write_str("void"),
+            Type::AtomicCounter => f.write_str("atomic_uint"),
+            Type::Struct(structure) => f.write_str(&structure.name),
+            &Type::Numeric(Numeric { scalar, columns, rows }) => match (columns, rows) {
+                (1, 1) => f.write_str(&format!("{scalar:?}").to_lowercase()),
+                (1, _) => write!(f, "{}vec{rows}", prefix(scalar)),
+                _ if columns == rows => write!(f, "mat{columns}"),
+                _ => write!(f, "mat{columns}x{rows}"),
+            },
+            Type::Sampler(texture) | Type::Image(texture) => {
+                let class = if matches!(self, Type::Sampler(_)) { "sampler" } else { "image" };
+                let dim = match texture.dim {
+                    Dim::D1 => "1D",
+                    Dim::D2 => "2D",
+                    Dim::D3 => "3D",
+                    Dim::Cube => "Cube",
+                    Dim::Rectangle => "2DRect",
+                    Dim::Buffer => "Buffer",
+                };
+                write!(f, "{}{class}{dim}", prefix(texture.scalar))?;
+                [(texture.multisampled, "MS"), (texture.arrayed, "Array"), (texture.shadow, "Shadow")]
+                    .iter()
+                    .try_for_each(|&(present, word)| if present { f.write_str(word) } else { Ok(()) })
+            }
+            Type::Array(_) => {
+                write!(f, "{}", self.innermost())?;
+                std::iter::successors(self.as_array(), |array| array.element.as_array())
+                    .try_for_each(|array| write!(f, "[{}]", array.len.map(|len| len.to_string()).unwrap_or_default()))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interpolation {
+    Smooth,
+    Flat,
+    NoPerspective,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sampling {
+    Centroid,
+    Sample,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Shared,
+    Packed,
+    Std140,
+    Std430,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DepthLayout {
+    Any,
+    Greater,
+    Less,
+    Unchanged,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Memory: u8 {
+        const COHERENT = 1;
+        const VOLATILE = 2;
+        const RESTRICT = 4;
+        const READ_ONLY = 8;
+        const WRITE_ONLY = 16;
+    }
+}
+
+/// The format in an image's layout qualifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageFormat {
+    pub format: spirv::ImageFormat,
+    pub scalar: Scalar,
+    /// Every Vulkan device has it, and so does GLSL ES.
+    pub is_basic: bool,
+}
+
+/// What a declaration says about a variable or a member besides its type and storage.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Qualifiers {
+    pub precision: Option<Precision>,
+    pub interpolation: Option<Interpolation>,
+    pub sampling: Option<Sampling>,
+    pub invariant: bool,
+    pub memory: Memory,
+    pub location: Option<u32>,
+    pub index: Option<u32>,
+    pub binding: Option<u32>,
+    pub offset: Option<u32>,
+    pub packing: Option<Packing>,
+    pub row_major: Option<bool>,
+    pub format: Option<ImageFormat>,
+    pub depth: Option<DepthLayout>,
+    pub origin_upper_left: bool,
+    pub pixel_center_integer: bool,
+}
