@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use tuff_glsl::{Api, LinkOptions, Options, Stage, Variant};
+use tuff_glsl::{Api, LinkOptions, Options, Reflection, Stage, Storage, Variant};
 
 /// The prefixes of the texel and sampler types, in the order of `Output`.
 const OUTPUTS: [&str; 5] = ["", "i", "u", "", "u"];
@@ -14,16 +14,36 @@ fn source(name: &str) -> String {
     fs::read_to_string(format!("shaders/{name}")).unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
-/// The modules of one program, as a Rust expression.
+/// One program, as a Rust expression.
 fn program(api: Api, stages: &[(Stage, String)]) -> String {
     let options = Options::new(api);
     let shaders: Result<Vec<_>, _> =
         stages.iter().map(|(stage, text)| tuff_glsl::compile(*stage, text.as_bytes(), &options)).collect();
     let linked =
         shaders.and_then(|shaders| tuff_glsl::link(&shaders.iter().collect::<Vec<_>>(), &LinkOptions::default()));
-    let Ok(linked) = linked else { return "&[]".into() };
+    let linked = linked.unwrap_or_else(|log| panic!("an internal shader does not build:\n{log}"));
     let modules = linked.emit(&Variant { depth_zero_to_one: true, color_attachments: u8::MAX, ..Variant::default() });
-    list(modules.iter().map(|module| format!("&{:?}", module.words)), "&")
+    let modules = list(modules.iter().map(|module| format!("&{:?}", module.words)), "&");
+    let order = constant_order(linked.reflection(), stages.last().map_or("", |(_, text)| text));
+    format!("Compiled {{ modules: {modules}, order: &{order:?} }}")
+}
+
+/// For each vector of the push constants, which of the declared uniforms the linker put there.
+fn constant_order(reflection: &Reflection, text: &str) -> Vec<Option<usize>> {
+    let declared: Vec<_> =
+        text.lines().filter(|line| line.starts_with("uniform ") && !line.contains("SAMPLER")).collect();
+    let mut order = vec![None; reflection.push_constant_bytes.div_ceil(16) as usize];
+    for uniform in &reflection.uniforms {
+        if let Storage::Loose(placement) = uniform.storage {
+            let name = format!(" {};", uniform.name);
+            assert!(
+                placement.offset % 16 == 0 && placement.offset < reflection.push_constant_bytes,
+                "{name} is not a pushed vector"
+            );
+            order[placement.offset as usize / 16] = declared.iter().position(|line| line.contains(&name));
+        }
+    }
+    order
 }
 
 fn graphics(fragment: &str, defines: &[(&str, String)]) -> String {
@@ -57,14 +77,13 @@ fn main() {
         list(OUTPUTS.iter().enumerate().map(variant), "")
     };
     let tables = [
-        ("COVER", "Modules", graphics("cover.frag", &[])),
-        ("CLEAR", "[[Modules; 8]; 3]", list(OUTPUTS[..3].iter().map(clear), "")),
-        ("BLIT", "[[Modules; 5]; 4]", list(SOURCES.iter().enumerate().map(blit), "")),
-        ("CONVERT_VERTICES", "Modules", compute("vertices.comp")),
-        ("CONVERT_INDICES", "Modules", compute("indices.comp")),
+        ("COVER", "Compiled", graphics("cover.frag", &[])),
+        ("CLEAR", "[[Compiled; 8]; 3]", list(OUTPUTS[..3].iter().map(clear), "")),
+        ("BLIT", "[[Compiled; 5]; 4]", list(SOURCES.iter().enumerate().map(blit), "")),
+        ("CONVERT_VERTICES", "Compiled", compute("vertices.comp")),
+        ("CONVERT_INDICES", "Compiled", compute("indices.comp")),
     ];
-    let mut code = String::from("type Modules = &'static [&'static [u32]];\n");
-    code.extend(tables.map(|(name, kind, value)| format!("pub static {name}: {kind} = {value};\n")));
+    let code = tables.map(|(name, kind, value)| format!("pub static {name}: {kind} = {value};\n")).concat();
     let path = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("shaders.rs");
     fs::write(path, code).expect("OUT_DIR is writable");
 }

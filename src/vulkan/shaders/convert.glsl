@@ -2,8 +2,7 @@
 layout(local_size_x = 64) in;
 layout(std430, binding = 0) readonly buffer Source { uint source[]; };
 layout(std430, binding = 1) writeonly buffer Destination { uint destination[]; };
-// 0: the source's first byte, the destination's first word, and the element count. The rest is each shader's own.
-uniform uvec4 constants[3];
+uniform uvec4 job; // The source's first byte, the destination's first word, and the element count.
 
 // Up to four bytes, at any alignment.
 uint load(uint at, uint bytes) {
@@ -18,7 +17,7 @@ uint load(uint at, uint bytes) {
 void convert(uint element);
 
 void main() {
-    for (uint element = gl_GlobalInvocationID.x; element < constants[0].z; element += gl_NumWorkGroups.x * 64u) {
+    for (uint element = gl_GlobalInvocationID.x; element < job.z; element += gl_NumWorkGroups.x * 64u) {
         convert(element);
     }
 }

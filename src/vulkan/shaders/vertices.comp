@@ -1,4 +1,6 @@
-// Constants 1: the component, count, fetch and order of a `VertexFormat`. Constants 2: the stride.
+uniform uvec4 format; // The component, count, fetch and order of a `VertexFormat`.
+uniform uvec4 spacing; // The stride.
+
 const uint I32 = 5u, F16 = 6u, F32 = 7u, F64 = 8u, FIXED = 9u, F11_11_10 = 12u;
 const uint NORMALIZED = 1u, INTEGER = 2u;
 
@@ -20,20 +22,20 @@ uint narrow(uint low, uint high) {
 
 // Signed components have odd numbers.
 uint from_integer(uint value, uint bits) {
-    bool is_signed = (constants[1].x & 1u) != 0u;
+    bool is_signed = (format.x & 1u) != 0u;
     int extended = int(value << (32u - bits)) >> (32u - bits);
-    if (constants[1].z == INTEGER) {
+    if (format.z == INTEGER) {
         return is_signed ? uint(extended) : value;
     }
     float number = is_signed ? float(extended) : float(value);
-    if (constants[1].z == NORMALIZED) {
+    if (format.z == NORMALIZED) {
         number = max(number / float(0xffffffffu >> (32u - bits + (is_signed ? 1u : 0u))), -1.0);
     }
     return floatBitsToUint(number);
 }
 
 uint component(uint at, uint index) {
-    uint kind = constants[1].x;
+    uint kind = format.x;
     if (kind <= I32) {
         uint bytes = 1u << (kind / 2u);
         return from_integer(load(at + index * bytes, bytes), 8u * bytes);
@@ -54,9 +56,9 @@ uint component(uint at, uint index) {
 }
 
 void convert(uint element) {
-    uint count = constants[1].y;
+    uint count = format.y;
     for (uint index = 0u; index < count; index++) {
-        uint stored = constants[1].w != 0u && index != 3u ? 2u - index : index;
-        destination[constants[0].y + element * count + index] = component(constants[0].x + element * constants[2].x, stored);
+        uint stored = format.w != 0u && index != 3u ? 2u - index : index;
+        destination[job.y + element * count + index] = component(job.x + element * spacing.x, stored);
     }
 }

@@ -143,7 +143,15 @@ impl Server {
             let single =
                 Target { colors: target.colors.map(one), depth_stencil: one(target.depth_stencil), size, ..target };
             let target = if layers > 1 { single } else { target };
-            self.draw_quad(&Quad { shader, target, rect, write, constants: &value, texture: None, only_sample: None })?;
+            self.draw_quad(&Quad {
+                shader,
+                target,
+                rect,
+                write,
+                constants: &[value],
+                texture: None,
+                only_sample: None,
+            })?;
         }
         Ok(())
     }

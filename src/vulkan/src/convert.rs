@@ -60,7 +60,7 @@ impl Server {
         let [(read, start), (written, at)] =
             [(from, source), (to, destination)].map(|(buffer, at)| self.window(&buffer, at));
         let set = self.descriptors.set(&self.device, layout.sets[2], &[read, written])?;
-        let constants = [[start, at / 4, count, 0], parameters[0], parameters[1]];
+        let constants = shader.constants(&[[start, at / 4, count, 0], parameters[0], parameters[1]]);
         let kinds = vk::AccessFlags::SHADER_READ | vk::AccessFlags::SHADER_WRITE;
         self.encoder.use_buffers(Access::new(vk::PipelineStageFlags::COMPUTE_SHADER, kinds));
         let (device, commands, point) = (&self.device, self.encoder.commands(), vk::PipelineBindPoint::COMPUTE);
@@ -68,7 +68,7 @@ impl Server {
         unsafe {
             device.cmd_bind_pipeline(commands, point, pipeline);
             device.cmd_bind_descriptor_sets(commands, point, *layout.raw, 2, &[set], &[]);
-            device.cmd_push_constants(commands, *layout.raw, PUSH_STAGES, 0, bytemuck::bytes_of(&constants));
+            device.cmd_push_constants(commands, *layout.raw, PUSH_STAGES, 0, bytemuck::cast_slice(&constants));
             device.cmd_dispatch(commands, count.div_ceil(GROUP_SIZE).min(MOST_GROUPS), 1, 1);
         }
         Ok(())

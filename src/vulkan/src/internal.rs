@@ -6,6 +6,7 @@
 use std::mem;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use tuff_pixel::{Format, Numeric};
 use tuff_wire::{
     Binding, BindingKind, Blend, ColorMask, Compare, DepthStencil, Instances, ProgramCode, ProgramHandle, Raster, Rect,
@@ -16,8 +17,16 @@ use crate::draw::DrawState;
 use crate::error::Result;
 use crate::server::Server;
 
+pub struct Compiled {
+    modules: &'static [&'static [u32]],
+    /// For each vector of the push constants, which of the shader's uniforms it is, if any.
+    order: &'static [Option<usize>],
+}
+
 /// The modules that the build script compiled from `shaders/`.
 mod spirv {
+    use super::Compiled;
+
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 }
 
@@ -74,22 +83,30 @@ impl Shader {
             written,
         };
         let storage = |index| binding(2, index, BindingKind::StorageBuffer, Stages::COMPUTE, index == 1);
-        let (modules, bindings) = match self {
-            Self::Cover => (spirv::COVER, vec![]),
-            Self::Clear(output, slot) => (spirv::CLEAR[output as usize][slot], vec![]),
-            Self::Blit(source, output) => (
-                spirv::BLIT[source as usize][output as usize],
-                vec![binding(1, 0, BindingKind::Texture, Stages::FRAGMENT, false)],
-            ),
-            Self::ConvertVertices => (spirv::CONVERT_VERTICES, vec![storage(0), storage(1)]),
-            Self::ConvertIndices => (spirv::CONVERT_INDICES, vec![storage(0), storage(1)]),
+        let drawn = &[Stage::Vertex, Stage::Fragment][..];
+        let (stages, bindings) = match self {
+            Self::Cover | Self::Clear(..) => (drawn, vec![]),
+            Self::Blit(..) => (drawn, vec![binding(1, 0, BindingKind::Texture, Stages::FRAGMENT, false)]),
+            Self::ConvertVertices | Self::ConvertIndices => (&[Stage::Compute][..], vec![storage(0), storage(1)]),
         };
-        let stages: &[_] = match self {
-            Self::ConvertVertices | Self::ConvertIndices => &[Stage::Compute],
-            _ => &[Stage::Vertex, Stage::Fragment],
-        };
-        let stages = stages.iter().zip(modules).map(|(&stage, words)| (stage, words.to_vec())).collect();
+        let stages =
+            stages.iter().zip(self.compiled().modules).map(|(&stage, words)| (stage, words.to_vec())).collect();
         ProgramCode { stages, bindings, reads_vertex_index: true, ..ProgramCode::default() }
+    }
+
+    fn compiled(self) -> &'static Compiled {
+        match self {
+            Self::Cover => &spirv::COVER,
+            Self::Clear(output, slot) => &spirv::CLEAR[output as usize][slot],
+            Self::Blit(source, output) => &spirv::BLIT[source as usize][output as usize],
+            Self::ConvertVertices => &spirv::CONVERT_VERTICES,
+            Self::ConvertIndices => &spirv::CONVERT_INDICES,
+        }
+    }
+
+    /// The push constants that give the shader `uniforms`, which are in the order that it declares them.
+    pub fn constants(self, uniforms: &[[u32; 4]]) -> SmallVec<[u32; 32]> {
+        self.compiled().order.iter().flat_map(|index| index.map_or([0; 4], |index| uniforms[index])).collect()
     }
 }
 
@@ -109,7 +126,7 @@ pub struct Quad<'a> {
     pub target: Target,
     pub rect: Rect,
     pub write: Write,
-    pub constants: &'a [u32],
+    pub constants: &'a [[u32; 4]],
     pub texture: Option<(View, Sampler)>,
     pub only_sample: Option<u8>,
 }
@@ -146,7 +163,7 @@ impl Server {
         let program = self.internal_program(quad.shader)?;
         let mut state = self.internal.state.take().unwrap_or_default();
         state.use_program(program);
-        state.push_constants(0, quad.constants);
+        state.push_constants(0, &quad.shader.constants(quad.constants));
         if let Some((view, sampler)) = &quad.texture {
             state.bind_texture(0, *view, sampler);
         }

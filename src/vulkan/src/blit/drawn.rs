@@ -61,13 +61,13 @@ impl Server {
                 let averaged = if by_sample { 1 } else { from.samples };
                 let first = sample % from.samples.max(1);
                 let constants =
-                    [a, b, c, blit.slice, d, e, f, 0.0, first.into(), averaged.into(), stencil_bit.into(), 0.0];
+                    [[a, b, c, blit.slice], [d, e, f, 0.0], [first, averaged, stencil_bit, 0].map(f32::from)];
                 server.draw_quad(&Quad {
                     shader: Shader::Blit(source, output),
                     target,
                     rect: blit.rect,
                     write,
-                    constants: &constants.map(f32::to_bits),
+                    constants: &constants.map(|vector| vector.map(f32::to_bits)),
                     texture: Some((view, sampler)),
                     only_sample: by_sample.then_some(sample),
                 })

@@ -22,6 +22,8 @@ pub const CONSTANT: &str =
 pub struct Client {
     pub link: Arc<Link>,
     pub stream: Stream,
+    /// Where the last program compiled has its one loose uniform.
+    push_offset: u32,
 }
 
 pub fn floats(color: u32) -> [u32; 4] {
@@ -66,7 +68,7 @@ impl Client {
         static LAYER: Once = Once::new();
         LAYER.call_once(load_layer);
         let link = tuff_vulkan::start(&settings).expect("these tests need a Vulkan device");
-        Self { stream: Stream::new(link.clone()), link }
+        Self { stream: Stream::new(link.clone()), link, push_offset: 0 }
     }
 
     pub fn write(&mut self, record: impl Payload<Tail = ()>) {
@@ -194,15 +196,16 @@ impl Client {
 
     /// Compiles a program and makes it current.
     pub fn program(&mut self, stages: &[(Stage, &str)], captured: &[&str]) -> ProgramHandle {
-        let (program, code) = (self.link.handles.programs.allocate(), Arc::new(compile(stages, captured)));
-        let code = self.stream.enclose(code);
+        let (code, push_offset) = compile(stages, captured);
+        let (program, code) = (self.link.handles.programs.allocate(), self.stream.enclose(Arc::new(code)));
+        self.push_offset = push_offset;
         self.write(record::CreateProgram { program, code });
         self.write(record::UseProgram { program });
         program
     }
 
     pub fn push(&mut self, words: &[u32]) {
-        self.stream.write_with_tail(record::PushConstants { offset: 0 }, words);
+        self.stream.write_with_tail(record::PushConstants { offset: self.push_offset }, words);
     }
 
     /// Draws three vertices, into one column only.
@@ -218,7 +221,7 @@ impl Drop for Client {
     }
 }
 
-fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> ProgramCode {
+fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> (ProgramCode, u32) {
     let theirs = |stage: Stage| tuff_glsl::Stage::ALL[stage as usize];
     let shader = |&(stage, body): &(Stage, &str)| {
         let (api, version) = if stage == Stage::Compute { (Api::Es, "310 es") } else { (Api::Core, "330 core") };
@@ -247,10 +250,15 @@ fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> ProgramCode {
         stages: descriptor.stages.iter().map(|stage| Stages::from_bits_truncate(1 << stage as u8)).collect(),
         written: descriptor.written,
     };
-    ProgramCode {
+    let push_offset = reflection.uniforms.iter().find_map(|uniform| match uniform.storage {
+        tuff_glsl::Storage::Loose(placement) => Some(placement.offset),
+        _ => None,
+    });
+    let code = ProgramCode {
         stages: stages.iter().zip(modules).map(|(&(stage, _), module)| (stage, module.words)).collect(),
         bindings: reflection.descriptors.iter().map(binding).collect(),
         push_constant_bytes: reflection.push_constant_bytes,
         reads_vertex_index: reflection.usage.vertex_id,
-    }
+    };
+    (code, push_offset.unwrap_or(0))
 }
