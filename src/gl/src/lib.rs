@@ -1,1 +1,46 @@
 //! What GL means: objects, state, errors and queries, turned into wire records.
+//!
+//! Everything here runs on the application's threads. Each GL command is a method of [`Context`] with the command's
+//! name in snake case, in the module of the concept it belongs to. A command checks everything before it changes
+//! anything. Setters compare, store and mark [`Dirty`](draw::Dirty); only draws and transfers write records.
+//!
+//! A context is used by one thread at a time, so its own state needs no locks. Objects that contexts share keep what
+//! draws read in atomics and the rest behind a lock of their own. No thread holds two such locks, except a program's
+//! and then a shader's.
+
+#![deny(unsafe_code)]
+#![expect(clippy::too_many_arguments, reason = "GL fixes the commands' signatures")]
+
+#[macro_use]
+pub mod edge;
+
+mod buffer;
+mod context;
+mod debug;
+mod device;
+mod draw;
+mod drawable;
+mod error;
+mod feedback;
+mod framebuffer;
+mod names;
+mod program;
+mod query;
+mod recorder;
+mod resource;
+mod ring;
+mod state;
+mod sync;
+mod texture;
+mod vertex;
+
+#[allow(dead_code, non_upper_case_globals)]
+mod gl {
+    include!(concat!(env!("OUT_DIR"), "/enums.rs"));
+}
+
+pub use context::{Context, ContextOptions, ShareGroup};
+pub use device::Device;
+pub use drawable::{Drawable, DrawableFormat, SizeSource, SwapError};
+pub use error::{Error, Result};
+pub use tuff_glsl::{Api, Policy as GlslPolicy};

@@ -253,6 +253,13 @@ impl Scale {
     }
 }
 
+impl Format {
+    /// The client layout with the same bytes as this uncompressed colour format.
+    pub fn client_layout(self) -> ClientLayout {
+        client_equivalent(self, Aspect::Color)
+    }
+}
+
 /// The client layout with the same bytes as one aspect of `format`.
 fn client_equivalent(format: Format, aspect: Aspect) -> ClientLayout {
     let info = format.info();

@@ -191,14 +191,18 @@ impl Stream {
         self.link.wait_completed(&self.moment(serial), cause, None);
     }
 
-    /// Ends a frame, once a credit is free. The credit returns when the GPU completes the frame, shown or not.
-    pub fn present(&mut self, image: ImageHandle, window: Option<Arc<Window>>, interval: u32) {
+    /// Before [`Self::present`]: waits until a credit is free.
+    pub fn take_credit(&mut self) {
         if self.presents.len() >= self.link.settings.present_credits as usize
             && let Some(oldest) = self.presents.pop_front()
         {
             self.publish();
             self.wait_published(oldest, WaitCause::PresentCredit);
         }
+    }
+
+    /// Ends a frame. Its credit returns when the GPU completes it, shown or not.
+    pub fn present(&mut self, image: ImageHandle, window: Option<Arc<Window>>, interval: u32) {
         let window = window.map(|window| self.enclose(window));
         self.write(Present { image, window, interval });
         self.presents.push_back(self.now.serial);

@@ -1,0 +1,340 @@
+//! Where a buffer's bytes live, and how they change without waiting for the GPU.
+//!
+//! A write goes straight into mapped storage if no queued work can see the range. Otherwise a write that replaces
+//! everything takes fresh storage, and any other becomes a copy in the stream. Storage is never replaced while mapped.
+
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicBool, AtomicU32, Ordering},
+};
+
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use tuff_wire::{
+    Allocation, BufferHandle, BufferOffset, IndexRewrite, IndexType, Placement, Stream, VertexFormat, WaitCause,
+    record::{CopyBuffer, SetStorage},
+};
+
+use super::map::{Access, Map};
+use crate::{
+    Result,
+    recorder::{Recorder, Scratch},
+    resource::{Resource, Stamps},
+};
+
+/// A write that replaces all that was ever written renames the buffer, unless this many times more would go unused.
+const RENAME_WASTE: u32 = 8;
+const RENAME_ALWAYS_BYTES: u32 = 64 << 10;
+/// From this size a buffer that the application calls dynamic is an arena that it updates in small parts.
+const ARENA_BYTES: usize = 1 << 20;
+const MAX_DERIVED: usize = 32;
+
+gl_enum! {
+    UsageHint {
+        StreamDraw = STREAM_DRAW, StreamRead = STREAM_READ, StreamCopy = STREAM_COPY,
+        StaticDraw = STATIC_DRAW, StaticRead = STATIC_READ, StaticCopy = STATIC_COPY,
+        DynamicDraw = DYNAMIC_DRAW, DynamicRead = DYNAMIC_READ, DynamicCopy = DYNAMIC_COPY,
+    }
+}
+
+/// How the application said it would use the storage.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Mutable(UsageHint),
+    Immutable(Access),
+}
+
+impl Purpose {
+    fn placement(self, size: usize) -> Placement {
+        use UsageHint::*;
+        match self {
+            Self::Mutable(StreamRead | StaticRead | DynamicRead) => Placement::HostRead,
+            Self::Mutable(StreamDraw) => Placement::HostWrite,
+            Self::Mutable(DynamicDraw) if size < ARENA_BYTES => Placement::HostWrite,
+            // Nothing tells Tuff when a persistent map is touched, so it must be coherent.
+            Self::Immutable(access) if access.contains(Access::PERSISTENT) => Placement::HostWrite,
+            Self::Immutable(access) if access.contains(Access::READ) => Placement::HostRead,
+            Self::Immutable(access) if access.contains(Access::WRITE) => Placement::HostWrite,
+            _ => Placement::Device,
+        }
+    }
+}
+
+/// A form of part of a buffer that the device can read when it cannot read the original.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Derivation {
+    Vertices { offset: u32, format: VertexFormat, stride: u32 },
+    Indices { offset: u32, count: u32, index_type: IndexType, rewrite: IndexRewrite, restart: Option<u32> },
+}
+
+pub struct Buffer {
+    pub(super) resource: Resource<BufferHandle>,
+    size: AtomicU32,
+    /// Mapped, and not persistently: GL may not use it.
+    pub(super) lent: AtomicBool,
+    /// Uses that write.
+    pub(super) gpu_writes: Stamps,
+    pub(super) contents: Mutex<Contents>,
+}
+
+pub(super) struct Contents {
+    pub purpose: Purpose,
+    pub allocation: Option<Allocation>,
+    pub placement: Placement,
+    /// Where the buffer had to move for the CPU to reach it. Later storage starts there.
+    moved_to: Option<Placement>,
+    /// Holds every byte that has a defined value or a queued write.
+    pub written: Range<u32>,
+    pub map: Option<Map>,
+    /// Made from the present version of the contents.
+    derived: Vec<(Derivation, Scratch)>,
+}
+
+impl Contents {
+    pub fn note_write(&mut self, range: Range<u32>) {
+        self.derived.clear();
+        self.written = match &self.written {
+            old if old.is_empty() => range,
+            old => old.start.min(range.start)..old.end.max(range.end),
+        };
+    }
+
+    pub fn is_mappable(&self) -> bool {
+        self.allocation.as_ref().is_some_and(|allocation| allocation.mapping.is_some())
+    }
+
+    pub fn flush(&self, recorder: &Recorder) {
+        if let (Placement::HostRead, Some(allocation)) = (self.placement, &self.allocation) {
+            recorder.link().memory.flush(allocation.storage);
+        }
+    }
+}
+
+impl Buffer {
+    pub fn new(recorder: &Recorder) -> Self {
+        Self {
+            resource: recorder.resource(recorder.link().handles.buffers.allocate()),
+            size: AtomicU32::new(0),
+            lent: AtomicBool::new(false),
+            gpu_writes: Stamps::default(),
+            contents: Mutex::new(Contents {
+                purpose: Purpose::Mutable(UsageHint::StaticDraw),
+                allocation: None,
+                placement: Placement::Device,
+                moved_to: None,
+                written: 0..0,
+                map: None,
+                derived: Vec::new(),
+            }),
+        }
+    }
+
+    #[inline]
+    pub fn size(&self) -> u32 {
+        self.size.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub fn is_lent(&self) -> bool {
+        self.lent.load(Ordering::Relaxed)
+    }
+
+    /// `offset..offset + size`, if it lies inside the buffer.
+    pub fn range(&self, offset: usize, size: usize) -> Option<Range<u32>> {
+        offset.checked_add(size).filter(|&end| end <= self.size() as usize).map(|end| offset as u32..end as u32)
+    }
+
+    /// For a record that reads the buffer.
+    #[inline]
+    pub fn at(&self, stream: &Stream, offset: u32) -> BufferOffset {
+        BufferOffset { buffer: self.resource.use_in(stream), offset }
+    }
+
+    /// For a record that writes `range`.
+    pub fn written_at(&self, stream: &Stream, range: Range<u32>) -> BufferOffset {
+        self.gpu_write(&mut self.contents.lock(), stream, range)
+    }
+
+    pub(super) fn gpu_write(&self, contents: &mut Contents, stream: &Stream, range: Range<u32>) -> BufferOffset {
+        let start = self.at(stream, range.start);
+        self.gpu_writes.mark(stream.now());
+        contents.note_write(range);
+        start
+    }
+
+    /// Gives the buffer new storage, with the bytes written so far if `keep`.
+    pub(super) fn rename(
+        &self,
+        contents: &mut Contents,
+        recorder: &mut Recorder,
+        size: u64,
+        placement: Placement,
+        keep: bool,
+    ) -> Result {
+        let allocation = recorder.allocate(size, placement)?;
+        let storage = allocation.storage;
+        let old = contents.allocation.replace(allocation);
+        contents.placement = placement;
+        if !keep {
+            contents.written = 0..0;
+        } else if !contents.written.is_empty() {
+            self.gpu_write(contents, &recorder.stream, 0..contents.written.end);
+        }
+        let stream = &mut recorder.stream;
+        stream.hold(old.map_or(0, |old| old.storage.size.into()));
+        stream.write(SetStorage { buffer: self.resource.use_in(stream), storage, keep: contents.written.end });
+        recorder.publish_if_shared();
+        Ok(())
+    }
+
+    /// `glBufferData` and `glBufferStorage`.
+    pub(super) fn specify(
+        &self,
+        recorder: &mut Recorder,
+        size: usize,
+        purpose: Purpose,
+        data: Option<&[u8]>,
+    ) -> Result {
+        let contents = &mut *self.contents.lock();
+        let placement = match (purpose, purpose.placement(size)) {
+            (Purpose::Mutable(_), Placement::Device) => contents.moved_to.unwrap_or(Placement::Device),
+            (_, placement) => placement,
+        };
+        let reusable =
+            size == self.size() as usize && placement == contents.placement && !self.resource.stamps.is_busy();
+        if size > 0 && !reusable {
+            self.rename(contents, recorder, size as u64, placement, false)?;
+        }
+        self.size.store(size as u32, Ordering::Relaxed);
+        self.lent.store(false, Ordering::Relaxed);
+        (contents.purpose, contents.written, contents.map) = (purpose, 0..0, None);
+        contents.derived.clear();
+        data.map_or(Ok(()), |data| self.write_locked(contents, recorder, 0, data))
+    }
+
+    /// Whether the CPU can change `range` without queued work seeing it.
+    pub(super) fn is_free(&self, contents: &Contents, range: &Range<u32>) -> bool {
+        range.end <= contents.written.start || contents.written.end <= range.start || !self.resource.stamps.is_busy()
+    }
+
+    /// Whether fresh storage is the best way to replace `range`.
+    pub(super) fn should_rename(&self, contents: &Contents, range: &Range<u32>) -> bool {
+        let replaces_all = range.start <= contents.written.start && contents.written.end <= range.end;
+        let thrifty = self.size() <= RENAME_ALWAYS_BYTES || self.size() / RENAME_WASTE <= range.end - range.start;
+        replaces_all && thrifty && contents.map.is_none()
+    }
+
+    /// The range lies inside the buffer.
+    pub fn write(&self, recorder: &mut Recorder, offset: u32, data: &[u8]) -> Result {
+        self.write_locked(&mut self.contents.lock(), recorder, offset, data)
+    }
+
+    fn write_locked(&self, contents: &mut Contents, recorder: &mut Recorder, offset: u32, data: &[u8]) -> Result {
+        if data.is_empty() {
+            return Ok(());
+        }
+        let range = offset..offset + data.len() as u32;
+        let mut free = self.is_free(contents, &range);
+        if !free && self.should_rename(contents, &range) {
+            self.rename(contents, recorder, self.size().into(), contents.placement, false)?;
+            free = true;
+        }
+        recorder.stream.count_upload(data.len());
+        match contents.allocation.as_mut().and_then(|allocation| allocation.mapping.as_mut()) {
+            Some(mapping) if free => {
+                mapping.bytes_mut(range.start as usize..range.end as usize).copy_from_slice(data);
+                contents.note_write(range);
+                contents.flush(recorder);
+            }
+            _ => {
+                let source = recorder.transient_copy(data, 16)?;
+                let destination = self.gpu_write(contents, &recorder.stream, range);
+                recorder.stream.write(CopyBuffer { source, destination, size: data.len() as u32 });
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the contents to where the CPU can reach them, if they are not there yet.
+    pub(super) fn move_to_host(
+        &self,
+        contents: &mut Contents,
+        recorder: &mut Recorder,
+        placement: Placement,
+    ) -> Result {
+        if !contents.is_mappable() {
+            self.rename(contents, recorder, self.size().into(), placement, true)?;
+            contents.moved_to = Some(placement);
+        }
+        Ok(())
+    }
+
+    /// Waits, with the lock released, until the CPU can read the mapping; or, with all `stamps`, also write it.
+    pub(super) fn wait(
+        contents: &mut MutexGuard<Contents>,
+        recorder: &mut Recorder,
+        stamps: &Stamps,
+        cause: WaitCause,
+    ) {
+        if stamps.is_busy() {
+            MutexGuard::unlocked(contents, || recorder.wait_for(stamps, cause));
+        }
+        if let (Placement::HostRead, Some(allocation), None) = (contents.placement, &contents.allocation, &contents.map)
+        {
+            recorder.link().memory.invalidate(allocation.storage);
+        }
+    }
+
+    /// Bytes that Tuff itself must read, and is likely to again. The range lies inside the buffer and is not empty.
+    pub fn read(&self, recorder: &mut Recorder, range: Range<u32>) -> Result<MappedMutexGuard<'_, [u8]>> {
+        let mut contents = self.contents.lock();
+        self.move_to_host(&mut contents, recorder, Placement::HostRead)?;
+        Self::wait(&mut contents, recorder, &self.gpu_writes, WaitCause::Readback);
+        MutexGuard::try_map(contents, |contents| {
+            let allocation = contents.allocation.as_mut().filter(|allocation| range.end <= allocation.storage.size)?;
+            Some(allocation.mapping.as_mut()?.bytes_mut(range.start as usize..range.end as usize))
+        })
+        .map_err(|_| crate::Error::InvalidOperation)
+    }
+
+    /// Like [`Self::read`], but leaves the contents where they are.
+    pub fn read_once(&self, recorder: &mut Recorder, offset: u32, bytes: &mut [u8]) -> Result {
+        let size = bytes.len() as u32;
+        if self.contents.lock().is_mappable() {
+            bytes.copy_from_slice(&self.read(recorder, offset..offset + size)?);
+        } else {
+            let mut copy = recorder.scratch(size.into(), Placement::HostRead)?;
+            let stream = &mut recorder.stream;
+            stream.write(CopyBuffer { source: self.at(stream, offset), destination: copy.at(stream, 0), size });
+            bytes.copy_from_slice(copy.read_back(recorder));
+        }
+        Ok(())
+    }
+
+    /// The `size` bytes that `make` derives from the present contents, given where they are to go.
+    pub fn derived(
+        &self,
+        recorder: &mut Recorder,
+        derivation: Derivation,
+        size: u64,
+        make: impl FnOnce(&mut Stream, BufferOffset),
+    ) -> Result<BufferOffset> {
+        let mut contents = self.contents.lock();
+        if let Some((_, copy)) = contents.derived.iter().find(|(known, _)| *known == derivation) {
+            return Ok(copy.at(&recorder.stream, 0));
+        }
+        let copy = recorder.scratch(size, Placement::Device)?;
+        let destination = copy.at(&recorder.stream, 0);
+        make(&mut recorder.stream, destination);
+        // A persistent map changes unannounced, so what is made from it serves once.
+        if contents.map.is_some() {
+            return Ok(destination);
+        }
+        if contents.derived.len() == MAX_DERIVED {
+            contents.derived.remove(0);
+        }
+        recorder.publish_if_shared();
+        let start = copy.at(&recorder.stream, 0);
+        contents.derived.push((derivation, copy));
+        Ok(start)
+    }
+}

@@ -1,0 +1,123 @@
+//! A GL context: the state of each concept, side by side, and its place in a share group.
+//!
+//! One thread uses a context at a time, and it may move between threads. The commands are in the concepts' modules.
+
+use std::sync::Arc;
+
+use crate::{
+    Api, Device,
+    buffer::{Buffer, BufferBindings},
+    debug::Debug,
+    draw::{Dirty, DrawState},
+    error::Errors,
+    feedback::Feedbacks,
+    framebuffer::Framebuffers,
+    names::SharedNames,
+    program::{CurrentProgram, GlslObject},
+    query::Queries,
+    recorder::Recorder,
+    state::{PipelineState, Strings},
+    sync::Fence,
+    texture::{PixelStores, SamplerObject, Texture, TextureUnits},
+    vertex::VertexArrays,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ContextOptions {
+    pub api: Api,
+    pub debug: bool,
+    pub forward_compatible: bool,
+}
+
+/// The objects that contexts share. Clones name the same objects.
+#[derive(Clone, Default)]
+pub struct ShareGroup {
+    members: Members,
+    pub(crate) buffers: SharedNames<Buffer>,
+    pub(crate) textures: SharedNames<Texture>,
+    pub(crate) renderbuffers: SharedNames<Texture>,
+    pub(crate) samplers: SharedNames<SamplerObject>,
+    pub(crate) glsl: SharedNames<GlslObject>,
+    pub(crate) fences: SharedNames<Fence>,
+}
+
+/// The number of contexts in a share group.
+pub(crate) type Members = Arc<std::sync::atomic::AtomicUsize>;
+
+pub struct Context {
+    pub(crate) dirty: Dirty,
+    pub(crate) options: ContextOptions,
+    pub(crate) errors: Errors,
+    pub(crate) debug: Debug,
+    pub(crate) strings: Strings,
+    pub(crate) shared: ShareGroup,
+    pub(crate) buffers: BufferBindings,
+    pub(crate) textures: TextureUnits,
+    pub(crate) pixel_stores: PixelStores,
+    pub(crate) vertices: VertexArrays,
+    pub(crate) framebuffers: Framebuffers,
+    pub(crate) program: CurrentProgram,
+    pub(crate) pipeline: PipelineState,
+    pub(crate) queries: Queries,
+    pub(crate) feedbacks: Feedbacks,
+    pub(crate) draws: DrawState,
+    /// Last, so that it records the destruction of what the other fields let go of.
+    pub(crate) recorder: Recorder,
+}
+
+impl Context {
+    /// With no `share_group`, the context starts one of its own.
+    pub fn new(device: Arc<Device>, options: ContextOptions, share_group: Option<ShareGroup>) -> Self {
+        let shared = share_group.unwrap_or_default();
+        Self {
+            dirty: Dirty::all(),
+            options,
+            errors: Errors::default(),
+            debug: Debug::new(options.debug),
+            strings: Strings::new(&device, options.api),
+            buffers: BufferBindings::new(&device.limits),
+            textures: TextureUnits::new(&device.limits),
+            pixel_stores: PixelStores::default(),
+            vertices: VertexArrays::default(),
+            framebuffers: Framebuffers::default(),
+            program: CurrentProgram::default(),
+            pipeline: PipelineState::new(options.api),
+            queries: Queries::default(),
+            feedbacks: Feedbacks::default(),
+            draws: DrawState::default(),
+            recorder: Recorder::new(device, shared.members.clone()),
+            shared,
+        }
+    }
+
+    pub fn share_group(&self) -> ShareGroup {
+        self.shared.clone()
+    }
+
+    #[inline]
+    pub fn api(&self) -> Api {
+        self.options.api
+    }
+
+    #[inline]
+    pub(crate) fn is_es(&self) -> bool {
+        self.api() == Api::Es
+    }
+
+    #[inline]
+    pub(crate) fn is_compatibility(&self) -> bool {
+        self.api() == Api::Compatibility
+    }
+
+    /// Whether binding a name that was never generated creates it.
+    #[inline]
+    pub(crate) fn invents_names(&self) -> bool {
+        self.api() != Api::Core
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.set_program(None);
+    }
+}

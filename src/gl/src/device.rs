@@ -1,0 +1,66 @@
+//! What all the contexts and drawables on one server have in common. Any thread may use it.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use tuff_wire::{Capabilities, Link};
+
+use crate::{Api, GlslPolicy, resource::Graveyard, state::limits::shader_limits};
+
+pub struct Device {
+    link: Arc<Link>,
+    pub(crate) limits: tuff_glsl::Limits,
+    pub(crate) glsl_policy: Option<GlslPolicy>,
+    pub(crate) graveyard: Arc<Graveyard>,
+    /// Counts changes to which image holds a texture's level, so that every context can tell when to look again.
+    image_epoch: AtomicU64,
+    unsupported: Mutex<FxHashSet<&'static str>>,
+}
+
+impl Device {
+    /// With no `glsl_policy`, desktop contexts are lenient and ES ones strict.
+    pub fn new(link: Arc<Link>, glsl_policy: Option<GlslPolicy>) -> Arc<Self> {
+        Arc::new(Self {
+            limits: shader_limits(&link.capabilities),
+            link,
+            glsl_policy,
+            graveyard: Arc::default(),
+            image_epoch: AtomicU64::new(0),
+            unsupported: Mutex::default(),
+        })
+    }
+
+    #[inline]
+    pub fn link(&self) -> &Arc<Link> {
+        &self.link
+    }
+
+    #[inline]
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.link.capabilities
+    }
+
+    /// The major and minor version that every context of this API gets.
+    pub fn version(&self, api: Api) -> [u32; 2] {
+        if api == Api::Es { [3, 0] } else { [3, 3] }
+    }
+
+    #[inline]
+    pub(crate) fn image_epoch(&self) -> u64 {
+        self.image_epoch.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn images_changed(&self) {
+        self.image_epoch.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(crate) fn note_unsupported(&self, what: &'static str) {
+        if self.unsupported.lock().insert(what) {
+            tracing::warn!("{what} is not supported");
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! The drawing commands, which all come down to one for arrays and one for elements, and dispatch.
+
+use std::{mem, ops::Range};
+
+use tuff_wire::{
+    IndexRewrite, IndexType, IndexedRun, Instances,
+    record::{Dispatch, Draw, DrawIndexed, MultiDrawIndexed},
+};
+
+use super::{Mode, indices::Reading};
+use crate::{Context, Error, Result, edge::In, error::require};
+
+/// Keeps one multi-draw record near the size of a chunk.
+const RUNS_IN_A_RECORD: usize = 1024;
+
+impl Context {
+    #[inline(always)]
+    fn emit_arrays(&mut self, mode: Mode, first: u32, count: u32, instances: Instances) -> Result {
+        let rewrite = mode.rewrite(self.pipeline.provoking);
+        let pattern = self.prepare_draw(mode, false, |context| {
+            context.feedbacks.current_mut().reserve(mode, count, instances.count)?;
+            let bind = |context: &mut Self| context.draws.indices.bind_pattern(&mut context.recorder, rewrite, count);
+            (rewrite != IndexRewrite::Keep).then(|| bind(context)).transpose()
+        })?;
+        let first = first - self.draws.vertices.first_vertex;
+        match pattern {
+            Some(Some(run)) => self.write_indexed(IndexedRun { base_vertex: first as i32, ..run }, instances),
+            Some(None) if count > 0 && instances.count > 0 => {
+                self.recorder.stream.write(Draw { first, count, instances })
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn emit_elements(
+        &mut self,
+        reading: Reading,
+        count: u32,
+        indices: In<u8>,
+        base_vertex: i32,
+        instances: Instances,
+    ) -> Result {
+        let run = self.prepare_draw(reading.mode, reading.restarts(), |context| {
+            context.check_indexed_draw()?;
+            if count == 0 { Ok(None) } else { context.bind_indices(reading, count, indices).map(Some) }
+        })?;
+        if let Some(Some(run)) = run {
+            let base_vertex = base_vertex.wrapping_sub_unsigned(self.draws.vertices.first_vertex);
+            self.write_indexed(IndexedRun { base_vertex, ..run }, instances);
+        }
+        Ok(())
+    }
+
+    /// ES 3.0 captures only draws whose output it can count.
+    #[inline(always)]
+    fn check_indexed_draw(&self) -> Result {
+        require(!(self.is_es() && self.feedbacks.current().is_capturing()), Error::InvalidOperation)
+    }
+
+    #[inline(always)]
+    fn write_indexed(&mut self, run: IndexedRun, instances: Instances) {
+        if run.count > 0 && instances.count > 0 {
+            self.recorder.stream.write(DrawIndexed { run, instances });
+        }
+    }
+
+    #[inline(never)]
+    fn with_client_arrays(
+        &mut self,
+        vertices: Range<u32>,
+        instances: Instances,
+        emit: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
+        let empty = vertices.is_empty() || instances.count == 0;
+        self.set_span(
+            if empty { 0..0 } else { vertices },
+            if empty { Instances { count: 0, ..instances } } else { instances },
+        );
+        let result = emit(self);
+        self.clear_span();
+        self.recorder.end_call();
+        result
+    }
+
+    #[inline]
+    pub fn draw_arrays_instanced(&mut self, mode: Mode, first: u32, count: u32, instances: u32) -> Result {
+        let instances = Instances { first: 0, count: instances };
+        if self.vertices.current().reads_caller_memory() {
+            return self.with_client_arrays(first..first + count, instances, |context| {
+                context.emit_arrays(mode, first, count, instances)
+            });
+        }
+        self.emit_arrays(mode, first, count, instances)?;
+        self.recorder.stream.end_call();
+        Ok(())
+    }
+
+    #[inline]
+    pub fn draw_elements_instanced_base_vertex(
+        &mut self,
+        mode: Mode,
+        count: u32,
+        index_type: IndexType,
+        indices: In<u8>,
+        instances: u32,
+        base_vertex: i32,
+    ) -> Result {
+        let (reading, instances) = (self.reading(mode, index_type), Instances { first: 0, count: instances });
+        if self.vertices.current().reads_caller_memory() {
+            let vertices = if count == 0 { 0..0 } else { self.index_span(reading, count, indices, base_vertex)? };
+            return self.with_client_arrays(vertices, instances, |context| {
+                context.emit_elements(reading, count, indices, base_vertex, instances)
+            });
+        }
+        self.emit_elements(reading, count, indices, base_vertex, instances)?;
+        self.recorder.stream.end_call();
+        Ok(())
+    }
+
+    pub fn draw_arrays(&mut self, mode: Mode, first: u32, count: u32) -> Result {
+        self.draw_arrays_instanced(mode, first, count, 1)
+    }
+
+    pub fn draw_elements(&mut self, mode: Mode, count: u32, index_type: IndexType, indices: In<u8>) -> Result {
+        self.draw_elements_instanced_base_vertex(mode, count, index_type, indices, 1, 0)
+    }
+
+    pub fn draw_elements_instanced(
+        &mut self,
+        mode: Mode,
+        count: u32,
+        index_type: IndexType,
+        indices: In<u8>,
+        instances: u32,
+    ) -> Result {
+        self.draw_elements_instanced_base_vertex(mode, count, index_type, indices, instances, 0)
+    }
+
+    pub fn draw_elements_base_vertex(
+        &mut self,
+        mode: Mode,
+        count: u32,
+        index_type: IndexType,
+        indices: In<u8>,
+        base_vertex: i32,
+    ) -> Result {
+        self.draw_elements_instanced_base_vertex(mode, count, index_type, indices, 1, base_vertex)
+    }
+
+    /// Programs get the range wrong too often for it to be trusted.
+    pub fn draw_range_elements_base_vertex(
+        &mut self,
+        mode: Mode,
+        least: u32,
+        most: u32,
+        count: u32,
+        index_type: IndexType,
+        indices: In<u8>,
+        base_vertex: i32,
+    ) -> Result {
+        require(least <= most, Error::InvalidValue)?;
+        self.draw_elements_base_vertex(mode, count, index_type, indices, base_vertex)
+    }
+
+    pub fn draw_range_elements(
+        &mut self,
+        mode: Mode,
+        least: u32,
+        most: u32,
+        count: u32,
+        index_type: IndexType,
+        indices: In<u8>,
+    ) -> Result {
+        self.draw_range_elements_base_vertex(mode, least, most, count, index_type, indices, 0)
+    }
+
+    pub fn multi_draw_arrays(&mut self, mode: Mode, firsts: In<i32>, counts: In<i32>, draws: u32) -> Result {
+        let (firsts, counts) = (firsts.slice(draws as usize)?, counts.slice(draws as usize)?);
+        require(firsts.iter().chain(&*counts).all(|&value| value >= 0), Error::InvalidValue)?;
+        // Even with nothing to draw, the state is checked.
+        let runs = firsts.iter().zip(&*counts).chain((draws == 0).then_some((&0, &0)));
+        runs.into_iter().try_for_each(|(&first, &count)| self.draw_arrays(mode, first as u32, count as u32))
+    }
+
+    fn draw_runs(
+        &mut self,
+        mode: Mode,
+        counts: &[i32],
+        index_type: IndexType,
+        offsets: &[In<u8>],
+        bases: &[i32],
+    ) -> Result {
+        require(counts.iter().fold(0, |signs, count| signs | count) >= 0, Error::InvalidValue)?;
+        let (reading, array) = (self.reading(mode, index_type), self.vertices.current());
+        let misalignment =
+            offsets.iter().fold(0, |bits, offset| bits | offset.offset()) & (index_type.bytes() as usize - 1);
+        let regular = reading.is_native && misalignment == 0 && !array.reads_caller_memory();
+        let runs = counts.iter().zip(offsets).zip(bases.iter().chain(std::iter::repeat(&0)));
+        let Some(buffer) = array.elements.clone().filter(|buffer| regular && !buffer.is_lent()) else {
+            self.draw_arrays(mode, 0, 0)?;
+            return runs.into_iter().try_for_each(|((&count, &indices), &base)| {
+                self.draw_elements_base_vertex(mode, count as u32, index_type, indices, base)
+            });
+        };
+
+        let prepared = self.prepare_draw(mode, reading.restarts(), |context| {
+            let start = buffer.at(&context.recorder.stream, 0);
+            context.draws.indices.bind(&mut context.recorder, start, index_type);
+            context.check_indexed_draw()
+        })?;
+        if prepared.is_some() {
+            let (shift, mut all) = (index_type as u32, mem::take(&mut self.draws.indices.runs));
+            let available = buffer.size() as usize >> shift;
+            all.clear();
+            all.extend(runs.map(|((&count, offset), &base_vertex)| {
+                let first = (offset.offset() >> shift).min(available);
+                IndexedRun { first: first as u32, count: (count as usize).min(available - first) as u32, base_vertex }
+            }));
+            all.retain(|run| run.count > 0);
+            all.chunks(RUNS_IN_A_RECORD)
+                .for_each(|runs| self.recorder.stream.write_with_tail(MultiDrawIndexed {}, runs));
+            self.draws.indices.runs = all;
+        }
+        self.recorder.stream.end_call();
+        Ok(())
+    }
+
+    pub fn multi_draw_elements_base_vertex(
+        &mut self,
+        mode: Mode,
+        counts: In<i32>,
+        index_type: IndexType,
+        offsets: In<In<u8>>,
+        draws: u32,
+        bases: In<i32>,
+    ) -> Result {
+        let draws = draws as usize;
+        self.draw_runs(mode, &counts.slice(draws)?, index_type, &offsets.slice(draws)?, &bases.slice(draws)?)
+    }
+
+    pub fn multi_draw_elements(
+        &mut self,
+        mode: Mode,
+        counts: In<i32>,
+        index_type: IndexType,
+        offsets: In<In<u8>>,
+        draws: u32,
+    ) -> Result {
+        self.draw_runs(mode, &counts.slice(draws as usize)?, index_type, &offsets.slice(draws as usize)?, &[])
+    }
+
+    pub fn dispatch_compute(&mut self, x: u32, y: u32, z: u32) -> Result {
+        let (groups, most) = ([x, y, z], self.recorder.device().limits.work_group_count);
+        require((0..3).all(|axis| groups[axis] <= most[axis]), Error::InvalidValue)?;
+        self.prepare_dispatch()?;
+        if !groups.contains(&0) && !self.queries.discards() {
+            self.recorder.stream.write(Dispatch { groups });
+        }
+        self.recorder.end_call();
+        Ok(())
+    }
+}

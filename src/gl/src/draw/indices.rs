@@ -1,0 +1,273 @@
+//! Binding a draw's indices.
+//!
+//! An element buffer that the device can read is bound as it is. One that needs another type, restart index or
+//! primitive is converted on the GPU, once for each version. Client indices, and the rare restarts inside primitives
+//! that Vulkan cannot restart, are rewritten here.
+
+use std::ops::Range;
+
+use tuff_wire::{
+    BufferHandle, BufferOffset, Features, IndexRewrite, IndexType, IndexedRun, Placement,
+    record::{BindIndexBuffer, ConvertIndices},
+};
+
+use super::{Mode, differs};
+use crate::{
+    Context, Error, Result,
+    buffer::{Buffer, Derivation},
+    edge::In,
+    error::require,
+    recorder::{Recorder, Scratch},
+    state::Enables,
+};
+
+gl_enum! { for IndexType { U8 = UNSIGNED_BYTE, U16 = UNSIGNED_SHORT, U32 = UNSIGNED_INT } }
+
+#[derive(Default)]
+pub(super) struct Bound {
+    buffer: Option<(BufferHandle, IndexType)>,
+    /// The indices that turn consecutive vertices into triangles. A longer list starts with every shorter one.
+    patterns: Vec<(IndexRewrite, Scratch)>,
+    /// Reused by every multi-draw.
+    pub runs: Vec<IndexedRun>,
+}
+
+impl Bound {
+    /// Returns the position of the first index.
+    #[inline]
+    pub fn bind(&mut self, recorder: &mut Recorder, start: BufferOffset, index_type: IndexType) -> u32 {
+        if differs(&mut self.buffer, (start.buffer, index_type)) {
+            recorder.stream.write(BindIndexBuffer { buffer: start.buffer, index_type });
+        }
+        start.offset >> index_type as u32
+    }
+
+    /// For drawing `count` consecutive vertices as a primitive that Vulkan lacks.
+    #[inline]
+    pub fn bind_pattern(&mut self, recorder: &mut Recorder, rewrite: IndexRewrite, count: u32) -> Result<IndexedRun> {
+        let indices = rewrite.output_count(count);
+        let fits =
+            |(known, pattern): &&(IndexRewrite, Scratch)| *known == rewrite && pattern.storage().size / 4 >= indices;
+        let start = match self.patterns.iter().find(fits) {
+            Some((_, pattern)) => pattern.at(&recorder.stream, 0),
+            None => self.make_pattern(recorder, rewrite, count)?,
+        };
+        Ok(IndexedRun { first: self.bind(recorder, start, IndexType::U32), count: indices, base_vertex: 0 })
+    }
+
+    #[cold]
+    fn make_pattern(&mut self, recorder: &mut Recorder, rewrite: IndexRewrite, count: u32) -> Result<BufferOffset> {
+        let fill = |room: &mut [u8], count| {
+            (0..)
+                .zip(room.chunks_exact_mut(4))
+                .for_each(|(output, room)| room.copy_from_slice(&rewrite.source(output, count).to_ne_bytes()));
+        };
+        if rewrite == IndexRewrite::CloseLoop {
+            let (start, room) = recorder.transient(4 * rewrite.output_count(count) as usize, 4)?;
+            fill(room, count);
+            return Ok(start);
+        }
+        let count = count.max(1024).next_power_of_two();
+        let size = 4 * u64::from(rewrite.output_count(count));
+        let mut pattern = recorder.scratch(size, Placement::HostWrite)?;
+        fill(pattern.mapping().bytes_mut(0..size as usize), count);
+        let start = pattern.at(&recorder.stream, 0);
+        self.patterns.retain(|(known, _)| *known != rewrite);
+        self.patterns.push((rewrite, pattern));
+        Ok(start)
+    }
+}
+
+/// How the indices of one command are to be read.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    pub mode: Mode,
+    pub index_type: IndexType,
+    rewrite: IndexRewrite,
+    restart: Option<u32>,
+    /// Restarts must be resolved before the device sees the indices.
+    splits: bool,
+    /// The device can read the indices as they are.
+    pub is_native: bool,
+}
+
+impl Reading {
+    /// Whether the device is to restart at the largest index.
+    #[inline]
+    pub fn restarts(&self) -> bool {
+        self.restart.is_some() && !(self.splits && self.mode.list_step().is_some())
+    }
+
+    /// The bytes of `count` indices at `offset` that lie inside `buffer`.
+    #[inline]
+    pub fn inside(&self, buffer: &Buffer, offset: usize, count: u32) -> Range<u32> {
+        let start = offset.min(buffer.size() as usize) as u32;
+        let shift = self.index_type as u32;
+        start..start + (count.min((buffer.size() - start) >> shift) << shift)
+    }
+
+    fn decode<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = u32> + use<'a> {
+        bytes.chunks_exact(self.index_type.bytes() as usize).map(|index| match *index {
+            [a, b] => u16::from_ne_bytes([a, b]).into(),
+            [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]),
+            _ => index[0].into(),
+        })
+    }
+
+    /// The smallest and largest index, restarts aside.
+    fn bounds(&self, bytes: &[u8]) -> Option<(u32, u32)> {
+        fn scan<T: Copy + Ord + Into<u32>>(indices: impl Iterator<Item = T> + Clone) -> Option<(u32, u32)> {
+            Some((indices.clone().min()?.into(), indices.max()?.into()))
+        }
+        match (self.restart, self.index_type) {
+            (None, IndexType::U16) => scan(bytes.as_chunks().0.iter().copied().map(u16::from_ne_bytes)),
+            (None, IndexType::U32) => scan(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes)),
+            _ => scan(self.decode(bytes).filter(|&index| Some(index) != self.restart).collect::<Vec<_>>().into_iter()),
+        }
+    }
+
+    fn rewritten(&self, bytes: &[u8]) -> Vec<u32> {
+        let indices: Vec<u32> = self.decode(bytes).collect();
+        let mut output = Vec::with_capacity(indices.len());
+        for run in indices.split(|&index| Some(index) == self.restart) {
+            let count = self.rewrite.output_count(run.len() as u32);
+            let whole = self.mode.list_step().map_or(count, |step| count - count % step);
+            output.extend((0..whole).map(|position| run[self.rewrite.source(position, run.len() as u32) as usize]));
+            output.extend(self.restarts().then_some(u32::MAX));
+        }
+        output
+    }
+}
+
+impl Context {
+    #[inline(always)]
+    pub(super) fn reading(&self, mode: Mode, index_type: IndexType) -> Reading {
+        let (state, capabilities) = (&self.pipeline, self.recorder.capabilities());
+        let rewrite = mode.rewrite(state.provoking);
+        let mut is_native =
+            rewrite == IndexRewrite::Keep && (index_type != IndexType::U8 || capabilities.has(Features::INDEX_U8));
+        let (mut restart, mut splits) = (None, false);
+        if state.enabled.intersects(Enables::PRIMITIVE_RESTART | Enables::PRIMITIVE_RESTART_FIXED_INDEX) {
+            let fixed = state.enabled.contains(Enables::PRIMITIVE_RESTART_FIXED_INDEX);
+            restart = Some(if fixed { index_type.largest() } else { state.restart_index })
+                .filter(|&index| index <= index_type.largest());
+            let cannot_restart = rewrite != IndexRewrite::Keep
+                || (mode.list_step().is_some() && !capabilities.has(Features::LIST_RESTART));
+            splits = restart.is_some() && cannot_restart;
+            is_native &= !splits && restart.is_none_or(|index| index == index_type.largest());
+        }
+        Reading { mode, index_type, rewrite, restart, splits, is_native }
+    }
+
+    /// Gives `read` the bytes of a draw's indices, wherever they are.
+    fn with_index_bytes<T>(
+        &mut self,
+        reading: Reading,
+        count: u32,
+        indices: In<u8>,
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        let Some(buffer) = &self.vertices.current().elements else {
+            require(!indices.is_null(), Error::InvalidOperation)?;
+            return Ok(read(indices.bytes(count as usize * reading.index_type.bytes() as usize)?));
+        };
+        require(!buffer.is_lent(), Error::InvalidOperation)?;
+        match reading.inside(buffer, indices.offset(), count) {
+            range if range.is_empty() => Ok(read(&[])),
+            range => Ok(read(&buffer.read(&mut self.recorder, range)?)),
+        }
+    }
+
+    /// The vertices that the indices name.
+    pub(super) fn index_span(
+        &mut self,
+        reading: Reading,
+        count: u32,
+        indices: In<u8>,
+        base_vertex: i32,
+    ) -> Result<Range<u32>> {
+        let bounds = self.with_index_bytes(reading, count, indices, |bytes| reading.bounds(bytes))?;
+        let vertex = |index: u32| index.saturating_add_signed(base_vertex);
+        Ok(bounds.map_or(0..0, |(least, most)| vertex(least)..vertex(most).saturating_add(1)))
+    }
+
+    #[inline(always)]
+    pub(super) fn bind_indices(&mut self, reading: Reading, count: u32, indices: In<u8>) -> Result<IndexedRun> {
+        let (offset, index_type) = (indices.offset(), reading.index_type);
+        match &self.vertices.current().elements {
+            Some(buffer)
+                if reading.is_native && offset & (index_type.bytes() as usize - 1) == 0 && !buffer.is_lent() =>
+            {
+                let range = reading.inside(buffer, offset, count);
+                let start = buffer.at(&self.recorder.stream, range.start);
+                let first = self.draws.indices.bind(&mut self.recorder, start, index_type);
+                Ok(IndexedRun { first, count: (range.end - range.start) >> index_type as u32, base_vertex: 0 })
+            }
+            _ => self.bind_irregular_indices(reading, count, indices),
+        }
+    }
+
+    #[inline(never)]
+    fn bind_irregular_indices(&mut self, reading: Reading, count: u32, indices: In<u8>) -> Result<IndexedRun> {
+        let Reading { index_type, rewrite, restart, .. } = reading;
+        let (start, count, index_type) = match &self.vertices.current().elements {
+            None if reading.is_native && !indices.is_null() => {
+                let bytes = indices.bytes(count as usize * index_type.bytes() as usize)?;
+                (self.recorder.transient_copy(bytes, 4)?, count, index_type)
+            }
+            Some(buffer) if !reading.splits && !buffer.is_lent() => {
+                let range = reading.inside(buffer, indices.offset(), count);
+                let (offset, count) = (range.start, (range.end - range.start) / index_type.bytes());
+                let converted = rewrite.output_count(count);
+                if converted == 0 {
+                    return Ok(IndexedRun { first: 0, count: 0, base_vertex: 0 });
+                }
+                let derivation = Derivation::Indices { offset, count, index_type, rewrite, restart };
+                let start = buffer.derived(
+                    &mut self.recorder,
+                    derivation,
+                    4 * u64::from(converted),
+                    |stream, destination| {
+                        stream.write(ConvertIndices {
+                            source: buffer.at(stream, offset),
+                            index_type,
+                            count,
+                            rewrite,
+                            restart,
+                            destination,
+                        });
+                    },
+                )?;
+                (start, converted, IndexType::U32)
+            }
+            _ => {
+                let rewritten = self.with_index_bytes(reading, count, indices, |bytes| reading.rewritten(bytes))?;
+                (
+                    self.recorder.transient_copy(bytemuck::cast_slice(&rewritten), 4)?,
+                    rewritten.len() as u32,
+                    IndexType::U32,
+                )
+            }
+        };
+        Ok(IndexedRun { first: self.draws.indices.bind(&mut self.recorder, start, index_type), count, base_vertex: 0 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::state::Provoking;
+
+    fn with_restart(mode: Mode) -> Reading {
+        let rewrite = mode.rewrite(Provoking::Last);
+        Reading { mode, index_type: IndexType::U8, rewrite, restart: Some(9), splits: true, is_native: false }
+    }
+
+    #[test]
+    fn restarts_split_lists_and_loops() {
+        assert_eq!(with_restart(Mode::Triangles).rewritten(&[0, 1, 9, 2, 3, 4, 5]), [2, 3, 4]);
+        assert_eq!(with_restart(Mode::LineLoop).rewritten(&[0, 1, 9, 2, 3]), [0, 1, 0, u32::MAX, 2, 3, 2, u32::MAX]);
+        assert_eq!(with_restart(Mode::Points).bounds(&[4, 9, 2]), Some((2, 4)));
+        assert_eq!(with_restart(Mode::Points).bounds(&[9]), None);
+    }
+}

@@ -1,0 +1,255 @@
+//! Draws and dispatches: turning what has changed since the last one into records.
+//!
+//! [`Dirty`] says what may have changed, and [`DrawState`] what the server already has; a record is written only
+//! where the two differ. A new chunk makes every resource dirty, so that each is stamped once in every chunk that uses
+//! it. Preparing a draw can itself start a new chunk or move an image, so it repeats until a round does neither.
+
+mod commands;
+mod indices;
+mod primitive;
+mod resources;
+mod variant;
+mod vertices;
+
+use bitflags::bitflags;
+pub use primitive::{Mode, Shape};
+use tuff_glsl::Stage;
+use tuff_wire::{
+    Assembly, Blend, DepthStencil, DynamicValues, Raster, Rect, Serial, Viewport,
+    record::{SetAssembly, SetBlend, SetDepthStencil, SetDynamicValues, SetRaster, SetScissor, SetViewport},
+};
+
+use crate::{Context, Error, Result, error::require, framebuffer::DrawTarget};
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Dirty: u32 {
+        /// Whether the program can draw at all.
+        const PROGRAM = 1;
+        const TARGET = 1 << 1;
+        const VERTICES = 1 << 2;
+        const CURRENT_VALUES = 1 << 3;
+        const VIEWPORT = 1 << 4;
+        const RASTER = 1 << 5;
+        const DEPTH_STENCIL = 1 << 6;
+        const BLEND = 1 << 7;
+        const VALUES = 1 << 8;
+        const VARIANT = 1 << 9;
+        const STATE_UNIFORMS = 1 << 10;
+        const TEXTURES = 1 << 11;
+        const STORAGE = 1 << 12;
+        const FEEDBACK = 1 << 13;
+        const LOOSE_BLOCK = 1 << 14;
+        const UNIFORM_BUFFERS = 1 << 15;
+        const PUSH_CONSTANTS = 1 << 16;
+    }
+}
+
+macro_rules! groups {
+    ($($(#[$doc:meta])* $name:ident = $($part:ident)|*;)*) => {
+        impl Dirty { $($(#[$doc])* pub const $name: Self = Self::empty()$(.union(Self::$part))*;)* }
+    };
+}
+
+groups! {
+    /// Everything that can name a buffer.
+    BUFFERS = VERTICES | UNIFORM_BUFFERS | TEXTURES | STORAGE;
+    IMAGES = TARGET | TEXTURES | STORAGE;
+    /// Everything that stamps a use.
+    RESOURCES = BUFFERS | IMAGES | VARIANT | LOOSE_BLOCK | CURRENT_VALUES;
+    FIXED_STAGES = VIEWPORT | RASTER | DEPTH_STENCIL | BLEND | VALUES;
+    PROGRAM_INPUTS = STATE_UNIFORMS | TEXTURES | STORAGE | LOOSE_BLOCK;
+    DEPENDS_ON_TARGET = FIXED_STAGES | VARIANT | STATE_UNIFORMS;
+    DEPENDS_ON_PROGRAM = PROGRAM | VARIANT | VERTICES | PROGRAM_INPUTS | UNIFORM_BUFFERS | PUSH_CONSTANTS;
+}
+
+/// What the server has been told.
+#[derive(Default)]
+pub struct DrawState {
+    /// The chunk and image epoch in which the resources were last stamped.
+    serial: Serial,
+    image_epoch: u64,
+    /// What each draw must look at again, because it changes unannounced or is written by every draw.
+    volatile: Dirty,
+    mode: Option<Mode>,
+    assembly: Option<Assembly>,
+    pub target: DrawTarget,
+    viewport: Option<Viewport>,
+    scissor: Option<Rect>,
+    raster: Option<Raster>,
+    depth_stencil: Option<DepthStencil>,
+    blend: Option<Blend>,
+    values: Option<DynamicValues>,
+    slots: resources::Slots,
+    vertices: vertices::Bound,
+    indices: indices::Bound,
+}
+
+impl Default for Dirty {
+    fn default() -> Self {
+        Self::empty()
+    }
+}
+
+/// Notes that the server is to have `value`, and returns whether it needs telling.
+#[inline(always)]
+fn differs<T: PartialEq>(sent: &mut Option<T>, value: T) -> bool {
+    let differs = sent.as_ref() != Some(&value);
+    if differs {
+        *sent = Some(value);
+    }
+    differs
+}
+
+impl Context {
+    /// Runs `step` if any of `bits` is dirty, and cleans them if it succeeds.
+    #[inline(always)]
+    fn clean(&mut self, bits: Dirty, step: impl FnOnce(&mut Self) -> Result) -> Result {
+        if self.dirty.intersects(bits) {
+            step(self)?;
+            self.dirty -= bits;
+        }
+        Ok(())
+    }
+
+    /// Marks what a new chunk or a moved image makes stale, and returns whether there was either.
+    #[inline(always)]
+    fn catch_up(&mut self) -> bool {
+        let now = (self.recorder.stream.serial(), self.recorder.device().image_epoch());
+        let behind = now != (self.draws.serial, self.draws.image_epoch);
+        if behind {
+            (self.draws.serial, self.draws.image_epoch) = now;
+            self.dirty |= Dirty::RESOURCES;
+        }
+        behind
+    }
+
+    /// Brings the server up to date for a draw, with `last` as the final step. `None` if there is nothing to draw with.
+    #[inline(always)]
+    fn prepare_draw<T>(
+        &mut self,
+        mode: Mode,
+        restart: bool,
+        last: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let assembly = Assembly { topology: mode.topology(), restart };
+        if (self.draws.mode, self.draws.assembly) != (Some(mode), Some(assembly)) {
+            self.set_mode(mode, assembly)?;
+        }
+        self.dirty |= self.draws.volatile;
+        self.catch_up();
+        loop {
+            if self.dirty.intersects(Dirty::PROGRAM | Dirty::TARGET) && !self.prepare_program_and_target(mode)? {
+                return Ok(None);
+            }
+            self.clean(Dirty::VERTICES | Dirty::CURRENT_VALUES, Self::bind_vertices)?;
+            if self.dirty.intersects(Dirty::FIXED_STAGES | Dirty::VARIANT | Dirty::FEEDBACK | Dirty::PROGRAM_INPUTS) {
+                self.prepare_pipeline(mode)?;
+            }
+            self.bind_frequent_inputs()?;
+            let result = last(self)?;
+            if !self.catch_up() {
+                return Ok((!self.queries.discards()).then_some(result));
+            }
+        }
+    }
+
+    #[cold]
+    fn set_mode(&mut self, mode: Mode, assembly: Assembly) -> Result {
+        require(mode.exists_in(self.api()), Error::InvalidEnum)?;
+        if differs(&mut self.draws.assembly, assembly) {
+            self.recorder.stream.write(SetAssembly { assembly });
+        }
+        self.draws.mode = Some(mode);
+        self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
+        Ok(())
+    }
+
+    /// Returns whether there is a program to draw with.
+    #[inline(never)]
+    fn prepare_program_and_target(&mut self, mode: Mode) -> Result<bool> {
+        self.clean(Dirty::TARGET, Self::aim_at_draw_framebuffer)?;
+        if self.dirty.contains(Dirty::PROGRAM) {
+            let Some(executable) =
+                self.program.executable.as_ref().filter(|it| it.reflection().stages.contains(Stage::Vertex))
+            else {
+                if self.is_compatibility() {
+                    self.refuse("Drawing with the fixed-function pipeline");
+                }
+                return self.bound_array().map(|_| false);
+            };
+            let geometry = executable.reflection().geometry;
+            let suits_geometry = geometry.is_none_or(|geometry| mode.input_primitive() == Some(geometry.input));
+            let captured = geometry.map_or(mode.shape(), |geometry| geometry.output.into());
+            let valid = suits_geometry && self.feedbacks.current().accepts(captured) && !executable.has_unit_clash();
+            require(valid, Error::InvalidOperation)?;
+            self.vertices.layouts.set_inputs(&executable.inputs);
+            self.draws.volatile.set(Dirty::STORAGE, executable.has_storage());
+            self.draws.volatile.set(Dirty::FEEDBACK, self.feedbacks.current().is_capturing());
+            self.dirty = (self.dirty - Dirty::PROGRAM) | (self.draws.volatile & Dirty::FEEDBACK);
+        }
+        Ok(true)
+    }
+
+    #[inline(never)]
+    fn prepare_pipeline(&mut self, mode: Mode) -> Result {
+        if self.dirty.intersects(Dirty::FIXED_STAGES) {
+            self.send_fixed_stages();
+        }
+        self.clean(Dirty::VARIANT, |context| context.use_variant(Some(mode)))?;
+        self.clean(Dirty::FEEDBACK, Self::capture)?;
+        self.bind_program_inputs()
+    }
+
+    fn send_fixed_stages(&mut self) {
+        let (state, sent, dirty) = (&self.pipeline, &mut self.draws, self.dirty);
+        let (stream, device) = self.recorder.stream_and_device();
+        let limits = &device.capabilities().limits;
+        if dirty.contains(Dirty::VIEWPORT) {
+            let (viewport, rect) = state.pack_viewport(limits, &sent.target);
+            if differs(&mut sent.viewport, viewport) {
+                stream.write(SetViewport { viewport });
+            }
+            if differs(&mut sent.scissor, rect) {
+                stream.write(SetScissor { rect });
+            }
+        }
+        macro_rules! send {
+            ($bit:ident, $record:ident { $field:ident: $value:expr }) => {
+                if dirty.contains(Dirty::$bit) {
+                    let $field = $value;
+                    if differs(&mut sent.$field, $field) {
+                        stream.write($record { $field });
+                    }
+                }
+            };
+        }
+        send!(RASTER, SetRaster { raster: state.pack_raster(device, &sent.target) });
+        send!(DEPTH_STENCIL, SetDepthStencil { depth_stencil: state.pack_depth_stencil(&sent.target) });
+        send!(BLEND, SetBlend { blend: state.pack_blend(device, &sent.target) });
+        send!(VALUES, SetDynamicValues { values: state.pack_values(limits) });
+        self.dirty -= Dirty::FIXED_STAGES;
+        if dirty.contains(Dirty::BLEND) && state.uses_second_source() != sent.slots.dual_source {
+            self.dirty |= Dirty::VARIANT;
+        }
+    }
+
+    fn prepare_dispatch(&mut self) -> Result {
+        let has_compute = self
+            .program
+            .executable
+            .as_ref()
+            .is_some_and(|it| it.reflection().stages.contains(Stage::Compute) && !it.has_unit_clash());
+        require(has_compute, Error::InvalidOperation)?;
+        self.dirty |= Dirty::STORAGE;
+        self.catch_up();
+        loop {
+            self.clean(Dirty::VARIANT, |context| context.use_variant(None))?;
+            self.bind_program_inputs()?;
+            self.bind_frequent_inputs()?;
+            if !self.catch_up() {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! GL's primitive modes, and how those that Vulkan lacks become ones that it has.
+
+use tuff_glsl::{InputPrimitive, OutputPrimitive};
+use tuff_wire::{IndexRewrite, Topology};
+
+use crate::{Api, state::Provoking};
+
+gl_enum! {
+    Mode {
+        Points = POINTS,
+        Lines = LINES,
+        LineLoop = LINE_LOOP,
+        LineStrip = LINE_STRIP,
+        Triangles = TRIANGLES,
+        TriangleStrip = TRIANGLE_STRIP,
+        TriangleFan = TRIANGLE_FAN,
+        Quads = QUADS,
+        QuadStrip = QUAD_STRIP,
+        Polygon = POLYGON,
+        LinesAdjacency = LINES_ADJACENCY,
+        LineStripAdjacency = LINE_STRIP_ADJACENCY,
+        TrianglesAdjacency = TRIANGLES_ADJACENCY,
+        TriangleStripAdjacency = TRIANGLE_STRIP_ADJACENCY,
+    }
+}
+
+gl_enum! {
+    /// What reaches the rasteriser and transform feedback.
+    Shape { Points = POINTS, Lines = LINES, Triangles = TRIANGLES }
+}
+
+impl From<OutputPrimitive> for Shape {
+    fn from(output: OutputPrimitive) -> Self {
+        match output {
+            OutputPrimitive::Points => Self::Points,
+            OutputPrimitive::LineStrip => Self::Lines,
+            OutputPrimitive::TriangleStrip => Self::Triangles,
+        }
+    }
+}
+
+use Mode::*;
+
+impl Mode {
+    pub fn exists_in(self, api: Api) -> bool {
+        match self {
+            Quads | QuadStrip | Polygon => api == Api::Compatibility,
+            LinesAdjacency | LineStripAdjacency | TrianglesAdjacency | TriangleStripAdjacency => api != Api::Es,
+            _ => true,
+        }
+    }
+
+    /// After its [`Self::rewrite`].
+    #[inline]
+    pub fn topology(self) -> Topology {
+        match self {
+            Points => Topology::Points,
+            Lines => Topology::Lines,
+            LineLoop | LineStrip => Topology::LineStrip,
+            Triangles | Quads | QuadStrip | Polygon => Topology::Triangles,
+            TriangleStrip => Topology::TriangleStrip,
+            TriangleFan => Topology::TriangleFan,
+            LinesAdjacency => Topology::LinesAdjacency,
+            LineStripAdjacency => Topology::LineStripAdjacency,
+            TrianglesAdjacency => Topology::TrianglesAdjacency,
+            TriangleStripAdjacency => Topology::TriangleStripAdjacency,
+        }
+    }
+
+    /// Every triangle keeps the winding and the provoking vertex of the polygon that it comes from.
+    #[inline]
+    pub fn rewrite(self, provoking: Provoking) -> IndexRewrite {
+        match (self, provoking) {
+            (LineLoop, _) => IndexRewrite::CloseLoop,
+            (Quads, Provoking::Last) => IndexRewrite::Quads { advance: 4, corners: [0, 1, 3, 1, 2, 3] },
+            (Quads, Provoking::First) => IndexRewrite::Quads { advance: 4, corners: [0, 1, 2, 0, 2, 3] },
+            (QuadStrip, Provoking::Last) => IndexRewrite::Quads { advance: 2, corners: [0, 1, 3, 2, 0, 3] },
+            (QuadStrip, Provoking::First) => IndexRewrite::Quads { advance: 2, corners: [0, 1, 3, 0, 3, 2] },
+            (Polygon, Provoking::Last) => IndexRewrite::Fan { rotation: 0 },
+            (Polygon, Provoking::First) => IndexRewrite::Fan { rotation: 2 },
+            _ => IndexRewrite::Keep,
+        }
+    }
+
+    /// The vertices of each primitive, if its topology is a list of separate ones.
+    pub fn list_step(self) -> Option<u32> {
+        match self.topology() {
+            Topology::Points => Some(1),
+            Topology::Lines => Some(2),
+            Topology::Triangles => Some(3),
+            Topology::LinesAdjacency => Some(4),
+            Topology::TrianglesAdjacency => Some(6),
+            _ => None,
+        }
+    }
+
+    pub fn shape(self) -> Shape {
+        match self {
+            Points => Shape::Points,
+            Lines | LineLoop | LineStrip | LinesAdjacency | LineStripAdjacency => Shape::Lines,
+            _ => Shape::Triangles,
+        }
+    }
+
+    /// What a geometry shader must declare to take it.
+    pub fn input_primitive(self) -> Option<InputPrimitive> {
+        match self {
+            Points => Some(InputPrimitive::Points),
+            Lines | LineLoop | LineStrip => Some(InputPrimitive::Lines),
+            Triangles | TriangleStrip | TriangleFan => Some(InputPrimitive::Triangles),
+            LinesAdjacency | LineStripAdjacency => Some(InputPrimitive::LinesAdjacency),
+            TrianglesAdjacency | TriangleStripAdjacency => Some(InputPrimitive::TrianglesAdjacency),
+            Quads | QuadStrip | Polygon => None,
+        }
+    }
+}

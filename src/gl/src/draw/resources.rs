@@ -1,0 +1,214 @@
+//! Filling the program's slots: uniforms, textures, storage buffers and images.
+//!
+//! Vulkan allows no empty slot, so one that GL leaves empty gets zeros or a placeholder.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use tuff_glsl::{Dim, Scalar, TextureType};
+use tuff_wire::{
+    BufferRange, ImageUsage, Placement, ProgramHandle, Sampler,
+    record::{BindImage, BindStorageBuffer, BindTexelBuffer, BindTexture, BindUniformBuffer, PushConstants},
+};
+
+use super::{Dirty, differs};
+use crate::{
+    Context, Error, Result,
+    buffer::RangeBinding,
+    error::require,
+    recorder::{Recorder, Scratch},
+    state::Enables,
+    texture::{Placeholders, Sampled, TextureTarget},
+};
+
+/// As large as a uniform block can be.
+const FILLER_BYTES: u32 = 1 << 16;
+/// The uniform buffer slot of the loose uniforms.
+const LOOSE_SLOT: u32 = 0;
+
+/// A buffer for empty slots, made at first use and then all zeros.
+#[derive(Default)]
+pub(super) struct Filler(Option<Scratch>);
+
+impl Filler {
+    #[cold]
+    pub fn range(&mut self, recorder: &mut Recorder) -> Result<BufferRange> {
+        let buffer = match &mut self.0 {
+            Some(buffer) => buffer,
+            empty => {
+                let mut buffer = recorder.scratch(FILLER_BYTES.into(), Placement::HostWrite)?;
+                buffer.mapping().bytes_mut(0..FILLER_BYTES as usize).fill(0);
+                empty.insert(buffer)
+            }
+        };
+        Ok(buffer.at(&recorder.stream, 0).with_size(FILLER_BYTES))
+    }
+}
+
+struct Table<T>(Vec<Option<T>>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: PartialEq + Clone> Table<T> {
+    #[inline]
+    fn differs(&mut self, slot: u32, value: T) -> bool {
+        if slot as usize >= self.0.len() {
+            self.0.resize(slot as usize + 1, None);
+        }
+        differs(&mut self.0[slot as usize], value)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Slots {
+    pub program: Option<ProgramHandle>,
+    pub dual_source: bool,
+    uniform_buffers: Table<BufferRange>,
+    storage_buffers: Table<BufferRange>,
+    textures: Table<Sampled>,
+    images: Table<Sampled>,
+    placeholders: Placeholders,
+    pub zeros: Filler,
+    /// For empty slots that shaders write to.
+    sink: Filler,
+}
+
+impl Slots {
+    #[inline]
+    fn bind_uniform_buffer(&mut self, recorder: &mut Recorder, slot: u32, range: BufferRange) {
+        if self.uniform_buffers.differs(slot, range) {
+            recorder.stream.write(BindUniformBuffer { slot, range });
+        }
+    }
+
+    fn bind_storage_buffer(&mut self, recorder: &mut Recorder, slot: u32, point: Option<&RangeBinding>) -> Result {
+        let bound = point.and_then(|point| point.buffer.as_ref().zip(point.use_in(&recorder.stream)));
+        let range = match bound {
+            Some((buffer, range)) => {
+                require(!buffer.is_lent(), Error::InvalidOperation)?;
+                buffer.written_at(&recorder.stream, range.offset..range.offset + range.size).with_size(range.size)
+            }
+            None => self.sink.range(recorder)?,
+        };
+        if self.storage_buffers.differs(slot, range) {
+            recorder.stream.write(BindStorageBuffer { slot, range });
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn empty_texture(&mut self, recorder: &mut Recorder, wanted: TextureType) -> Result<Sampled> {
+        match wanted.dim {
+            Dim::Buffer => Ok(Sampled::Buffer(self.zeros.range(recorder)?, Placeholders::format(wanted))),
+            _ => self.placeholders.black(recorder, wanted),
+        }
+    }
+
+    #[cold]
+    fn empty_image(&mut self, recorder: &mut Recorder, wanted: TextureType) -> Result<Sampled> {
+        match wanted.dim {
+            Dim::Buffer => Ok(Sampled::Buffer(self.sink.range(recorder)?, Placeholders::format(wanted))),
+            _ => Ok(Sampled::Image(self.placeholders.view(recorder, wanted, ImageUsage::STORAGE)?, Sampler::default())),
+        }
+    }
+}
+
+impl Context {
+    /// What changes between most draws.
+    #[inline(always)]
+    pub(super) fn bind_frequent_inputs(&mut self) -> Result {
+        self.clean(Dirty::UNIFORM_BUFFERS, Self::bind_uniform_buffers)?;
+        self.clean(Dirty::PUSH_CONSTANTS, |context| {
+            if let Some((offset, words)) = context.program.image.take_push_constants() {
+                context.recorder.stream.write_with_tail(PushConstants { offset }, words);
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn bind_program_inputs(&mut self) -> Result {
+        self.clean(Dirty::STATE_UNIFORMS, Self::write_state_uniforms)?;
+        self.clean(Dirty::STORAGE, Self::bind_storage)?;
+        self.clean(Dirty::TEXTURES, Self::bind_sampled_textures)?;
+        self.clean(Dirty::LOOSE_BLOCK, Self::bind_loose_block)
+    }
+
+    fn bind_loose_block(&mut self) -> Result {
+        let block = self.program.image.block();
+        if !block.is_empty() {
+            let alignment = self.recorder.capabilities().limits.uniform_alignment.max(16);
+            let range = self.recorder.transient_copy(block, alignment)?.with_size(block.len() as u32);
+            self.draws.slots.bind_uniform_buffer(&mut self.recorder, LOOSE_SLOT, range);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn bind_uniform_buffers(&mut self) -> Result {
+        let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
+        let (slots, recorder) = (&mut self.draws.slots, &mut self.recorder);
+        for (block, point) in executable.reflection().uniform_blocks.iter().zip(&executable.uniform_bindings) {
+            let point = &self.buffers.uniform[point.load(Relaxed) as usize];
+            require(!point.buffer.as_ref().is_some_and(|buffer| buffer.is_lent()), Error::InvalidOperation)?;
+            let range = point.use_in(&recorder.stream).map_or_else(|| slots.zeros.range(recorder), Ok)?;
+            // With the block's own size, every range of a buffer is one descriptor and an offset.
+            slots.bind_uniform_buffer(recorder, block.slot, BufferRange { size: block.size, ..range });
+        }
+        Ok(())
+    }
+
+    fn bind_sampled_textures(&mut self) -> Result {
+        let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
+        let (api, slots, recorder) = (self.options.api, &mut self.draws.slots, &mut self.recorder);
+        let seamless = self.pipeline.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS);
+        for (slot, reader) in (0..).zip(&executable.textures) {
+            let (unit, wanted) = (reader.unit(), reader.wanted);
+            let sampler = self.textures.units[unit].sampler.as_ref().map(|sampler| *sampler.lock());
+            let sampled = self
+                .textures
+                .bound(unit, TextureTarget::of_sampler(wanted))
+                .lock()
+                .sampled(recorder, api, sampler, wanted)?;
+            let mut sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
+            if let Sampled::Image(_, sampler) = &mut sampled {
+                sampler.separate_faces = wanted.dim == Dim::Cube && !seamless && wanted.scalar == Scalar::Float;
+            }
+            if slots.textures.differs(slot, sampled) {
+                match sampled {
+                    Sampled::Image(view, sampler) => recorder.stream.write(BindTexture { slot, view, sampler }),
+                    Sampled::Buffer(range, format) => {
+                        recorder.stream.write(BindTexelBuffer { slot, range, format, storage: false })
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn bind_storage(&mut self) -> Result {
+        let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
+        let (reflection, slots, recorder) = (executable.reflection(), &mut self.draws.slots, &mut self.recorder);
+        for (block, point) in reflection.storage_blocks.iter().zip(&executable.storage_bindings) {
+            slots.bind_storage_buffer(recorder, block.slot, self.buffers.storage.get(point.load(Relaxed) as usize))?;
+        }
+        for counters in &reflection.counter_buffers {
+            slots.bind_storage_buffer(recorder, counters.slot, self.buffers.counter.get(counters.binding as usize))?;
+        }
+        for (slot, reader) in (0..).zip(&executable.images) {
+            let image = self.textures.images[reader.unit()].resolve(recorder, reader.wanted)?;
+            let image = image.map_or_else(|| slots.empty_image(recorder, reader.wanted), Ok)?;
+            if slots.images.differs(slot, image) {
+                match image {
+                    Sampled::Image(view, _) => recorder.stream.write(BindImage { slot, view }),
+                    Sampled::Buffer(range, format) => {
+                        recorder.stream.write(BindTexelBuffer { slot, range, format, storage: true })
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+//! The buffers of a window or pbuffer, and making them current and swapping them.
+//!
+//! They are ordinary textures that Tuff owns, so they get their images at first use and outlive a lost window.
+//! Any thread may hold a drawable.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, AtomicU32, Ordering},
+};
+
+use parking_lot::Mutex;
+use tuff_wire::{Rect, Window};
+
+use crate::{
+    Context, Device, Result,
+    draw::Dirty,
+    framebuffer::copy_whole,
+    gl,
+    names::{Named, Shared},
+    recorder::Recorder,
+    texture::{InternalFormat, LevelShape, Texture, TextureTarget},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DrawableFormat {
+    /// Red, green and blue always have 8 bits; this adds 8 of alpha.
+    pub alpha: bool,
+    /// 0, 16 or 24.
+    pub depth_bits: u8,
+    /// 0 or 8.
+    pub stencil_bits: u8,
+    /// 0 for one.
+    pub samples: u8,
+    pub double_buffered: bool,
+    pub srgb: bool,
+}
+
+/// Asks the window system for a window's size. `None` when the window is gone.
+pub type SizeSource = Box<dyn Fn() -> Option<[u32; 2]> + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SwapError {
+    WindowLost,
+    DeviceLost,
+    OutOfMemory,
+}
+
+pub struct Drawable {
+    pub(crate) format: DrawableFormat,
+    pub(crate) front: Shared<Texture>,
+    pub(crate) back: Option<Shared<Texture>>,
+    pub(crate) depth_stencil: Option<Shared<Texture>>,
+    /// What a multisampled frame is resolved into, to be shown.
+    resolved: Option<Shared<Texture>>,
+    /// Few programs touch the front buffer, so swaps keep it up to date only once one has.
+    front_in_use: AtomicBool,
+    size: Mutex<[u32; 2]>,
+    window: Option<(Arc<Window>, SizeSource)>,
+    interval: AtomicU32,
+    /// Last, so that it destroys the images of the other fields.
+    owner: Owner,
+}
+
+struct Owner(Arc<Device>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        drop(Recorder::new(self.0.clone(), Arc::default()));
+    }
+}
+
+impl Drawable {
+    /// With no `window`, a pbuffer.
+    pub fn new(
+        device: Arc<Device>,
+        format: DrawableFormat,
+        size: [u32; 2],
+        window: Option<(Arc<Window>, SizeSource)>,
+    ) -> Arc<Self> {
+        let buffer = || Named::new(0, Texture::new(TextureTarget::Renderbuffer));
+        let drawable = Self {
+            format,
+            front: buffer(),
+            back: format.double_buffered.then(buffer),
+            depth_stencil: (format.depth_bits + format.stencil_bits > 0).then(buffer),
+            resolved: (format.samples > 1).then(buffer),
+            front_in_use: AtomicBool::new(!format.double_buffered),
+            size: Mutex::new(size),
+            window,
+            interval: AtomicU32::new(1),
+            owner: Owner(device),
+        };
+        drawable.define_buffers(size);
+        Arc::new(drawable)
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        *self.size.lock()
+    }
+
+    pub fn swap_interval(&self) -> u32 {
+        self.interval.load(Ordering::Relaxed)
+    }
+
+    pub fn set_swap_interval(&self, interval: u32) {
+        self.interval.store(interval, Ordering::Relaxed);
+    }
+
+    /// Takes on the window's present size, which discards the contents if it changed.
+    pub fn follow_window(&self) {
+        let Some((window, size_source)) = &self.window else { return };
+        let Some(new) = size_source() else { return window.report_lost() };
+        let mut size = self.size.lock();
+        if *size != new {
+            *size = new;
+            self.define_buffers(new);
+        }
+    }
+
+    fn define_buffers(&self, size: [u32; 2]) {
+        let (device, format) = (&self.owner.0, self.format);
+        let [width, height] = size.map(|side| side.clamp(1, device.capabilities().limits.image_size_2d));
+        let color = match (format.srgb, format.alpha) {
+            (false, false) => gl::RGB8,
+            (false, true) => gl::RGBA8,
+            (true, false) => gl::SRGB8,
+            (true, true) => gl::SRGB8_ALPHA8,
+        };
+        let depth_stencil = match (format.depth_bits, format.stencil_bits) {
+            (0, _) => gl::STENCIL_INDEX8,
+            (..=16, 0) => gl::DEPTH_COMPONENT16,
+            (_, 0) => gl::DEPTH_COMPONENT24,
+            _ => gl::DEPTH24_STENCIL8,
+        };
+        for (buffer, raw, samples) in [
+            (Some(&self.front), color, format.samples),
+            (self.back.as_ref(), color, format.samples),
+            (self.depth_stencil.as_ref(), depth_stencil, format.samples),
+            (self.resolved.as_ref(), color, 0),
+        ] {
+            if let (Some(buffer), Some(format)) = (buffer, InternalFormat::find(raw)) {
+                buffer.lock().define(device, 0, 0, LevelShape::new(device, format, [width, height, 1], samples));
+            }
+        }
+    }
+
+    /// Before the front buffer is read or drawn to. The back buffer keeps the last frame until it is drawn over.
+    pub(crate) fn use_front(&self, recorder: &mut Recorder) -> Result {
+        match &self.back {
+            Some(back) if !self.front_in_use.swap(true, Ordering::Relaxed) => copy_whole(recorder, back, &self.front),
+            _ => Ok(()),
+        }
+    }
+
+    fn show(&self, recorder: &mut Recorder, buffer: &Texture, interval: u32) -> Result {
+        let window = self.window.as_ref().map(|(window, _)| window.clone());
+        let shown = match &self.resolved {
+            Some(resolved) if window.is_some() => copy_whole(recorder, buffer, resolved).map(|()| &***resolved)?,
+            _ => buffer,
+        };
+        let image = shown.lock().home(recorder, 0, 0)?.image;
+        recorder.stream.take_credit();
+        recorder.stream.present(image.resource.use_in(&recorder.stream), window, interval);
+        Ok(())
+    }
+}
+
+impl Drop for Drawable {
+    fn drop(&mut self) {
+        if let Some((window, _)) = self.window.take() {
+            self.owner.0.link().close_window(window);
+        }
+    }
+}
+
+impl Context {
+    /// Gives the context its default framebuffer. With `None`s it is surfaceless.
+    pub fn make_current(&mut self, draw: Option<Arc<Drawable>>, read: Option<Arc<Drawable>>) {
+        draw.iter().chain(&read).for_each(|drawable| drawable.follow_window());
+        if let Some(draw) = draw.as_ref().filter(|_| !self.framebuffers.has_had_drawable()) {
+            let [width, height] = draw.size();
+            self.pipeline.viewport = Rect::of_size(width, height);
+            self.pipeline.scissor = self.pipeline.viewport;
+        }
+        self.framebuffers.set_drawables(draw, read, self.options.api);
+        self.dirty = Dirty::all();
+    }
+
+    /// When the context stops being current: flushes, and lets go of its drawables.
+    pub fn release_current(&mut self) {
+        self.flush();
+        self.make_current(None, None);
+    }
+
+    /// Ends the frame. It takes a present credit even where there is nothing to show.
+    pub fn swap_buffers(&mut self, drawable: &Drawable) -> std::result::Result<(), SwapError> {
+        let recorder = &mut self.recorder;
+        recorder.end_call();
+        let shown = drawable.back.as_ref().unwrap_or(&drawable.front);
+        if drawable.back.is_some() && drawable.front_in_use.load(Ordering::Relaxed) {
+            copy_whole(recorder, shown, &drawable.front).map_err(|_| SwapError::OutOfMemory)?;
+        }
+        drawable.show(recorder, shown, drawable.swap_interval()).map_err(|_| SwapError::OutOfMemory)?;
+        self.framebuffers.front_changed = false;
+        drawable.follow_window();
+        match &drawable.window {
+            _ if recorder.link().is_lost() => Err(SwapError::DeviceLost),
+            Some((window, _)) if window.is_lost() => Err(SwapError::WindowLost),
+            _ => Ok(()),
+        }
+    }
+
+    /// At a flush: shows what was drawn straight to a window's front buffer.
+    pub(crate) fn show_front_buffer(&mut self) {
+        if std::mem::take(&mut self.framebuffers.front_changed)
+            && let Some(drawable) = self.framebuffers.draw_drawable().filter(|drawable| drawable.window.is_some())
+            && let Err(error) = drawable.show(&mut self.recorder, &drawable.front, 0)
+        {
+            self.raise(error, "glFlush");
+        }
+    }
+}

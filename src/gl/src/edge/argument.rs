@@ -1,0 +1,66 @@
+//! The value given to a `*Parameter` command, in whichever of its many forms.
+
+use super::{GlEnum, In};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub enum Argument {
+    Int(i32),
+    Float(f32),
+    Ints(In<i32>),
+    Floats(In<f32>),
+    /// From the `Iiv` and `Iuiv` forms, whose colours are not normalised.
+    PureInts(In<i32>),
+    PureUints(In<u32>),
+}
+
+impl Argument {
+    pub fn int(self) -> Result<i32> {
+        match self {
+            Self::Int(value) => Ok(value),
+            Self::Ints(values) | Self::PureInts(values) => values.first(),
+            Self::PureUints(values) => values.first().map(u32::cast_signed),
+            Self::Float(_) | Self::Floats(_) => Ok(self.float()?.round() as i32),
+        }
+    }
+
+    pub fn unsigned(self) -> Result<u32> {
+        self.int()?.try_into().map_err(|_| Error::InvalidValue)
+    }
+
+    pub fn float(self) -> Result<f32> {
+        match self {
+            Self::Float(value) => Ok(value),
+            Self::Floats(values) => values.first(),
+            _ => Ok(self.int()? as f32),
+        }
+    }
+
+    pub fn parse<T: GlEnum>(self) -> Result<T> {
+        T::parse(self.int()? as u32)
+    }
+
+    /// Only the pointer forms can set a vector.
+    pub fn floats<const N: usize>(self) -> Result<[f32; N]> {
+        match self {
+            Self::Int(_) | Self::Float(_) => Err(Error::InvalidEnum),
+            Self::Floats(values) => values.array(),
+            Self::Ints(values) | Self::PureInts(values) => Ok(values.array()?.map(|value| value as f32)),
+            Self::PureUints(values) => Ok(values.array()?.map(|value| value as f32)),
+        }
+    }
+
+    pub fn color(self) -> Result<[f32; 4]> {
+        let scale = if matches!(self, Self::Ints(_)) { i32::MAX as f32 } else { 1.0 };
+        Ok(self.floats()?.map(|value| value / scale))
+    }
+
+    /// A colour as floats or as pure integers, whichever was given.
+    pub fn color_bits(self) -> Result<[u32; 4]> {
+        match self {
+            Self::PureInts(values) => Ok(values.array()?.map(i32::cast_unsigned)),
+            Self::PureUints(values) => values.array(),
+            _ => Ok(self.color()?.map(f32::to_bits)),
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! Transform feedback objects. Capture starts on the server at the first draw after a begin or a resume.
+
+use std::sync::Arc;
+
+use tuff_wire::{
+    Features, MAX_CAPTURE_BUFFERS, Placement,
+    record::{BeginCapture, EndCapture},
+};
+
+use crate::{
+    Context, Error, Result,
+    buffer::RangeBinding,
+    draw::{Dirty, Mode, Shape},
+    edge::{In, Out, Value},
+    error::{index_below, require},
+    gl,
+    names::{Names, name_of},
+    program::Executable,
+    recorder::Scratch,
+};
+
+struct Capture {
+    shape: Shape,
+    source: Arc<Executable>,
+    /// Where the server keeps how far each buffer is filled.
+    positions: Scratch,
+    paused: bool,
+    /// The server has captured since the begin, and is capturing now.
+    started: bool,
+    running: bool,
+    /// In ES, a draw that would not fit is an error.
+    vertices_left: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Feedback {
+    pub buffers: [RangeBinding; MAX_CAPTURE_BUFFERS],
+    capture: Option<Capture>,
+    pub label: Box<[u8]>,
+}
+
+impl Feedback {
+    pub fn is_active(&self) -> bool {
+        self.capture.is_some()
+    }
+
+    #[inline]
+    pub fn is_capturing(&self) -> bool {
+        self.capture.as_ref().is_some_and(|capture| !capture.paused)
+    }
+
+    pub fn accepts(&self, shape: Shape) -> bool {
+        self.capture.as_ref().is_none_or(|capture| capture.paused || capture.shape == shape)
+    }
+
+    /// Takes the room that a draw needs, where GL counts it.
+    #[inline]
+    pub fn reserve(&mut self, mode: Mode, count: u32, instances: u32) -> Result {
+        let Some(Capture { paused: false, vertices_left: Some(left), .. }) = &mut self.capture else { return Ok(()) };
+        let step = mode.list_step().ok_or(Error::InvalidOperation)?;
+        *left =
+            left.checked_sub(u64::from(count - count % step) * u64::from(instances)).ok_or(Error::InvalidOperation)?;
+        Ok(())
+    }
+}
+
+pub struct Feedbacks {
+    pub objects: Names<Feedback>,
+    bound: u32,
+    /// The programs of all active captures, paused ones too, which may not be relinked.
+    sources: Vec<Arc<Executable>>,
+}
+
+impl Default for Feedbacks {
+    fn default() -> Self {
+        Self { objects: Names::with_default(Feedback::default()), bound: 0, sources: Vec::new() }
+    }
+}
+
+impl Feedbacks {
+    #[inline]
+    pub fn current(&self) -> &Feedback {
+        self.objects.get(self.bound).expect("deleting the bound object binds the default one")
+    }
+
+    #[inline]
+    pub fn current_mut(&mut self) -> &mut Feedback {
+        self.objects.get_mut(self.bound).expect("deleting the bound object binds the default one")
+    }
+
+    pub fn captures_from(&self, executable: &Arc<Executable>) -> bool {
+        self.sources.iter().any(|source| Arc::ptr_eq(source, executable))
+    }
+}
+
+impl Context {
+    pub fn gen_transform_feedbacks(&mut self, count: u32, names: Out<u32>) {
+        self.feedbacks.objects.generate(count, names);
+    }
+
+    pub fn create_transform_feedbacks(&mut self, count: u32, names: Out<u32>) {
+        names.fill((0..count).map(|_| self.feedbacks.objects.add(|_| Feedback::default())));
+    }
+
+    pub fn is_transform_feedback(&mut self, name: u32) -> bool {
+        self.feedbacks.objects.is_object(name)
+    }
+
+    pub fn delete_transform_feedbacks(&mut self, count: u32, names: In<u32>) -> Result {
+        let (names, feedbacks) = (names.slice(count as usize)?, &mut self.feedbacks);
+        let is_active = |&name: &u32| name != 0 && feedbacks.objects.get(name).is_some_and(Feedback::is_active);
+        require(!names.iter().any(is_active), Error::InvalidOperation)?;
+        for &name in names.iter() {
+            feedbacks.objects.remove(name);
+            feedbacks.bound = if feedbacks.bound == name { 0 } else { feedbacks.bound };
+        }
+        self.recorder.end_call();
+        Ok(())
+    }
+
+    pub fn bind_transform_feedback(&mut self, target: u32, name: u32) -> Result {
+        require(target == gl::TRANSFORM_FEEDBACK, Error::InvalidEnum)?;
+        require(!self.feedbacks.current().is_capturing(), Error::InvalidOperation)?;
+        self.feedbacks.objects.get_or_make(name, false, Feedback::default)?;
+        self.feedbacks.bound = name;
+        Ok(())
+    }
+
+    pub fn begin_transform_feedback(&mut self, shape: Shape) -> Result {
+        if !self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK) {
+            self.refuse("Transform feedback on this device");
+            return Ok(());
+        }
+        let source = self.program.executable.clone().ok_or(Error::InvalidOperation)?;
+        let (feedback, strides) = (self.feedbacks.current(), &source.reflection().feedback.strides);
+        let written = || strides.iter().zip(&feedback.buffers).filter(|&(&stride, _)| stride > 0);
+        let ready = written().count() > 0 && written().all(|(_, point)| point.buffer.is_some());
+        require(ready && !feedback.is_active(), Error::InvalidOperation)?;
+        let room = |(stride, point): (&u32, &RangeBinding)| {
+            point.use_in(&self.recorder.stream).map_or(0, |range| range.size / stride)
+        };
+        let vertices_left = written().map(room).min().filter(|_| self.is_es()).map(u64::from);
+        let positions = self.recorder.scratch(4 * MAX_CAPTURE_BUFFERS as u64, Placement::Device)?;
+        self.feedbacks.sources.push(source.clone());
+        self.feedbacks.current_mut().capture =
+            Some(Capture { shape, source, positions, paused: false, started: false, running: false, vertices_left });
+        self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
+        Ok(())
+    }
+
+    /// For each draw that is captured.
+    pub(crate) fn capture(&mut self) -> Result {
+        let (Feedback { buffers, capture, .. }, stream) = (self.feedbacks.current_mut(), &mut self.recorder.stream);
+        let Some(capture) = capture.as_mut().filter(|capture| !capture.paused) else { return Ok(()) };
+        let strides = &capture.source.reflection().feedback.strides;
+        let buffers = std::array::from_fn(|index| {
+            let point = Some(&buffers[index]).filter(|_| strides.get(index).is_some_and(|&stride| stride > 0))?;
+            let range = point.use_in(stream)?;
+            Some(
+                point
+                    .buffer
+                    .as_ref()?
+                    .written_at(stream, range.offset..range.offset + range.size)
+                    .with_size(range.size & !3),
+            )
+        });
+        let positions = capture.positions.at(stream, 0);
+        if !std::mem::replace(&mut capture.running, true) {
+            stream.write(BeginCapture { buffers, positions, resume: std::mem::replace(&mut capture.started, true) });
+        }
+        Ok(())
+    }
+
+    fn stop_capture(&mut self) -> Result<&mut Capture> {
+        let capture = self.feedbacks.current_mut().capture.as_mut().ok_or(Error::InvalidOperation)?;
+        if std::mem::take(&mut capture.running) {
+            self.recorder.stream.write(EndCapture {});
+        }
+        self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
+        Ok(capture)
+    }
+
+    pub fn end_transform_feedback(&mut self) -> Result {
+        let source = self.stop_capture()?.source.clone();
+        self.feedbacks.current_mut().capture = None;
+        let sources = &mut self.feedbacks.sources;
+        if let Some(index) = sources.iter().position(|other| Arc::ptr_eq(other, &source)) {
+            sources.swap_remove(index);
+        }
+        self.recorder.end_call();
+        Ok(())
+    }
+
+    pub fn pause_transform_feedback(&mut self) -> Result {
+        require(self.feedbacks.current().is_capturing(), Error::InvalidOperation)?;
+        self.stop_capture()?.paused = true;
+        Ok(())
+    }
+
+    pub fn resume_transform_feedback(&mut self) -> Result {
+        let capture = self.feedbacks.current_mut().capture.as_mut();
+        capture
+            .filter(|capture| capture.paused && self.program.is(&capture.source))
+            .ok_or(Error::InvalidOperation)?
+            .paused = false;
+        self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
+        Ok(())
+    }
+
+    fn set_capture_buffer(&mut self, name: u32, index: u32, buffer: u32, offset: usize, size: Option<usize>) -> Result {
+        let feedback = self
+            .feedbacks
+            .objects
+            .get_mut(name)
+            .filter(|feedback| !feedback.is_active())
+            .ok_or(Error::InvalidOperation)?;
+        let buffer = if buffer == 0 { None } else { Some(self.shared.buffers.get(buffer).ok_or(Error::InvalidValue)?) };
+        feedback.buffers[index_below(index, MAX_CAPTURE_BUFFERS)?] = RangeBinding { buffer, offset, size };
+        Ok(())
+    }
+
+    pub fn transform_feedback_buffer_base(&mut self, name: u32, index: u32, buffer: u32) -> Result {
+        self.set_capture_buffer(name, index, buffer, 0, None)
+    }
+
+    pub fn transform_feedback_buffer_range(
+        &mut self,
+        name: u32,
+        index: u32,
+        buffer: u32,
+        offset: usize,
+        size: usize,
+    ) -> Result {
+        require(size > 0 && (offset | size).is_multiple_of(4), Error::InvalidValue)?;
+        self.set_capture_buffer(name, index, buffer, offset, Some(size))
+    }
+
+    fn feedback_parameter(&self, feedback: u32, name: u32, index: u32) -> Result<Value> {
+        let feedback = self.feedbacks.objects.get(feedback).ok_or(Error::InvalidOperation)?;
+        let point = || feedback.buffers.get(index as usize).ok_or(Error::InvalidValue);
+        Ok(match name {
+            gl::TRANSFORM_FEEDBACK_ACTIVE => feedback.is_active().into(),
+            gl::TRANSFORM_FEEDBACK_PAUSED => (feedback.is_active() && !feedback.is_capturing()).into(),
+            gl::TRANSFORM_FEEDBACK_BUFFER_BINDING => name_of(&point()?.buffer).into(),
+            gl::TRANSFORM_FEEDBACK_BUFFER_START => point()?.offset.into(),
+            gl::TRANSFORM_FEEDBACK_BUFFER_SIZE => point()?.size.unwrap_or(0).into(),
+            _ => return Err(Error::InvalidEnum),
+        })
+    }
+
+    pub fn get_transform_feedbackiv(&mut self, feedback: u32, name: u32, out: Out<i32>) -> Result {
+        require(matches!(name, gl::TRANSFORM_FEEDBACK_ACTIVE | gl::TRANSFORM_FEEDBACK_PAUSED), Error::InvalidEnum)?;
+        out.put(self.feedback_parameter(feedback, name, 0)?)
+    }
+
+    pub fn get_transform_feedbacki_v(&mut self, feedback: u32, name: u32, index: u32, out: Out<i32>) -> Result {
+        require(name == gl::TRANSFORM_FEEDBACK_BUFFER_BINDING, Error::InvalidEnum)?;
+        out.put(self.feedback_parameter(feedback, name, index)?)
+    }
+
+    pub fn get_transform_feedbacki_64_v(&mut self, feedback: u32, name: u32, index: u32, out: Out<i64>) -> Result {
+        require(
+            matches!(name, gl::TRANSFORM_FEEDBACK_BUFFER_START | gl::TRANSFORM_FEEDBACK_BUFFER_SIZE),
+            Error::InvalidEnum,
+        )?;
+        out.put(self.feedback_parameter(feedback, name, index)?)
+    }
+
+    pub(crate) fn feedback_state(&self, name: u32) -> Option<Value> {
+        match name {
+            gl::TRANSFORM_FEEDBACK_BINDING => Some(self.feedbacks.bound.into()),
+            gl::TRANSFORM_FEEDBACK_ACTIVE | gl::TRANSFORM_FEEDBACK_PAUSED => {
+                self.feedback_parameter(self.feedbacks.bound, name, 0).ok()
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! GL's object names.
+//!
+//! [`Names`] belongs to one context. [`SharedNames`] is a share group's table behind a lock, with a cache in each
+//! context that makes looking up a known name take no lock.
+
+use std::{
+    ops::Deref,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Result, edge::Out, error::require};
+
+/// Names from here on are the application's own inventions, and too sparse to index by.
+const DENSE_NAMES: usize = 1 << 20;
+
+#[derive(Default)]
+enum Slot<T> {
+    #[default]
+    Free,
+    /// Generated, but not yet an object.
+    Reserved,
+    Live(T),
+}
+
+/// Name 0 is never generated, but can hold a default object.
+pub struct Names<T> {
+    dense: Vec<Slot<T>>,
+    sparse: FxHashMap<u32, Slot<T>>,
+    freed: Vec<u32>,
+    last_generated: u32,
+}
+
+impl<T> Default for Names<T> {
+    fn default() -> Self {
+        Self { dense: Vec::new(), sparse: FxHashMap::default(), freed: Vec::new(), last_generated: 0 }
+    }
+}
+
+impl<T> Names<T> {
+    pub fn with_default(object: T) -> Self {
+        Self { dense: vec![Slot::Live(object)], ..Self::default() }
+    }
+
+    #[inline]
+    fn slot(&self, name: u32) -> &Slot<T> {
+        self.dense.get(name as usize).or_else(|| self.sparse.get(&name)).unwrap_or(&Slot::Free)
+    }
+
+    fn slot_or_insert(&mut self, name: u32) -> &mut Slot<T> {
+        let index = name as usize;
+        if index >= DENSE_NAMES {
+            return self.sparse.entry(name).or_default();
+        }
+        if index >= self.dense.len() {
+            self.dense.resize_with(index + 1, Slot::default);
+        }
+        &mut self.dense[index]
+    }
+
+    pub fn reserve(&mut self) -> u32 {
+        loop {
+            let name = self.freed.pop().unwrap_or_else(|| {
+                self.last_generated += 1;
+                self.last_generated
+            });
+            if let slot @ Slot::Free = self.slot_or_insert(name) {
+                *slot = Slot::Reserved;
+                return name;
+            }
+        }
+    }
+
+    /// `glGen*`.
+    pub fn generate(&mut self, count: u32, names: Out<u32>) {
+        names.fill((0..count).map(|_| self.reserve()));
+    }
+
+    pub fn add(&mut self, make: impl FnOnce(u32) -> T) -> u32 {
+        let name = self.reserve();
+        *self.slot_or_insert(name) = Slot::Live(make(name));
+        name
+    }
+
+    #[inline]
+    pub fn get(&self, name: u32) -> Option<&T> {
+        if let Slot::Live(object) = self.slot(name) { Some(object) } else { None }
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, name: u32) -> Option<&mut T> {
+        match self.dense.get_mut(name as usize).or_else(|| self.sparse.get_mut(&name)) {
+            Some(Slot::Live(object)) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// `glIs*`.
+    pub fn is_object(&self, name: u32) -> bool {
+        name != 0 && self.get(name).is_some()
+    }
+
+    /// For a first binding: makes the object of a generated name, or with `invent` of any name.
+    #[inline]
+    pub fn get_or_make(&mut self, name: u32, invent: bool, make: impl FnOnce() -> T) -> Result<&mut T> {
+        if self.get(name).is_none() {
+            require(invent || matches!(self.slot(name), Slot::Reserved), Error::InvalidOperation)?;
+            *self.slot_or_insert(name) = Slot::Live(make());
+        }
+        self.get_mut(name).ok_or(Error::InvalidOperation)
+    }
+
+    /// Frees the name, unless it is 0.
+    pub fn remove(&mut self, name: u32) -> Option<T> {
+        if name == 0 || matches!(self.slot(name), Slot::Free) {
+            return None;
+        }
+        if name <= self.last_generated {
+            self.freed.push(name);
+        }
+        match self.sparse.remove(&name).unwrap_or_else(|| std::mem::take(&mut self.dense[name as usize])) {
+            Slot::Live(object) => Some(object),
+            _ => None,
+        }
+    }
+}
+
+/// A shared object. It outlives its name for as long as something is bound or attached to it.
+pub struct Named<T> {
+    pub name: u32,
+    deleted: AtomicBool,
+    object: T,
+    pub label: Mutex<Box<[u8]>>,
+}
+
+pub type Shared<T> = Arc<Named<T>>;
+
+impl<T> Named<T> {
+    pub fn new(name: u32, object: T) -> Shared<T> {
+        Arc::new(Self { name, deleted: AtomicBool::new(false), object, label: Mutex::default() })
+    }
+
+    /// Whether `name` still means this object.
+    #[inline]
+    pub fn answers_to(&self, name: u32) -> bool {
+        self.name == name && !self.deleted.load(Ordering::Relaxed)
+    }
+}
+
+impl<T> Deref for Named<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.object
+    }
+}
+
+pub fn name_of<T>(binding: &Option<Shared<T>>) -> u32 {
+    binding.as_ref().map_or(0, |object| object.name)
+}
+
+/// Whether binding `name` here would change nothing.
+#[inline]
+pub fn is_bound<T>(binding: &Option<Shared<T>>, name: u32) -> bool {
+    binding.as_ref().map_or(name == 0, |object| object.answers_to(name))
+}
+
+/// Empties a binding that holds `object`.
+pub fn unbind<T>(binding: &mut Option<Shared<T>>, object: &Shared<T>) {
+    binding.take_if(|bound| Arc::ptr_eq(bound, object));
+}
+
+pub struct SharedNames<T> {
+    table: Arc<Mutex<Names<Shared<T>>>>,
+    /// Weak, so that an idle context keeps no deleted object's memory.
+    cache: Vec<Weak<Named<T>>>,
+}
+
+impl<T> Default for SharedNames<T> {
+    fn default() -> Self {
+        Self { table: Arc::default(), cache: Vec::new() }
+    }
+}
+
+impl<T> Clone for SharedNames<T> {
+    fn clone(&self) -> Self {
+        Self { table: self.table.clone(), cache: Vec::new() }
+    }
+}
+
+impl<T> SharedNames<T> {
+    pub fn generate(&self, count: u32, names: Out<u32>) {
+        self.table.lock().generate(count, names);
+    }
+
+    pub fn add(&self, object: T) -> u32 {
+        self.table.lock().add(|name| Named::new(name, object))
+    }
+
+    #[inline]
+    pub fn get(&mut self, name: u32) -> Option<Shared<T>> {
+        let cached = self.cache.get(name as usize).and_then(Weak::upgrade);
+        cached.filter(|object| object.answers_to(name)).or_else(|| self.look_up(name))
+    }
+
+    #[cold]
+    fn look_up(&mut self, name: u32) -> Option<Shared<T>> {
+        let object = self.table.lock().get(name)?.clone();
+        let index = name as usize;
+        if index < DENSE_NAMES {
+            self.cache.resize_with(self.cache.len().max(index + 1), Weak::new);
+            self.cache[index] = Arc::downgrade(&object);
+        }
+        Some(object)
+    }
+
+    /// For the commands that take a name in place of a binding.
+    #[inline]
+    pub fn existing(&mut self, name: u32) -> Result<Shared<T>> {
+        self.get(name).ok_or(Error::InvalidOperation)
+    }
+
+    /// What binding `name` binds: see [`Names::get_or_make`].
+    #[inline]
+    pub fn for_binding(&mut self, name: u32, invent: bool, make: impl FnOnce() -> T) -> Result<Option<Shared<T>>> {
+        if name == 0 {
+            return Ok(None);
+        }
+        match self.get(name) {
+            Some(object) => Ok(Some(object)),
+            None => Ok(Some(self.table.lock().get_or_make(name, invent, || Named::new(name, make()))?.clone())),
+        }
+    }
+
+    pub fn remove(&self, name: u32) -> Option<Shared<T>> {
+        let mut table = self.table.lock();
+        table.remove(name).inspect(|object| object.deleted.store(true, Ordering::Relaxed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_names_avoid_invented_ones() {
+        let mut names = Names::default();
+        assert_eq!(names.get_or_make(1, false, || 'a'), Err(Error::InvalidOperation));
+        for name in [1, u32::MAX] {
+            names.get_or_make(name, true, || 'a').unwrap();
+        }
+        assert_eq!(names.reserve(), 2);
+        assert!(!names.is_object(2));
+        assert_eq!(names.remove(u32::MAX), Some('a'));
+        assert_eq!(names.remove(1), Some('a'));
+        assert_eq!((names.reserve(), names.reserve()), (1, 3));
+    }
+
+    #[test]
+    fn a_cached_name_follows_deletion_and_reuse_in_another_context() {
+        let mut here = SharedNames::default();
+        let there = here.clone();
+        let name = there.add("old");
+        let bound = here.get(name).unwrap();
+        there.remove(name);
+        assert!(here.get(name).is_none());
+        assert_eq!(there.add("new"), name);
+        assert_eq!((**bound, **here.get(name).unwrap()), ("old", "new"));
+    }
+}

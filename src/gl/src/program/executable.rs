@@ -1,0 +1,258 @@
+//! The result of a successful link: its uniforms' values, its bindings, and the variants made from it.
+//!
+//! Contexts that share it may run at once, so what they can change is in atomics. GL promises no order between their
+//! changes, and relaxed atomics cost what plain loads and stores do.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU8, AtomicU32, Ordering::Relaxed},
+};
+
+use parking_lot::Mutex;
+use tuff_glsl::{
+    Block, DescriptorKind, Dim, Numeric, Reflection, Scalar, Stage, Storage, TextureType, Uniform, UniformType, Variant,
+};
+use tuff_wire::{
+    Binding, BindingKind, MAX_VERTEX_ATTRIBUTES, ProgramCode, ProgramHandle, Stages, record::CreateProgram,
+};
+
+use crate::{recorder::Recorder, resource::Resource, vertex::attribute_index};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Values(Numeric),
+    TextureUnit,
+    ImageUnit,
+}
+
+/// One element of a uniform.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub holds: Holds,
+    /// A word of the uniform image, or a slot.
+    pub start: u32,
+    /// In words, as is `column_stride`.
+    pub element_stride: u16,
+    pub column_stride: u16,
+    /// Elements from this one on, or `None` if the uniform is no array.
+    pub remaining: Option<u32>,
+}
+
+/// For each vertex input location, the vertex array's attribute that feeds it and the kind of number it takes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Inputs(pub [Option<(u8, Scalar)>; MAX_VERTEX_ATTRIBUTES]);
+
+/// A texture or image slot, and the unit that it reads.
+pub struct OpaqueSlot {
+    pub wanted: TextureType,
+    unit: AtomicU8,
+}
+
+impl OpaqueSlot {
+    #[inline]
+    pub fn unit(&self) -> usize {
+        self.unit.load(Relaxed).into()
+    }
+
+    /// Returns whether it changed.
+    pub fn set_unit(&self, unit: u8) -> bool {
+        let changed = self.unit() != usize::from(unit);
+        self.unit.store(unit, Relaxed);
+        changed
+    }
+}
+
+pub struct Executable {
+    linked: tuff_glsl::Program,
+    pub inputs: Inputs,
+    pub locations: Box<[Option<Location>]>,
+    /// By uniform: the location of its first element.
+    pub first_locations: Box<[Option<u32>]>,
+    /// The uniform image.
+    pub values: Box<[AtomicU32]>,
+    pub textures: Box<[OpaqueSlot]>,
+    pub images: Box<[OpaqueSlot]>,
+    /// By block: its binding point.
+    pub uniform_bindings: Box<[AtomicU32]>,
+    pub storage_bindings: Box<[AtomicU32]>,
+    variants: Mutex<Vec<(Variant, Resource<ProgramHandle>)>>,
+}
+
+fn wire_stage(stage: Stage) -> tuff_wire::Stage {
+    match stage {
+        Stage::Vertex => tuff_wire::Stage::Vertex,
+        Stage::Geometry => tuff_wire::Stage::Geometry,
+        Stage::Fragment => tuff_wire::Stage::Fragment,
+        Stage::Compute => tuff_wire::Stage::Compute,
+    }
+}
+
+fn inputs(reflection: &Reflection) -> Inputs {
+    let mut inputs = Inputs::default();
+    for attribute in &reflection.attributes {
+        let Some(first) = attribute.location else { continue };
+        for location in first..first + u32::from(attribute.ty.columns) * attribute.array_size.unwrap_or(1) {
+            inputs.0[location as usize] = Some((attribute_index(attribute.builtin, location), attribute.ty.scalar));
+        }
+    }
+    inputs
+}
+
+fn first_location(uniform: &Uniform) -> Option<Location> {
+    let (holds, start, element_stride, column_stride) = match (uniform.storage, uniform.ty) {
+        (Storage::Loose(at), UniformType::Numeric(ty)) => {
+            (Holds::Values(ty), at.offset / 4, at.array_stride / 4, at.matrix_stride / 4)
+        }
+        (Storage::Texture { slot, .. }, _) => (Holds::TextureUnit, slot, 1, 0),
+        (Storage::Image { slot, .. }, _) => (Holds::ImageUnit, slot, 1, 0),
+        _ => return None,
+    };
+    Some(Location {
+        holds,
+        start,
+        element_stride: element_stride as u16,
+        column_stride: column_stride as u16,
+        remaining: uniform.array_size,
+    })
+}
+
+/// Uniforms that chose their locations get them, and the rest come after.
+fn assign_locations(uniforms: &[Uniform]) -> (Vec<Option<Location>>, Vec<Option<u32>>) {
+    let count = |uniform: &Uniform| uniform.array_size.unwrap_or(1);
+    let mut next = uniforms.iter().filter_map(|uniform| Some(uniform.location? + count(uniform))).max().unwrap_or(0);
+    let mut locations = vec![None; next as usize];
+    let assign = |uniform: &Uniform| {
+        let first = first_location(uniform)?;
+        let number = uniform.location.unwrap_or_else(|| {
+            next += count(uniform);
+            locations.resize(next as usize, None);
+            next - count(uniform)
+        });
+        for element in 0..count(uniform) {
+            let start = first.start + element * u32::from(first.element_stride);
+            let remaining = first.remaining.map(|remaining| remaining - element);
+            locations[(number + element) as usize] = Some(Location { start, remaining, ..first });
+        }
+        Some(number)
+    };
+    let firsts = uniforms.iter().map(assign).collect();
+    (locations, firsts)
+}
+
+fn opaque_slots(reflection: &Reflection, images: bool) -> Box<[OpaqueSlot]> {
+    let mut slots = Vec::new();
+    for descriptor in &reflection.descriptors {
+        if let (DescriptorKind::Texture(wanted), false) | (DescriptorKind::Image(wanted), true) =
+            (descriptor.kind, images)
+        {
+            slots.extend((0..descriptor.count).map(|element| (descriptor.first_slot + element, wanted)));
+        }
+    }
+    slots.sort_by_key(|&(slot, _)| slot);
+    let slots: Box<[_]> = slots.into_iter().map(|(_, wanted)| OpaqueSlot { wanted, unit: AtomicU8::new(0) }).collect();
+    for uniform in &reflection.uniforms {
+        if let (Storage::Texture { slot, unit: Some(unit) }, false)
+        | (Storage::Image { slot, unit: Some(unit) }, true) = (uniform.storage, images)
+        {
+            for element in 0..uniform.array_size.unwrap_or(1) {
+                slots[(slot + element) as usize].set_unit((unit + element) as u8);
+            }
+        }
+    }
+    slots
+}
+
+impl Executable {
+    pub fn new(linked: tuff_glsl::Program) -> Self {
+        let reflection = linked.reflection();
+        let (locations, first_locations) = assign_locations(&reflection.uniforms);
+        let bindings =
+            |blocks: &[Block]| blocks.iter().map(|block| AtomicU32::new(block.binding.unwrap_or(0))).collect();
+        Self {
+            inputs: inputs(reflection),
+            locations: locations.into(),
+            first_locations: first_locations.into(),
+            values: reflection
+                .image
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&word| AtomicU32::new(u32::from_ne_bytes(word)))
+                .collect(),
+            textures: opaque_slots(reflection, false),
+            images: opaque_slots(reflection, true),
+            uniform_bindings: bindings(&reflection.uniform_blocks),
+            storage_bindings: bindings(&reflection.storage_blocks),
+            variants: Mutex::default(),
+            linked,
+        }
+    }
+
+    #[inline]
+    pub fn reflection(&self) -> &Reflection {
+        self.linked.reflection()
+    }
+
+    pub fn has_storage(&self) -> bool {
+        !(self.images.is_empty() && self.storage_bindings.is_empty() && self.reflection().counter_buffers.is_empty())
+    }
+
+    /// Whether samplers of two types read one unit, which GL forbids drawing with.
+    pub fn has_unit_clash(&self) -> bool {
+        self.textures.iter().enumerate().any(|(index, slot)| {
+            self.textures[..index].iter().any(|other| other.unit() == slot.unit() && other.wanted != slot.wanted)
+        })
+    }
+
+    /// The server's program for this state, made on first use.
+    pub fn variant(&self, recorder: &mut Recorder, state: &Variant) -> ProgramHandle {
+        let key = self.linked.relevant(state);
+        let mut variants = self.variants.lock();
+        let index = variants.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+            let resource = recorder.resource(recorder.link().handles.programs.allocate());
+            let stream = &mut recorder.stream;
+            let code = stream.enclose(Arc::new(self.code(&key)));
+            stream.write(CreateProgram { program: resource.use_in(stream), code });
+            // Variants are made lazily, so another context may name this one with no synchronisation of its own.
+            stream.publish();
+            variants.push((key, resource));
+            variants.len() - 1
+        });
+        variants[index].1.use_in(&recorder.stream)
+    }
+
+    fn code(&self, variant: &Variant) -> ProgramCode {
+        let reflection = self.reflection();
+        let bindings = reflection.descriptors.iter().map(|descriptor| Binding {
+            set: descriptor.set,
+            binding: descriptor.binding,
+            kind: match descriptor.kind {
+                DescriptorKind::UniformBuffer => BindingKind::UniformBuffer,
+                DescriptorKind::StorageBuffer => BindingKind::StorageBuffer,
+                DescriptorKind::Texture(ty) if ty.dim == Dim::Buffer => BindingKind::TexelBuffer,
+                DescriptorKind::Texture(_) => BindingKind::Texture,
+                DescriptorKind::Image(ty) if ty.dim == Dim::Buffer => BindingKind::StorageTexelBuffer,
+                DescriptorKind::Image(_) => BindingKind::StorageImage,
+            },
+            first_slot: descriptor.first_slot,
+            count: descriptor.count,
+            stages: descriptor
+                .stages
+                .iter()
+                .map(|stage| Stages::from_bits_retain(1 << wire_stage(stage) as u8))
+                .collect(),
+            written: descriptor.written,
+        });
+        ProgramCode {
+            stages: self
+                .linked
+                .emit(variant)
+                .into_iter()
+                .map(|module| (wire_stage(module.stage), module.words))
+                .collect(),
+            bindings: bindings.collect(),
+            push_constant_bytes: reflection.push_constant_bytes,
+            reads_vertex_index: reflection.usage.vertex_id,
+        }
+    }
+}

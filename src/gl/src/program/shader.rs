@@ -1,0 +1,146 @@
+//! Shader objects: their source, compiling it, and their queries.
+
+use parking_lot::Mutex;
+use tuff_glsl::{Extensions, Options, Policy, Stage};
+
+use super::{GlslObject, Lifetime};
+use crate::{
+    Context, Error, Result,
+    edge::{In, Out, Value},
+    error::require,
+    gl,
+};
+
+gl_enum! {
+    for Stage { Vertex = VERTEX_SHADER, Geometry = GEOMETRY_SHADER, Fragment = FRAGMENT_SHADER, Compute = COMPUTE_SHADER }
+}
+
+pub struct ShaderState {
+    pub(super) lifetime: Lifetime,
+    pub(super) stage: Stage,
+    source: Option<Vec<u8>>,
+    /// From the last compile, if it succeeded.
+    pub(super) compiled: Option<tuff_glsl::Shader>,
+    log: String,
+}
+
+/// The room that a query of `text` needs: none if there is no text.
+pub fn terminated_length(text: impl AsRef<[u8]>) -> usize {
+    let length = text.as_ref().len();
+    length + usize::from(length > 0)
+}
+
+impl ShaderState {
+    pub(super) fn parameter(&self, name: u32) -> Result<Value> {
+        Ok(match name {
+            gl::SHADER_TYPE => self.stage.into(),
+            gl::DELETE_STATUS => self.lifetime.doomed.into(),
+            gl::COMPILE_STATUS => self.compiled.is_some().into(),
+            gl::INFO_LOG_LENGTH => terminated_length(&self.log).into(),
+            gl::SHADER_SOURCE_LENGTH => self.source.as_ref().map_or(0, |source| source.len() + 1).into(),
+            _ => return Err(Error::InvalidEnum),
+        })
+    }
+}
+
+impl Context {
+    pub fn create_shader(&mut self, stage: Stage) -> Result<u32> {
+        require(stage != Stage::Geometry || !self.is_es(), Error::InvalidEnum)?;
+        let state =
+            ShaderState { lifetime: Lifetime::default(), stage, source: None, compiled: None, log: String::new() };
+        Ok(self.shared.glsl.add(GlslObject::Shader(Mutex::new(state))))
+    }
+
+    pub fn is_shader(&mut self, name: u32) -> bool {
+        self.glsl_object(name).is_ok_and(|object| object.shader().is_ok())
+    }
+
+    pub fn delete_shader(&mut self, name: u32) -> Result {
+        require(!self.is_program(name), Error::InvalidOperation)?;
+        self.delete_object_arb(name)
+    }
+
+    pub fn shader_source(&mut self, shader: u32, count: u32, strings: In<In<u8>>, lengths: In<i32>) -> Result {
+        let shader = self.glsl_object(shader)?;
+        let mut state = shader.shader()?;
+        let lengths = lengths.slice(if lengths.is_null() { 0 } else { count as usize })?;
+        let mut source = Vec::new();
+        for (index, string) in strings.slice(count as usize)?.iter().enumerate() {
+            let text = string.text(lengths.get(index).copied().unwrap_or(-1))?;
+            // Some programs count the terminator in the length.
+            source.extend_from_slice(text.strip_suffix(&[0]).unwrap_or(text));
+        }
+        state.source = Some(source);
+        Ok(())
+    }
+
+    pub(crate) fn glsl_options(&self, stage: Stage) -> Options {
+        let device = self.recorder.device();
+        Options {
+            policy: device.glsl_policy.unwrap_or(if self.is_es() { Policy::Strict } else { Policy::Lenient }),
+            // Compute works but is not listed yet, so no list of extensions would let it be written.
+            extensions: if stage == Stage::Compute { Extensions::all() } else { self.strings.glsl_extensions },
+            limits: device.limits.clone(),
+            ..Options::new(self.api())
+        }
+    }
+
+    pub fn compile_shader(&mut self, shader: u32) -> Result {
+        let shader = self.glsl_object(shader)?;
+        let state = &mut *shader.shader()?;
+        let compile = |source: &Vec<u8>| tuff_glsl::compile(state.stage, source, &self.glsl_options(state.stage));
+        (state.log, state.compiled) = match state.source.as_ref().map(compile) {
+            Some(Ok(compiled)) => (compiled.log().to_string(), Some(compiled)),
+            Some(Err(log)) => (log.to_string(), None),
+            None => ("error: the shader has no source\n".into(), None),
+        };
+        Ok(())
+    }
+
+    /// The compiler keeps nothing between shaders, so there is nothing to release.
+    pub fn release_shader_compiler(&mut self) {}
+
+    /// Tuff lists no binary formats, so every one is invalid.
+    pub fn shader_binary(
+        &mut self,
+        _count: u32,
+        _shaders: In<u32>,
+        _format: u32,
+        _binary: In<u8>,
+        _length: u32,
+    ) -> Result {
+        Err(Error::InvalidEnum)
+    }
+
+    pub fn get_shaderiv(&mut self, shader: u32, name: u32, out: Out<i32>) -> Result {
+        out.put(self.glsl_object(shader)?.shader()?.parameter(name)?)
+    }
+
+    pub fn get_shader_info_log(&mut self, shader: u32, room: u32, length: Out<i32>, log: Out<u8>) -> Result {
+        log.put_text(&self.glsl_object(shader)?.shader()?.log, room, length);
+        Ok(())
+    }
+
+    pub fn get_shader_source(&mut self, shader: u32, room: u32, length: Out<i32>, source: Out<u8>) -> Result {
+        source.put_text(self.glsl_object(shader)?.shader()?.source.as_deref().unwrap_or_default(), room, length);
+        Ok(())
+    }
+
+    pub fn get_shader_precision_format(
+        &mut self,
+        stage: Stage,
+        kind: u32,
+        range: Out<i32>,
+        precision: Out<i32>,
+    ) -> Result {
+        require(matches!(stage, Stage::Vertex | Stage::Fragment), Error::InvalidEnum)?;
+        let (exponents, bits) = match kind {
+            gl::LOW_FLOAT | gl::MEDIUM_FLOAT | gl::HIGH_FLOAT => ([127, 127], 23),
+            gl::LOW_INT | gl::MEDIUM_INT | gl::HIGH_INT => ([31, 30], 0),
+            _ => return Err(Error::InvalidEnum),
+        };
+        range.fill(exponents);
+        precision.set(bits);
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! A context's means of making the server do things: its stream, its transient memory, and the device's memory.
+//!
+//! Objects take a `&mut Recorder` rather than the whole context. Creating something that other contexts can name
+//! publishes, and running out of memory waits; both start a new chunk, so a caller takes its handles afterwards.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use tuff_wire::{
+    Allocation, BufferHandle, BufferOffset, Capabilities, Link, Mapping, Memory, Placement, Storage, Stream, WaitCause,
+    record::SetStorage,
+};
+
+use crate::{
+    Device, Error, Result,
+    context::Members,
+    resource::{Mortal, Resource, Stamps},
+    ring::Ring,
+};
+
+/// Offsets and sizes are 32 bits on the wire, and GL's queries are signed.
+pub const MAX_BUFFER_BYTES: u64 = i32::MAX as u64;
+
+pub struct Recorder {
+    pub stream: Stream,
+    device: Arc<Device>,
+    members: Members,
+    ring: Ring,
+}
+
+impl Recorder {
+    pub fn new(device: Arc<Device>, members: Members) -> Self {
+        members.fetch_add(1, Ordering::Relaxed);
+        Self { stream: Stream::new(device.link().clone()), device, members, ring: Ring::default() }
+    }
+
+    #[inline]
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    #[inline]
+    pub fn stream_and_device(&mut self) -> (&mut Stream, &Device) {
+        (&mut self.stream, &self.device)
+    }
+
+    #[inline]
+    pub fn link(&self) -> &Link {
+        self.stream.link()
+    }
+
+    #[inline]
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.link().capabilities
+    }
+
+    pub fn resource<H: Mortal>(&self, handle: H) -> Resource<H> {
+        Resource::new(handle, &self.device.graveyard)
+    }
+
+    /// Ends a command that may have recorded something or let go of an object.
+    #[inline]
+    pub fn end_call(&mut self) {
+        self.ring.retire(&self.stream);
+        self.device.graveyard.collect(&mut self.stream);
+        self.stream.end_call();
+    }
+
+    /// Whether another context can name this one's objects.
+    pub fn is_shared(&self) -> bool {
+        self.members.load(Ordering::Relaxed) > 1
+    }
+
+    /// After a record that changes what a shared buffer's handle means, so that no other context's can overtake it.
+    pub fn publish_if_shared(&mut self) {
+        if self.is_shared() {
+            self.stream.publish();
+        }
+    }
+
+    pub fn wait_for(&mut self, stamps: &Stamps, cause: WaitCause) {
+        for moment in stamps.pending() {
+            self.stream.wait(&moment, cause);
+        }
+    }
+
+    pub fn allocate(&mut self, size: u64, placement: Placement) -> Result<Allocation> {
+        allocate(&mut self.stream, size, placement)
+    }
+
+    pub fn charge(&mut self, kib: u32) -> Result {
+        with_memory(&mut self.stream, |memory| memory.charge(kib).then_some(()))
+    }
+
+    pub fn scratch(&mut self, size: u64, placement: Placement) -> Result<Scratch> {
+        Scratch::new(&mut self.stream, &self.device, size, placement)
+    }
+
+    /// Memory for the GPU to read, in this call or until the open chunk ends.
+    #[inline]
+    pub fn transient(&mut self, size: usize, alignment: u32) -> Result<(BufferOffset, &mut [u8])> {
+        self.ring.allocate(&mut self.stream, &self.device, size, alignment)
+    }
+
+    pub fn transient_copy(&mut self, bytes: &[u8], alignment: u32) -> Result<BufferOffset> {
+        let (start, room) = self.transient(bytes.len(), alignment)?;
+        room.copy_from_slice(bytes);
+        Ok(start)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.members.fetch_sub(1, Ordering::Relaxed);
+        self.ring = Ring::default();
+        self.end_call();
+    }
+}
+
+/// Tries once more after everything queued has been released, before it gives up.
+fn with_memory<T>(stream: &mut Stream, attempt: impl Fn(&dyn Memory) -> Option<T>) -> Result<T> {
+    let result = attempt(&*stream.link().memory).or_else(|| {
+        stream.finish(WaitCause::Memory);
+        attempt(&*stream.link().memory)
+    });
+    result.ok_or(Error::OutOfMemory)
+}
+
+fn allocate(stream: &mut Stream, size: u64, placement: Placement) -> Result<Allocation> {
+    if size > MAX_BUFFER_BYTES {
+        return Err(Error::OutOfMemory);
+    }
+    with_memory(stream, |memory| memory.allocate(size.max(1) as u32, placement))
+}
+
+/// A buffer for Tuff's own use, with one storage for life.
+pub struct Scratch {
+    pub resource: Resource<BufferHandle>,
+    allocation: Allocation,
+}
+
+impl Scratch {
+    pub fn new(stream: &mut Stream, device: &Device, size: u64, placement: Placement) -> Result<Self> {
+        let allocation = allocate(stream, size, placement)?;
+        let resource = Resource::new(stream.link().handles.buffers.allocate(), &device.graveyard);
+        stream.write(SetStorage { buffer: resource.use_in(stream), storage: allocation.storage, keep: 0 });
+        stream.hold(size);
+        Ok(Self { resource, allocation })
+    }
+
+    #[inline]
+    pub fn at(&self, stream: &Stream, offset: u32) -> BufferOffset {
+        BufferOffset { buffer: self.resource.use_in(stream), offset }
+    }
+
+    pub fn storage(&self) -> Storage {
+        self.allocation.storage
+    }
+
+    /// Only for host placements.
+    #[inline]
+    pub fn mapping(&mut self) -> &mut Mapping {
+        self.allocation.mapping.as_mut().expect("host storage is mapped")
+    }
+
+    /// Waits for what the records so far write into this `HostRead` buffer.
+    pub fn read_back(&mut self, recorder: &mut Recorder) -> &[u8] {
+        let storage = self.storage();
+        recorder.wait_for(&self.resource.stamps, WaitCause::Readback);
+        recorder.link().memory.invalidate(storage);
+        self.mapping().bytes(0..storage.size as usize)
+    }
+}

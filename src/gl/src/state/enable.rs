@@ -1,0 +1,159 @@
+//! The one table of what `glEnable` switches: in which APIs, and what it makes stale.
+
+use bitflags::bitflags;
+
+use crate::{
+    Api, Context, Error, Result,
+    draw::Dirty,
+    error::{index_below, require},
+    gl,
+};
+
+/// The APIs that have something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    Desktop,
+    Compatibility,
+    Es,
+}
+
+impl Scope {
+    #[inline]
+    pub fn includes(self, api: Api) -> bool {
+        match self {
+            Self::All => true,
+            Self::Desktop => api != Api::Es,
+            Self::Compatibility => api == Api::Compatibility,
+            Self::Es => api == Api::Es,
+        }
+    }
+}
+
+macro_rules! switches {
+    ($($name:ident in $scope:ident stales [$($dirty:ident)*];)*) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit { $($name),* }
+
+        bitflags! {
+            #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+            pub struct Enables: u64 { $(const $name = 1 << Bit::$name as u64;)* }
+        }
+
+        #[inline]
+        fn switch(api: Api, raw: u32) -> Option<(Enables, Dirty)> {
+            match raw {
+                $(gl::$name if Scope::$scope.includes(api) => Some((Enables::$name, Dirty::empty()$(.union(Dirty::$dirty))*)),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+// The clip distances come first, so that they are the low byte.
+switches! {
+    CLIP_DISTANCE0 in Desktop stales [VARIANT];
+    CLIP_DISTANCE1 in Desktop stales [VARIANT];
+    CLIP_DISTANCE2 in Desktop stales [VARIANT];
+    CLIP_DISTANCE3 in Desktop stales [VARIANT];
+    CLIP_DISTANCE4 in Desktop stales [VARIANT];
+    CLIP_DISTANCE5 in Desktop stales [VARIANT];
+    CLIP_DISTANCE6 in Desktop stales [VARIANT];
+    CLIP_DISTANCE7 in Desktop stales [VARIANT];
+    CULL_FACE in All stales [RASTER];
+    DEPTH_TEST in All stales [DEPTH_STENCIL];
+    STENCIL_TEST in All stales [DEPTH_STENCIL];
+    SCISSOR_TEST in All stales [VIEWPORT];
+    DITHER in All stales [];
+    POLYGON_OFFSET_FILL in All stales [RASTER];
+    POLYGON_OFFSET_LINE in Desktop stales [RASTER];
+    POLYGON_OFFSET_POINT in Desktop stales [RASTER];
+    PRIMITIVE_RESTART in Desktop stales [];
+    PRIMITIVE_RESTART_FIXED_INDEX in All stales [];
+    RASTERIZER_DISCARD in All stales [RASTER];
+    MULTISAMPLE in Desktop stales [RASTER];
+    SAMPLE_ALPHA_TO_COVERAGE in All stales [RASTER];
+    SAMPLE_ALPHA_TO_ONE in Desktop stales [RASTER];
+    SAMPLE_COVERAGE in All stales [RASTER];
+    SAMPLE_MASK in Desktop stales [RASTER];
+    COLOR_LOGIC_OP in Desktop stales [BLEND];
+    DEPTH_CLAMP in Desktop stales [RASTER];
+    FRAMEBUFFER_SRGB in Desktop stales [TARGET];
+    LINE_SMOOTH in Desktop stales [];
+    POLYGON_SMOOTH in Desktop stales [];
+    PROGRAM_POINT_SIZE in Desktop stales [VARIANT];
+    TEXTURE_CUBE_MAP_SEAMLESS in Desktop stales [TEXTURES];
+}
+
+impl Enables {
+    pub fn initial(api: Api) -> Self {
+        let always_on_in_es = Self::FRAMEBUFFER_SRGB | Self::PROGRAM_POINT_SIZE | Self::TEXTURE_CUBE_MAP_SEAMLESS;
+        Self::DITHER | Self::MULTISAMPLE | if api == Api::Es { always_on_in_es } else { Self::empty() }
+    }
+
+    pub fn clip_distances(self) -> u8 {
+        self.bits() as u8
+    }
+}
+
+impl Context {
+    #[inline]
+    fn set_enabled(&mut self, raw: u32, on: bool) -> Result {
+        if raw == gl::BLEND {
+            self.set_blended(u8::MAX, on);
+        } else if let Some((flag, dirty)) = switch(self.api(), raw) {
+            if self.pipeline.enabled.contains(flag) != on {
+                self.pipeline.enabled.toggle(flag);
+                self.dirty |= dirty;
+            }
+        } else {
+            *self.debug.switch(raw).ok_or(Error::InvalidEnum)? = on;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn set_blended(&mut self, buffers: u8, on: bool) {
+        let blended = if on { self.pipeline.blended | buffers } else { self.pipeline.blended & !buffers };
+        self.update(|state| &mut state.blended, blended, Dirty::BLEND);
+    }
+
+    #[inline]
+    pub fn enable(&mut self, raw: u32) -> Result {
+        self.set_enabled(raw, true)
+    }
+
+    #[inline]
+    pub fn disable(&mut self, raw: u32) -> Result {
+        self.set_enabled(raw, false)
+    }
+
+    pub fn is_enabled(&mut self, raw: u32) -> Result<bool> {
+        match switch(self.api(), raw) {
+            Some((flag, _)) => Ok(self.pipeline.enabled.contains(flag)),
+            None if raw == gl::BLEND => Ok(self.pipeline.blended & 1 != 0),
+            None => self.debug.switch(raw).map(|on| *on).ok_or(Error::InvalidEnum),
+        }
+    }
+
+    pub(super) fn draw_buffer_index(&self, index: u32) -> Result<usize> {
+        index_below(index, self.recorder.device().limits.draw_buffers as usize)
+    }
+
+    fn blend_bit(&self, raw: u32, index: u32) -> Result<u8> {
+        require(raw == gl::BLEND, Error::InvalidEnum)?;
+        Ok(1 << self.draw_buffer_index(index)?)
+    }
+
+    pub fn enablei(&mut self, raw: u32, index: u32) -> Result {
+        self.blend_bit(raw, index).map(|bit| self.set_blended(bit, true))
+    }
+
+    pub fn disablei(&mut self, raw: u32, index: u32) -> Result {
+        self.blend_bit(raw, index).map(|bit| self.set_blended(bit, false))
+    }
+
+    pub fn is_enabledi(&mut self, raw: u32, index: u32) -> Result<bool> {
+        Ok(self.pipeline.blended & self.blend_bit(raw, index)? != 0)
+    }
+}

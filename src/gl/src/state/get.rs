@@ -1,0 +1,190 @@
+//! `glGet*`: asks each concept in turn, and converts the answer. None of it crosses the wire but the timestamp.
+
+use std::{ffi::c_void, ptr};
+
+use tuff_wire::ColorMask;
+
+use super::set::hint_index;
+use crate::{
+    Api, Context, Error, Result,
+    edge::{Out, Value},
+    error::require,
+    gl,
+};
+
+fn mask_value(mask: ColorMask) -> Value {
+    [ColorMask::R, ColorMask::G, ColorMask::B, ColorMask::A].map(|channel| mask.contains(channel)).into()
+}
+
+impl Context {
+    fn stencil_state(&self, name: u32) -> Option<Value> {
+        use gl::*;
+        const NAMES: [[u32; 7]; 2] = [
+            [
+                STENCIL_FUNC,
+                STENCIL_FAIL,
+                STENCIL_PASS_DEPTH_FAIL,
+                STENCIL_PASS_DEPTH_PASS,
+                STENCIL_REF,
+                STENCIL_VALUE_MASK,
+                STENCIL_WRITEMASK,
+            ],
+            [
+                STENCIL_BACK_FUNC,
+                STENCIL_BACK_FAIL,
+                STENCIL_BACK_PASS_DEPTH_FAIL,
+                STENCIL_BACK_PASS_DEPTH_PASS,
+                STENCIL_BACK_REF,
+                STENCIL_BACK_VALUE_MASK,
+                STENCIL_BACK_WRITEMASK,
+            ],
+        ];
+        let (face, field) = self
+            .pipeline
+            .stencil
+            .iter()
+            .zip(NAMES)
+            .find_map(|(face, names)| Some((face, names.iter().position(|&n| n == name)?)))?;
+        Some(match field {
+            0 => face.test.compare.into(),
+            1 => face.test.fail.into(),
+            2 => face.test.depth_fail.into(),
+            3 => face.test.pass.into(),
+            4 => face.reference.clamp(0, 255).into(),
+            5 => face.compare_mask.into(),
+            _ => face.write_mask.into(),
+        })
+    }
+
+    fn blend_state(&self, name: u32, buffer: usize) -> Option<Value> {
+        let [color, alpha] = self.pipeline.blend[buffer];
+        Some(match name {
+            gl::BLEND => (self.pipeline.blended >> buffer & 1).into(),
+            gl::COLOR_WRITEMASK => mask_value(self.pipeline.color_masks[buffer]),
+            gl::BLEND_SRC | gl::BLEND_SRC_RGB => color.source.into(),
+            gl::BLEND_DST | gl::BLEND_DST_RGB => color.destination.into(),
+            gl::BLEND_SRC_ALPHA => alpha.source.into(),
+            gl::BLEND_DST_ALPHA => alpha.destination.into(),
+            gl::BLEND_EQUATION_RGB => color.op.into(),
+            gl::BLEND_EQUATION_ALPHA => alpha.op.into(),
+            _ => return None,
+        })
+    }
+
+    fn pipeline_state(&self, name: u32) -> Option<Value> {
+        let state = &self.pipeline;
+        let rect = |rect: tuff_wire::Rect| [rect.x, rect.y, rect.width as i32, rect.height as i32].into();
+        let color = |color: [f32; 4]| {
+            Value::units(if self.clamps(state.clamp_fragment) { color.map(|c| c.clamp(0.0, 1.0)) } else { color })
+        };
+        Some(match name {
+            gl::VIEWPORT => rect(state.viewport),
+            gl::SCISSOR_BOX => rect(state.scissor),
+            gl::DEPTH_RANGE => Value::units(state.depth_range),
+            gl::CULL_FACE_MODE => state.cull.into(),
+            gl::FRONT_FACE => state.front.into(),
+            gl::POLYGON_OFFSET_FACTOR => state.polygon_offset[0].into(),
+            gl::POLYGON_OFFSET_UNITS => state.polygon_offset[1].into(),
+            gl::LINE_WIDTH => state.line_width.into(),
+            gl::SAMPLE_COVERAGE_VALUE => state.sample_coverage.0.into(),
+            gl::SAMPLE_COVERAGE_INVERT => state.sample_coverage.1.into(),
+            gl::DEPTH_FUNC => state.depth_test.into(),
+            gl::DEPTH_WRITEMASK => state.depth_write.into(),
+            gl::BLEND_COLOR => color(state.blend_color),
+            gl::COLOR_CLEAR_VALUE => color(state.clear_color),
+            gl::DEPTH_CLEAR_VALUE => Value::units([state.clear_depth]),
+            gl::STENCIL_CLEAR_VALUE => state.clear_stencil.into(),
+            _ if self.is_es() => return None,
+            gl::CLIP_ORIGIN => state.clip_origin.into(),
+            gl::CLIP_DEPTH_MODE => state.clip_depth.into(),
+            gl::PRIMITIVE_RESTART_INDEX => state.restart_index.into(),
+            gl::PROVOKING_VERTEX => state.provoking.into(),
+            gl::POLYGON_MODE => state.polygon_modes.into(),
+            gl::POINT_SIZE => state.point_size.into(),
+            gl::POINT_FADE_THRESHOLD_SIZE => state.point_fade_threshold.into(),
+            gl::POINT_SPRITE_COORD_ORIGIN => state.point_origin.into(),
+            gl::LOGIC_OP_MODE => state.logic_op.into(),
+            gl::CLAMP_READ_COLOR => state.clamp_read.into(),
+            gl::CLAMP_VERTEX_COLOR if self.is_compatibility() => state.clamp_vertex.into(),
+            gl::CLAMP_FRAGMENT_COLOR if self.is_compatibility() => state.clamp_fragment.into(),
+            _ => return None,
+        })
+    }
+
+    fn context_state(&self, name: u32) -> Option<Value> {
+        let [major, minor] = self.recorder.device().version(self.api());
+        let flag = |on: bool, bit: u32| if on { bit } else { 0 };
+        Some(match (name, self.api()) {
+            (gl::MAJOR_VERSION, _) => major.into(),
+            (gl::MINOR_VERSION, _) => minor.into(),
+            (gl::NUM_EXTENSIONS, _) => self.strings.extensions.len().into(),
+            (gl::CONTEXT_FLAGS, _) => (flag(self.options.debug, gl::CONTEXT_FLAG_DEBUG_BIT)
+                | flag(self.options.forward_compatible, gl::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT))
+            .into(),
+            (gl::CONTEXT_PROFILE_MASK, Api::Core) => gl::CONTEXT_CORE_PROFILE_BIT.into(),
+            (gl::CONTEXT_PROFILE_MASK, Api::Compatibility) => gl::CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),
+            (gl::CURRENT_PROGRAM, _) => self.program.name().into(),
+            _ => self.pipeline.hints[hint_index(self.api(), name)?].into(),
+        })
+    }
+
+    fn state(&mut self, name: u32) -> Result<Value> {
+        (self.limit(name))
+            .or_else(|| self.pipeline_state(name))
+            .or_else(|| self.stencil_state(name))
+            .or_else(|| self.blend_state(name, 0))
+            .or_else(|| self.context_state(name))
+            .or_else(|| self.buffer_state(name))
+            .or_else(|| self.texture_state(name))
+            .or_else(|| self.pixel_store_state(name))
+            .or_else(|| self.framebuffer_state(name))
+            .or_else(|| self.vertex_state(name))
+            .or_else(|| self.feedback_state(name))
+            .or_else(|| self.debug.state(name))
+            .or_else(|| self.timestamp_state(name))
+            .map_or_else(|| self.is_enabled(name).map(Value::from), Ok)
+    }
+
+    fn indexed_state(&mut self, name: u32, index: u32) -> Result<Value> {
+        match name {
+            gl::SAMPLE_MASK_VALUE => {
+                require(index == 0, Error::InvalidValue).map(|()| self.pipeline.sample_mask.cast_signed().into())
+            }
+            gl::VERTEX_BINDING_BUFFER
+            | gl::VERTEX_BINDING_OFFSET
+            | gl::VERTEX_BINDING_STRIDE
+            | gl::VERTEX_BINDING_DIVISOR => self.vertices.current().binding_parameter(index, name),
+            _ if self.blend_state(name, 0).is_some() => {
+                self.blend_state(name, self.draw_buffer_index(index)?).ok_or(Error::InvalidEnum)
+            }
+            _ => self.indexed_buffer_state(name, index),
+        }
+    }
+
+    pub fn get_pointerv(&mut self, name: u32, out: Out<*mut c_void>) -> Result {
+        out.set(ptr::with_exposed_provenance_mut(self.debug.pointer(name).ok_or(Error::InvalidEnum)?));
+        Ok(())
+    }
+}
+
+macro_rules! getters {
+    ($($plain:ident $indexed:ident: $type:ty,)*) => {
+        impl Context {$(
+            pub fn $plain(&mut self, name: u32, out: Out<$type>) -> Result {
+                out.put(self.state(name)?)
+            }
+
+            pub fn $indexed(&mut self, name: u32, index: u32, out: Out<$type>) -> Result {
+                out.put(self.indexed_state(name, index)?)
+            }
+        )*}
+    };
+}
+
+getters! {
+    get_booleanv get_booleani_v: u8,
+    get_integerv get_integeri_v: i32,
+    get_integer_64v get_integer_64i_v: i64,
+    get_floatv get_floati_v: f32,
+    get_doublev get_doublei_v: f64,
+}

@@ -1,0 +1,143 @@
+//! The state of the fixed stages, its setters, and the queries of all state.
+
+mod enable;
+mod get;
+pub mod limits;
+mod pack;
+mod set;
+mod strings;
+
+pub use enable::Enables;
+pub use pack::widen_mask;
+pub use strings::Strings;
+use tuff_wire::{
+    BlendEquation, BlendFactor, BlendOp, ColorMask, Compare, Cull, LogicOp, MAX_COLOR_ATTACHMENTS, PolygonMode, Rect,
+    StencilFace,
+};
+
+use crate::Api;
+
+gl_enum! { Winding { Clockwise = CW, CounterClockwise = CCW } }
+gl_enum! { Provoking { First = FIRST_VERTEX_CONVENTION, Last = LAST_VERTEX_CONVENTION } }
+gl_enum! { Origin { LowerLeft = LOWER_LEFT, UpperLeft = UPPER_LEFT } }
+gl_enum! { ClipDepth { NegativeOneToOne = NEGATIVE_ONE_TO_ONE, ZeroToOne = ZERO_TO_ONE } }
+gl_enum! { Clamp { Never = FALSE, Always = TRUE, FixedOnly = FIXED_ONLY } }
+gl_enum! { Faces { Front = FRONT, Back = BACK, Both = FRONT_AND_BACK } }
+gl_enum! { Hint { DontCare = DONT_CARE, Fastest = FASTEST, Nicest = NICEST } }
+
+impl Faces {
+    /// Into an array that has the front first.
+    pub fn indices(self) -> std::ops::Range<usize> {
+        match self {
+            Self::Front => 0..1,
+            Self::Back => 1..2,
+            Self::Both => 0..2,
+        }
+    }
+
+    fn cull(self) -> Cull {
+        match self {
+            Self::Front => Cull::Front,
+            Self::Back => Cull::Back,
+            Self::Both => Cull::Both,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stencil {
+    pub test: StencilFace,
+    pub reference: i32,
+    pub compare_mask: u32,
+    pub write_mask: u32,
+}
+
+/// As GL keeps it. `pack` makes the wire's smaller forms from it.
+#[derive(Clone)]
+pub struct PipelineState {
+    pub enabled: Enables,
+    pub viewport: Rect,
+    pub depth_range: [f64; 2],
+    pub scissor: Rect,
+    pub clip_origin: Origin,
+    pub clip_depth: ClipDepth,
+    pub restart_index: u32,
+    pub provoking: Provoking,
+
+    pub cull: Faces,
+    pub front: Winding,
+    /// Front, then back, as is `stencil`.
+    pub polygon_modes: [PolygonMode; 2],
+    /// Factor, units and clamp.
+    pub polygon_offset: [f32; 3],
+    pub line_width: f32,
+    pub point_size: f32,
+    pub point_fade_threshold: f32,
+    pub point_origin: Origin,
+    pub sample_coverage: (f32, bool),
+    pub sample_mask: u32,
+
+    pub depth_test: Compare,
+    pub depth_write: bool,
+    pub stencil: [Stencil; 2],
+
+    /// A bit for each draw buffer.
+    pub blended: u8,
+    /// Colour, then alpha.
+    pub blend: [[BlendEquation; 2]; MAX_COLOR_ATTACHMENTS],
+    pub blend_color: [f32; 4],
+    pub color_masks: [ColorMask; MAX_COLOR_ATTACHMENTS],
+    pub logic_op: LogicOp,
+
+    pub clear_color: [f32; 4],
+    pub clear_depth: f64,
+    pub clear_stencil: i32,
+    pub clamp_read: Clamp,
+    pub clamp_vertex: Clamp,
+    pub clamp_fragment: Clamp,
+    pub hints: [Hint; set::HINTS.len()],
+}
+
+impl PipelineState {
+    pub fn new(api: Api) -> Self {
+        let replace = BlendEquation { source: BlendFactor::One, destination: BlendFactor::Zero, op: BlendOp::Add };
+        let stencil =
+            Stencil { test: StencilFace::default(), reference: 0, compare_mask: u32::MAX, write_mask: u32::MAX };
+        let compatibility = api == Api::Compatibility;
+        Self {
+            enabled: Enables::initial(api),
+            viewport: Rect::default(),
+            depth_range: [0.0, 1.0],
+            scissor: Rect::default(),
+            clip_origin: Origin::LowerLeft,
+            clip_depth: ClipDepth::NegativeOneToOne,
+            restart_index: 0,
+            provoking: Provoking::Last,
+            cull: Faces::Back,
+            front: Winding::CounterClockwise,
+            polygon_modes: [PolygonMode::Fill; 2],
+            polygon_offset: [0.0; 3],
+            line_width: 1.0,
+            point_size: 1.0,
+            point_fade_threshold: 1.0,
+            point_origin: Origin::UpperLeft,
+            sample_coverage: (1.0, false),
+            sample_mask: u32::MAX,
+            depth_test: Compare::Less,
+            depth_write: true,
+            stencil: [stencil; 2],
+            blended: 0,
+            blend: [[replace; 2]; MAX_COLOR_ATTACHMENTS],
+            blend_color: [0.0; 4],
+            color_masks: [ColorMask::all(); MAX_COLOR_ATTACHMENTS],
+            logic_op: LogicOp::Copy,
+            clear_color: [0.0; 4],
+            clear_depth: 1.0,
+            clear_stencil: 0,
+            clamp_read: Clamp::FixedOnly,
+            clamp_vertex: if compatibility { Clamp::Always } else { Clamp::Never },
+            clamp_fragment: if compatibility { Clamp::FixedOnly } else { Clamp::Never },
+            hints: [Hint::DontCare; set::HINTS.len()],
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! From GL's state and the target to the wire's forms. Pure functions.
+//!
+//! What has no effect is left at its default, so that it does not multiply pipelines.
+
+use tuff_wire::{
+    AttachmentBlend, Blend, BlendEquation, BlendFactor, BlendOp, Capabilities, ColorMask, Cull, DepthStencil,
+    DynamicValues, Features, FormatUses, Limits, PolygonMode, Raster, RasterFlags, Rect, StencilValues, Viewport,
+};
+
+use super::{Enables, Faces, Origin, PipelineState, Provoking, Winding};
+use crate::{Device, framebuffer::DrawTarget, texture::Base};
+
+/// Adds the channels that `base` lacks to a mask that writes all it has, since whole writes are cheaper.
+pub fn widen_mask(mask: ColorMask, base: Base) -> ColorMask {
+    let colors = ColorMask::from_bits_retain((1 << base.colors().max(usize::from(base != Base::Alpha))) - 1);
+    let present = if base.has_alpha() { colors | ColorMask::A } else { colors };
+    if mask.contains(present) { ColorMask::all() } else { mask & present }
+}
+
+/// For a target with no alpha, whose stored alpha means nothing and must count as 1.
+fn without_destination_alpha(factor: BlendFactor, is_alpha: bool) -> BlendFactor {
+    match factor {
+        BlendFactor::DestinationAlpha => BlendFactor::One,
+        BlendFactor::OneMinusDestinationAlpha => BlendFactor::Zero,
+        BlendFactor::SourceAlphaSaturate if !is_alpha => BlendFactor::Zero,
+        _ => factor,
+    }
+}
+
+/// Whether the device has `feature`. If not, the log says once that `what` goes without.
+fn granted(device: &Device, feature: Features, what: &'static str) -> bool {
+    let has = device.capabilities().has(feature);
+    if !has {
+        device.note_unsupported(what);
+    }
+    has
+}
+
+impl PipelineState {
+    fn has(&self, flag: Enables) -> bool {
+        self.enabled.contains(flag)
+    }
+
+    /// Vulkan has one mode for both faces, so that of a culled face gives way.
+    pub fn polygon_mode(&self) -> PolygonMode {
+        self.polygon_modes[usize::from(self.has(Enables::CULL_FACE) && self.cull == Faces::Front)]
+    }
+
+    pub fn uses_second_source(&self) -> bool {
+        let is_second = |factor| {
+            use BlendFactor::*;
+            matches!(factor, Source1Color | OneMinusSource1Color | Source1Alpha | OneMinusSource1Alpha)
+        };
+        self.blended & 1 != 0
+            && self.blend[0].iter().any(|equation| is_second(equation.source) || is_second(equation.destination))
+    }
+
+    pub fn pack_raster(&self, device: &Device, target: &DrawTarget) -> Raster {
+        let mode = Some(self.polygon_mode())
+            .filter(|&mode| {
+                mode == PolygonMode::Fill || granted(device, Features::POLYGON_MODES, "glPolygonMode on this device")
+            })
+            .unwrap_or_default();
+        let offset = match mode {
+            PolygonMode::Fill => Enables::POLYGON_OFFSET_FILL,
+            PolygonMode::Line => Enables::POLYGON_OFFSET_LINE,
+            PolygonMode::Point => Enables::POLYGON_OFFSET_POINT,
+        };
+        let samples = target.target.samples;
+        let per_sample = |flag| samples > 1 && self.has(Enables::MULTISAMPLE | flag);
+        let from_alpha = |flag| per_sample(flag) && target.colors[0].is_none_or(|format| !format.is_integer());
+
+        let mut flags = RasterFlags::empty();
+        // Rows keep GL's order, in which Vulkan's sign for a triangle's area is the opposite of GL's.
+        let clockwise = (self.front == Winding::CounterClockwise) == (self.clip_origin == Origin::LowerLeft);
+        flags.set(RasterFlags::FRONT_IS_CLOCKWISE, clockwise);
+        flags.set(RasterFlags::DISCARD, self.has(Enables::RASTERIZER_DISCARD));
+        flags.set(RasterFlags::DEPTH_BIAS, self.has(offset));
+        let clamps =
+            self.has(Enables::DEPTH_CLAMP) && granted(device, Features::DEPTH_CLAMP, "GL_DEPTH_CLAMP on this device");
+        flags.set(RasterFlags::DEPTH_CLAMP, clamps);
+        let last = self.provoking == Provoking::Last
+            && granted(device, Features::LAST_VERTEX_PROVOKES, "Flat shading from the last vertex on this device");
+        flags.set(RasterFlags::LAST_VERTEX_PROVOKES, last);
+        flags.set(RasterFlags::ALPHA_TO_COVERAGE, from_alpha(Enables::SAMPLE_ALPHA_TO_COVERAGE));
+        let to_one = from_alpha(Enables::SAMPLE_ALPHA_TO_ONE)
+            && granted(device, Features::ALPHA_TO_ONE, "GL_SAMPLE_ALPHA_TO_ONE on this device");
+        flags.set(RasterFlags::ALPHA_TO_ONE, to_one);
+
+        let mut covered = if per_sample(Enables::SAMPLE_MASK) { self.sample_mask } else { u32::MAX };
+        if per_sample(Enables::SAMPLE_COVERAGE) {
+            let (share, invert) = self.sample_coverage;
+            let mask = (1 << (share * f32::from(samples)) as u32) - 1;
+            covered &= if invert { !mask } else { mask };
+        }
+        let cull = if self.has(Enables::CULL_FACE) { self.cull.cull() } else { Cull::None };
+        Raster { cull, polygon_mode: mode, flags, masked_samples: (!covered & ((1 << samples) - 1)) as u16 }
+    }
+
+    pub fn pack_depth_stencil(&self, target: &DrawTarget) -> DepthStencil {
+        let depth_test = (self.has(Enables::DEPTH_TEST) && target.has_depth).then_some(self.depth_test);
+        DepthStencil {
+            depth_test,
+            depth_write: depth_test.is_some() && self.depth_write,
+            stencil: (self.has(Enables::STENCIL_TEST) && target.has_stencil)
+                .then(|| self.stencil.map(|face| face.test)),
+        }
+    }
+
+    fn pack_equations(
+        &self,
+        capabilities: &Capabilities,
+        target: &DrawTarget,
+        slot: usize,
+    ) -> Option<[BlendEquation; 2]> {
+        let (format, attachment) = (target.colors[slot]?, target.target.colors[slot]?);
+        let blends =
+            self.blended >> slot & 1 != 0 && capabilities.format(attachment.format).uses.contains(FormatUses::BLEND);
+        blends.then(|| {
+            [false, true].map(|is_alpha| {
+                let equation = self.blend[slot][usize::from(is_alpha)];
+                let [source, destination] = [equation.source, equation.destination].map(|factor| match equation.op {
+                    BlendOp::Min | BlendOp::Max => BlendFactor::One,
+                    _ if format.base.has_alpha() => factor,
+                    _ => without_destination_alpha(factor, is_alpha),
+                });
+                BlendEquation { source, destination, ..equation }
+            })
+        })
+    }
+
+    pub fn pack_blend(&self, device: &Device, target: &DrawTarget) -> Blend {
+        let logic =
+            self.has(Enables::COLOR_LOGIC_OP) && granted(device, Features::LOGIC_OP, "glLogicOp on this device");
+        let can_blend = !logic
+            && (!self.uses_second_source()
+                || granted(device, Features::DUAL_SOURCE_BLEND, "Dual-source blending on this device"));
+        let attachment = |slot: usize| match target.colors[slot] {
+            Some(format) => AttachmentBlend {
+                equations: self.pack_equations(device.capabilities(), target, slot).filter(|_| can_blend),
+                write: widen_mask(self.color_masks[slot], format.base),
+            },
+            None => AttachmentBlend::default(),
+        };
+        Blend { attachments: std::array::from_fn(attachment), logic_op: logic.then_some(self.logic_op) }
+    }
+
+    /// Vulkan has no empty viewport, so that is expressed by the scissor.
+    pub fn pack_viewport(&self, limits: &Limits, target: &DrawTarget) -> (Viewport, Rect) {
+        let [width, height] = [self.viewport.width, self.viewport.height].map(|side| side.max(1) as f32);
+        let [lowest, highest] = limits.viewport_bounds;
+        let place = |start: i32, side: f32| (start as f32).min(highest - side).max(lowest);
+        let [near, far] = self.depth_range.map(|depth| depth as f32);
+        let viewport =
+            Viewport { x: place(self.viewport.x, width), y: place(self.viewport.y, height), width, height, near, far };
+        let scissor =
+            if self.has(Enables::SCISSOR_TEST) { target.bounds().intersect(self.scissor) } else { target.bounds() };
+        (viewport, if self.viewport.is_empty() || scissor.is_empty() { Rect::default() } else { scissor })
+    }
+
+    pub fn pack_values(&self, limits: &Limits) -> DynamicValues {
+        let [depth_bias_slope, depth_bias_constant, depth_bias_clamp] = self.polygon_offset;
+        let width = if self.has(Enables::LINE_SMOOTH) { self.line_width } else { self.line_width.round().max(1.0) };
+        DynamicValues {
+            blend_constant: self.blend_color,
+            depth_bias_constant,
+            depth_bias_slope,
+            depth_bias_clamp,
+            line_width: width.clamp(limits.line_width[0], limits.line_width[1]),
+            stencil: self.stencil.map(|face| StencilValues {
+                reference: face.reference.clamp(0, 255) as u8,
+                compare_mask: face.compare_mask as u8,
+                write_mask: face.write_mask as u8,
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_ignore_channels_that_the_format_lacks() {
+        let rgb = ColorMask::R | ColorMask::G | ColorMask::B;
+        assert_eq!(widen_mask(rgb, Base::Rgb), ColorMask::all());
+        assert_eq!(widen_mask(rgb, Base::Rgba), rgb);
+        assert_eq!(widen_mask(rgb, Base::Alpha), ColorMask::empty());
+        assert_eq!(widen_mask(ColorMask::G | ColorMask::A, Base::Red), ColorMask::empty());
+    }
+}

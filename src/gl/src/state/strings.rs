@@ -1,0 +1,99 @@
+//! The version, renderer and extension strings. An extension is listed only where it works.
+
+use std::ffi::CString;
+
+use tuff_wire::Features;
+
+use super::enable::Scope;
+use crate::{Api, Context, Device, Error, Result, error::require, gl};
+
+macro_rules! extensions {
+    ($($scope:ident $(if $feature:ident)?: $($name:ident)*;)*) => {
+        &[$((Scope::$scope, Features::empty()$(.union(Features::$feature))?, &[$(concat!("GL_", stringify!($name))),*]),)*]
+    };
+}
+
+const EXTENSIONS: &[(Scope, Features, &[&str])] = extensions! {
+    All: EXT_texture_compression_s3tc EXT_texture_filter_anisotropic KHR_debug;
+    Desktop:
+        ARB_ES2_compatibility ARB_buffer_storage ARB_clip_control ARB_copy_buffer ARB_copy_image
+        ARB_depth_buffer_float ARB_direct_state_access ARB_draw_buffers ARB_draw_elements_base_vertex ARB_draw_instanced
+        ARB_explicit_attrib_location ARB_fragment_coord_conventions ARB_framebuffer_object ARB_framebuffer_sRGB
+        ARB_half_float_pixel ARB_half_float_vertex ARB_instanced_arrays ARB_internalformat_query
+        ARB_map_buffer_alignment ARB_map_buffer_range ARB_occlusion_query2 ARB_pixel_buffer_object
+        ARB_sampler_objects ARB_seamless_cube_map ARB_shader_bit_encoding ARB_shader_texture_lod ARB_sync
+        ARB_texture_buffer_range ARB_texture_compression_rgtc ARB_texture_float ARB_texture_multisample
+        ARB_texture_non_power_of_two ARB_texture_rectangle ARB_texture_rg ARB_texture_rgb10_a2ui ARB_texture_storage
+        ARB_texture_storage_multisample ARB_texture_swizzle ARB_uniform_buffer_object ARB_vertex_array_bgra
+        ARB_vertex_array_object ARB_vertex_attrib_binding ARB_vertex_type_2_10_10_10_rev
+        EXT_abgr EXT_blend_equation_separate EXT_draw_buffers2 EXT_draw_instanced EXT_framebuffer_blit
+        EXT_framebuffer_multisample EXT_framebuffer_sRGB EXT_packed_depth_stencil EXT_packed_float EXT_texture_array
+        EXT_texture_compression_rgtc EXT_texture_sRGB EXT_texture_shared_exponent EXT_texture_snorm EXT_texture_swizzle
+        EXT_vertex_array_bgra NV_conditional_render;
+    Desktop if DEPTH_CLAMP: ARB_depth_clamp;
+    Desktop if DUAL_SOURCE_BLEND: ARB_blend_func_extended;
+    Desktop if LAST_VERTEX_PROVOKES: ARB_provoking_vertex EXT_provoking_vertex;
+    Desktop if TIMESTAMPS: ARB_timer_query EXT_timer_query;
+    Desktop if TRANSFORM_FEEDBACK: EXT_transform_feedback;
+    Es:
+        EXT_buffer_storage EXT_color_buffer_float EXT_discard_framebuffer EXT_draw_buffers EXT_draw_elements_base_vertex
+        EXT_frag_depth EXT_map_buffer_range EXT_multi_draw_arrays EXT_shader_texture_lod EXT_texture_format_BGRA8888
+        EXT_texture_rg EXT_unpack_subimage OES_compressed_ETC1_RGB8_texture OES_depth24 OES_depth_texture
+        OES_draw_elements_base_vertex OES_element_index_uint OES_fbo_render_mipmap OES_mapbuffer OES_packed_depth_stencil
+        OES_rgb8_rgba8 OES_standard_derivatives OES_surfaceless_context OES_texture_3D OES_texture_npot
+        OES_vertex_array_object;
+};
+
+pub struct Strings {
+    renderer: CString,
+    version: CString,
+    pub extensions: Vec<CString>,
+    joined_extensions: CString,
+    pub glsl_extensions: tuff_glsl::Extensions,
+}
+
+fn terminated(text: &str) -> CString {
+    CString::new(text).unwrap_or_default()
+}
+
+impl Strings {
+    pub fn new(device: &Device, api: Api) -> Self {
+        let capabilities = device.capabilities();
+        let offered =
+            EXTENSIONS.iter().filter(|(scope, features, _)| scope.includes(api) && capabilities.has(*features));
+        let mut names: Vec<&str> = offered.flat_map(|(.., names)| *names).copied().collect();
+        names.sort_unstable();
+        let ([major, minor], tuff) = (device.version(api), concat!("Tuff ", env!("CARGO_PKG_VERSION")));
+        Self {
+            renderer: terminated(&format!("Tuff ({})", capabilities.device_name)),
+            version: terminated(&match api {
+                Api::Es => format!("OpenGL ES {major}.{minor} {tuff}"),
+                Api::Core => format!("{major}.{minor} (Core Profile) {tuff}"),
+                Api::Compatibility => format!("{major}.{minor} (Compatibility Profile) {tuff}"),
+            }),
+            extensions: names.iter().copied().map(terminated).collect(),
+            joined_extensions: terminated(&names.join(" ")),
+            glsl_extensions: tuff_glsl::Extensions::from_names(names),
+        }
+    }
+}
+
+impl Context {
+    pub fn get_string(&mut self, name: u32) -> Result<*const u8> {
+        let text = match name {
+            gl::VENDOR => c"Tuff",
+            gl::RENDERER => &self.strings.renderer,
+            gl::VERSION => &self.strings.version,
+            gl::SHADING_LANGUAGE_VERSION if self.is_es() => c"OpenGL ES GLSL ES 3.00",
+            gl::SHADING_LANGUAGE_VERSION => c"3.30",
+            gl::EXTENSIONS if self.api() != Api::Core => &self.strings.joined_extensions,
+            _ => return Err(Error::InvalidEnum),
+        };
+        Ok(text.as_ptr().cast())
+    }
+
+    pub fn get_stringi(&mut self, name: u32, index: u32) -> Result<*const u8> {
+        require(name == gl::EXTENSIONS, Error::InvalidEnum)?;
+        Ok(self.strings.extensions.get(index as usize).ok_or(Error::InvalidValue)?.as_ptr().cast())
+    }
+}

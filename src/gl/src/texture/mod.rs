@@ -1,0 +1,226 @@
+//! Texture objects, and the units that they are bound to.
+//!
+//! Renderbuffers and the buffers of drawables are textures too, with a target that no unit has.
+
+mod compressed;
+mod copy;
+mod define;
+mod download;
+mod format;
+mod levels;
+mod mipmap;
+mod parameter;
+mod sampler;
+mod sampling;
+mod storage_image;
+mod target;
+mod transfer;
+mod upload;
+
+pub use format::{Base, InternalFormat};
+pub use levels::{Home, Image, LevelShape, sample_counts};
+use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxHashMap;
+pub use sampler::{SamplerObject, SamplerState};
+pub use sampling::{Placeholders, Sampled};
+pub use storage_image::ImageUnit;
+pub use target::{ImageTarget, Part, TextureTarget};
+pub use transfer::{Direction, PixelStores, Transfer, client_layout};
+use tuff_pixel::Swizzle;
+
+use crate::{
+    Context, Error, Result,
+    buffer::RangeBinding,
+    draw::Dirty,
+    edge::{In, Out, Value},
+    error::{index_below, require},
+    gl,
+    names::{Named, Shared, is_bound, name_of, unbind},
+};
+
+const TARGETS: usize = TextureTarget::BINDABLE.len();
+
+pub struct Texture {
+    pub target: TextureTarget,
+    state: Mutex<TextureState>,
+}
+
+pub struct TextureState {
+    pub target: TextureTarget,
+    levels: levels::Levels,
+    /// Known since the levels or their range last changed.
+    chain: Option<sampling::Chain>,
+    pub sampler: SamplerState,
+    pub base_level: u32,
+    pub max_level: u32,
+    pub immutable_levels: Option<u32>,
+    swizzle: Swizzle,
+    /// `None` until the application chooses, since the default depends on the API.
+    depth_mode: Option<parameter::DepthMode>,
+    samples_stencil: bool,
+    generates_mipmaps: bool,
+    priority: f32,
+    buffer: Option<(RangeBinding, &'static InternalFormat)>,
+}
+
+impl Texture {
+    pub fn new(target: TextureTarget) -> Self {
+        let state = TextureState {
+            target,
+            levels: levels::Levels::default(),
+            chain: None,
+            sampler: if target == TextureTarget::Rectangle { SamplerState::RECTANGLE } else { SamplerState::INITIAL },
+            base_level: 0,
+            max_level: 1000,
+            immutable_levels: None,
+            swizzle: Swizzle::IDENTITY,
+            depth_mode: None,
+            samples_stencil: false,
+            generates_mipmaps: false,
+            priority: 1.0,
+            buffer: None,
+        };
+        Self { target, state: Mutex::new(state) }
+    }
+
+    #[inline]
+    pub fn lock(&self) -> MutexGuard<'_, TextureState> {
+        self.state.lock()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Unit {
+    textures: [Option<Shared<Texture>>; TARGETS],
+    pub sampler: Option<Shared<SamplerObject>>,
+}
+
+pub struct TextureUnits {
+    pub active: usize,
+    pub units: Box<[Unit]>,
+    /// The textures named 0.
+    defaults: [Shared<Texture>; TARGETS],
+    proxies: FxHashMap<(TextureTarget, u32), LevelShape>,
+    pub images: Box<[ImageUnit]>,
+}
+
+impl TextureUnits {
+    pub fn new(limits: &tuff_glsl::Limits) -> Self {
+        Self {
+            active: 0,
+            units: vec![Unit::default(); limits.combined_textures as usize].into(),
+            defaults: TextureTarget::BINDABLE.map(|target| Named::new(0, Texture::new(target))),
+            proxies: FxHashMap::default(),
+            images: vec![ImageUnit::default(); limits.image_units as usize].into(),
+        }
+    }
+
+    #[inline]
+    pub fn bound(&self, unit: usize, target: TextureTarget) -> &Shared<Texture> {
+        self.units[unit].textures[target as usize].as_ref().unwrap_or(&self.defaults[target as usize])
+    }
+}
+
+impl Context {
+    pub fn gen_textures(&mut self, count: u32, names: Out<u32>) {
+        self.shared.textures.generate(count, names);
+    }
+
+    pub fn create_textures(&mut self, target: TextureTarget, count: u32, names: Out<u32>) -> Result {
+        target.check_bindable(self.api())?;
+        names.fill((0..count).map(|_| self.shared.textures.add(Texture::new(target))));
+        Ok(())
+    }
+
+    pub fn is_texture(&mut self, name: u32) -> bool {
+        self.shared.textures.get(name).is_some()
+    }
+
+    pub fn delete_textures(&mut self, count: u32, names: In<u32>) -> Result {
+        for &name in names.slice(count as usize)?.iter() {
+            let Some(texture) = self.shared.textures.remove(name) else { continue };
+            for unit in &mut self.textures.units {
+                unbind(&mut unit.textures[texture.target as usize], &texture);
+            }
+            self.textures.images.iter_mut().for_each(|unit| unbind(&mut unit.texture, &texture));
+            self.framebuffers.detach(&texture);
+            self.dirty |= Dirty::IMAGES;
+        }
+        self.recorder.end_call();
+        Ok(())
+    }
+
+    #[inline]
+    pub fn active_texture(&mut self, unit: u32) -> Result {
+        let unit = unit.wrapping_sub(gl::TEXTURE0) as usize;
+        require(unit < self.textures.units.len(), Error::InvalidEnum)?;
+        self.textures.active = unit;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn bind_texture(&mut self, target: TextureTarget, name: u32) -> Result {
+        let (target, invent) = (target.check_bindable(self.api())?, self.invents_names());
+        let binding = &mut self.textures.units[self.textures.active].textures[target as usize];
+        if !is_bound(binding, name) {
+            let texture = self.shared.textures.for_binding(name, invent, || Texture::new(target))?;
+            require(texture.as_ref().is_none_or(|texture| texture.target == target), Error::InvalidOperation)?;
+            *binding = texture;
+        }
+        // Binding again is how a context asks to see another's changes.
+        self.dirty |= Dirty::TEXTURES;
+        Ok(())
+    }
+
+    pub fn bind_texture_unit(&mut self, unit: u32, name: u32) -> Result {
+        let unit = index_below(unit, self.textures.units.len())?;
+        let bindings = &mut self.textures.units[unit].textures;
+        if name == 0 {
+            *bindings = Default::default();
+        } else {
+            let texture = self.shared.textures.existing(name)?;
+            let target = texture.target;
+            bindings[target as usize] = Some(texture);
+        }
+        self.dirty |= Dirty::TEXTURES;
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn bound_texture(&self, target: TextureTarget) -> Result<&Shared<Texture>> {
+        Ok(self.textures.bound(self.textures.active, target.check_bindable(self.api())?))
+    }
+
+    /// The texture and face of a command that transfers pixels and has `dimensions` in its name.
+    fn image_at(&self, target: ImageTarget, dimensions: u8) -> Result<(Shared<Texture>, usize)> {
+        let valid = target.part != Part::Proxy && target.texture.has_pixels();
+        require(valid && target.texture.dimensions() == dimensions, Error::InvalidEnum)?;
+        Ok((self.bound_texture(target.texture)?.clone(), target.face()?))
+    }
+
+    /// The same for a command that takes a name. To those, a cube is three-dimensional.
+    fn named_image(&mut self, name: u32, dimensions: u8) -> Result<Shared<Texture>> {
+        let texture = self.shared.textures.existing(name)?;
+        let own = if texture.target == TextureTarget::Cube { 3 } else { texture.target.dimensions() };
+        require(texture.target.has_pixels() && own == dimensions, Error::InvalidOperation).map(|()| texture)
+    }
+
+    pub(crate) fn texture_state(&self, name: u32) -> Option<Value> {
+        let target = match name {
+            gl::ACTIVE_TEXTURE => return Some((gl::TEXTURE0 + self.textures.active as u32).into()),
+            gl::SAMPLER_BINDING => return Some(name_of(&self.textures.units[self.textures.active].sampler).into()),
+            gl::TEXTURE_BINDING_1D => TextureTarget::D1,
+            gl::TEXTURE_BINDING_2D => TextureTarget::D2,
+            gl::TEXTURE_BINDING_3D => TextureTarget::D3,
+            gl::TEXTURE_BINDING_1D_ARRAY => TextureTarget::D1Array,
+            gl::TEXTURE_BINDING_2D_ARRAY => TextureTarget::D2Array,
+            gl::TEXTURE_BINDING_RECTANGLE => TextureTarget::Rectangle,
+            gl::TEXTURE_BINDING_CUBE_MAP => TextureTarget::Cube,
+            gl::TEXTURE_BINDING_BUFFER => TextureTarget::Buffer,
+            gl::TEXTURE_BINDING_2D_MULTISAMPLE => TextureTarget::Multisample,
+            gl::TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY => TextureTarget::MultisampleArray,
+            _ => return None,
+        };
+        Some(self.bound_texture(target).ok()?.name.into())
+    }
+}

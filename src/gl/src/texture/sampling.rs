@@ -1,0 +1,217 @@
+//! What a shader gets when it samples a texture: the view and sampler of a complete one, or else a placeholder.
+
+use std::sync::Arc;
+
+use tuff_glsl::{Scalar, TextureType};
+use tuff_pixel::{Channel, Format, Numeric, Swizzle};
+use tuff_wire::{
+    Aspects, BufferRange, Compare, Filter, FloatBits, FormatUses, ImageDescription, ImageUsage, Sampler, View, Wrap,
+};
+
+use super::{Image, LevelShape, SamplerState, TextureState, TextureTarget, parameter::DepthMode, sample_counts};
+use crate::{Api, Result, recorder::Recorder};
+
+/// What fills a texture slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sampled {
+    Image(View, Sampler),
+    Buffer(BufferRange, Format),
+}
+
+/// The levels that sampling would use, and whether they are all there.
+#[derive(Clone, Copy)]
+pub struct Chain {
+    pub first: u32,
+    pub last: u32,
+    /// The first level's, if it is complete.
+    pub top: Option<LevelShape>,
+    pub mipmap_complete: bool,
+}
+
+pub fn scalar_of(numeric: Numeric) -> Scalar {
+    match numeric {
+        Numeric::Uint => Scalar::Uint,
+        Numeric::Sint => Scalar::Int,
+        _ => Scalar::Float,
+    }
+}
+
+impl TextureState {
+    #[inline]
+    pub fn chain(&mut self) -> Chain {
+        self.chain.unwrap_or_else(|| *self.chain.insert(self.find_chain()))
+    }
+
+    fn find_chain(&self) -> Chain {
+        let (first, limit) = match self.immutable_levels {
+            Some(levels) => {
+                let first = self.base_level.min(levels - 1);
+                (first, self.max_level.clamp(first, levels - 1))
+            }
+            None => (self.base_level, self.max_level),
+        };
+        let continues = |top: &LevelShape, level| {
+            let face_fits =
+                |face| self.shape(level, face).is_some_and(|own| top.continues_in(self.target, level - first, &own));
+            (0..self.target.faces()).all(face_fits)
+        };
+        let top = self.shape(first, 0).filter(|top| !top.is_empty() && continues(top, first));
+        let last = top.map_or(first, |top| (first + self.target.chain_length(top.size) - 1).min(limit));
+        let mipmap_complete =
+            top.is_some_and(|top| first <= last && (first..=last).all(|level| continues(&top, level)));
+        Chain { first, last, top, mipmap_complete }
+    }
+
+    pub fn is_complete(&mut self, sampler: &SamplerState) -> bool {
+        let chain = self.chain();
+        let mipmapped = self.target.has_mipmaps() && sampler.minify.filters().1.is_some();
+        if mipmapped { chain.mipmap_complete } else { chain.top.is_some() }
+    }
+
+    fn depth_swizzle(&self, api: Api, shape: LevelShape) -> Swizzle {
+        use Channel::*;
+        let legacy = api == Api::Compatibility || (api == Api::Es && !shape.format.is_sized());
+        Swizzle(match self.depth_mode.unwrap_or(if legacy { DepthMode::Luminance } else { DepthMode::Red }) {
+            DepthMode::Red => [R, Zero, Zero, One],
+            DepthMode::Luminance => [R, R, R, One],
+            DepthMode::Intensity => [R; 4],
+            DepthMode::Alpha => [Zero, Zero, Zero, R],
+        })
+    }
+
+    /// `None` if the texture is incomplete, or of a kind that `wanted` cannot sample.
+    pub fn sampled(
+        &mut self,
+        recorder: &mut Recorder,
+        api: Api,
+        sampler: Option<SamplerState>,
+        wanted: TextureType,
+    ) -> Result<Option<Sampled>> {
+        if self.target == TextureTarget::Buffer {
+            let suits = self.buffer.as_ref().filter(|(_, format)| scalar_of(format.numeric()) == wanted.scalar);
+            return Ok(suits.and_then(|(binding, format)| {
+                Some(Sampled::Buffer(binding.use_in(&recorder.stream)?, format.nominal()))
+            }));
+        }
+        let state = if wanted.multisampled { SamplerState::RECTANGLE } else { sampler.unwrap_or(self.sampler) };
+        let chain = self.chain();
+        let Some(shape) = chain.top.filter(|_| self.is_complete(&state)) else { return Ok(None) };
+
+        let available = shape.format.base.aspects();
+        let (aspects, scalar, swizzle) = if available == Aspects::COLOR {
+            (available, scalar_of(shape.format.numeric()), shape.format.base.sampled())
+        } else if available == Aspects::STENCIL || (self.samples_stencil && available.contains(Aspects::STENCIL)) {
+            (Aspects::STENCIL, Scalar::Uint, Swizzle([Channel::R, Channel::Zero, Channel::Zero, Channel::One]))
+        } else {
+            (Aspects::DEPTH, Scalar::Float, self.depth_swizzle(api, shape))
+        };
+        let (minify, mipmap) = state.minify.filters();
+        let filters = [Some(state.magnify), Some(minify), mipmap].contains(&Some(Filter::Linear));
+        let unfilterable = scalar != Scalar::Float && !wanted.multisampled;
+        if scalar != wanted.scalar || (wanted.shadow && aspects != Aspects::DEPTH) || (filters && unfilterable) {
+            return Ok(None);
+        }
+
+        // `texelFetch` reaches every level of a complete chain, whatever the filter.
+        let last = if chain.mipmap_complete { chain.last } else { chain.first };
+        let (target, swizzle) =
+            (self.target, if wanted.shadow { Swizzle::IDENTITY } else { swizzle.then(self.swizzle) });
+        let (image, first_level) = self.gather(recorder, chain.first..=last)?;
+        let view = View {
+            image: image.resource.use_in(&recorder.stream),
+            shape: target.view_shape(),
+            format: shape.stored,
+            aspects,
+            swizzle,
+            first_level,
+            levels: (last - chain.first + 1) as u8,
+            first_layer: 0,
+            layers: if target == TextureTarget::D3 { 1 } else { image.description.size[2] as u16 },
+        };
+        Ok(Some(Sampled::Image(view, describe(recorder, &state, shape, wanted))))
+    }
+}
+
+fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted: TextureType) -> Sampler {
+    let capabilities = recorder.capabilities();
+    let integer = wanted.scalar != Scalar::Float;
+    let can_filter = !integer && (wanted.shadow || capabilities.format(shape.stored).uses.contains(FormatUses::FILTER));
+    let allowed = |filter| if can_filter { filter } else { Filter::Nearest };
+    let (minify, mipmap) = state.minify.filters();
+    let wrap = state.wrap.map(|mode| mode.wrap());
+    let clamp = |low: f32| state.border.map(|bits| f32::from_bits(bits).clamp(low, 1.0).to_bits());
+    let uses_border = wrap.contains(&Wrap::ClampToBorder);
+    let max_bias = capabilities.limits.lod_bias;
+    Sampler {
+        magnify: allowed(state.magnify),
+        minify: allowed(minify),
+        mipmap: mipmap.map(allowed),
+        wrap,
+        compare: wanted.shadow.then_some(state.compare),
+        anisotropy: if can_filter { state.anisotropy.min(capabilities.limits.anisotropy) as u8 } else { 1 },
+        separate_faces: false,
+        integer_border: uses_border && integer,
+        min_lod: FloatBits::new(state.min_lod.min(state.max_lod)),
+        max_lod: FloatBits::new(state.max_lod.max(state.min_lod)),
+        lod_bias: FloatBits::new(state.lod_bias.clamp(-max_bias, max_bias)),
+        border: match shape.format.numeric() {
+            _ if !uses_border => [0; 4],
+            Numeric::Unorm if !integer => clamp(0.0),
+            Numeric::Snorm => clamp(-1.0),
+            _ => state.border,
+        },
+    }
+}
+
+/// One-texel images for the slots that GL leaves empty and Vulkan may not.
+#[derive(Default)]
+pub struct Placeholders(Vec<Arc<Image>>);
+
+impl Placeholders {
+    pub fn format(wanted: TextureType) -> Format {
+        match wanted.scalar {
+            _ if wanted.shadow => Format::D16Unorm,
+            Scalar::Int => Format::Rgba8Sint,
+            Scalar::Uint => Format::Rgba8Uint,
+            Scalar::Float | Scalar::Bool => Format::Rgba8Unorm,
+        }
+    }
+
+    pub fn view(&mut self, recorder: &mut Recorder, wanted: TextureType, usage: ImageUsage) -> Result<View> {
+        let (target, format) = (TextureTarget::of_sampler(wanted), Self::format(wanted));
+        let samples = sample_counts(recorder.device(), format).next().filter(|_| wanted.multisampled).unwrap_or(1);
+        let layers = target.faces() as u16;
+        let description = ImageDescription {
+            shape: target.image_shape(),
+            format,
+            size: [1, 1, layers.into()],
+            levels: 1,
+            samples,
+            usage,
+        };
+        let index = self.0.iter().position(|image| image.description == description).unwrap_or(self.0.len());
+        if index == self.0.len() {
+            self.0.push(Image::new(recorder, description)?);
+        }
+        Ok(View {
+            image: self.0[index].resource.use_in(&recorder.stream),
+            shape: target.view_shape(),
+            format,
+            aspects: if wanted.shadow { Aspects::DEPTH } else { Aspects::COLOR },
+            swizzle: Swizzle::IDENTITY,
+            first_level: 0,
+            levels: 1,
+            first_layer: 0,
+            layers,
+        })
+    }
+
+    /// Samples as opaque black, through a swizzle or a comparison, so the texel never needs writing.
+    pub fn black(&mut self, recorder: &mut Recorder, wanted: TextureType) -> Result<Sampled> {
+        let mut view = self.view(recorder, wanted, ImageUsage::empty())?;
+        if !wanted.shadow {
+            view.swizzle = Swizzle([Channel::Zero, Channel::Zero, Channel::Zero, Channel::One]);
+        }
+        Ok(Sampled::Image(view, Sampler { compare: wanted.shadow.then_some(Compare::Never), ..Sampler::default() }))
+    }
+}

@@ -1,0 +1,248 @@
+//! Planning how a vertex array feeds a program's inputs.
+//!
+//! Attributes that are interleaved in one memory share a *feed*, which is one binding on the wire, so that switching
+//! between arrays of one shape costs one small record. Layouts are interned by value: equal ids mean equal layouts.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tuff_glsl::Scalar;
+use tuff_wire::{Capabilities, Component, Features, Fetch, MAX_VERTEX_ATTRIBUTES, VertexAttribute, VertexFormat};
+
+use super::{VertexArray, VertexArrays};
+use crate::{Device, Error, Result, program::Inputs};
+
+/// Numbers a context's layouts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LayoutId(u32);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct InputsId(u32);
+
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    inputs: InputsId,
+    layout: LayoutId,
+    /// The layout rests on the distance between two bindings.
+    pub joins_bindings: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Feed {
+    /// The vertex array's binding that it starts at.
+    pub binding: u8,
+    /// How many bytes of each element are read.
+    pub extent: u32,
+    /// The format and offset of the one attribute in it, if the device cannot fetch that as it is.
+    pub conversion: Option<(VertexFormat, u16)>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Layout {
+    pub attributes: SmallVec<[VertexAttribute; 8]>,
+    /// By wire binding.
+    pub feeds: SmallVec<[Feed; 2]>,
+    /// The attributes that have no array. Their values are packed together, in the binding after the feeds.
+    pub constants: SmallVec<[u8; 8]>,
+    /// The locations whose signed, and whose unsigned, integers the shader must turn into floats.
+    pub casts: [u32; 2],
+}
+
+#[derive(Default)]
+pub struct Layouts {
+    all: Vec<Layout>,
+    ids: FxHashMap<Layout, LayoutId>,
+    last: Option<LayoutId>,
+    known_inputs: Vec<Inputs>,
+    inputs: InputsId,
+}
+
+impl Layouts {
+    #[inline]
+    pub fn get(&self, id: LayoutId) -> &Layout {
+        &self.all[id.0 as usize]
+    }
+
+    /// Says which inputs to plan for.
+    pub fn set_inputs(&mut self, inputs: &Inputs) {
+        if self.known_inputs.get(self.inputs.0 as usize) != Some(inputs) {
+            let index = self.known_inputs.iter().position(|known| known == inputs).unwrap_or_else(|| {
+                self.known_inputs.push(*inputs);
+                self.known_inputs.len() - 1
+            });
+            self.inputs = InputsId(index as u32);
+        }
+    }
+
+    fn intern(&mut self, layout: Layout) -> LayoutId {
+        // Programs that set pointers before every draw mostly set the same shape, and need no hashing.
+        let id = self.last.filter(|&last| *self.get(last) == layout).unwrap_or_else(|| {
+            *self.ids.entry(layout).or_insert_with_key(|layout| {
+                self.all.push(layout.clone());
+                LayoutId(self.all.len() as u32 - 1)
+            })
+        });
+        *self.last.insert(id)
+    }
+}
+
+/// The 32-bit format that a shader input of this kind takes.
+fn natural(scalar: Scalar, count: u8) -> VertexFormat {
+    let integers = |component| VertexFormat { component, fetch: Fetch::Integer, ..VertexFormat::floats(count) };
+    match scalar {
+        Scalar::Int => integers(Component::I32),
+        Scalar::Uint => integers(Component::U32),
+        Scalar::Float | Scalar::Bool => VertexFormat::floats(count),
+    }
+}
+
+/// The format in which the device gives `scalar` from data of `format`, if there is one.
+fn fetched(capabilities: &Capabilities, format: VertexFormat, scalar: Scalar) -> Option<VertexFormat> {
+    let gives = match format.fetch {
+        Fetch::Integer if format.component.is_unsigned() => Scalar::Uint,
+        Fetch::Integer => Scalar::Int,
+        Fetch::Float | Fetch::Normalized => Scalar::Float,
+    };
+    if gives != scalar {
+        // GL leaves this undefined, Vulkan forbids it, and programs expect the bits.
+        return (format.converted() == format).then(|| natural(scalar, format.count));
+    }
+    let for_casting = VertexFormat { fetch: Fetch::Integer, ..format };
+    let can_cast = format.fetch == Fetch::Float && !format.component.is_float();
+    let is_universal = format.converted() == format;
+    let mut candidates = [Some(format), can_cast.then_some(for_casting)].into_iter().flatten();
+    candidates.find(|format| is_universal || capabilities.vertex_formats.contains(format))
+}
+
+impl VertexArray {
+    /// The attribute that an input reads. Generic attribute 0 and the legacy position stand in for each other.
+    fn feeding(&self, index: u8) -> Option<usize> {
+        let candidates = if usize::from(index) % MAX_VERTEX_ATTRIBUTES == 0 {
+            [0, MAX_VERTEX_ATTRIBUTES]
+        } else {
+            [index.into(); 2]
+        };
+        candidates.into_iter().find(|&index| self.is_enabled(index))
+    }
+
+    /// Of the bindings in `used`, the first that is interleaved with binding `own`.
+    fn lead_binding(&self, own: u8, used: &[u8], reach: u32) -> u8 {
+        let binding = self.binding(own.into());
+        let leads = |&&other: &&u8| {
+            let other = self.binding(other.into());
+            let distance = binding.source.start().wrapping_sub(other.source.start());
+            (other.stride, other.divisor) == (binding.stride, binding.divisor)
+                && distance < binding.stride.min(reach) as usize
+                && other.source.is_same_memory(&binding.source)
+        };
+        used.iter()
+            .filter(leads)
+            .min_by_key(|&&other| self.binding(other.into()).source.start())
+            .copied()
+            .unwrap_or(own)
+    }
+
+    /// Also says whether the layout joins bindings.
+    fn lay_out(&self, device: &Device, inputs: &Inputs) -> Result<(Layout, bool)> {
+        let capabilities = device.capabilities();
+        let inputs = || (0..).zip(&inputs.0).filter_map(|(location, input)| Some((location, (*input)?)));
+        let used: SmallVec<[u8; MAX_VERTEX_ATTRIBUTES]> =
+            inputs().filter_map(|(_, (index, _))| Some(self.attribute(self.feeding(index)?).binding)).collect();
+        let (mut layout, mut joins) = (Layout::default(), false);
+        for (location, (index, scalar)) in inputs() {
+            let Some(attribute) = self.feeding(index).map(|index| self.attribute(index)) else { continue };
+            let (binding, format) = (self.binding(attribute.binding.into()), attribute.format);
+            if binding.divisor > 1 && !capabilities.has(Features::ATTRIBUTE_DIVISOR) {
+                device.note_unsupported("An attribute divisor above 1 on this device");
+                return Err(Error::InvalidOperation);
+            }
+            let alignment = format.component.bytes().min(4) as usize;
+            let aligned = |bytes: usize| bytes.is_multiple_of(alignment);
+            let regular =
+                aligned(binding.source.start()) && aligned(attribute.offset.into()) && aligned(binding.stride as usize);
+            let direct = fetched(capabilities, format, scalar)
+                .filter(|_| regular && binding.stride <= capabilities.limits.vertex_stride);
+
+            let (feed, format, offset, stride) = match direct {
+                Some(direct) => {
+                    let lead = self.lead_binding(
+                        attribute.binding,
+                        &used,
+                        capabilities.limits.vertex_offset.min(2047) - u32::from(attribute.offset),
+                    );
+                    let distance = binding.source.start() - self.binding(lead.into()).source.start();
+                    // A client array is copied from the lead's first byte, which must leave this one aligned.
+                    let (lead, distance) = if aligned(distance) { (lead, distance) } else { (attribute.binding, 0) };
+                    joins |= lead != attribute.binding;
+                    if direct.fetch == Fetch::Integer && scalar == Scalar::Float {
+                        layout.casts[usize::from(format.component.is_unsigned())] |= 1 << location;
+                    }
+                    let offset = distance as u16 + attribute.offset;
+                    (
+                        Feed { binding: lead, extent: u32::from(offset) + format.bytes(), conversion: None },
+                        direct,
+                        offset,
+                        binding.stride,
+                    )
+                }
+                None => {
+                    let extent = u32::from(attribute.offset) + format.bytes();
+                    let converted = natural(scalar, format.count);
+                    let feed =
+                        Feed { binding: attribute.binding, extent, conversion: Some((format, attribute.offset)) };
+                    (feed, converted, 0, if binding.stride == 0 { 0 } else { converted.bytes() })
+                }
+            };
+            let slot = layout
+                .feeds
+                .iter()
+                .position(|other| (other.binding, other.conversion) == (feed.binding, feed.conversion));
+            let slot = slot.unwrap_or_else(|| {
+                layout.feeds.push(feed);
+                layout.feeds.len() - 1
+            });
+            layout.feeds[slot].extent = layout.feeds[slot].extent.max(feed.extent);
+            let (binding, divisor) = (slot as u8, binding.divisor);
+            layout.attributes.push(VertexAttribute {
+                location,
+                binding,
+                format,
+                offset,
+                stride: stride as u16,
+                divisor,
+            });
+        }
+        for (location, (index, scalar)) in inputs().filter(|(_, (index, _))| self.feeding(*index).is_none()) {
+            let (binding, offset) = (layout.feeds.len() as u8, 16 * layout.constants.len() as u16);
+            layout.attributes.push(VertexAttribute {
+                location,
+                binding,
+                format: natural(scalar, 4),
+                offset,
+                stride: 0,
+                divisor: 0,
+            });
+            layout.constants.push(index);
+        }
+        Ok((layout, joins))
+    }
+}
+
+impl VertexArrays {
+    /// The bound array's layout for the inputs last set.
+    #[inline]
+    pub fn layout(&mut self, device: &Device) -> Result<LayoutId> {
+        match self.current().plan {
+            Some(plan) if plan.inputs == self.layouts.inputs => Ok(plan.layout),
+            _ => self.plan(device),
+        }
+    }
+
+    #[inline(never)]
+    fn plan(&mut self, device: &Device) -> Result<LayoutId> {
+        let inputs = self.layouts.inputs;
+        let (layout, joins_bindings) = self.current().lay_out(device, &self.layouts.known_inputs[inputs.0 as usize])?;
+        let layout = self.layouts.intern(layout);
+        self.current_mut().plan = Some(Plan { inputs, layout, joins_bindings });
+        Ok(layout)
+    }
+}

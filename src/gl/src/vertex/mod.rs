@@ -1,0 +1,280 @@
+//! Vertex array objects: attributes, the bindings that they read, and the values of attributes that have no array.
+//!
+//! The pointer commands are the binding commands applied to the binding of the attribute's own index. An array
+//! remembers the layout that it was last planned into (`layout`), until something that the plan depends on changes.
+
+mod commands;
+mod current;
+mod layout;
+
+use std::sync::Arc;
+
+pub use layout::{Feed, LayoutId, Layouts};
+use smallvec::SmallVec;
+use tuff_glsl::BuiltinAttribute;
+use tuff_wire::{MAX_VERTEX_ATTRIBUTES, VertexFormat};
+
+use crate::{
+    Context, Error, Result,
+    buffer::Buffer,
+    draw::Dirty,
+    edge::{CallerMemory, In, Out, Value},
+    error::index_below,
+    gl,
+    names::{Names, Shared, name_of, unbind},
+};
+
+/// The compatibility profile's arrays come after the generic attributes.
+pub const ATTRIBUTES: usize = MAX_VERTEX_ATTRIBUTES + 13;
+
+/// The attribute that feeds a vertex shader's input.
+pub fn attribute_index(builtin: Option<BuiltinAttribute>, location: u32) -> u8 {
+    let legacy = match builtin {
+        None | Some(BuiltinAttribute::VertexId | BuiltinAttribute::InstanceId) => return location as u8,
+        Some(BuiltinAttribute::Vertex) => 0,
+        Some(BuiltinAttribute::Normal) => 1,
+        Some(BuiltinAttribute::Color) => 2,
+        Some(BuiltinAttribute::SecondaryColor) => 3,
+        Some(BuiltinAttribute::FogCoord) => 4,
+        Some(BuiltinAttribute::MultiTexCoord(unit)) => 5 + unit,
+    };
+    MAX_VERTEX_ATTRIBUTES as u8 + legacy
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Attribute {
+    pub format: VertexFormat,
+    pub binding: u8,
+    pub offset: u16,
+    /// Only for queries: what the application said, which `format` and the binding's stride do not keep.
+    normalized: bool,
+    given_stride: u32,
+}
+
+impl Attribute {
+    fn initial(index: usize) -> Self {
+        Self { format: VertexFormat::floats(4), binding: index as u8, offset: 0, normalized: false, given_stride: 0 }
+    }
+}
+
+#[derive(Clone)]
+pub enum Source {
+    Buffer(Option<Shared<Buffer>>, usize),
+    Caller(CallerMemory),
+}
+
+impl Source {
+    /// The offset, or the address.
+    #[inline]
+    pub fn start(&self) -> usize {
+        match self {
+            Self::Buffer(_, offset) => *offset,
+            Self::Caller(memory) => memory.address(),
+        }
+    }
+
+    #[inline]
+    fn is_same_memory(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Buffer(own, _), Self::Buffer(other, _)) => {
+                own.as_ref().map(Arc::as_ptr) == other.as_ref().map(Arc::as_ptr)
+            }
+            (Self::Caller(_), Self::Caller(_)) => true,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Binding {
+    pub source: Source,
+    pub stride: u32,
+    pub divisor: u32,
+}
+
+static UNBOUND: Binding = Binding { source: Source::Buffer(None, 0), stride: 16, divisor: 0 };
+
+/// Games keep thousands, so the lists hold only as many attributes as have been touched.
+#[derive(Default)]
+#[repr(C)] // What a draw reads comes first.
+pub struct VertexArray {
+    pub elements: Option<Shared<Buffer>>,
+    plan: Option<layout::Plan>,
+    /// A bit for each attribute.
+    enabled: u32,
+    /// A bit for each binding whose source is the caller's memory.
+    in_caller_memory: u32,
+    bindings: SmallVec<[Binding; 4]>,
+    attributes: SmallVec<[Attribute; 4]>,
+    pub label: Box<[u8]>,
+}
+
+impl VertexArray {
+    #[inline]
+    pub fn attribute(&self, index: usize) -> Attribute {
+        self.attributes.get(index).copied().unwrap_or(Attribute::initial(index))
+    }
+
+    #[inline]
+    pub fn binding(&self, index: usize) -> &Binding {
+        self.bindings.get(index).unwrap_or(&UNBOUND)
+    }
+
+    #[inline]
+    fn binding_mut(&mut self, index: usize) -> &mut Binding {
+        if index >= self.bindings.len() {
+            self.bindings.resize(index + 1, UNBOUND.clone());
+        }
+        &mut self.bindings[index]
+    }
+
+    #[inline]
+    pub fn is_enabled(&self, index: usize) -> bool {
+        self.enabled >> index & 1 != 0
+    }
+
+    #[inline]
+    pub fn reads_caller_memory(&self) -> bool {
+        let reads = |index| self.is_enabled(index) && self.in_caller_memory >> self.attribute(index).binding & 1 != 0;
+        self.in_caller_memory != 0 && (0..ATTRIBUTES).any(reads)
+    }
+
+    pub fn set_enabled(&mut self, index: usize, enabled: bool) {
+        if self.is_enabled(index) != enabled {
+            self.enabled ^= 1 << index;
+            self.plan = None;
+        }
+    }
+
+    #[inline]
+    fn set_attribute(&mut self, index: usize, attribute: Attribute) {
+        if self.attribute(index) != attribute {
+            self.attributes.extend((self.attributes.len()..=index).map(Attribute::initial));
+            self.attributes[index] = attribute;
+            self.plan = None;
+        }
+    }
+
+    #[inline]
+    fn set_source(&mut self, index: usize, source: Source, stride: u32) {
+        let joined = self.plan.is_none_or(|plan| plan.joins_bindings);
+        self.in_caller_memory =
+            self.in_caller_memory & !(1 << index) | u32::from(matches!(source, Source::Caller(_))) << index;
+        let binding = self.binding_mut(index);
+        let (old, new) = (binding.source.start(), source.start());
+        // A binding that is read alone can move anywhere that is equally aligned, and the plan still holds.
+        let plan_holds = binding.stride == stride
+            && if joined { old == new && source.is_same_memory(&binding.source) } else { old % 4 == new % 4 };
+        (binding.source, binding.stride) = (source, stride);
+        self.plan.take_if(|_| !plan_holds);
+    }
+
+    fn set_divisor(&mut self, index: usize, divisor: u32) {
+        if std::mem::replace(&mut self.binding_mut(index).divisor, divisor) != divisor {
+            self.plan = None;
+        }
+    }
+
+    pub fn detach(&mut self, buffer: &Shared<Buffer>) {
+        unbind(&mut self.elements, buffer);
+        for binding in &mut self.bindings {
+            if let Source::Buffer(bound, _) = &mut binding.source {
+                unbind(bound, buffer);
+            }
+        }
+    }
+
+    pub fn binding_parameter(&self, index: u32, name: u32) -> Result<Value> {
+        self.parameter_of(index_below(index, MAX_VERTEX_ATTRIBUTES)?, name)
+    }
+
+    fn parameter_of(&self, index: usize, name: u32) -> Result<Value> {
+        let binding = self.binding(index);
+        Ok(match (name, &binding.source) {
+            (gl::VERTEX_BINDING_BUFFER, Source::Buffer(buffer, _)) => name_of(buffer).into(),
+            (gl::VERTEX_BINDING_BUFFER, Source::Caller(_)) => 0.into(),
+            (gl::VERTEX_BINDING_OFFSET, source) => source.start().into(),
+            (gl::VERTEX_BINDING_STRIDE, _) => binding.stride.into(),
+            (gl::VERTEX_BINDING_DIVISOR, _) => binding.divisor.into(),
+            _ => return Err(Error::InvalidEnum),
+        })
+    }
+}
+
+pub struct VertexArrays {
+    pub objects: Names<VertexArray>,
+    bound: u32,
+    /// By attribute: floats or integers, as they were given.
+    pub values: [[u32; 4]; ATTRIBUTES],
+    pub layouts: Layouts,
+}
+
+impl Default for VertexArrays {
+    fn default() -> Self {
+        Self {
+            objects: Names::with_default(VertexArray::default()),
+            bound: 0,
+            values: [[0.0, 0.0, 0.0, 1.0f32].map(f32::to_bits); ATTRIBUTES],
+            layouts: Layouts::default(),
+        }
+    }
+}
+
+impl VertexArrays {
+    #[inline]
+    pub fn current(&self) -> &VertexArray {
+        self.objects.get(self.bound).expect("deleting the bound array binds the default one")
+    }
+
+    #[inline]
+    pub fn current_mut(&mut self) -> &mut VertexArray {
+        self.objects.get_mut(self.bound).expect("deleting the bound array binds the default one")
+    }
+}
+
+impl Context {
+    pub fn gen_vertex_arrays(&mut self, count: u32, names: Out<u32>) {
+        self.vertices.objects.generate(count, names);
+    }
+
+    pub fn create_vertex_arrays(&mut self, count: u32, names: Out<u32>) {
+        names.fill((0..count).map(|_| self.vertices.objects.add(|_| VertexArray::default())));
+    }
+
+    pub fn is_vertex_array(&mut self, name: u32) -> bool {
+        self.vertices.objects.is_object(name)
+    }
+
+    pub fn delete_vertex_arrays(&mut self, count: u32, names: In<u32>) -> Result {
+        for &name in names.slice(count as usize)?.iter() {
+            if name == self.vertices.bound {
+                self.bind_vertex_array(0)?;
+            }
+            self.vertices.objects.remove(name);
+        }
+        self.recorder.end_call();
+        Ok(())
+    }
+
+    #[inline]
+    pub fn bind_vertex_array(&mut self, name: u32) -> Result {
+        self.vertices.objects.get_or_make(name, false, VertexArray::default)?;
+        self.vertices.bound = name;
+        self.dirty |= Dirty::VERTICES;
+        Ok(())
+    }
+
+    /// The bound array's name. The core profile has no default array.
+    #[inline]
+    pub(crate) fn bound_array(&self) -> Result<u32> {
+        if self.vertices.bound == 0 && self.api() == crate::Api::Core {
+            Err(Error::InvalidOperation)
+        } else {
+            Ok(self.vertices.bound)
+        }
+    }
+
+    pub(crate) fn vertex_state(&self, name: u32) -> Option<Value> {
+        (name == gl::VERTEX_ARRAY_BINDING).then(|| self.vertices.bound.into())
+    }
+}
