@@ -7,7 +7,7 @@
 use crate::builtin::{Builtin, Op, TextureCall};
 use crate::dialect::Dialect;
 use crate::log::Position;
-use crate::types::{Qualifiers, Type};
+use crate::types::{Precision, Qualifiers, Type};
 use crate::{InputPrimitive, OutputPrimitive};
 use std::ops::{Index, IndexMut};
 
@@ -226,6 +226,7 @@ pub struct Function {
     pub name: String,
     pub position: Position,
     pub result: Type,
+    pub precision: Option<Precision>,
     pub parameters: Vec<Parameter>,
     pub definition: Option<Definition>,
 }
@@ -236,6 +237,20 @@ pub struct Definition {
     pub parameters: Vec<VariableId>,
     pub body: Vec<Statement>,
     pub calls: Vec<FunctionId>,
+}
+
+impl Drop for Definition {
+    /// Takes the statements apart without recursion, since a shader may be dropped on a small stack.
+    fn drop(&mut self) {
+        while let Some(statement) = self.body.pop() {
+            match statement {
+                Statement::If { accept, reject, .. } => self.body.extend(accept.into_iter().chain(reject)),
+                Statement::Loop { body, .. } => self.body.extend(body),
+                Statement::Switch { cases, .. } => self.body.extend(cases.into_iter().flat_map(|case| case.body)),
+                _ => {}
+            }
+        }
+    }
 }
 
 /// The layout qualifiers that belong to a whole stage.

@@ -93,7 +93,7 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
     let extremum = |float, int, uint| {
         vec![
             (ALL, Widened(float), "F:FF V:Vf"),
-            (INTEGERS, Widened(int), "I:II J:Ji"),
+            (since(110, 300), Widened(int), "I:II J:Ji"),
             (INTEGERS, Widened(uint), "U:UU W:Wu"),
         ]
     };

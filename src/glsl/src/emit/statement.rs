@@ -65,9 +65,6 @@ impl Emitter<'_> {
     }
 
     fn if_statement(&mut self, condition: ExprId, accept: &[Statement], reject: &[Statement]) {
-        if let Some(&[holds]) = self.unit.constant(condition) {
-            return self.statements(if holds != 0 { accept } else { reject });
-        }
         let (condition, merge) = (self.value(condition), self.module.id());
         let otherwise = if reject.is_empty() { merge } else { self.module.id() };
         self.begin_selection(condition, otherwise, merge);

@@ -124,6 +124,15 @@ fn check_pair(output: &Global, input: &Global, ty: &Type, rules: Rules) -> Resul
     {
         refuse!("`{name}` has different interpolation qualifiers in two stages");
     }
+    if input.builtin.is_some_and(Builtin::is_color) && output.used && input.used && a.interpolation != b.interpolation {
+        refuse!("`{}` and `{name}` have different interpolation qualifiers", output.name);
+    }
+    if (a.sampling == Some(Sampling::Sample)) != (b.sampling == Some(Sampling::Sample)) && rules.version.number < 430 {
+        refuse!("`{name}` is `sample` in only one of two stages");
+    }
+    if input.builtin.is_none() && input.used && !output.written && !rules.version.es && rules.version.number <= 120 {
+        refuse!("`{name}` is read in one stage and never written in the one before");
+    }
     if a.invariant != b.invariant
         && input.builtin.is_none()
         && rules.version.number < if rules.version.es { 300 } else { 420 }
@@ -169,6 +178,17 @@ pub fn connect(producer: &LinkedStage, consumer: &LinkedStage, rules: Rules) -> 
                 producer.stage
             );
         }
+        if let Some(location) = input.variable.qualifiers.location.filter(|_| outputs.is_empty() && !ty.is_block()) {
+            let straddles = |(_, output): (GlobalId, &Global)| {
+                let first = output.variable.qualifiers.location;
+                first.is_some_and(|first| {
+                    first < location + ty.locations() && location < first + output.variable.ty.locations()
+                })
+            };
+            if producer.with_mode(Mode::Out).any(straddles) {
+                refuse!("the locations of `{name}` overlap part of an output of the {} shader", producer.stage);
+            }
+        }
         for (output_id, output) in outputs {
             check_pair(output, input, &ty, rules)?;
             if !input.active || !output.active || ty.is_block() {
@@ -199,7 +219,25 @@ pub fn connect(producer: &LinkedStage, consumer: &LinkedStage, rules: Rules) -> 
     if rules.version.es && rules.version.number == 100 && !rules.lenient {
         check_invariant_builtins(producer, consumer)?;
     }
+    if consumer.stage == Stage::Geometry && !rules.lenient {
+        check_per_vertex(producer, consumer)?;
+    }
     Ok(pieces)
+}
+
+/// If one side redeclares `gl_PerVertex`, the other must do the same or leave it unused.
+fn check_per_vertex(producer: &LinkedStage, consumer: &LinkedStage) -> Result<()> {
+    let sides = [(producer, Mode::Out), (consumer, Mode::In)];
+    let [written, read] = sides.map(|(stage, mode)| {
+        stage.units.iter().find_map(|unit| unit.per_vertex[usize::from(mode == Mode::Out)].as_ref())
+    });
+    let is_used = |(stage, mode): (&LinkedStage, Mode)| {
+        stage.with_mode(mode).any(|(_, it)| it.variable.used && it.variable.builtin.is_some_and(Builtin::is_per_vertex))
+    };
+    if written != read && (written.is_some() || is_used(sides[0])) && (read.is_some() || is_used(sides[1])) {
+        refuse!("`gl_PerVertex` is not redeclared alike in the {} and {} shaders", producer.stage, consumer.stage);
+    }
+    Ok(())
 }
 
 fn check_invariant_builtins(vertex: &LinkedStage, fragment: &LinkedStage) -> Result<()> {

@@ -29,8 +29,8 @@ impl Parser<'_> {
         if self.unit.variables.iter().any(taken) {
             fail!(self.here(), "the block `{text}` is already declared");
         }
-        if self.scopes.find(name).is_some() {
-            self.tolerate(format_args!("the block's name `{text}` is already in use"))?;
+        if self.dialect.strict() {
+            self.declare(name, Binding::Block)?;
         }
 
         let qualifiers = self.block_qualifiers(prefix, mode)?;
@@ -47,6 +47,9 @@ impl Parser<'_> {
             || ty.has_unsized_dimension() && self.dialect.es() && !per_vertex
         {
             fail!(self.here(), "the array of blocks `{text}` needs a size");
+        }
+        if ty.has_unsized_dimension() && mode == Mode::Uniform {
+            self.tolerate(format_args!("the array of blocks `{text}` needs a size"))?;
         }
         if self.dialect.es() && shape.depth() > 1 {
             fail!(self.here(), "GLSL ES has no arrays of arrays of blocks");

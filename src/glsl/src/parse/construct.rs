@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::Numeric;
-use crate::dialect::since;
+use crate::dialect::{Gate, since};
 use crate::ir::{ExprId, ExprKind};
 use crate::log::{Result, fail};
 use crate::types::Type;
@@ -14,6 +14,9 @@ impl Parser<'_> {
     pub(super) fn construct(&mut self, ty: Type, arguments: &mut [ExprId]) -> Result<ExprId> {
         if arguments.is_empty() || arguments.len() > MAX_ARGUMENTS {
             fail!(self.here(), "a constructor takes from 1 to {MAX_ARGUMENTS} arguments");
+        }
+        if ty.is_array() {
+            self.require(Gate::V120, "array constructors")?;
         }
         match ty {
             Type::Numeric(numeric) => self.construct_numeric(numeric, arguments),

@@ -107,6 +107,9 @@ impl Parser<'_> {
             if self.unit[id].used {
                 self.tolerate(format_args!("`{}` is qualified after its use", self.text(name)))?;
             }
+            if !self.scopes.is_global() && self.scopes.find_in_current(name).is_none() {
+                self.tolerate(format_args!("`{}` is qualified outside its own scope", self.text(name)))?;
+            }
             if prefix.qualifiers.invariant {
                 if !self.scopes.is_global() {
                     fail!(self.here(), "`invariant` must be at global scope");
@@ -239,8 +242,12 @@ impl Parser<'_> {
             }
             fail!(self.here(), "`{name}` is already declared in this scope");
         }
-        if new.mode != old.mode && !(new.mode == Mode::Global && gives_size) || !gives_size && new.ty != old.ty {
-            return self.tolerate(format_args!("`{name}` is redeclared with another type or storage"));
+        if new.mode != old.mode || !gives_size && new.ty != old.ty {
+            self.tolerate(format_args!("`{name}` is redeclared with another type or storage"))?;
+        }
+        if old.mode == Mode::Out && old.builtin.is_some_and(Builtin::is_per_vertex) && self.unit.per_vertex[1].is_some()
+        {
+            self.tolerate(format_args!("`{name}` is already redeclared in `gl_PerVertex`"))?;
         }
         if gives_size {
             self.resize(id, &new.ty)?;
@@ -322,7 +329,7 @@ impl Parser<'_> {
             (Storage::Buffer, _) => Mode::Buffer,
             (Storage::Shared, Compute) => Mode::Shared,
             (Storage::Attribute, Vertex) | (Storage::Varying, Fragment) => Mode::In,
-            (Storage::Varying, Vertex) => Mode::Out,
+            (Storage::Varying, Vertex | Geometry) => Mode::Out,
             (Storage::In | Storage::Out, Vertex | Geometry | Fragment) => {
                 use crate::Extension::*;
                 let gate = Gate::INTEGERS.or(ArbExplicitAttribLocation).or(ArbSeparateShaderObjects);

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::keyword::Keyword;
-use crate::dialect::Gate;
+use crate::dialect::{Gate, since};
 use crate::ir::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::log::{Result, fail};
 use crate::token::{Punct, TokenKind, integer_value};
@@ -212,7 +212,7 @@ impl Parser<'_> {
             let digits = text.strip_suffix(['f', 'F']).unwrap_or(text);
             let Ok(value) = digits.parse::<f32>() else { fail!(self.here(), "`{text}` is not a number") };
             if digits.len() < text.len() && self.dialect.strict() {
-                self.require(Gate::V120, "the suffix `f`")?;
+                self.require(since(110, 300), "the suffix `f`")?;
                 if !digits.contains(['.', 'e', 'E']) {
                     fail!(self.here(), "`{text}` needs a decimal point");
                 }

@@ -27,7 +27,7 @@ impl Parser<'_> {
         if result.contains(&Type::is_array) && self.dialect.es() {
             self.require(Gate::V120, "functions that return arrays")?;
         }
-        self.precision_of(&result, prefix.qualifiers.precision)?;
+        let precision = self.precision_of(&result, prefix.qualifiers.precision)?;
         let (parameters, names) = self.parameters()?;
         if text == "main" && (result != Type::Void || !parameters.is_empty()) {
             fail!(position, "`main` takes no parameters and returns `void`");
@@ -38,7 +38,7 @@ impl Parser<'_> {
         }
         self.check_against_builtins(text, &parameters)?;
         self.declare(name, Binding::Function)?;
-        let function = Function { name: text.to_owned(), position, result, parameters, definition: None };
+        let function = Function { name: text.to_owned(), position, result, precision, parameters, definition: None };
         let id = self.add_signature(name, function, is_definition)?;
         if is_definition { self.definition(id, &names) } else { self.expect(Punct::Semicolon) }
     }
@@ -76,7 +76,8 @@ impl Parser<'_> {
             a.direction != b.direction
                 || strict && (a.is_const != b.is_const || a.qualifiers.memory != b.qualifiers.memory)
         };
-        if old.result != new.result || old.parameters.iter().zip(&new.parameters).any(differs) {
+        let same_result = old.result == new.result && (!strict || old.precision == new.precision);
+        if !same_result || old.parameters.iter().zip(&new.parameters).any(differs) {
             fail!(new.position, "`{text}` differs from its earlier declaration in its result or its qualifiers");
         }
         if is_definition && old.definition.is_some() {
@@ -150,8 +151,9 @@ impl Parser<'_> {
             let variable = Variable::new(name.map_or("", |name| self.text(name)).to_owned(), ty, Mode::Local);
             let variable = self.add_variable(Variable { qualifiers, read_only: is_const, ..variable });
             parameters.push(variable);
-            if let Some(name) = name {
-                self.declare(name, Binding::Variable(variable))?;
+            match name {
+                Some(name) => self.declare(name, Binding::Variable(variable))?,
+                None => self.tolerate("a parameter of a definition needs a name")?,
             }
         }
         let result = self.unit[id].result.clone();

@@ -60,10 +60,17 @@ impl Parser<'_> {
     /// The list after `layout`.
     pub(super) fn layout(&mut self, prefix: &mut Prefix) -> Result<()> {
         self.expect(Punct::LeftParen)?;
+        let mut seen = Vec::new();
         loop {
             let TokenKind::Name(name) = self.peek().kind else { return self.unexpected("a layout qualifier") };
             self.advance();
             let text = self.text(name);
+            let is_for_blocks = matches!(text, "shared" | "packed" | "std140" | "row_major" | "column_major");
+            if !seen.contains(&name) {
+                seen.push(name);
+            } else if !is_for_blocks {
+                self.require(Gate::FREE_QUALIFIER_ORDER, "layouts that repeat a qualifier")?;
+            }
             let name = if self.dialect.es() { text.to_owned() } else { text.to_ascii_lowercase() };
             let gate = match self.eat(Punct::Assign) {
                 true => {

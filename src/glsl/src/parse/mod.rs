@@ -258,7 +258,10 @@ impl<'a> Parser<'a> {
 
     /// Adds an operation whose operands have been checked, folding it if it is constant.
     fn add(&mut self, kind: ExprKind, ty: Type) -> Result<ExprId> {
-        if let Some(values) = fold(&self.unit, kind, &ty) {
+        // Calls became constant expressions in 1.20.
+        let may_fold =
+            !matches!(kind, ExprKind::Builtin(..)) || self.dialect.lenient() || self.dialect.at_least(120, 100);
+        if let Some(values) = may_fold.then(|| fold(&self.unit, kind, &ty)).flatten() {
             if self.unit.constants.len() + values.len() > MAX_CONSTANT_SCALARS {
                 fail!(self.here(), "the shader's constants pass the limit of {MAX_CONSTANT_SCALARS} scalars");
             }

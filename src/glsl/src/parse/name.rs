@@ -9,8 +9,10 @@ use crate::token::Symbol;
 use crate::types::Type;
 use crate::{Scalar, Stage};
 
-/// The limit of GLSL ES 3.00, which serves for every version.
-const MAX_NAME_BYTES: usize = 1024;
+/// The limit that GLSL ES sets.
+const MAX_ES_NAME_BYTES: usize = 1024;
+/// A block's name and a member's must fit in one SPIR-V instruction.
+const MAX_NAME_BYTES: usize = 1 << 16;
 
 impl Parser<'_> {
     pub(super) fn lookup(&mut self, name: Symbol) -> Option<Binding> {
@@ -109,15 +111,18 @@ impl Parser<'_> {
                 let block = self.use_variable(block);
                 self.add(ExprKind::Field(block, index), self.ty(block).part(index))
             }
-            Some(Binding::Type(_) | Binding::Function) => fail!(self.here(), "`{}` is not a variable", self.text(name)),
+            Some(Binding::Type(_) | Binding::Block | Binding::Function) => {
+                fail!(self.here(), "`{}` is not a variable", self.text(name))
+            }
             None => fail!(self.here(), "`{}` is not declared", self.text(name)),
         }
     }
 
     pub(super) fn check_new_name(&mut self, name: Symbol) -> Result<()> {
         let text = self.text(name);
-        if text.len() > MAX_NAME_BYTES {
-            fail!(self.here(), "a name is longer than the limit of {MAX_NAME_BYTES} characters");
+        let limit = if self.dialect.es() { MAX_ES_NAME_BYTES } else { MAX_NAME_BYTES };
+        if text.len() > limit {
+            fail!(self.here(), "a name is longer than the limit of {limit} characters");
         }
         if text.starts_with("gl_") {
             self.tolerate(format_args!("`{text}` has the reserved prefix `gl_`"))?;
@@ -129,7 +134,7 @@ impl Parser<'_> {
         self.check_new_name(name)?;
         match (self.scopes.find_in_current(name), &binding) {
             (None, _) => {}
-            (Some(Binding::Function), Binding::Function) => return Ok(()),
+            (Some(Binding::Function), Binding::Function) | (Some(Binding::Block), Binding::Block) => return Ok(()),
             (Some(Binding::Function), Binding::Variable(_)) if self.functions_have_own_names() => {}
             (Some(Binding::Variable(_)), Binding::Function) if self.functions_have_own_names() => return Ok(()),
             _ => fail!(self.here(), "`{}` is already declared in this scope", self.text(name)),

@@ -10,6 +10,8 @@ pub enum Binding {
     /// A field of a uniform or storage block that has no instance name.
     Member(VariableId, u32),
     Type(Type),
+    /// A block's name, which is good for nothing else.
+    Block,
     /// The overloads are kept by the parser, since they outlive a scope.
     Function,
 }

@@ -51,7 +51,7 @@ impl Parser<'_> {
             },
         };
         if self.peek().is(Punct::LeftBracket) {
-            self.require(Gate::V120, "array types before a name")?;
+            self.require(since(120, 100), "array types before a name")?;
         }
         self.dimensions(ty)
     }

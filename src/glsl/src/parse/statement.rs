@@ -92,9 +92,22 @@ impl Parser<'_> {
     fn if_statement(&mut self, out: &mut Vec<Statement>) -> Result<()> {
         let condition = self.parenthesised()?;
         self.boolean(condition)?;
-        let accept = self.branch()?;
-        let reject = if self.eat_keyword(Keyword::Else) { self.branch()? } else { Vec::new() };
-        out.push(Statement::If { condition, accept, reject });
+        let calls_before = self.body.calls.len();
+        let mut accept = self.branch()?;
+        let calls_between = self.body.calls.len();
+        let mut reject = if self.eat_keyword(Keyword::Else) { self.branch()? } else { Vec::new() };
+        // Packs switch features with constants. What is off is checked, but makes nothing active.
+        match self.unit.constant(condition) {
+            Some([0]) => {
+                self.body.calls.drain(calls_before..calls_between);
+                out.append(&mut reject);
+            }
+            Some(_) => {
+                self.body.calls.truncate(calls_between);
+                out.append(&mut accept);
+            }
+            None => out.push(Statement::If { condition, accept, reject }),
+        }
         Ok(())
     }
 

@@ -30,6 +30,9 @@ impl Parser<'_> {
             self.tolerate(format_args!("`{name}` is not in a block, so it has no layout in memory"))?;
         }
         let is_deprecated = matches!(prefix.storage, Some(Storage::Varying));
+        if matches!(prefix.storage, Some(Storage::Attribute | Storage::Varying)) && prefix.has_layout {
+            self.tolerate("a layout qualifier needs `in` or `out`")?;
+        }
         let has_shader4 = self.dialect.has(only(ExtGpuShader4));
         if is_deprecated && qualifiers.interpolation.is_some() && !has_shader4 && self.dialect.strict() {
             fail!(self.here(), "an interpolation qualifier needs `in` or `out`, not `varying`");
@@ -142,7 +145,20 @@ impl Parser<'_> {
             (Mode::In, Stage::Vertex) | (Mode::Out, Stage::Fragment) => {
                 self.require(Gate::ATTRIBUTE_LOCATIONS, "locations on attributes and fragment outputs")
             }
-            (Mode::In | Mode::Out, _) => {
+            (Mode::In | Mode::Out, stage) => {
+                let per_vertex = (*mode, stage) == (Mode::In, Stage::Geometry);
+                let range = |first: u32, ty: &Type| {
+                    first..first.saturating_add(if per_vertex { ty.part(0) } else { ty.clone() }.locations())
+                };
+                let own = range(location, ty);
+                let overlaps = |other: &Variable| {
+                    let other =
+                        other.qualifiers.location.filter(|_| other.mode == *mode).map(|first| range(first, &other.ty));
+                    other.is_some_and(|other| other.start < own.end && own.start < other.end)
+                };
+                if own.end > self.limits.varying_components / 4 + 1 || self.unit.variables.iter().any(overlaps) {
+                    fail!(self.here(), "the locations of `{name}` are taken, or pass GL_MAX_VARYING_COMPONENTS");
+                }
                 self.require(Gate::VARYING_LOCATIONS, "locations on what passes between stages")
             }
             (Mode::Uniform, _) if !ty.is_block() => {

@@ -99,6 +99,9 @@ impl Preprocessor<'_> {
         if [body.first(), body.last()].into_iter().flatten().any(|token| token.is(Punct::Paste)) {
             fail!(position, "`##` needs a token on each side");
         }
+        if body.iter().any(|token| token.is(Punct::Hash)) {
+            self.tolerate(position, "GLSL has no `#` operator")?;
+        }
         let new = Rc::new(Macro { parameters, body: body.to_vec() });
         if self.slot(name).definition.replace(new.clone()).is_some_and(|old| !old.same_as(&new)) {
             let text = format!("the macro `{}` is redefined", self.names.text(name));

@@ -62,6 +62,7 @@ pub fn preprocess(
         at_line_start: true,
         version_is_set: false,
         saw_code: false,
+        open_braces: 0,
         in_condition: false,
         all_invariant: false,
         expanded_tokens: 0,
@@ -103,6 +104,7 @@ struct Preprocessor<'a> {
     at_line_start: bool,
     version_is_set: bool,
     saw_code: bool,
+    open_braces: u32,
     in_condition: bool,
     all_invariant: bool,
     expanded_tokens: usize,
@@ -139,6 +141,8 @@ impl Preprocessor<'_> {
                     self.settle_version(token.position)?;
                     self.at_line_start = false;
                     self.saw_code = true;
+                    self.open_braces += u32::from(token.is(Punct::LeftBrace));
+                    self.open_braces = self.open_braces.saturating_sub(token.is(Punct::RightBrace).into());
                     return Ok(token);
                 }
             }
@@ -282,8 +286,11 @@ impl Preprocessor<'_> {
     }
 
     fn pragma(&mut self, line: &[Token], position: Position) -> Result<()> {
-        let words = line.iter().map(|token| self.names.spell(token.kind));
-        if words.eq(["STDGL", "invariant", "(", "all", ")"]) {
+        let words: Vec<String> = line.iter().map(|token| self.names.spell(token.kind)).collect();
+        if self.open_braces > 0 && words.first().is_some_and(|word| word == "debug" || word == "optimize") {
+            self.tolerate(position, "this `#pragma` must be outside functions")?;
+        }
+        if words.eq(&["STDGL", "invariant", "(", "all", ")"]) {
             if self.dialect.stage == Stage::Fragment && self.dialect.es() && self.dialect.version.number >= 300 {
                 self.tolerate(position, "a fragment shader cannot make all its outputs invariant")?;
             }

@@ -1,0 +1,147 @@
+//! What shader packs get away with on desktop drivers: each construct fails in strict mode and works in lenient mode.
+
+use crate::harness::*;
+use spirv::Op;
+use tuff_glsl::*;
+
+#[track_caller]
+fn only_lenient(sources: &[(Stage, &str)]) -> Program {
+    assert!(try_build(sources, &strict(), &LinkOptions::default()).is_err(), "strict mode took {sources:#?}");
+    build_with(sources, &lenient(), &LinkOptions::default())
+}
+
+/// A fragment shader of a version, some declarations, and a colour.
+#[track_caller]
+fn colour(version: &str, declarations: &str, value: &str) -> Program {
+    only_lenient(&[(
+        Fragment,
+        &format!("#version {version}\n{declarations}\nvoid main() {{ gl_FragColor = vec4({value}); }}"),
+    )])
+}
+
+fn count(program: &Program, op: Op) -> usize {
+    instructions(&program.emit(&Variant::default())[0], op).len()
+}
+
+#[test]
+fn a_redefined_macro_takes_its_last_value_with_a_warning() {
+    let program = colour("120", "#define A 1\n#define A 2\nuniform int u = A;", "u");
+    assert_eq!(image_word(&program, loose(&program, "u").offset), 2);
+    let shader = compile(Vertex, b"#define A 1\n#define A 2", &lenient()).unwrap();
+    assert_eq!(shader.log().as_str(), "0:2(1): warning: the macro `A` is redefined\n");
+}
+
+#[test]
+fn directives_may_be_late_or_untidy() {
+    colour("120", "float f;\n#extension GL_EXT_gpu_shader4 : enable", "5 % 2");
+    colour("120", "#ifdef A B\n#else junk\n#endif A", "1");
+    colour("120", "#define GL_MY_FLAG 1\n#line 3 \"lib/sky.glsl\"", "GL_MY_FLAG");
+    colour("120 compatibility", "", "1");
+}
+
+#[test]
+fn defined_may_come_from_a_macro() {
+    let source = "#define A\n#define HAS_A defined(A)\n#if !HAS_A\n#error not defined\n#endif\nvoid main() {}";
+    build_with(&[(Fragment, source)], &lenient(), &LinkOptions::default());
+}
+
+#[test]
+fn extensions_work_without_being_enabled() {
+    colour(
+        "120",
+        "uniform sampler2D s; flat varying int i;",
+        "texture2DLod(s, vec2(0), 1.0) + texelFetch2D(s, ivec2(i & 1), 0)",
+    );
+    colour("120", "uniform sampler2D s;", "texture2DGradARB(s, vec2(0), vec2(1), vec2(1)) + textureGather(s, vec2(0))");
+    colour("130", "uniform uint u; const vec2 a[] = { vec2(1), { 2, 3 } };", "unpackHalf2x16(u), a[bitCount(u)]");
+}
+
+#[test]
+fn later_versions_features_work_in_earlier_ones() {
+    colour("120", "uniform sampler2D s; uniform mat4 m; in vec2 uv;", "inverse(m) * texture(s, round(uv))");
+    colour("120", "int f(uint u) { switch (u) { case 1: return 2; default: return 3; } }", "f(1)");
+}
+
+#[test]
+fn integers_convert_implicitly_everywhere() {
+    colour("110", "float half_of(float x) { return x / 2; }", "half_of(1)");
+    colour("330 compatibility", "uniform uint u; float one() { return 1; }", "u & 3, u * 2, u == 1, one()");
+}
+
+#[test]
+fn old_names_and_built_ins_outlive_their_versions() {
+    colour("330 core", "", "gl_ModelViewMatrix * gl_TexCoord[0]");
+    let vertex = "#version 300 es\nattribute vec4 a; varying vec2 uv; void main() { gl_Position = a; uv = a.xy; }";
+    let fragment =
+        "#version 300 es\nuniform sampler2D s; varying vec2 uv; void main() { gl_FragColor = texture2D(s, uv); }";
+    only_lenient(&[(Vertex, vertex), (Fragment, fragment)]);
+}
+
+#[test]
+fn keywords_of_later_versions_may_be_names() {
+    let declarations = "#extension GL_ARB_gpu_shader5 : enable\nuniform float filter, input;\n\
+                        float f(float sample) { float buffer = sample; buffer *= 2.0; return buffer; }";
+    colour("330 compatibility", declarations, "f(filter + input)");
+}
+
+#[test]
+fn a_sampler_named_texture_does_not_hide_the_function() {
+    colour("130", "uniform sampler2D texture;", "texture(texture, vec2(0))");
+}
+
+#[test]
+fn a_shader_may_define_built_in_functions_again() {
+    let own = "uniform vec2 u; float round(float x) { return floor(x + 0.5); } vec2 tanh(vec2 v) { return vec2(tanh(v.x)); }\n\
+               float fma(float a, float b, float c) { return a * b + c; } float max(vec2 v) { return max(v.x, v.y); }";
+    let program = colour("120", own, "round(u.x), tanh(u), fma(u.x, u.y, max(u))");
+    assert_eq!(count(&program, Op::Function), 6);
+}
+
+#[test]
+fn a_constant_may_have_an_initialiser_that_is_not() {
+    let program =
+        colour("120", "uniform float u; const float g = u * 2.0; float f() { const float l = g; return l; }", "f()");
+    assert_eq!(program.reflection().uniforms.len(), 1);
+}
+
+#[test]
+fn texel_offsets_need_not_be_constant_or_small() {
+    let value =
+        "textureOffset(s, vec2(0), o) + textureLodOffset(s, vec2(0), 1.0, ivec2(40)) + texelFetchOffset(s, o, 0, o)";
+    let program = colour("130", "uniform sampler2D s; uniform ivec2 o;", value);
+    assert_eq!(count(&program, Op::ImageQuerySizeLod), 2);
+}
+
+#[test]
+fn samplers_may_be_chosen_at_run_time() {
+    let program = colour("120", "uniform sampler2D a, b; uniform bool c;", "texture2D(c ? a : b, vec2(0))");
+    assert_eq!(count(&program, Op::ImageSampleImplicitLod), 2);
+    colour("130", "uniform sampler2D a[2]; uniform int i;", "texture(a[i], vec2(0))");
+}
+
+#[test]
+fn small_slips_in_declarations_and_statements_pass() {
+    colour("120", "uniform float u; uniform float u;", "u.xx, 1f, 0");
+    colour("120", "float f(float x) { float x = 1.0; for (int i = 0; i < 2; i++) { int i = 3; } }", "f(0.0)");
+    colour("130", "in int id; float a[2];", "id, a[2], gl_TexCoord[id].xy");
+    colour("130", "out vec4 extra; void f() { extra = vec4(1); }", "1");
+}
+
+#[test]
+fn varyings_may_be_missing_or_disagree() {
+    let vertex = "#version 130\nflat out float a; void main() { gl_Position = vec4(0); a = 1.0; }";
+    let fragment = "#version 130\nin float a, missing; void main() { gl_FragColor = vec4(a + missing); }";
+    let modules = emit(&only_lenient(&[(Vertex, vertex), (Fragment, fragment)]), Variant::default());
+    assert_eq!(decorations(&modules[0], spirv::Decoration::Location), [0]);
+}
+
+#[test]
+fn variables_start_at_zero() {
+    let sources = [(Fragment, "void main() { vec4 sum; sum += 1.0; gl_FragColor = sum; }")];
+    let initialised = |options: Options| {
+        let modules = emit(&build_with(&sources, &options, &LinkOptions::default()), Variant::default());
+        let is_local = |operands: &&&[u32]| operands[2] == spirv::StorageClass::Function as u32;
+        instructions(&modules[0], Op::Variable).iter().filter(is_local).all(|operands| operands.len() == 4)
+    };
+    assert!(initialised(lenient()) && !initialised(strict()));
+}

@@ -1,0 +1,12 @@
+//! The compiler through its public interface. Every program that a test links is checked by `spirv-val`.
+
+mod constants;
+mod diagnostics;
+mod harness;
+mod language;
+mod lenient;
+mod limits;
+mod linking;
+mod preprocessor;
+mod reflection;
+mod variants;
