@@ -6,6 +6,17 @@ use crate::{Extensions, Policy, Stage, Version};
 /// The version number of a feature that a language never got.
 pub const NEVER: u16 = u16::MAX;
 
+/// The extensions whose language lenient desktop shaders get even from a context that does not list them.
+pub const GRANTED: Extensions = Extensions::NONE
+    .with(ArbArraysOfArrays)
+    .with(ArbGpuShader5)
+    .with(ArbSeparateShaderObjects)
+    .with(ArbShaderTextureLod)
+    .with(ArbShadingLanguage420pack)
+    .with(ArbShadingLanguagePacking)
+    .with(ArbTextureGather)
+    .with(ExtGpuShader4);
+
 /// When a feature exists: from a desktop version, from an ES version, or with any of some extensions.
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {
@@ -97,27 +108,11 @@ impl Dialect {
     fn could_have(&self, gate: Gate) -> bool {
         let by_version =
             if self.es() { self.version.number >= 300 && gate.desktop <= 130 } else { gate.desktop <= 330 };
-        by_version || self.available.intersects(gate.extensions) || !self.es() && gate.is_syntax_only()
+        by_version || self.available.intersects(gate.extensions) || !self.es() && gate.extensions.intersects(GRANTED)
     }
 
     /// Whether `attribute`, `gl_FragColor`, `texture2D` and their like still exist.
     pub fn has_deprecated(&self) -> bool {
         self.compatibility || self.lenient() || !self.at_least(420, 300)
-    }
-}
-
-impl Gate {
-    /// Whether the feature asks nothing of the device, so that it can be granted even if its extension is not offered.
-    fn is_syntax_only(self) -> bool {
-        const FREE: Extensions = Extensions::NONE
-            .with(ArbArraysOfArrays)
-            .with(ArbGpuShader5)
-            .with(ArbSeparateShaderObjects)
-            .with(ArbShaderTextureLod)
-            .with(ArbShadingLanguage420pack)
-            .with(ArbShadingLanguagePacking)
-            .with(ArbTextureGather)
-            .with(ExtGpuShader4);
-        self.extensions.intersects(FREE)
     }
 }

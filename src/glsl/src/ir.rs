@@ -112,6 +112,8 @@ pub struct Expr {
     pub ty: Type,
     /// The height of the tree.
     pub depth: u16,
+    /// Its operations, counting a shared one at each use.
+    pub size: u32,
 }
 
 #[derive(Debug)]

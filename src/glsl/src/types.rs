@@ -32,6 +32,8 @@ pub struct Struct {
     pub is_block: bool,
     components: u32,
     depth: u32,
+    has_data: bool,
+    has_opaque: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -135,7 +137,9 @@ impl Type {
     pub fn structure(name: String, fields: Vec<Field>, is_block: bool) -> Type {
         let components = fields.iter().fold(0u32, |sum, field| sum.saturating_add(field.ty.components()));
         let depth = 1 + fields.iter().map(|field| field.ty.depth()).max().unwrap_or(0);
-        Type::Struct(Arc::new(Struct { name, fields, is_block, components, depth }))
+        let has_data = fields.iter().any(|field| field.ty.has_data());
+        let has_opaque = fields.iter().any(|field| field.ty.contains_opaque());
+        Type::Struct(Arc::new(Struct { name, fields, is_block, components, depth, has_data, has_opaque }))
     }
 
     pub fn numeric(&self) -> Option<Numeric> {
@@ -212,7 +216,8 @@ impl Type {
     }
 
     pub fn contains_opaque(&self) -> bool {
-        self.contains(&Type::is_opaque)
+        let element = self.innermost();
+        element.as_struct().map_or(element.is_opaque(), |structure| structure.has_opaque)
     }
 
     pub fn contains_scalar(&self, scalar: Scalar) -> bool {
@@ -221,7 +226,8 @@ impl Type {
 
     /// Whether anything in the type is held in memory rather than in a descriptor.
     pub fn has_data(&self) -> bool {
-        self.contains(&|ty| ty.numeric().is_some())
+        let element = self.innermost();
+        element.as_struct().map_or(element.numeric().is_some(), |structure| structure.has_data)
     }
 
     /// The number of scalars in a value, counting an opaque one as 1.

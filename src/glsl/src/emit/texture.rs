@@ -49,6 +49,10 @@ impl Emitter<'_> {
         let (pointer, pointee, image_type, format) = self.texture_pointer(arguments[0], ty);
         let values = self.values(&arguments[1..]);
         if let TextureOp::Atomic(op) = call.op {
+            // Through a parameter an image of any format can get here. GL leaves that undefined; Vulkan forbids it.
+            if !matches!(format, ImageFormat::R32i | ImageFormat::R32ui) {
+                return self.null(result);
+            }
             let (sample, operands) =
                 if ty.multisampled { (values[1], &values[2..]) } else { (self.int(0), &values[1..]) };
             let scalar = self.type_id(result);

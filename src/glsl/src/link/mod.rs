@@ -18,7 +18,8 @@ use crate::layout::Layout;
 use crate::log::{Result, refuse};
 use crate::types::{Sampling, Type};
 use crate::{
-    BuiltinAttribute, Geometry, Limits, LinkOptions, OutputPrimitive, Reflection, Stage, Stages, Usage, Version,
+    BuiltinAttribute, Geometry, Limits, LinkOptions, OutputPrimitive, PUSH_CONSTANT_BYTES, Reflection, Stage, Stages,
+    Usage, Version,
 };
 use image::{Image, Implicit, Member};
 use location::Located;
@@ -120,6 +121,9 @@ pub fn link(units: &[Arc<Unit>], options: &LinkOptions) -> Result<Linked> {
     let mut resources = resource::collect(&mut stages, rules)?;
     resource::check_limits(&resources, limits)?;
     let image = Image::new(&mut resources, implicit_state(&stages, rules, limits));
+    if image.bytes.len() as u32 - PUSH_CONSTANT_BYTES > limits.uniform_block_size {
+        refuse!("the uniforms outside blocks, padded as in `std140`, pass GL_MAX_UNIFORM_BLOCK_SIZE");
+    }
     let bindings = Bindings::assign(&mut resources, image.buffer_stages());
     let mut reflection = Reflection {
         stages: stages.iter().fold(Stages::NONE, |all, linked| all.with(linked.stage)),

@@ -201,6 +201,11 @@ impl Parser<'_> {
         if memory.intersects(forbidden) {
             fail!(self.here(), "the image's memory qualifiers forbid this access");
         }
+        let format = self.unit.root(arguments[0]).and_then(|root| self.unit[root].qualifiers.format);
+        let is_one_word = |format| matches!(format, spirv::ImageFormat::R32i | spirv::ImageFormat::R32ui);
+        if matches!(call.op, TextureOp::Atomic(_)) && format.is_some_and(|format| !is_one_word(format.format)) {
+            fail!(self.here(), "an atomic function needs an image of the format `r32i` or `r32ui`");
+        }
         let &Type::Sampler(texture) = self.ty(arguments[0]) else { return Ok(()) };
         let is_gather = call.op == TextureOp::Gather;
         if let Some(index) = call.offset_argument(texture) {

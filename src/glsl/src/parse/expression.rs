@@ -65,7 +65,10 @@ impl Parser<'_> {
         while self.eat(Punct::Comma) {
             let next = self.assignment()?;
             let ty = self.ty(next).clone();
-            if ty.contains(&Type::is_array) && self.dialect.es() {
+            if ty.is_block() || ty.has_unsized_dimension() {
+                fail!(self.here(), "a block or an array without a size cannot be used as a whole");
+            }
+            if self.dialect.es() && ty.contains(&Type::is_array) {
                 self.require(Gate::V120, "arrays in sequences")?;
             }
             // Only the oldest versions count a sequence as a constant expression.

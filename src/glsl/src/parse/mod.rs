@@ -37,6 +37,7 @@ use std::rc::Rc;
 
 /// The limit on the scalars in all the constants of a shader.
 const MAX_CONSTANT_SCALARS: usize = 1 << 24;
+const MAX_EXPRESSION_SIZE: u32 = 1 << 18;
 
 pub fn parse(input: Preprocessed, limits: &Limits, max_depth: u32, log: &mut Log) -> Result<Unit> {
     let Preprocessed { tokens, names, dialect, all_invariant } = input;
@@ -246,7 +247,7 @@ impl<'a> Parser<'a> {
     }
 
     fn leaf(&mut self, kind: ExprKind, ty: Type) -> ExprId {
-        self.unit.expressions.push(Expr { kind, ty, depth: 0 });
+        self.unit.expressions.push(Expr { kind, ty, depth: 0, size: 0 });
         ExprId(self.unit.expressions.len() as u32 - 1)
     }
 
@@ -267,11 +268,17 @@ impl<'a> Parser<'a> {
             }
             return Ok(self.constant(ty, &values));
         }
-        let mut depth = 0;
-        self.unit.for_each_operand(kind, |operand| depth = depth.max(self.unit[operand].depth + 1));
+        let (mut depth, mut size) = (0, 1u32);
+        self.unit.for_each_operand(kind, |operand| {
+            depth = depth.max(self.unit[operand].depth + 1);
+            size = size.saturating_add(self.unit[operand].size);
+        });
+        if size > MAX_EXPRESSION_SIZE {
+            fail!(self.here(), "the expression is larger than the limit of {MAX_EXPRESSION_SIZE} operations");
+        }
         self.reach_depth(self.depth + u32::from(depth))?;
         let id = self.leaf(kind, ty);
-        self.unit[id].depth = depth;
+        (self.unit[id].depth, self.unit[id].size) = (depth, size);
         Ok(id)
     }
 

@@ -1,7 +1,7 @@
 //! `#version` and `#extension`: the directives that choose the dialect.
 
 use super::Preprocessor;
-use crate::dialect::Gate;
+use crate::dialect::{GRANTED, Gate};
 use crate::log::{Position, Result, fail};
 use crate::token::{Punct, Token, TokenKind};
 use crate::{Api, Extension, Extensions, Version};
@@ -105,7 +105,8 @@ impl Preprocessor<'_> {
         }
         let (name, behavior) = (self.names.text(*name), self.names.text(*behavior));
         let dialect = &mut self.dialect;
-        let extension = Extension::from_name(name).filter(|&extension| dialect.available.contains(extension));
+        let granted = if dialect.lenient() && !dialect.es() { GRANTED } else { Extensions::NONE };
+        let extension = Extension::from_name(name).filter(|&it| dialect.available.contains(it) || granted.contains(it));
         match (extension, behavior) {
             (None, "warn") if name == "all" => dialect.enabled = dialect.available,
             (None, "disable") if name == "all" => dialect.enabled = Extensions::NONE,

@@ -57,6 +57,14 @@ fn extensions_work_without_being_enabled() {
 }
 
 #[test]
+fn extensions_of_the_language_alone_work_even_if_the_context_lists_none() {
+    let source = "#version 120\n#extension GL_EXT_gpu_shader4 : require\nvoid main() { gl_FragColor = vec4(5 & 3); }";
+    let takes =
+        |options| compile(Fragment, source.as_bytes(), &Options { extensions: Extensions::NONE, ..options }).is_ok();
+    assert!(takes(lenient()) && !takes(strict()));
+}
+
+#[test]
 fn later_versions_features_work_in_earlier_ones() {
     colour("120", "uniform sampler2D s; uniform mat4 m; in vec2 uv;", "inverse(m) * texture(s, round(uv))");
     colour("120", "int f(uint u) { switch (u) { case 1: return 2; default: return 3; } }", "f(1)");

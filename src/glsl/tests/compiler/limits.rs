@@ -66,6 +66,9 @@ fn exponential_growth_is_refused() {
     assert_refused(on_small_stack(macros), "macros expand to more than", "macros");
     let structs = doubling("struct S0 { int a; };\n", |n, m| format!("struct S{n} {{ S{m} a, b; }};\n"));
     assert_refused(on_small_stack(structs), "larger than the limit", "structs");
+    let choices = format!("{}0.0{}", "texture(c ? a : b, ".repeat(40), ").x".repeat(40));
+    let choices = format!("uniform sampler1D a, b; uniform bool c; float f() {{ return {choices}; }}");
+    assert_refused(on_small_stack(choices), "larger than the limit", "choices");
     assert_refused(on_small_stack("float a[2000000000];".into()), "larger than the limit", "array");
 }
 
