@@ -70,5 +70,5 @@ fn exit_handlers_and_forked_children_get_through_exit() {
     let folder = tempfile::tempdir().unwrap();
     let child = Child::of(c::compile("exits.c", folder.path(), "exits", &[]));
     let outcome = child.env("LD_PRELOAD", "").args(&[built("libtuff.so").to_str().unwrap()]).output().assert_passed();
-    assert!(outcome.output.contains("at exit: 00ff00\n"), "{outcome}");
+    assert!(outcome.output.contains("the exit handler returned"), "{outcome}");
 }

@@ -12,10 +12,12 @@ enum { GL_UNSIGNED_BYTE = 0x1401, GL_RGBA = 0x1908, GL_COLOR_BUFFER_BIT = 0x4000
 static void *library;
 #define CALL(result, name, ...) ((result (*)(__VA_ARGS__))dlsym(library, #name))
 
-static void read_at_exit(void) {
+static void use_gl_at_exit(void) {
     unsigned pixel = 0;
     CALL(void, glReadPixels, int, int, int, int, int, int, void *)(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &pixel);
-    printf("at exit: %06x\n", pixel & 0xffffff);
+    CALL(void, glFinish, void)();
+    CALL(int, eglReleaseThread, void)();
+    puts("the exit handler returned");
 }
 
 int main(int argc, char **argv) {
@@ -31,7 +33,7 @@ int main(int argc, char **argv) {
     if (fork() == 0) exit(0);
     wait(NULL);
 
-    atexit(read_at_exit);
+    atexit(use_gl_at_exit);
     CALL(int, tuff_hold_server, void)();
     CALL(void, glClearColor, float, float, float, float)(0, 1, 0, 1);
     CALL(void, glClear, int)(GL_COLOR_BUFFER_BIT);

@@ -90,7 +90,7 @@ pub fn generate(registry: &Registry, list: &str) -> String {
             None => (String::new(), format!("refuse(\"{name}\"); {failure}")),
             Some(built) if built != name => (declared, format!("{built}({})", each(|index, _| format!("a{index}")))),
             Some(_) => {
-                let guard = if legacy.contains(name.as_str()) { "require_compatibility(cx)?; " } else { "" };
+                let guard = format!("check_profile(cx, {})?; ", legacy.contains(name.as_str()));
                 let call =
                     format!("cx.{}({})", method_name(name), each(|index, _| format!("FromRaw::from_raw(a{index})?")));
                 (declared, format!("dispatch(\"{name}\", {failure}, move |cx| {{ {guard}IntoRaw::into_raw({call}) }})"))

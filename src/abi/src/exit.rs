@@ -1,64 +1,66 @@
 //! Ending the process while the server still has work.
 //!
 //! `exit` runs the calling thread's thread-local destructors, then the exit handlers, newest first.
-//! Vulkan drivers and layers register handlers late, as they first need things, so the server must
-//! be idle before any handler runs: a thread-local's destructor sees to that. The application's
-//! handlers may still call GL after it, until Tuff's own handler stops the server.
+//! Vulkan drivers and layers register destructors late, as they first need things, and the server
+//! must have stopped before any of them runs. So Tuff registers its handler again whenever a thread
+//! that used GL ends, which puts it first if that end is an `exit`. Java exits from a thread of its
+//! own, so the handler is also renewed at other moments.
+//!
+//! GL calls from later handlers find the device lost: they return, and draw nothing.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use tuff_wire::{Counter, Link, Stream, WaitCause};
+use tuff_wire::{Counter, Link};
 
 use crate::environment::ENVIRONMENT;
 use crate::{device, guard};
 
-/// The process that has the server. A forked child has its memory but not its threads.
+/// The process that has a running server, or zero. A forked child has its memory but not its threads.
 static OWNER: AtomicU32 = AtomicU32::new(0);
-
-fn own_device() -> Option<&'static std::sync::Arc<Link>> {
-    device::running().filter(|_| OWNER.load(Ordering::Relaxed) == std::process::id())
-}
 
 /// Called once the server has started.
 pub fn watch_process() {
     OWNER.store(std::process::id(), Ordering::Relaxed);
-    // SAFETY: the library is never unloaded, so the handler stays valid.
-    unsafe { libc::atexit(stop_server) };
+    renew_handler();
     watch_thread();
 }
 
-/// Called on each thread that uses GL. Only the main one is watched, since its end is the process's.
+/// Called on each thread that uses GL.
 pub fn watch_thread() {
-    struct Drain;
-    impl Drop for Drain {
+    struct Ending;
+    impl Drop for Ending {
         fn drop(&mut self) {
-            guard((), drain_server);
+            renew_handler();
         }
     }
-    thread_local!(static DRAIN: Drain = const { Drain });
-    // SAFETY: gettid has no preconditions.
-    if unsafe { libc::gettid() } as u32 == std::process::id() {
-        // It is gone already if this call comes from an exit handler.
-        let _ = DRAIN.try_with(|_| ());
+    thread_local!(static ENDING: Ending = const { Ending });
+    // It is gone already if this call comes from an exit handler.
+    let _ = ENDING.try_with(|_| ());
+}
+
+/// Called at each swap. A handler cannot be removed, so renewals grow rarer.
+pub fn note_frame() {
+    static FRAMES: AtomicU64 = AtomicU64::new(0);
+    if FRAMES.fetch_add(1, Ordering::Relaxed).is_power_of_two() {
+        renew_handler();
     }
 }
 
-fn drain_server() {
-    if let Some(link) = own_device() {
-        link.hold_server(false);
-        // All streams feed one queue, so the end of a new one comes after everything published.
-        let last = Stream::new(link.clone()).now().clone();
-        link.wait_completed(&last, WaitCause::Finish, None);
-    }
+/// Puts Tuff's exit handler ahead of all that have been registered so far.
+pub fn renew_handler() {
+    // SAFETY: the library is never unloaded, so the handler stays valid.
+    unsafe { libc::atexit(stop_server) };
 }
 
 extern "C" fn stop_server() {
-    guard((), || {
-        if let Some(link) = own_device() {
+    if OWNER.swap(0, Ordering::Relaxed) == std::process::id()
+        && let Some(link) = device::running()
+    {
+        guard((), || {
             link.stop_server();
             write_stats(link);
-        }
-    });
+        });
+    }
 }
 
 fn write_stats(link: &Link) {

@@ -29,9 +29,10 @@ fn refuse(name: &'static str) {
     guard(None, || current::with_state(|context| context.refuse(name)));
 }
 
+/// `legacy` says whether only the compatibility profile has the command.
 #[inline(always)]
-fn require_compatibility(context: &Context) -> Result {
-    if context.api() == Api::Compatibility { Ok(()) } else { Err(Error::InvalidOperation) }
+fn check_profile(context: &Context, legacy: bool) -> Result {
+    if !legacy || context.api() == Api::Compatibility { Ok(()) } else { Err(Error::InvalidOperation) }
 }
 
 /// An entry point's one unsafe act is `FromRaw`, whose requirement GL makes of the entry point's caller.
@@ -41,7 +42,7 @@ mod exports {
 
     use tuff_gl::edge::{FromRaw, IntoRaw};
 
-    use super::{dispatch, refuse, require_compatibility};
+    use super::{check_profile, dispatch, refuse};
 
     const WAIT_FAILED: u32 = 0x911D;
 

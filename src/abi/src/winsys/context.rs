@@ -54,3 +54,10 @@ impl Context {
         self.claimed.load(Ordering::Relaxed)
     }
 }
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // Destroying a context is often the last thing that a program does before it exits.
+        crate::exit::renew_handler();
+    }
+}

@@ -88,6 +88,7 @@ impl Surface {
 
     pub fn swap(&self) -> Result<(), SwapError> {
         *self.swapped_size.lock() = Some(self.drawable.size());
+        crate::exit::note_frame();
         // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.
         current::with_state(|state| state.swap_buffers(&self.drawable)).unwrap_or_else(|| {
             let options = ContextOptions { api: Api::Core, debug: false, forward_compatible: false };
