@@ -1,4 +1,4 @@
-//! Submission: a fixed ring of command buffers, each with its fence.
+//! Submission: a fixed pool of command buffers, each with its fence.
 //!
 //! The server thread records into the open [`Submission`] and hands it to the completion thread,
 //! which hands it back once it has finished. Whatever is retired into the open submission is
@@ -96,6 +96,8 @@ pub struct Queue {
     counted: usize,
     device: Arc<Device>,
     done: Receiver<Submission>,
+    /// Submissions that were taken from `done` ahead of need.
+    spare: Vec<Submission>,
     completion: Option<(Sender<Submission>, JoinHandle<()>)>,
 }
 
@@ -103,9 +105,7 @@ impl Queue {
     pub fn new(device: &Arc<Device>, heap: &Arc<Heap>, link: &Arc<Link>) -> Result<Self> {
         let (to_completion, in_flight) = crossbeam_channel::bounded(SUBMISSIONS);
         let (to_server, done) = crossbeam_channel::bounded(SUBMISSIONS);
-        for _ in 1..SUBMISSIONS {
-            to_server.send(Submission::new(device)?).map_err(|_| LOST)?;
-        }
+        let spare = (1..SUBMISSIONS).map(|_| Submission::new(device)).collect::<Result<_>>()?;
         let mut open = Submission::new(device)?;
         open.begin(device)?;
         let completion =
@@ -119,6 +119,7 @@ impl Queue {
             counted: 0,
             device: device.clone(),
             done,
+            spare,
             completion: Some((to_completion, thread)),
         })
     }
@@ -151,8 +152,9 @@ impl Queue {
         } else if self.counted == 0 && self.open.moments.is_empty() {
             return Ok(());
         }
-        // The others are in flight or done, so one arrives without the help of this one.
-        let next = self.done.recv().map_err(|_| LOST)?;
+        // The one used last has its memory still, so the others stay small unless the GPU falls behind.
+        self.spare.extend(self.done.try_iter());
+        let next = self.spare.pop().or_else(|| self.done.recv().ok()).ok_or(LOST)?;
         let full = mem::replace(&mut self.open, next);
         (self.recorded, self.counted) = (0, 0);
         let (in_flight, _) = self.completion.as_ref().ok_or(LOST)?;
