@@ -272,6 +272,8 @@ pub struct Usage {
     /// The fragment shader reads `gl_Color` or `gl_SecondaryColor`.
     pub colors: bool,
     pub fog_coord: bool,
+    /// Some stage calls `shadow2D` or another lookup that gives its comparison as a vector.
+    pub shadow_vectors: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -28,6 +28,33 @@ pub enum AlphaTest {
     Always,
 }
 
+/// `GL_DEPTH_TEXTURE_MODE`: how `shadow2D` and its like spread the result of their comparison over a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ShadowMode {
+    Luminance,
+    Intensity,
+    Alpha,
+    Red,
+}
+
+/// A [`ShadowMode`] for each of the first 16 texture slots. The others, and the default, are `Luminance`.
+///
+/// Vulkan's comparison gives one number, so a view's swizzle cannot do this. The view must keep depth in red.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ShadowModes(pub(crate) u32);
+
+impl ShadowModes {
+    pub fn with(self, slot: u32, mode: ShadowMode) -> ShadowModes {
+        let field = |bits: u32| bits.checked_shl(slot.saturating_mul(2)).unwrap_or(0);
+        ShadowModes(self.0 & !field(3) | field(mode as u32))
+    }
+
+    pub fn get(self, slot: u32) -> ShadowMode {
+        let bits = self.0.checked_shr(slot.saturating_mul(2)).unwrap_or(0) & 3;
+        [ShadowMode::Luminance, ShadowMode::Intensity, ShadowMode::Alpha, ShadowMode::Red][bits as usize]
+    }
+}
+
 /// The default is GL's initial state with one colour attachment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
@@ -61,6 +88,8 @@ pub struct Variant {
     pub unsigned_attributes: u32,
     /// `gl_InstanceID` has [`State::BaseInstance`](crate::State::BaseInstance) taken from it.
     pub subtract_base_instance: bool,
+    /// Matters only with [`Usage::shadow_vectors`](crate::Usage::shadow_vectors).
+    pub shadow_modes: ShadowModes,
 }
 
 impl Default for Variant {
@@ -83,6 +112,7 @@ impl Default for Variant {
             signed_attributes: 0,
             unsigned_attributes: 0,
             subtract_base_instance: false,
+            shadow_modes: ShadowModes::default(),
         }
     }
 }

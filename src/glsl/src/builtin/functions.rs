@@ -57,6 +57,8 @@ pub enum Op {
     /// Zero, which the specification allows.
     Noise,
     FixedTransform,
+    /// One of the `interpolateAt` functions.
+    Interpolate(GLOp),
     EmitVertex,
     EndPrimitive,
     Barrier,
@@ -216,6 +218,9 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "dFdxCoarse" if fragment => one(FINE_DERIVATIVES, Core(Spv::DPdxCoarse), "F:F"),
         "dFdyCoarse" if fragment => one(FINE_DERIVATIVES, Core(Spv::DPdyCoarse), "F:F"),
         "fwidthCoarse" if fragment => one(FINE_DERIVATIVES, Core(Spv::FwidthCoarse), "F:F"),
+        "interpolateAtCentroid" if fragment => one(Gate::SHADER5, Op::Interpolate(InterpolateAtCentroid), "F:F"),
+        "interpolateAtSample" if fragment => one(Gate::SHADER5, Op::Interpolate(InterpolateAtSample), "F:Fi"),
+        "interpolateAtOffset" if fragment => one(Gate::SHADER5, Op::Interpolate(InterpolateAtOffset), "F:F2"),
         "noise1" => one(Gate::DESKTOP, Op::Noise, "f:F"),
         "noise2" => one(Gate::DESKTOP, Op::Noise, "2:F"),
         "noise3" => one(Gate::DESKTOP, Op::Noise, "3:F"),

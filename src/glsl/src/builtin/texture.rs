@@ -58,6 +58,7 @@ pub struct TextureName {
     /// Old names are for one shape of sampler, and their shadow lookups give a vector.
     shape: Option<(Dim, bool, bool)>,
     scalar_shadow: bool,
+    four_offsets: bool,
 }
 
 fn take(rest: &mut &str, word: &str) -> bool {
@@ -105,7 +106,13 @@ impl TextureName {
     pub fn parse(name: &str, dialect: &Dialect) -> Option<TextureName> {
         const GATHER: Gate = since(400, 310).or(ArbTextureGather).or(ArbGpuShader5);
         let plain = |op, for_images, gate| {
-            let name = TextureName { call: TextureCall::new(op), for_images, shape: None, scalar_shadow: true };
+            let name = TextureName {
+                call: TextureCall::new(op),
+                for_images,
+                shape: None,
+                scalar_shadow: true,
+                four_offsets: false,
+            };
             dialect.allows(gate).then_some(name)
         };
         if let Some((op, gate)) = name.strip_prefix("image").and_then(image_name) {
@@ -142,8 +149,10 @@ impl TextureName {
             call.gradients = !call.lod && take(&mut rest, "Grad");
         }
         call.offset = op != TextureOp::Size && take(&mut rest, "Offset");
+        let four_offsets = op == TextureOp::Gather && call.offset && take(&mut rest, "s");
         let available = match shape {
             None if shadow || !rest.is_empty() => false,
+            None if four_offsets => dialect.allows(Gate::SHADER5),
             None => dialect.allows(if op == TextureOp::Gather { GATHER } else { Gate::V130 }),
             Some(shape) => op != TextureOp::Gather && old_name_exists(call, shape, rest, dialect),
         };
@@ -152,6 +161,7 @@ impl TextureName {
             for_images: false,
             shape,
             scalar_shadow: shape.is_none() || rest == "EXT",
+            four_offsets,
         })
     }
 
@@ -160,7 +170,7 @@ impl TextureName {
         let (texture, lists) = match (first, self.for_images) {
             (&Type::Image(texture), true) => (texture, image_parameters(self.call.op, texture)),
             (&Type::Sampler(texture), false) if self.accepts(texture, dialect) => {
-                (texture, sampler_parameters(self.call, texture, dialect))
+                (texture, sampler_parameters(self, texture, dialect))
             }
             _ => return Vec::new(),
         };
@@ -243,13 +253,15 @@ fn image_parameters(op: TextureOp, image: TextureType) -> Vec<Vec<Type>> {
 }
 
 /// The parameters after the sampler, for each signature.
-fn sampler_parameters(call: TextureCall, texture: TextureType, dialect: &Dialect) -> Vec<Vec<Type>> {
+fn sampler_parameters(name: TextureName, texture: TextureType, dialect: &Dialect) -> Vec<Vec<Type>> {
+    let call = name.call;
     let coordinates = texture.axes() + texture.arrayed as u8;
     let filtered = !texture.multisampled && texture.dim != Dim::Buffer;
     if call.offset && (texture.dim == Dim::Cube || !filtered) {
         return Vec::new();
     }
-    let offset = call.offset.then(|| ivec(texture.axes()));
+    let offset =
+        call.offset.then(|| if name.four_offsets { Type::array(ivec(2), Some(4)) } else { ivec(texture.axes()) });
     match call.op {
         TextureOp::Sample if filtered => sample_parameters(call, texture, dialect),
         TextureOp::Size => vec![texture.has_levels().then_some(Type::INT).into_iter().collect()],

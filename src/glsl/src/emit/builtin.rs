@@ -25,6 +25,7 @@ impl Emitter<'_> {
             Builtin::CounterRead | Builtin::CounterIncrement | Builtin::CounterDecrement => {
                 self.counter(op, arguments[0])
             }
+            Builtin::Interpolate(op) => self.interpolate(op, arguments),
             Builtin::EmitVertex => {
                 let call = self.op(Op::FunctionCall, &Type::Void, &[self.write_outputs]);
                 self.instruction(Op::EmitVertex, &[]);

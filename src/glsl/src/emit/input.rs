@@ -4,16 +4,16 @@ use super::Emitter;
 use super::place::Place;
 use super::writer::Id;
 use crate::builtin::Builtin;
-use crate::ir::{Mode, Swizzle};
+use crate::ir::{ExprId, Mode, Swizzle};
 use crate::link::image::{Implicit, Owner};
 use crate::link::stage::GlobalId;
 use crate::link::varying::{Path, Piece, for_each_vector};
 use crate::types::{Interpolation, Sampling, Type};
 use crate::{BuiltinAttribute, Numeric, Scalar, Stage};
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, GLOp, Op, StorageClass};
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     pub(super) fn inputs(&mut self) {
         match self.index.checked_sub(1) {
             Some(previous) => self.varyings(&self.program.outputs[previous]),
@@ -175,7 +175,7 @@ impl Emitter<'_> {
         place
     }
 
-    fn varyings(&mut self, pieces: &[Piece]) {
+    fn varyings(&mut self, pieces: &'a [Piece]) {
         let producer = &self.program.stages[self.index - 1];
         let is_back = |piece: &&Piece| {
             let builtin = producer[piece.output].variable.builtin;
@@ -193,6 +193,7 @@ impl Emitter<'_> {
             // Every piece is declared, read or not, so that no output is left without an input.
             let source = self.piece_variable(StorageClass::Input, piece, &ty);
             let Some(input) = piece.input.filter(|_| !is_back || self.variant.two_sided_colors) else { continue };
+            self.piece_inputs.extend((!is_back).then_some((piece, source.chain[0])));
             for vertex in 0..vertices.unwrap_or(1) {
                 let outer = vertices.map(|_| vertex);
                 let (source, target) = (self.follow(source.clone(), outer.as_slice()), self.global(input));
@@ -208,6 +209,31 @@ impl Emitter<'_> {
                 self.store(&target, value);
             }
         }
+    }
+
+    /// Interpolates the whole input again into a copy, and evaluates the argument against that. Drivers drop the rest.
+    pub(super) fn interpolate(&mut self, op: GLOp, arguments: &[ExprId]) -> Id {
+        let root = self.unit.root(arguments[0]).and_then(|root| self.stage.global_id(self.unit_index, root));
+        let input = root.expect("the checker lets only inputs be interpolated");
+        self.module.require(Capability::InterpolationFunction);
+        let (at, original) = (self.values(&arguments[1..]), self.global(input));
+        let pointee = self.type_id(&original.ty);
+        let copy =
+            Place::new(self.module_variable(StorageClass::Private, pointee, None), original.class, original.ty.clone());
+        let whole = self.load(&original);
+        self.store(&copy, whole);
+        for (piece, variable) in self.piece_inputs.clone() {
+            if piece.input == Some(input) && piece.interpolation != Some(Interpolation::Flat) {
+                let value = self.extended(op, &piece.carrier().into(), &[&[variable], &at[..]].concat());
+                let target = self.piece_place(copy.clone(), piece);
+                self.store(&target, value);
+            }
+        }
+        let mut place = self.place(arguments[0]);
+        if place.chain[0] == original.chain[0] {
+            place.chain[0] = copy.chain[0];
+        }
+        self.load(&place)
     }
 
     /// The components that a piece carries, inside one of the shader's variables.

@@ -1,7 +1,7 @@
 //! Writes one stage of a linked program as SPIR-V.
 //!
 //! The shader's inputs and outputs become private variables. A generated entry point fills the inputs, calls the
-//! shader's `main` and writes the outputs, so a [`Variant`] only ever changes that entry point. Drivers inline it all.
+//! shader's `main` and writes the outputs, which is where a [`Variant`] does its work. Drivers inline it all.
 
 mod builtin;
 mod expression;
@@ -19,6 +19,7 @@ mod writer;
 use crate::ir::{Unit, VariableId};
 use crate::link::Linked;
 use crate::link::stage::LinkedStage;
+use crate::link::varying::Piece;
 use crate::types::{DepthLayout, Type};
 use crate::{InputPrimitive, OutputPrimitive, Stage, Variant};
 use function::Instance;
@@ -44,6 +45,7 @@ pub fn emit(program: &Linked, index: usize, variant: &Variant) -> Vec<u32> {
         block_types: vec![None; program.reflection.descriptors.len()],
         loose: [None; 2],
         builtin_inputs: FxHashMap::default(),
+        piece_inputs: Vec::new(),
         tables: FxHashMap::default(),
         instances: FxHashMap::default(),
         pending: Vec::new(),
@@ -91,6 +93,8 @@ struct Emitter<'a> {
     /// The push-constant block, then the loose uniforms' buffer.
     loose: [Option<Id>; 2],
     builtin_inputs: FxHashMap<spirv::BuiltIn, Id>,
+    /// The variable of each piece that is read, other than a back colour.
+    piece_inputs: Vec<(&'a Piece, Id)>,
     /// For each constant that is indexed by a variable, a variable that holds it.
     tables: FxHashMap<Id, Id>,
     instances: FxHashMap<Instance, Id>,

@@ -32,6 +32,16 @@ pub struct Handle {
     pub element: Element,
 }
 
+/// Where a sampler or an image is.
+pub struct TexturePointer {
+    pub pointer: Id,
+    pub pointee: Id,
+    pub image_type: Id,
+    pub format: ImageFormat,
+    /// With an index that is not constant, the first of its array.
+    pub slot: u32,
+}
+
 impl<'a> Emitter<'a> {
     /// A handle, with the type of what it names.
     pub(super) fn handle(&mut self, id: ExprId) -> (Handle, Type) {
@@ -154,8 +164,7 @@ impl<'a> Emitter<'a> {
         self.pointer(&place)
     }
 
-    /// A pointer to a sampler or an image, the type behind it, its image type, and an image's format.
-    pub(super) fn texture_pointer(&mut self, id: ExprId, texture: TextureType) -> (Id, Id, Id, ImageFormat) {
+    pub(super) fn texture_pointer(&mut self, id: ExprId, texture: TextureType) -> TexturePointer {
         let (handle, ty) = self.handle(id);
         let is_storage = matches!(ty, Type::Image(_));
         let format = self.resource(&handle).0.variable.qualifiers.format;
@@ -173,7 +182,9 @@ impl<'a> Emitter<'a> {
                 self.op_with_type_id(Op::AccessChain, pointer_type, &[variable, element])
             }
         };
-        (pointer, pointee, image, format)
+        let element = if let Element::Constant(element) = handle.element { element } else { 0 };
+        let slot = self.program.reflection.descriptors[self.resource(&handle).1].first_slot + element;
+        TexturePointer { pointer, pointee, image_type: image, format, slot }
     }
 
     fn image_type(&mut self, texture: TextureType, is_storage: bool, format: ImageFormat) -> Id {

@@ -3,11 +3,12 @@
 //! Vulkan has no rectangle textures and no offsets that are not constant, so both are folded into the coordinates.
 
 use super::Emitter;
+use super::resource::TexturePointer;
 use super::writer::{Id, Words};
 use crate::builtin::{TextureCall, TextureOp};
 use crate::ir::{BinaryOp, ExprId};
 use crate::types::Type;
-use crate::{Dim, Numeric, Scalar, Stage, TextureType};
+use crate::{Dim, Numeric, Scalar, ShadowMode, Stage, TextureType};
 use spirv::{Capability, ImageFormat, ImageOperands, Op, Scope, StorageClass};
 
 /// A sampler or an image, loaded.
@@ -17,6 +18,7 @@ struct Loaded {
     /// The type of the image inside it, if it comes with a sampler.
     inner_image: Option<Id>,
     is_storage: bool,
+    slot: u32,
 }
 
 /// The optional operands of an image instruction, which must be added in the order of their bits.
@@ -46,7 +48,7 @@ impl Emitter<'_> {
         let (&Type::Sampler(ty) | &Type::Image(ty)) = &self.unit[arguments[0]].ty else {
             unreachable!("the first argument of a lookup is a sampler or an image");
         };
-        let (pointer, pointee, image_type, format) = self.texture_pointer(arguments[0], ty);
+        let TexturePointer { pointer, pointee, image_type, format, slot } = self.texture_pointer(arguments[0], ty);
         let values = self.values(&arguments[1..]);
         if let TextureOp::Atomic(op) = call.op {
             // Through a parameter an image of any format can get here. GL leaves that undefined; Vulkan forbids it.
@@ -65,8 +67,12 @@ impl Emitter<'_> {
             id: self.op_with_type_id(Op::Load, pointee, &[pointer]),
             inner_image: (pointee != image_type).then_some(image_type),
             is_storage: matches!(self.unit[arguments[0]].ty, Type::Image(_)),
+            slot,
         };
         match call.op {
+            TextureOp::Gather if call.offset_argument(ty).is_some_and(|at| self.unit[arguments[at]].ty.is_array()) => {
+                self.gather_apart(call, &texture, arguments, values, result)
+            }
             TextureOp::Sample | TextureOp::Gather => self.sample(call, &texture, arguments, &values, result),
             TextureOp::Fetch => self.fetch(call, &texture, &values, result),
             TextureOp::Size => self.size(&texture, values.first().copied()),
@@ -148,6 +154,25 @@ impl Emitter<'_> {
         0
     }
 
+    /// `textureGatherOffsets`, as four gathers, since devices need not take four offsets at once.
+    fn gather_apart(
+        &mut self,
+        call: TextureCall,
+        texture: &Loaded,
+        arguments: &[ExprId],
+        mut values: Words,
+        result: &Type,
+    ) -> Id {
+        let at = 1 + usize::from(texture.ty.shadow);
+        let offsets = values[at];
+        let texels = [0, 1, 2, 3].map(|index| {
+            values[at] = self.op(Op::CompositeExtract, &Type::vector(Scalar::Int, 2), &[offsets, index]);
+            let footprint = self.sample(call, texture, arguments, &values, result);
+            self.op(Op::CompositeExtract, &result.part(0), &[footprint, 3])
+        });
+        self.op(Op::CompositeConstruct, result, &texels)
+    }
+
     /// Splits a lookup's vector into coordinates and a depth reference, and divides both if it is projective.
     fn coordinates(&mut self, call: TextureCall, ty: TextureType, mut vector: Id, shape: Numeric) -> (Id, Option<Id>) {
         let count = ty.axes() + u8::from(ty.arrayed);
@@ -194,7 +219,9 @@ impl Emitter<'_> {
         }
         if let Some((offset, argument)) = offset.zip(call.offset_argument(ty)) {
             // Every device takes this range.
-            let is_small = |offsets: &[u32]| offsets.iter().all(|&offset| (-8..8).contains(&(offset as i32)));
+            let is_small = |offsets: &[u32]| {
+                offsets.len() <= 3 && offsets.iter().all(|&offset| (-8..8).contains(&(offset as i32)))
+            };
             if self.unit.constant(arguments[argument]).is_some_and(is_small) {
                 options.add(ImageOperands::CONST_OFFSET, &[offset]);
             } else {
@@ -223,8 +250,13 @@ impl Emitter<'_> {
         if *result == Type::FLOAT {
             return visibility;
         }
-        // The old functions give a luminance.
-        let one = self.float(1.0);
-        self.op(Op::CompositeConstruct, result, &[visibility, visibility, visibility, one])
+        let (zero, one) = (self.float(0.0), self.float(1.0));
+        let components = match self.variant.shadow_modes.get(texture.slot) {
+            ShadowMode::Luminance => [visibility, visibility, visibility, one],
+            ShadowMode::Intensity => [visibility; 4],
+            ShadowMode::Alpha => [zero, zero, zero, visibility],
+            ShadowMode::Red => [visibility, zero, zero, one],
+        };
+        self.op(Op::CompositeConstruct, result, &components)
     }
 }

@@ -1,8 +1,10 @@
 //! Finds the functions that `main` reaches and the globals that they name, and refuses recursion.
 
 use super::stage::{FunctionRef, LinkedStage, Reach};
+use crate::builtin::{TextureCall, TextureOp};
 use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Statement, Unit};
 use crate::log::{Result, refuse};
+use crate::types::Type;
 use rustc_hash::FxHashMap;
 
 pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
@@ -122,7 +124,14 @@ impl Walk<'_> {
                 self.expression(base, [unit.constant(index).map(|bits| bits[0]), reach[0]]);
                 self.expression(index, [None; 2]);
             }
-            kind => unit.for_each_operand(kind, |operand| self.expression(operand, [None; 2])),
+            kind => {
+                if let ExprKind::Texture(TextureCall { op: TextureOp::Sample, .. }, arguments) = kind
+                    && let Type::Sampler(texture) = unit[unit.list(arguments)[0]].ty
+                {
+                    self.stage.shadow_vectors |= texture.shadow && unit[id].ty == Type::VEC4;
+                }
+                unit.for_each_operand(kind, |operand| self.expression(operand, [None; 2]));
+            }
         }
     }
 }

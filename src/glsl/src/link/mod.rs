@@ -244,6 +244,7 @@ fn usage(stages: &[LinkedStage]) -> Usage {
         sample_shading: reads(fragment, Builtin::Vulkan(SampleId))
             || reads(fragment, Builtin::Vulkan(SamplePosition))
             || fragment.is_some_and(|fragment| fragment.with_mode(Mode::In).any(per_sample)),
+        shadow_vectors: stages.iter().any(|stage| stage.shadow_vectors),
         tex_coords,
         colors: reads(fragment, Builtin::FrontColor) || reads(fragment, Builtin::FrontSecondaryColor),
         fog_coord: reads(fragment, Builtin::FogFragCoord),

@@ -3,7 +3,7 @@
 use super::Linked;
 use super::image::Implicit;
 use crate::builtin::Builtin;
-use crate::{AlphaTest, OutputPrimitive, Points, Scalar, Variant};
+use crate::{AlphaTest, DescriptorKind, OutputPrimitive, Points, Scalar, ShadowModes, Variant};
 
 #[derive(Default)]
 pub struct Sensitivity {
@@ -37,6 +37,9 @@ impl Sensitivity {
         let has_planes =
             program.has_implicit(Implicit::EyeClipPlanes) || program.has_implicit(Implicit::ProjectedClipPlanes);
         let makes_points = reflection.geometry.is_none_or(|geometry| geometry.output == OutputPrimitive::Points);
+        let shadows =
+            reflection.descriptors.iter().filter(|it| matches!(it.kind, DescriptorKind::Texture(ty) if ty.shadow));
+        let shadow_slots = shadows.fold(0, |all, it| all | run(2 * it.first_slot, 2 * it.count));
         let mask = Variant {
             point_origin_lower_left: usage.point_coord,
             coord_replace: usage.tex_coords,
@@ -53,6 +56,7 @@ impl Sensitivity {
             signed_attributes: float_attributes,
             unsigned_attributes: float_attributes,
             subtract_base_instance: usage.instance_id,
+            shadow_modes: ShadowModes(if usage.shadow_vectors { shadow_slots } else { 0 }),
             ..Variant::default()
         };
         Sensitivity {
@@ -89,6 +93,7 @@ impl Sensitivity {
             signed_attributes: variant.signed_attributes & mask.signed_attributes,
             unsigned_attributes: variant.unsigned_attributes & mask.unsigned_attributes,
             subtract_base_instance: variant.subtract_base_instance & mask.subtract_base_instance,
+            shadow_modes: ShadowModes(variant.shadow_modes.0 & mask.shadow_modes.0),
         }
     }
 }

@@ -60,6 +60,7 @@ pub struct LinkedStage {
     pub main: FunctionRef,
     pub layout: StageLayout,
     pub discards: bool,
+    pub shadow_vectors: bool,
 }
 
 impl Index<GlobalId> for LinkedStage {
@@ -83,6 +84,7 @@ impl LinkedStage {
             main,
             layout,
             discards: false,
+            shadow_vectors: false,
         };
         linked.merge_layouts()?;
         linked.merge_globals(lenient)?;

@@ -3,8 +3,8 @@
 use super::expression::Arguments;
 use super::{Binding, Parser};
 use crate::builtin::texture::TextureName;
-use crate::builtin::{Callee, Op, Overload, TextureCall, TextureOp, functions};
-use crate::dialect::Gate;
+use crate::builtin::{Builtin, Callee, Op, Overload, TextureCall, TextureOp, functions};
+use crate::dialect::{Gate, NEVER};
 use crate::ir::{BinaryOp, Direction, ExprId, ExprKind, FunctionId, Mode};
 use crate::log::{Position, Result, fail};
 use crate::token::{Punct, Symbol};
@@ -172,6 +172,18 @@ impl Parser<'_> {
                 }
                 ExprKind::Builtin(op, list)
             }
+            Callee::Op(op @ Op::Interpolate(_)) => {
+                let input = self.unit.root(arguments[0]).map(|root| &self.unit[root]);
+                if !input
+                    .is_some_and(|input| input.mode == Mode::In && input.builtin.is_none_or(Builtin::is_per_vertex))
+                {
+                    fail!(self.here(), "only an input from another stage can be interpolated");
+                }
+                if matches!(self.unit[arguments[0]].kind, ExprKind::Swizzle(..)) && !self.dialect.at_least(440, NEVER) {
+                    self.tolerate("a swizzle cannot be interpolated")?;
+                }
+                ExprKind::Builtin(op, list)
+            }
             Callee::Op(op) => ExprKind::Builtin(op, list),
             Callee::Texture(call) => {
                 self.check_lookup(call, &arguments)?;
@@ -213,7 +225,7 @@ impl Parser<'_> {
             match self.unit.constant(arguments[index]) {
                 Some(offsets) if is_gather || offsets.iter().all(|&offset| range.contains(&(offset as i32))) => {}
                 Some(_) => self.tolerate(format_args!("a texel offset is outside {range:?}"))?,
-                None if is_gather && self.dialect.has(Gate::SHADER5) => {}
+                None if is_gather && self.dialect.has(Gate::SHADER5) && !self.ty(arguments[index]).is_array() => {}
                 None => self.tolerate("a texel offset must be constant")?,
             }
         }

@@ -88,6 +88,21 @@ fn every_kind_of_sampler_can_be_read() {
 }
 
 #[test]
+fn inputs_can_be_interpolated_again_and_gathered_apart() {
+    let vertex = "#version 330\nout Data { vec2 uv[2]; } data; void main() { data.uv[gl_VertexID] = vec2(1); }";
+    let fragment = "#version 330
+        #extension GL_ARB_gpu_shader5 : enable
+        in Data { vec2 uv[2]; } data; uniform sampler2D s; uniform int i; out vec4 o;
+        const ivec2 corners[4] = ivec2[](ivec2(0), ivec2(1), ivec2(2), ivec2(3));
+        void main() { o = textureGatherOffsets(s, interpolateAtSample(data.uv[i], 1), corners, 2); }";
+    let program = build(&[(Vertex, vertex), (Fragment, fragment)]);
+    let module = program.emit(&Variant::default()).remove(1);
+    let at_sample = |operands: &&&[u32]| operands[3] == spirv::GLOp::InterpolateAtSample as u32;
+    assert_eq!(instructions(&module, Op::ExtInst).iter().filter(at_sample).count(), 2);
+    assert_eq!(count(&program, Op::ImageGather), 4);
+}
+
+#[test]
 fn images_and_counters_are_read_and_written() {
     let source = "#version 310 es
         #extension GL_OES_shader_image_atomic : enable

@@ -113,6 +113,22 @@ fn user_planes_are_in_the_space_of_the_vertex_that_the_shader_gives() {
 }
 
 #[test]
+fn each_shadow_sampler_follows_its_own_depth_texture_mode() {
+    let source = "uniform sampler2D plain; uniform sampler2DShadow depth;
+                  void main() { gl_FragColor = texture2D(plain, vec2(0)) * shadow2D(depth, vec3(0)); }";
+    let program = build(&[(Fragment, source)]);
+    let with = |slot, mode| Variant { shadow_modes: ShadowModes::default().with(slot, mode), ..Variant::default() };
+    assert_eq!(program.relevant(&with(0, ShadowMode::Alpha)), Variant::default());
+    let compared_lanes = |mode| {
+        let module = emit(&program, with(1, mode)).remove(0);
+        let comparison = instructions(&module, Op::ImageSampleDrefImplicitLod)[0][1];
+        instructions(&module, Op::CompositeConstruct)[0][2..].iter().map(|&id| id == comparison).collect::<Vec<_>>()
+    };
+    assert_eq!(compared_lanes(ShadowMode::Luminance), [true, true, true, false]);
+    assert_eq!(compared_lanes(ShadowMode::Alpha), [false, false, false, true]);
+}
+
+#[test]
 fn the_base_instance_is_subtracted_on_request_and_the_position_is_invariant() {
     let program = core("void main() { gl_Position = vec4(gl_InstanceID); }");
     let vertex =
