@@ -17,7 +17,7 @@ use super::{Api, Context, bindings, gl};
 const IS_CHILD: &str = "TUFF_TEST_CHILD";
 const BODY_RETURNED: &str = "the body returned";
 /// Only turns a hang into a failure; no test depends on how long anything takes.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A file of the build under test: from `TUFF_BUILD_DIR`, or else built now with the tests' own profile.
 pub fn built(name: &str) -> PathBuf {

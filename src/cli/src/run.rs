@@ -3,7 +3,7 @@
 //! Since nothing stays behind, the program's signals and exit status need no forwarding.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -79,21 +79,22 @@ fn library_folder() -> Option<PathBuf> {
 }
 
 fn preload(command: &mut Command, folder: &Path) {
+    let inherited = |variable| env::var_os(variable).unwrap_or_default();
+    let mut library = folder.join(LIBRARY).into_os_string();
     // LD_PRELOAD splits at spaces and has no quoting, but the search path does not split at them.
-    if folder.as_os_str().as_encoded_bytes().contains(&b' ') {
-        append(command, "LD_LIBRARY_PATH", folder.as_os_str());
-        append(command, "LD_PRELOAD", LIBRARY.as_ref());
-    } else {
-        append(command, "LD_PRELOAD", folder.join(LIBRARY).as_os_str());
+    if library.as_encoded_bytes().contains(&b' ') {
+        command.env("LD_LIBRARY_PATH", join(folder.into(), inherited("LD_LIBRARY_PATH")));
+        library = LIBRARY.into();
     }
+    // Last, so that overlays and tracers that are already there wrap Tuff.
+    command.env("LD_PRELOAD", join(inherited("LD_PRELOAD"), library));
 }
 
-/// Adds to the end of a list, so that overlays and tracers that are already there wrap Tuff.
-fn append(command: &mut Command, variable: &str, entry: &OsStr) {
-    let mut list = env::var_os(variable).unwrap_or_default();
-    if !list.is_empty() {
-        list.push(":");
+/// Joins two lists of paths. An empty entry would mean the current directory.
+fn join(mut first: OsString, second: OsString) -> OsString {
+    if !first.is_empty() && !second.is_empty() {
+        first.push(":");
     }
-    list.push(entry);
-    command.env(variable, list);
+    first.push(second);
+    first
 }
