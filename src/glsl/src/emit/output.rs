@@ -5,7 +5,7 @@ use super::Emitter;
 use super::writer::Id;
 use crate::builtin::Builtin;
 use crate::ir::{BinaryOp, Mode};
-use crate::link::image::{Implicit, Owner};
+use crate::link::image::{Implicit, Member, Owner};
 use crate::link::varying::{Path, Piece, for_each_vector};
 use crate::types::Type;
 use crate::{AlphaTest, Numeric, OutputPrimitive, Points, Scalar, Stage};
@@ -219,8 +219,24 @@ impl Emitter<'_> {
             if dual_source {
                 self.module.decorate(place.chain[0], Decoration::Index, &[index]);
             }
+            let value =
+                if (location, scalar) == (0, Scalar::Float) { self.avoid_linear_rasteriser(value) } else { value };
             self.store(&place, value);
         }
+    }
+
+    /// Lavapipe has a fast path for shaders that only move and multiply, which reads every push constant from offset 0.
+    /// One operation that it lacks, and that changes no finite number, keeps a shader off it.
+    fn avoid_linear_rasteriser(&mut self, color: Id) -> Id {
+        let is_misread = |member: &Member| {
+            member.is_pushed() && member.stages.contains(Stage::Fragment) && matches!(member.owner, Owner::Resource(_))
+        };
+        if !self.program.image.iter().any(is_misread) {
+            return color;
+        }
+        let (alpha, lowest) = (self.op(Op::CompositeExtract, &Type::FLOAT, &[color, 3]), self.float(f32::MIN));
+        let alpha = self.extended(GLOp::FMax, &Type::FLOAT, &[alpha, lowest]);
+        self.op(Op::CompositeInsert, &Type::VEC4, &[alpha, color, 3])
     }
 
     fn alpha_test(&mut self, color: Id) {
