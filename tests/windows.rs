@@ -14,6 +14,7 @@ tests!(with_x11:
     a_minimised_window_keeps_releasing_objects,
     a_context_survives_its_window,
     the_buffer_age_is_true,
+    gl_and_x_draw_to_one_pixmap,
     glx_shows_a_frame_and_outlives_its_display,
     glx_draws_to_a_pbuffer_in_a_core_context,
     glx_errors_reach_the_x_error_handler,
@@ -77,6 +78,24 @@ unsafe fn the_buffer_age_is_true() {
     assert_row(0, &[GREEN]);
     window.resize(30, 30);
     assert_eq!(age(), 0);
+}
+
+unsafe fn gl_and_x_draw_to_one_pixmap() {
+    let (window, mut context) = egl_window(1, 1);
+    // Large enough to need several requests.
+    let pixmap = Window { id: (window.xlib.XCreatePixmap)(window.display, window.id, 300, 500, 24), ..window };
+    context.surface = egl::CreatePixmapSurface(context.display, context.config, pixmap.id, null());
+    context.make_current();
+    mark(BLUE, 0, 0);
+    gl::Finish();
+    pixmap.await_pixel(0, 499, WHITE);
+    pixmap.await_pixel(0, 0, BLUE);
+    let mut red = xlib::XGCValues { foreground: 0xff_0000, ..std::mem::zeroed() };
+    let gc = (pixmap.xlib.XCreateGC)(pixmap.display, pixmap.id, xlib::GCForeground.into(), &mut red);
+    (pixmap.xlib.XDrawPoint)(pixmap.display, pixmap.id, gc, 1, 499);
+    egl::WaitNative(egl::CORE_NATIVE_ENGINE as i32);
+    let colors = Vec::from_iter(row(0, 3).into_iter().map(|[red, green, blue, _]| [red, green, blue, 255]));
+    assert_eq!(colors, [WHITE, RED, BLUE]);
 }
 
 unsafe fn a_minimised_window_keeps_releasing_objects() {

@@ -4,7 +4,7 @@
 //! Any thread may hold a drawable.
 
 use std::sync::{
-    Arc,
+    Arc, OnceLock,
     atomic::{AtomicBool, AtomicU32, Ordering},
 };
 
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tuff_wire::{Rect, Window};
 
 use crate::{
-    Context, Device, Result,
+    Context, Device, NativeImage, Result,
     draw::Dirty,
     framebuffer::copy_whole,
     gl,
@@ -56,6 +56,7 @@ pub struct Drawable {
     front_in_use: AtomicBool,
     size: Mutex<[u32; 2]>,
     window: Option<(Arc<Window>, SizeSource)>,
+    pub(crate) native_image: OnceLock<Box<dyn NativeImage>>,
     interval: AtomicU32,
     /// Last, so that it destroys the images of the other fields.
     owner: Owner,
@@ -87,6 +88,7 @@ impl Drawable {
             front_in_use: AtomicBool::new(!format.double_buffered),
             size: Mutex::new(size),
             window,
+            native_image: OnceLock::new(),
             interval: AtomicU32::new(1),
             owner: Owner(device),
         };
@@ -210,11 +212,14 @@ impl Context {
         }
     }
 
-    /// At a flush: shows what was drawn straight to a window's front buffer.
+    /// At a flush: shows what was drawn straight to a window's or pixmap's front buffer.
     pub(crate) fn show_front_buffer(&mut self) {
         if std::mem::take(&mut self.framebuffers.front_changed)
-            && let Some(drawable) = self.framebuffers.draw_drawable().filter(|drawable| drawable.window.is_some())
-            && let Err(error) = drawable.show(&mut self.recorder, &drawable.front, 0)
+            && let Some(drawable) = self.framebuffers.draw_drawable()
+            && let Err(error) = match drawable.window {
+                Some(_) => drawable.show(&mut self.recorder, &drawable.front, 0),
+                None => drawable.store_native_image(&mut self.recorder),
+            }
         {
             self.raise(error, "glFlush");
         }

@@ -74,7 +74,9 @@ impl Display {
             EGL_COLOR_BUFFER_TYPE => EGL_RGB_BUFFER,
             EGL_CONFIG_CAVEAT | EGL_TRANSPARENT_TYPE => EGL_NONE,
             EGL_RENDERABLE_TYPE | EGL_CONFORMANT => EGL_OPENGL_BIT | EGL_OPENGL_ES2_BIT | EGL_OPENGL_ES3_BIT,
-            EGL_SURFACE_TYPE => EGL_PBUFFER_BIT | visual.map_or(0, |_| EGL_WINDOW_BIT),
+            EGL_SURFACE_TYPE if visual.is_none() => EGL_PBUFFER_BIT,
+            EGL_SURFACE_TYPE if config.suits_pixmaps() => EGL_PBUFFER_BIT | EGL_WINDOW_BIT | EGL_PIXMAP_BIT,
+            EGL_SURFACE_TYPE => EGL_PBUFFER_BIT | EGL_WINDOW_BIT,
             EGL_NATIVE_VISUAL_ID => visual.unwrap_or(0),
             EGL_NATIVE_VISUAL_TYPE => visual.map_or(EGL_NONE, |_| TRUE_COLOR),
             EGL_MAX_PBUFFER_WIDTH | EGL_MAX_PBUFFER_HEIGHT => self.largest_pbuffer(),
@@ -91,9 +93,16 @@ impl Display {
         for (attribute, value) in attributes {
             require(is_valid_wish(attribute, value) && wishes.set(attribute, value), Error::BadAttribute)?;
         }
+        let pixmap = wishes.get(EGL_MATCH_NATIVE_PIXMAP);
+        if pixmap != EGL_NONE {
+            let geometry = self.x11.as_ref().and_then(|(connection, _)| connection.geometry(pixmap as u32));
+            if geometry.ok_or(Error::BadNativePixmap)?.depth < 24 {
+                return Ok(Vec::new());
+            }
+            wishes.set(EGL_SURFACE_TYPE, wishes.get(EGL_SURFACE_TYPE).max(0) | EGL_PIXMAP_BIT);
+        }
         let mut chosen: Vec<Handle> = (1..=self.configs.len()).collect();
         match wishes.get(EGL_CONFIG_ID) {
-            DONT_CARE if wishes.get(EGL_MATCH_NATIVE_PIXMAP) != EGL_NONE => chosen.clear(),
             DONT_CARE => chosen.retain(|&handle| wishes.are_met_by(|name| self.config_attribute(handle, name))),
             id => chosen.retain(|&handle| handle as i32 == id),
         }

@@ -11,7 +11,7 @@ use super::{Attributes, Boolean, Error, Handle, Result, answer, attempt, attribu
 use crate::Output;
 use crate::environment::ENVIRONMENT;
 use crate::winsys::current::{self, Binding, Busy, Names, System};
-use crate::winsys::{Context, Request};
+use crate::winsys::{Context, Kind, Request};
 
 pub struct EglContext {
     context: Arc<Context>,
@@ -124,7 +124,11 @@ extern "C" fn eglQueryContext(display: Handle, handle: Handle, attribute: i32, v
             EGL_CONFIG_ID => context.config as i32,
             EGL_CONTEXT_CLIENT_TYPE => context.api,
             EGL_CONTEXT_CLIENT_VERSION => context.major_version,
-            EGL_RENDER_BUFFER if names.context == handle && names.draw != 0 => EGL_BACK_BUFFER,
+            EGL_RENDER_BUFFER if names.context == handle && names.draw != 0 => {
+                let is_pixmap =
+                    |binding: Binding| binding.surfaces.is_some_and(|[draw, _]| matches!(draw.kind, Kind::Pixmap(_)));
+                if current::binding(System::Egl).is_some_and(is_pixmap) { EGL_SINGLE_BUFFER } else { EGL_BACK_BUFFER }
+            }
             EGL_RENDER_BUFFER => EGL_NONE,
             _ => return Err(Error::BadAttribute),
         };
@@ -185,8 +189,9 @@ extern "C" fn eglWaitGL() -> Boolean {
     eglWaitClient()
 }
 
-/// Native rendering cannot reach Tuff's images, so there is never any to wait for.
 #[unsafe(no_mangle)]
 extern "C" fn eglWaitNative(engine: i32) -> Boolean {
-    attempt(|| require(engine == EGL_CORE_NATIVE_ENGINE, Error::BadParameter))
+    attempt(|| {
+        require(engine == EGL_CORE_NATIVE_ENGINE, Error::BadParameter).map(|()| current::load_native_rendering())
+    })
 }

@@ -29,6 +29,7 @@ use std::ffi::c_char;
 use constants::*;
 
 use crate::addresses::{self, Function};
+use crate::winsys::attributes::Attributes;
 use crate::{Output, guard};
 
 include!(concat!(env!("OUT_DIR"), "/egl_refusals.rs"));
@@ -38,7 +39,6 @@ type Handle = usize;
 type Boolean = u32;
 /// `EGLAttrib`, which has a pointer's size on the 64-bit targets that Tuff is for.
 type Attrib = i64;
-type Attributes = Vec<(i32, i32)>;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(i32)]
@@ -90,7 +90,7 @@ fn boolean(value: i32) -> Result<bool> {
 
 /// # Safety
 /// `list` is null or an attribute list.
-unsafe fn attributes<T: Copy + Into<i64>>(list: *const T) -> Attributes {
+unsafe fn attributes<T: Copy + Into<i64> + 'static>(list: *const T) -> Attributes {
     // SAFETY: as the caller promises.
     unsafe { crate::winsys::attributes::read(list, EGL_NONE) }
 }

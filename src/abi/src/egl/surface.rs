@@ -1,4 +1,4 @@
-//! Window and pbuffer surfaces, and swapping. Any thread.
+//! Window, pixmap and pbuffer surfaces, and swapping. Any thread.
 
 use std::ffi::c_ulong;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use super::display::Display;
 use super::{Attrib, Attributes, Boolean, Error, Handle, Result, answer, attempt, attributes, boolean, entry, require};
 use crate::Output;
 use crate::winsys::current::{self, System};
-use crate::winsys::{Config, Surface};
+use crate::winsys::{Config, Kind, PixmapError, Surface};
 
 pub struct EglSurface {
     pub surface: Arc<Surface>,
@@ -30,12 +30,6 @@ struct Options {
     mipmapped: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Window,
-    Pbuffer,
-}
-
 impl Options {
     fn parse(kind: Kind, attributes: Attributes) -> Result<Self> {
         let mut options = Self::default();
@@ -44,7 +38,7 @@ impl Options {
                 (_, EGL_GL_COLORSPACE, EGL_GL_COLORSPACE_LINEAR | EGL_GL_COLORSPACE_SRGB) => {
                     options.srgb = value == EGL_GL_COLORSPACE_SRGB;
                 }
-                (Kind::Window, EGL_RENDER_BUFFER, EGL_BACK_BUFFER | EGL_SINGLE_BUFFER) => {
+                (Kind::Window(_), EGL_RENDER_BUFFER, EGL_BACK_BUFFER | EGL_SINGLE_BUFFER) => {
                     options.single_buffer = value == EGL_SINGLE_BUFFER;
                 }
                 (Kind::Pbuffer, EGL_WIDTH | EGL_HEIGHT, ..0) => return Err(Error::BadParameter),
@@ -74,10 +68,10 @@ impl Display {
 
 fn create_window(display: Handle, config: Handle, window: Option<u32>, attributes: Attributes) -> Result<Handle> {
     let display = Display::get(display)?;
-    let buffers = display.config(config)?;
     let ((connection, _), window) = display.x11.as_ref().zip(window).ok_or(Error::BadNativeWindow)?;
-    let options = Options::parse(Kind::Window, attributes)?;
-    require(!display.surfaces.any(|other| other.surface.x11_window() == Some(window)), Error::BadAlloc)?;
+    let buffers = display.config(config)?;
+    let options = Options::parse(Kind::Window(window), attributes)?;
+    require(!display.surfaces.any(|other| other.surface.kind == Kind::Window(window)), Error::BadAlloc)?;
     let surface = Surface::window(display.device, Config { srgb: options.srgb, ..buffers }, connection, window);
     Ok(display.add_surface(surface.ok_or(Error::BadNativeWindow)?, config, options))
 }
@@ -134,24 +128,50 @@ unsafe extern "C" fn eglCreatePbufferSurface(display: Handle, config: Handle, li
     })
 }
 
-/// No config has `EGL_PIXMAP_BIT`.
-#[unsafe(no_mangle)]
-extern "C" fn eglCreatePixmapSurface(display: Handle, config: Handle) -> Handle {
-    entry(|| {
-        let display = Display::get(display)?;
-        display.config(config)?;
-        Err(if display.x11.is_some() { Error::BadMatch } else { Error::BadNativePixmap })
-    })
+fn create_pixmap(display: Handle, config: Handle, pixmap: Option<u32>, attributes: Attributes) -> Result<Handle> {
+    let display = Display::get(display)?;
+    let ((connection, _), pixmap) = display.x11.as_ref().zip(pixmap).ok_or(Error::BadNativePixmap)?;
+    let buffers = display.config(config)?;
+    let options = Options { single_buffer: true, ..Options::parse(Kind::Pixmap(pixmap), attributes)? };
+    require(!display.surfaces.any(|other| other.surface.kind == Kind::Pixmap(pixmap)), Error::BadAlloc)?;
+    match Surface::pixmap(display.device, Config { srgb: options.srgb, ..buffers }, connection, pixmap) {
+        Ok(surface) => Ok(display.add_surface(surface, config, options)),
+        Err(PixmapError::Missing) => Err(Error::BadNativePixmap),
+        Err(PixmapError::Mismatch) => Err(Error::BadMatch),
+    }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn eglCreatePlatformPixmapSurface(display: Handle, config: Handle) -> Handle {
-    eglCreatePixmapSurface(display, config)
+unsafe extern "C" fn eglCreatePixmapSurface(
+    display: Handle,
+    config: Handle,
+    pixmap: c_ulong,
+    list: *const i32,
+) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| create_pixmap(display, config, pixmap.try_into().ok(), unsafe { attributes(list) }))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn eglCreatePlatformPixmapSurfaceEXT(display: Handle, config: Handle) -> Handle {
-    eglCreatePixmapSurface(display, config)
+unsafe extern "C" fn eglCreatePlatformPixmapSurface(
+    display: Handle,
+    config: Handle,
+    pixmap: Option<&u32>,
+    list: *const Attrib,
+) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| create_pixmap(display, config, pixmap.copied(), unsafe { attributes(list) }))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eglCreatePlatformPixmapSurfaceEXT(
+    display: Handle,
+    config: Handle,
+    pixmap: Option<&u32>,
+    list: *const i32,
+) -> Handle {
+    // SAFETY: EGL asks for an attribute list.
+    entry(|| create_pixmap(display, config, pixmap.copied(), unsafe { attributes(list) }))
 }
 
 #[unsafe(no_mangle)]
@@ -178,9 +198,9 @@ extern "C" fn eglQuerySurface(display: Handle, handle: Handle, attribute: i32, v
             EGL_HORIZONTAL_RESOLUTION | EGL_VERTICAL_RESOLUTION | EGL_PIXEL_ASPECT_RATIO => EGL_UNKNOWN,
             EGL_VG_ALPHA_FORMAT => EGL_VG_ALPHA_FORMAT_NONPRE,
             EGL_VG_COLORSPACE => EGL_VG_COLORSPACE_sRGB,
-            // Asking a window for a pbuffer's attribute succeeds and stores nothing.
+            // Asking another surface for a pbuffer's attribute succeeds and stores nothing.
             EGL_LARGEST_PBUFFER | EGL_MIPMAP_TEXTURE | EGL_MIPMAP_LEVEL | EGL_TEXTURE_FORMAT | EGL_TEXTURE_TARGET
-                if surface.x11_window().is_some() =>
+                if surface.kind != Kind::Pbuffer =>
             {
                 return Ok(());
             }
@@ -216,7 +236,7 @@ extern "C" fn eglSurfaceAttrib(display: Handle, surface: Handle, attribute: i32,
 extern "C" fn eglBindTexImage(display: Handle, surface: Handle, buffer: i32) -> Boolean {
     attempt(|| {
         let surface = Display::get(display)?.surfaces.get(surface)?;
-        require(surface.surface.x11_window().is_none(), Error::BadSurface)?;
+        require(surface.surface.kind == Kind::Pbuffer, Error::BadSurface)?;
         Err(if buffer == EGL_BACK_BUFFER { Error::BadMatch } else { Error::BadParameter })
     })
 }

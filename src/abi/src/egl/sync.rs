@@ -11,10 +11,10 @@ use crate::Output;
 use crate::winsys::current::{self, System};
 
 /// `unknown_type` is the error for another type of sync, on which EGL 1.5 and the extension differ.
-fn create(handle: Handle, kind: i32, attributes: Attributes, unknown_type: Error) -> Result<Handle> {
+fn create(handle: Handle, kind: i32, mut attributes: Attributes, unknown_type: Error) -> Result<Handle> {
     let display = Display::get(handle)?;
     require(kind == EGL_SYNC_FENCE, unknown_type)?;
-    require(attributes.is_empty(), Error::BadAttribute)?;
+    require(attributes.next().is_none(), Error::BadAttribute)?;
     require(current::names(System::Egl).display == handle, Error::BadMatch)?;
     Ok(display.syncs.insert(current::with_state(|state| state.fence()).ok_or(Error::BadMatch)?))
 }

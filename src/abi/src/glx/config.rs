@@ -114,6 +114,7 @@ impl Display {
             GLX_USE_GL | GLX_RGBA | GLX_X_RENDERABLE => 1,
             GLX_FRAMEBUFFER_SRGB_CAPABLE_ARB => buffers.srgb.into(),
             GLX_RENDER_TYPE => GLX_RGBA_BIT,
+            GLX_DRAWABLE_TYPE if buffers.suits_pixmaps() => GLX_WINDOW_BIT | GLX_PBUFFER_BIT | GLX_PIXMAP_BIT,
             GLX_DRAWABLE_TYPE => GLX_WINDOW_BIT | GLX_PBUFFER_BIT,
             GLX_X_VISUAL_TYPE => GLX_TRUE_COLOR,
             GLX_CONFIG_CAVEAT | GLX_TRANSPARENT_TYPE => GLX_NONE,
@@ -125,11 +126,11 @@ impl Display {
     }
 
     /// The screen's configs that meet the wishes, best first.
-    fn choose(&self, screen: c_int, attributes: &[(i32, i32)]) -> Vec<Handle> {
+    fn choose(&self, screen: c_int, mut attributes: impl Iterator<Item = (i32, i32)>) -> Vec<Handle> {
         let mut wishes = Wishes::new(CRITERIA);
         // Programs pass attributes of extensions without checking for them, and other GLXs let that pass.
         let is_harmless = |value| matches!(value, 0 | DONT_CARE);
-        if !attributes.iter().all(|&(name, value)| wishes.set(name, value) || name == GLX_RGBA || is_harmless(value)) {
+        if !attributes.all(|(name, value)| wishes.set(name, value) || name == GLX_RGBA || is_harmless(value)) {
             return Vec::new();
         }
         let matches = |&handle: &Handle| match wishes.get(GLX_FBCONFIG_ID) {
@@ -185,14 +186,14 @@ unsafe extern "C" fn glXChooseFBConfig(
     count: Output<c_int>,
 ) -> *mut Handle {
     // SAFETY: GLX asks for an attribute list.
-    list(&query(native, |display| Some(display.choose(screen, &unsafe { attributes(wishes) }))), count)
+    list(&query(native, |display| Some(display.choose(screen, unsafe { attributes(wishes) }))), count)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn glXChooseVisual(native: Option<XDisplay>, screen: c_int, wishes: *const c_int) -> *mut VisualInfo {
     query(native, |display| {
         // SAFETY: GLX asks for an attribute list.
-        let chosen = display.choose(screen, &unsafe { visual_attributes(wishes) });
+        let chosen = display.choose(screen, unsafe { visual_attributes(wishes) }.into_iter());
         let visual = |handle: Handle| display.configs[handle - 1].visual;
         let best = chosen.into_iter().find(|&handle| display.config_of(&visual(handle)) == Some(handle))?;
         Some(allocate(&[visual(best)]))

@@ -12,7 +12,7 @@ use tuff_gl::Api;
 use super::config::status;
 use super::constants::*;
 use super::display::Display;
-use super::{Bool, Error, Handle, Opcode, Result, Xid, attributes, request, require};
+use super::{Attributes, Bool, Error, Handle, Opcode, Result, Xid, attributes, request, require};
 use crate::winsys::current::{self, Binding, Busy, Names, System};
 use crate::winsys::xlib::{VisualInfo, XDisplay, Xlib};
 use crate::winsys::{Context, Request};
@@ -85,7 +85,7 @@ fn check_render_type(render_type: c_int) -> Result {
     }
 }
 
-fn parse_request(attributes: Vec<(i32, i32)>) -> Result<Request> {
+fn parse_request(attributes: Attributes) -> Result<Request> {
     const FLAGS: i32 = GLX_CONTEXT_DEBUG_BIT_ARB | GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB;
     let mut request = Request { api: Api::Core, ..LEGACY };
     for (name, value) in attributes {
@@ -231,5 +231,6 @@ unsafe extern "C" fn glXWaitX() {
     // SAFETY: GLX requires the current context's display to be open.
     if let Some((native, xlib)) = unsafe { XDisplay::new(glXGetCurrentDisplay() as _) }.zip(Xlib::get()) {
         xlib.sync(native);
+        guard((), current::load_native_rendering);
     }
 }

@@ -1,4 +1,4 @@
-//! Windows and pbuffers, swapping, and swap control. Any thread.
+//! Windows, pixmaps and pbuffers, swapping, and swap control. Any thread.
 //!
 //! A `GLXWindow` is the ID of its X window, so both names reach one surface. A plain X window gets
 //! its surface when it is first made current, and loses it some time after it is destroyed. No lock
@@ -13,9 +13,9 @@ use tuff_gl::SwapError;
 use super::constants::*;
 use super::display::Display;
 use super::{Error, Handle, Opcode, Result, Xid, attributes, request, require};
-use crate::winsys::Surface;
 use crate::winsys::current::{self, System};
-use crate::winsys::xlib::XDisplay;
+use crate::winsys::xlib::{VisualInfo, XDisplay};
+use crate::winsys::{Kind, PixmapError, Surface};
 use crate::{Output, store};
 
 pub struct Drawable {
@@ -34,7 +34,7 @@ impl Drawable {
     }
 
     fn is_pbuffer(&self) -> bool {
-        self.surface.x11_window().is_none()
+        self.surface.kind == Kind::Pbuffer
     }
 }
 
@@ -76,7 +76,19 @@ impl Display {
 
     /// The size of an X window that GLX has not been told about.
     fn plain_window_size(&self, id: Xid) -> Result<[u32; 2]> {
-        u32::try_from(id).ok().and_then(|id| self.connection.size_of(id)).ok_or(Error::Drawable(id))
+        let window = u32::try_from(id).ok().filter(|&id| self.connection.is_window(id));
+        window.and_then(|id| self.connection.size_of(id)).ok_or(Error::Drawable(id))
+    }
+
+    fn create_pixmap(&self, config: Handle, pixmap: Xid) -> Result<Xid> {
+        let surface = Surface::pixmap(self.device, self.config(config)?.buffers, &self.connection, pixmap as u32);
+        let surface = surface.map_err(|error| match error {
+            PixmapError::Missing => Error::Pixmap(pixmap),
+            PixmapError::Mismatch => Error::Match,
+        })?;
+        let id = self.connection.new_id().ok_or(Error::Alloc)?.into();
+        self.drawables.lock().insert(id, Drawable::new(surface, config, false));
+        Ok(id)
     }
 }
 
@@ -85,7 +97,7 @@ extern "C" fn glXCreateWindow(native: Option<XDisplay>, config: Handle, window: 
     request(native, Opcode::CreateWindow, |display| {
         display.config(config)?;
         let drawable = display.drawable_or_window(window, config).or(Err(Error::Window(window)))?;
-        require(!drawable.is_pbuffer(), Error::Window(window))?;
+        require(matches!(drawable.surface.kind, Kind::Window(_)), Error::Window(window))?;
         require(!drawable.is_glx_window.swap(true, Ordering::Relaxed), Error::Alloc)?;
         Ok(window)
     })
@@ -95,8 +107,8 @@ extern "C" fn glXCreateWindow(native: Option<XDisplay>, config: Handle, window: 
 extern "C" fn glXDestroyWindow(native: Option<XDisplay>, window: Xid) {
     request(native, Opcode::DestroyWindow, |display| {
         let destroyed = display.destroy_drawable(window, |drawable| drawable.is_glx_window.load(Ordering::Relaxed));
-        // Its surface may have gone with the X window already.
-        require(destroyed.is_some() || display.plain_window_size(window).is_err(), Error::GlxWindow(window))
+        // A GLXWindow ends with its X window.
+        require(destroyed.is_some() && display.plain_window_size(window).is_ok(), Error::GlxWindow(window))
     })
 }
 
@@ -131,27 +143,24 @@ extern "C" fn glXDestroyPbuffer(native: Option<XDisplay>, pbuffer: Xid) {
     })
 }
 
-/// No config has `GLX_PIXMAP_BIT`.
-fn refuse_pixmap(native: Option<XDisplay>, opcode: Opcode) -> Xid {
-    request(native, opcode, |_| {
-        crate::log::refusal("Drawing to a pixmap");
-        Err(Error::Match)
+#[unsafe(no_mangle)]
+extern "C" fn glXCreatePixmap(native: Option<XDisplay>, config: Handle, pixmap: Xid) -> Xid {
+    request(native, Opcode::CreatePixmap, |display| display.create_pixmap(config, pixmap))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn glXCreateGLXPixmap(native: Option<XDisplay>, visual: Option<&VisualInfo>, pixmap: Xid) -> Xid {
+    request(native, Opcode::CreateGlxPixmap, |display| {
+        display.create_pixmap(visual.and_then(|visual| display.config_of(visual)).ok_or(Error::Value)?, pixmap)
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn glXCreatePixmap(native: Option<XDisplay>) -> Xid {
-    refuse_pixmap(native, Opcode::CreatePixmap)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn glXCreateGLXPixmap(native: Option<XDisplay>) -> Xid {
-    refuse_pixmap(native, Opcode::CreateGlxPixmap)
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn glXDestroyPixmap(native: Option<XDisplay>, pixmap: Xid) {
-    request(native, Opcode::DestroyGlxPixmap, |_| Err(Error::Pixmap(pixmap)))
+    request(native, Opcode::DestroyGlxPixmap, |display| {
+        let is_pixmap = |drawable: &Drawable| matches!(drawable.surface.kind, Kind::Pixmap(_));
+        display.destroy_drawable(pixmap, is_pixmap).ok_or(Error::GlxPixmap(pixmap))
+    })
 }
 
 #[unsafe(no_mangle)]

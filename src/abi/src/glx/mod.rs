@@ -1,4 +1,4 @@
-//! GLX 1.4, for windows and pbuffers.
+//! GLX 1.4, for windows, pixmaps and pbuffers.
 //!
 //! Any thread. Tuff sends no GLX request, so the X server need not have the extension. Errors go
 //! to the application's X error handler, as if the server had sent them. Handles are numbers that
@@ -23,6 +23,7 @@ use display::Display;
 
 use crate::addresses::{self, Function};
 use crate::guard;
+use crate::winsys::attributes::Attributes;
 use crate::winsys::xlib::XDisplay;
 
 include!(concat!(env!("OUT_DIR"), "/glx_refusals.rs"));
@@ -36,12 +37,13 @@ type Bool = c_int;
 enum Error {
     Value,
     Window(Xid),
+    Pixmap(Xid),
     Match,
     Access,
     Alloc,
     Context,
     Drawable(Xid),
-    Pixmap(Xid),
+    GlxPixmap(Xid),
     FbConfig,
     Pbuffer(Xid),
     GlxWindow(Xid),
@@ -79,12 +81,13 @@ impl Error {
         match self {
             Self::Value => (2, 0),
             Self::Window(id) => (3, id),
+            Self::Pixmap(id) => (4, id),
             Self::Match => (8, 0),
             Self::Access => (10, 0),
             Self::Alloc => (11, 0),
             Self::Context => (first, 0),
             Self::Drawable(id) => (first + 2, id),
-            Self::Pixmap(id) => (first + 3, id),
+            Self::GlxPixmap(id) => (first + 3, id),
             Self::FbConfig => (first + 9, 0),
             Self::Pbuffer(id) => (first + 10, id),
             Self::GlxWindow(id) => (first + 12, id),
@@ -116,7 +119,7 @@ fn require(condition: bool, error: Error) -> Result {
 
 /// # Safety
 /// `list` is null or an attribute list.
-unsafe fn attributes(list: *const c_int) -> Vec<(i32, i32)> {
+unsafe fn attributes(list: *const c_int) -> Attributes {
     // SAFETY: as the caller promises.
     unsafe { crate::winsys::attributes::read(list, 0) }
 }

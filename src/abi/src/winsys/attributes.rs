@@ -3,20 +3,20 @@
 /// `EGL_DONT_CARE` and `GLX_DONT_CARE`.
 pub const DONT_CARE: i32 = -1;
 
-/// The name-value pairs of a C attribute list that ends with `end`. A null list is empty.
+/// An attribute list's names and values.
+pub type Attributes = Box<dyn Iterator<Item = (i32, i32)>>;
+
+/// Reads a C attribute list that ends with `end`. A null list is empty.
+///
+/// It is read lazily, since what follows a name that the caller rejects may not be a list at all.
 ///
 /// # Safety
-/// `list` is null or points to such a list.
-pub unsafe fn read<T: Copy + Into<i64>>(mut list: *const T, end: i32) -> Vec<(i32, i32)> {
-    let mut pairs = Vec::new();
-    // SAFETY: the caller's list holds a value after every name but the last.
-    unsafe {
-        while !list.is_null() && list.read().into() != i64::from(end) {
-            pairs.push((list.read().into() as i32, list.add(1).read().into() as i32));
-            list = list.add(2);
-        }
-    }
-    pairs
+/// `list` is null, or points to such a list for as long as the result is used.
+pub unsafe fn read<T: Copy + Into<i64> + 'static>(list: *const T, end: i32) -> Attributes {
+    // SAFETY: the list holds a value after every name but the last, where the iterator ends.
+    let word = move |index| unsafe { list.add(index).read() }.into() as i32;
+    let pair = move |index| (!list.is_null() && word(index) != end).then(|| (word(index), word(index + 1)));
+    Box::new((0..).step_by(2).map_while(pair))
 }
 
 /// How a config's value must compare with the one asked for.

@@ -36,6 +36,10 @@ impl Config {
         (self.color, self.depth, self.stencil) == (other.color, other.depth, other.stencil)
     }
 
+    pub fn suits_pixmaps(self) -> bool {
+        self.samples == 0
+    }
+
     pub fn color_bits(self) -> i32 {
         self.color.into_iter().map(i32::from).sum()
     }

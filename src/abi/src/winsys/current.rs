@@ -83,9 +83,19 @@ pub fn bind(new: Binding) -> Result<(), Busy> {
     });
     new.surfaces.iter().flatten().for_each(|surface| surface.note_bound());
     replace(Some(new));
+    load_native_rendering();
     unbind_when_thread_ends();
     crate::exit::watch_thread();
     Ok(())
+}
+
+/// Takes in what X has drawn to the current surfaces, if they are pixmaps.
+pub fn load_native_rendering() {
+    let surfaces = BINDING.with(|binding| binding.borrow().as_ref().and_then(|binding| binding.surfaces.clone()));
+    let Some([draw, read]) = surfaces else { return };
+    for surface in [Some(&draw), Some(&read).filter(|read| !Arc::ptr_eq(read, &draw))].into_iter().flatten() {
+        with_state(|state| state.load_native_image(&surface.drawable()));
+    }
 }
 
 /// Leaves no context current, if `system` made the present one so.

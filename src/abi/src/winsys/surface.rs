@@ -1,4 +1,4 @@
-//! A window's or pbuffer's buffers, tied to the window system. Any thread may hold one.
+//! A window's, pixmap's or pbuffer's buffers, tied to the window system. Any thread may hold one.
 //!
 //! Dropping a window's surface waits until the server has let go of the window.
 
@@ -9,10 +9,26 @@ use parking_lot::Mutex;
 use tuff_gl::{Api, ContextOptions, Device, Drawable, SizeSource, SwapError};
 use tuff_wire::{NativeWindow, Window};
 
+use super::pixmap::Pixmap;
 use super::x11::Connection;
 use super::{Config, current};
 
+/// What a surface is for, with its X resource.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Window(u32),
+    Pixmap(u32),
+    Pbuffer,
+}
+
+pub enum PixmapError {
+    Missing,
+    /// Its depth or size, or the config's samples, cannot be had.
+    Mismatch,
+}
+
 pub struct Surface {
+    pub kind: Kind,
     pub config: Config,
     drawable: Arc<Drawable>,
     window: Option<Arc<Window>>,
@@ -29,35 +45,54 @@ impl Surface {
 
     /// `None` if there is no such window.
     pub fn window(device: &Arc<Device>, config: Config, connection: &Arc<Connection>, id: u32) -> Option<Arc<Self>> {
-        let size = connection.size_of(id)?;
+        let size = connection.size_of(id).filter(|_| connection.is_window(id))?;
         let window = Arc::new(Window::new(NativeWindow::X11 { display: connection.name.clone(), window: id }));
         let connection = connection.clone();
-        Some(Self::new(device, config, size, Some((window, Box::new(move || connection.size_of(id))))))
+        Some(Self::new(
+            device,
+            Kind::Window(id),
+            config,
+            size,
+            Some((window, Box::new(move || connection.size_of(id)))),
+        ))
     }
 
     pub fn offscreen(device: &Arc<Device>, config: Config, size: [u32; 2]) -> Arc<Self> {
-        Self::new(device, config, size, None)
+        Self::new(device, Kind::Pbuffer, config, size, None)
+    }
+
+    pub fn pixmap(
+        device: &Arc<Device>,
+        config: Config,
+        connection: &Arc<Connection>,
+        id: u32,
+    ) -> Result<Arc<Self>, PixmapError> {
+        let geometry = connection.geometry(id).filter(|_| !connection.is_window(id)).ok_or(PixmapError::Missing)?;
+        let fits = geometry.size.iter().all(|&side| side <= device.capabilities().limits.image_size_2d);
+        if !(fits && matches!(geometry.depth, 24 | 32) && config.suits_pixmaps()) {
+            return Err(PixmapError::Mismatch);
+        }
+        let surface =
+            Self::new(device, Kind::Pixmap(id), Config { double_buffered: false, ..config }, geometry.size, None);
+        surface.drawable.mirror(Box::new(Pixmap { connection: connection.clone(), id, geometry }));
+        Ok(surface)
     }
 
     fn new(
         device: &Arc<Device>,
+        kind: Kind,
         config: Config,
         size: [u32; 2],
         window: Option<(Arc<Window>, SizeSource)>,
     ) -> Arc<Self> {
         Arc::new(Self {
+            kind,
             config,
             window: window.as_ref().map(|(window, _)| window.clone()),
             drawable: Drawable::new(device.clone(), config.into(), size, window),
             device: device.clone(),
             swapped_size: Mutex::new(None),
             bindings: AtomicUsize::new(0),
-        })
-    }
-
-    pub fn x11_window(&self) -> Option<u32> {
-        self.window.as_ref().map(|window| match window.native {
-            NativeWindow::X11 { window, .. } => window,
         })
     }
 
@@ -87,6 +122,10 @@ impl Surface {
     }
 
     pub fn swap(&self) -> Result<(), SwapError> {
+        if matches!(self.kind, Kind::Pixmap(_)) {
+            current::with_state(|state| state.flush());
+            return Ok(());
+        }
         *self.swapped_size.lock() = Some(self.drawable.size());
         crate::exit::note_frame();
         // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.

@@ -5,6 +5,7 @@
 
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
+use std::slice;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
@@ -29,10 +30,23 @@ struct Screen {
 /// The start of `xcb_get_geometry_reply_t`.
 #[repr(C)]
 pub struct GeometryReply {
-    _before: [u32; 4],
+    _kind: u8,
+    depth: u8,
+    _between: [u16; 7],
     width: u16,
     height: u16,
 }
+
+#[derive(Clone, Copy)]
+pub struct Geometry {
+    pub size: [u32; 2],
+    pub depth: u8,
+}
+
+/// An `xcb_*_reply` function.
+type Receive<R> = unsafe extern "C" fn(*mut c_void, u32, *mut *mut c_void) -> *mut R;
+
+const Z_PIXMAP: u8 = 2;
 
 library! {
     Xcb = "libxcb.so.1";
@@ -45,6 +59,16 @@ library! {
     fn xcb_screen_next(*mut ScreenIterator) -> ();
     fn xcb_get_geometry(*mut c_void, u32) -> u32;
     fn xcb_get_geometry_reply(*mut c_void, u32, *mut *mut c_void) -> *mut GeometryReply;
+    fn xcb_get_window_attributes(*mut c_void, u32) -> u32;
+    fn xcb_get_window_attributes_reply(*mut c_void, u32, *mut *mut c_void) -> *mut c_void;
+    fn xcb_get_image(*mut c_void, u8, u32, i16, i16, u16, u16, u32) -> u32;
+    fn xcb_get_image_reply(*mut c_void, u32, *mut *mut c_void) -> *mut c_void;
+    fn xcb_get_image_data(*const c_void) -> *const u8;
+    fn xcb_get_image_data_length(*const c_void) -> c_int;
+    fn xcb_put_image_checked(*mut c_void, u8, u32, u32, u16, u16, i16, i16, u8, u8, u32, *const u8) -> u32;
+    fn xcb_create_gc_checked(*mut c_void, u32, u32, u32, *const c_void) -> u32;
+    fn xcb_free_gc_checked(*mut c_void, u32) -> u32;
+    fn xcb_request_check(*mut c_void, u32) -> *mut c_void;
 }
 
 pub struct Connection {
@@ -106,18 +130,87 @@ impl Connection {
         self.address.read().and_then(|address| request(address as *mut c_void))
     }
 
-    /// The size of a window or pixmap, or `None` if there is no such thing. One round trip.
-    pub fn size_of(&self, drawable: u32) -> Option<[u32; 2]> {
+    /// One round trip. `None` if the request fails.
+    ///
+    /// # Safety
+    /// `send` makes the request that `receive` is for, on the connection that it is given.
+    unsafe fn ask<R, T>(
+        &self,
+        send: impl FnOnce(*mut c_void) -> u32,
+        receive: Receive<R>,
+        read: impl FnOnce(*const R) -> T,
+    ) -> Option<T> {
         // SAFETY: the connection is open, and the reply and the error are each null or ours to free.
         self.with_open(|connection| unsafe {
             let mut error = null_mut();
-            let cookie = (self.xcb.xcb_get_geometry)(connection, drawable);
-            let reply = (self.xcb.xcb_get_geometry_reply)(connection, cookie, &mut error);
-            let size = reply.as_ref().map(|reply| [reply.width.into(), reply.height.into()]);
+            let reply = receive(connection, send(connection), &mut error);
+            let answer = (!reply.is_null()).then(|| read(reply));
             libc::free(reply.cast());
             libc::free(error);
-            size
+            answer
         })
+    }
+
+    /// That of a window or pixmap, or `None` if there is no such thing.
+    pub fn geometry(&self, drawable: u32) -> Option<Geometry> {
+        // SAFETY: the request and the reply go together.
+        unsafe {
+            let read = |reply: *const GeometryReply| {
+                let GeometryReply { depth, width, height, .. } = *reply;
+                Geometry { size: [width.into(), height.into()], depth }
+            };
+            self.ask(
+                |connection| (self.xcb.xcb_get_geometry)(connection, drawable),
+                self.xcb.xcb_get_geometry_reply,
+                read,
+            )
+        }
+    }
+
+    pub fn size_of(&self, drawable: u32) -> Option<[u32; 2]> {
+        self.geometry(drawable).map(|geometry| geometry.size)
+    }
+
+    pub fn is_window(&self, id: u32) -> bool {
+        let Xcb { xcb_get_window_attributes: send, xcb_get_window_attributes_reply: receive, .. } = *self.xcb;
+        // SAFETY: the request and the reply go together.
+        unsafe { self.ask(|connection| send(connection, id), receive, drop) }.is_some()
+    }
+
+    /// All of a drawable that has four bytes a pixel, top row first.
+    pub fn get_image(&self, drawable: u32, Geometry { size: [width, height], .. }: Geometry) -> Option<Vec<u8>> {
+        let xcb = self.xcb;
+        // SAFETY: the request and the reply go together, and the reply holds as much data as it says.
+        let pixels = unsafe {
+            let send =
+                |connection| (xcb.xcb_get_image)(connection, Z_PIXMAP, drawable, 0, 0, width as u16, height as u16, !0);
+            let read = |reply| {
+                slice::from_raw_parts((xcb.xcb_get_image_data)(reply), (xcb.xcb_get_image_data_length)(reply) as usize)
+                    .to_vec()
+            };
+            self.ask(send, xcb.xcb_get_image_reply, read)?
+        };
+        (pixels.len() == width as usize * height as usize * 4).then_some(pixels)
+    }
+
+    /// The reverse of [`Self::get_image`]. Does nothing if the drawable is gone.
+    pub fn put_image(&self, drawable: u32, Geometry { size: [width, _], depth }: Geometry, pixels: &[u8]) {
+        const REQUEST_BYTES: usize = 250_000;
+        let (xcb, row_bytes) = (self.xcb, width as usize * 4);
+        let rows = (REQUEST_BYTES / row_bytes).max(1);
+        // SAFETY: the connection is open, each strip is as long as its request says, and an error is ours to free.
+        self.with_open(|connection| unsafe {
+            let check = |cookie| libc::free((xcb.xcb_request_check)(connection, cookie));
+            let gc = (xcb.xcb_generate_id)(connection);
+            check((xcb.xcb_create_gc_checked)(connection, gc, drawable, 0, null()));
+            for (index, strip) in pixels.chunks(rows * row_bytes).enumerate() {
+                let (size, y) = ([width as u16, (strip.len() / row_bytes) as u16], (index * rows) as i16);
+                let (put, bytes) = (xcb.xcb_put_image_checked, strip.len() as u32);
+                check(put(connection, Z_PIXMAP, drawable, gc, size[0], size[1], 0, y, 0, depth, bytes, strip.as_ptr()));
+            }
+            check((xcb.xcb_free_gc_checked)(connection, gc));
+            Some(())
+        });
     }
 
     /// The visual of a screen's root window, or `None` if there is no such screen.

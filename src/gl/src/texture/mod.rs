@@ -26,6 +26,7 @@ pub use sampling::{Placeholders, Sampled};
 pub use storage_image::ImageUnit;
 pub use target::{ImageTarget, Part, TextureTarget};
 pub use transfer::{Direction, PixelStores, Transfer, client_layout};
+pub use upload::Place;
 use tuff_pixel::Swizzle;
 
 use crate::{
