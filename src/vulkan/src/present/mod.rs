@@ -70,13 +70,7 @@ impl Server {
         // The frame goes first, so that the GPU has work while the acquire waits.
         self.submit(None)?;
         let shown = self.presenter(&window).and_then(|mut presenter| {
-            let shown = self.show(&mut presenter, image, interval).map_err(|error| match error {
-                // Mesa answers every question about a destroyed X window with an out-of-memory error.
-                Error::OutOfMemory if presenter.surface.capabilities().is_err() => {
-                    Error::Vulkan(vk::Result::ERROR_SURFACE_LOST_KHR)
-                }
-                error => error,
-            });
+            let shown = self.show(&mut presenter, image, interval);
             self.windows.presenters.push(presenter);
             shown
         });

@@ -42,7 +42,9 @@ impl Surface {
         let (entry, instance) = (&device.instance.entry, &device.instance.raw);
         let info = vk::XcbSurfaceCreateInfoKHR::default().connection(connection.raw()).window(window);
         // SAFETY: the capabilities offer windows only with this extension, and the surface keeps the connection.
-        let raw = unsafe { khr::xcb_surface::Instance::new(entry, instance).create_xcb_surface(&info, None)? };
+        let raw = unsafe { khr::xcb_surface::Instance::new(entry, instance).create_xcb_surface(&info, None) };
+        // Of a window that is already destroyed, Mesa says that it is out of memory.
+        let raw = raw.or(Err(vk::Result::ERROR_SURFACE_LOST_KHR))?;
         let calls = khr::surface::Instance::new(entry, instance);
         let surface = Self { raw, calls, device: device.clone(), _connection: connection };
         // SAFETY: the surface and the device belong to one instance.
