@@ -66,6 +66,29 @@ fn exiting_with_work_queued_finishes_it_and_writes_the_counters() {
 }
 
 #[test]
+fn exiting_while_another_thread_draws_is_clean() {
+    unsafe fn body() {
+        let context = Context::current(Api::Core);
+        attribute_program();
+        context.release();
+        std::thread::spawn(move || {
+            context.make_current();
+            loop {
+                let vertices = buffer(gl::ARRAY_BUFFER, &[RED; 3]);
+                color_attribute();
+                draw();
+                gl::DeleteBuffers(1, &vertices);
+                egl::SwapBuffers(context.display, context.surface);
+            }
+        });
+        while counter("frames") < 20 {
+            std::thread::yield_now();
+        }
+    }
+    Child::new().run(body).assert_passed();
+}
+
+#[test]
 fn exit_handlers_and_forked_children_get_through_exit() {
     let folder = tempfile::tempdir().unwrap();
     let child = Child::of(c::compile("exits.c", folder.path(), "exits", &[]));

@@ -14,6 +14,8 @@ tests!(with_x11:
     a_minimised_window_keeps_releasing_objects,
     a_context_survives_its_window,
     the_buffer_age_is_true,
+    xcb_and_the_default_display_show_frames,
+    a_single_buffered_window_shows_each_flush,
     gl_and_x_draw_to_one_pixmap,
     glx_shows_a_frame_and_outlives_its_display,
     glx_draws_to_a_pbuffer_in_a_core_context,
@@ -22,13 +24,17 @@ tests!(with_x11:
 
 unsafe fn egl_window(width: u32, height: u32) -> (Window, Context) {
     let window = Window::open(width, height);
-    let display = egl::GetPlatformDisplay(egl::PLATFORM_X11_KHR, window.display.cast(), null());
+    let context = enter_window(egl::GetPlatformDisplay(egl::PLATFORM_X11_KHR, window.display.cast(), null()), &window);
+    (window, context)
+}
+
+unsafe fn enter_window(display: Handle, window: &Window) -> Context {
     assert_eq!(egl::Initialize(display, null_mut(), null_mut()), egl::TRUE);
     let mut context = Context::new(display, Api::Core, null());
     context.surface = egl::CreateWindowSurface(display, context.config, window.id, null());
     context.make_current();
     gl::BindVertexArray(generate(gl::GenVertexArrays));
-    (window, context)
+    context
 }
 
 /// Fills the framebuffer with `color`, but for a white pixel at (`x`, `y`).
@@ -60,6 +66,34 @@ unsafe fn the_framebuffer_follows_resizes() {
         let mut reported = 0;
         egl::QuerySurface(context.display, context.surface, egl::WIDTH as i32, &mut reported);
         assert_eq!(reported, width);
+    }
+}
+
+unsafe fn xcb_and_the_default_display_show_frames() {
+    const PLATFORM_XCB: u32 = 0x31DC;
+    let window = Window::open(40, 30);
+    window.sync();
+    let connection = (x11_dl::xlib_xcb::Xlib_xcb::open().unwrap().XGetXCBConnection)(window.display);
+    for (display, color) in
+        [(egl::GetPlatformDisplay(PLATFORM_XCB, connection, null()), RED), (egl::GetDisplay(null()), BLUE)]
+    {
+        let context = enter_window(display, &window);
+        clear(color);
+        swap();
+        window.await_pixel(0, 0, color);
+        context.destroy();
+    }
+}
+
+unsafe fn a_single_buffered_window_shows_each_flush() {
+    let (glx, window) = (Glx::open().unwrap(), Window::open(40, 30));
+    let visual = (glx.glXChooseVisual)(window.display, 0, [glx::GLX_RGBA, 0].as_mut_ptr());
+    (glx.glXMakeCurrent)(window.display, window.id, (glx.glXCreateContext)(window.display, visual, null_mut(), 1));
+    assert_eq!(integer(gl::DOUBLEBUFFER), 0);
+    for color in [RED, GREEN] {
+        clear(color);
+        gl::Flush();
+        window.await_pixel(0, 0, color);
     }
 }
 

@@ -62,7 +62,7 @@ impl Child {
     /// A child that runs another program.
     pub fn of(program: impl AsRef<OsStr>) -> Self {
         let mut command = Command::new(program);
-        command.env_remove("DISPLAY").stdin(Stdio::null());
+        command.env_remove("DISPLAY").env("TUFF_CACHE_DIR", "off").stdin(Stdio::null());
         if env::var_os(IS_CHILD).is_none() {
             command.env("LD_PRELOAD", built("libtuff.so"));
         }
