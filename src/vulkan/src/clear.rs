@@ -19,36 +19,52 @@ use crate::server::Server;
 
 /// More than this many deferred on one image are carried out, which keeps the list short.
 const MOST_DEFERRED: usize = 12;
+const UNMASKED: u8 = u8::MAX;
 
 impl Server {
     pub fn clear_color(&mut self, &record::ClearColor { slot, mask, value, rect }: &record::ClearColor) -> Result<()> {
         let plane = Plane::color(slot.into());
         let Some(attachment) = plane.of(&self.state.target) else { return Ok(()) };
-        let stored = ColorMask::from_bits_truncate((1 << attachment.format.channels()) - 1);
-        match mask & stored {
-            mask if mask == stored => self.clear(plane, attachment, value, rect),
-            mask if mask.is_empty() => Ok(()),
-            mask => self.clear_by_drawing(plane, value, mask.bits(), rect),
-        }
+        let stored = (1 << attachment.format.channels()) - 1;
+        let mask = if mask.bits() & stored == stored { UNMASKED } else { mask.bits() & stored };
+        self.clear_plane(plane, value, mask, rect)
     }
 
     pub fn clear_depth_stencil(&mut self, record: &record::ClearDepthStencil) -> Result<()> {
         let &record::ClearDepthStencil { depth, stencil, stencil_mask, rect } = record;
-        if let Some((depth, attachment)) = depth.zip(Plane::DEPTH.of(&self.state.target)) {
+        if let Some(depth) = depth {
             let depth = if depth > 0.0 { depth.min(1.0) } else { 0.0 };
-            self.clear(Plane::DEPTH, attachment, [depth.to_bits(), 0, 0, 0], rect)?;
+            self.clear_plane(Plane::DEPTH, [depth.to_bits(), 0, 0, 0], UNMASKED, rect)?;
         }
-        let Some((stencil, attachment)) = stencil.zip(Plane::STENCIL.of(&self.state.target)) else { return Ok(()) };
-        match stencil_mask {
-            0 => Ok(()),
-            u8::MAX => self.clear(Plane::STENCIL, attachment, [stencil.into(), 0, 0, 0], rect),
-            mask => self.clear_by_drawing(Plane::STENCIL, [stencil.into(), 0, 0, 0], mask, rect),
+        stencil
+            .map_or(Ok(()), |stencil| self.clear_plane(Plane::STENCIL, [stencil.into(), 0, 0, 0], stencil_mask, rect))
+    }
+
+    fn clear_plane(&mut self, plane: Plane, value: [u32; 4], mask: u8, rect: Rect) -> Result<()> {
+        let target = self.state.target;
+        let Some(attachment) = plane.of(&target).filter(|_| mask != 0 && !rect.is_empty()) else { return Ok(()) };
+        // An attachment may have more layers than the target, and all are cleared.
+        let deeper = u32::from(attachment.layers) > target.size[2].max(1);
+        if deeper {
+            let size = [target.size[0], target.size[1], attachment.layers.into()];
+            let alone = &mut self.state.target;
+            *alone = Target { size, samples: target.samples, ..Target::default() };
+            *plane.slot().map_or(&mut alone.depth_stencil, |slot| &mut alone.colors[slot]) = Some(attachment);
         }
+        let cleared = match mask {
+            UNMASKED => self.clear(plane, attachment, value, rect),
+            _ => self.clear_by_drawing(plane, value, mask, rect),
+        };
+        if deeper {
+            self.state.target = target;
+            self.state.dirty |= Dirty::TARGET;
+        }
+        cleared
     }
 
     fn clear(&mut self, plane: Plane, attachment: Attachment, value: [u32; 4], rect: Rect) -> Result<()> {
         let target = self.state.target;
-        let Some(image) = self.images.get(attachment.image).filter(|_| !rect.is_empty()) else { return Ok(()) };
+        let Some(image) = self.images.get(attachment.image) else { return Ok(()) };
         let whole = rect == Rect::of_size(target.size[0], target.size[1]);
         // Outside a pass, Vulkan clears only whole 3D levels, and only in the image's own format.
         let own_format = attachment.format == image.description.format;
@@ -71,7 +87,7 @@ impl Server {
             return Ok(());
         }
         if self.device.has(Feature::ClearByDrawing) {
-            return self.clear_by_drawing(plane, value, u8::MAX, rect);
+            return self.clear_by_drawing(plane, value, UNMASKED, rect);
         }
         self.pass.history.write(pass_plane.into());
         let clear = vk::ClearAttachment {
@@ -124,7 +140,7 @@ impl Server {
 
     fn clear_by_drawing(&mut self, plane: Plane, value: [u32; 4], mask: u8, rect: Rect) -> Result<()> {
         let target = self.state.target;
-        let Some(attachment) = plane.of(&target).filter(|_| !rect.is_empty()) else { return Ok(()) };
+        let Some(attachment) = plane.of(&target) else { return Ok(()) };
         let (shader, write) = match plane.slot() {
             Some(slot) => (
                 Shader::Clear(Output::of(attachment.format), slot),

@@ -155,6 +155,9 @@ impl Server {
 
     /// The records that most draws come with are handled in place.
     fn apply(&mut self, chunk: &Chunk) {
+        if tracing::enabled!(tracing::Level::TRACE) {
+            chunk.records().for_each(|record| tracing::trace!("{record:?}"));
+        }
         // Marks gather in a register. In memory each is a one-byte store, which stalls the draw's wider load.
         let mut marks = Dirty::empty();
         for record in chunk.records() {

@@ -48,7 +48,7 @@ pub enum PolygonMode {
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct RasterFlags: u8 {
+    pub struct RasterFlags: u16 {
         const FRONT_IS_CLOCKWISE = 1;
         const DISCARD = 1 << 1;
         const DEPTH_CLAMP = 1 << 2;
@@ -56,6 +56,10 @@ bitflags! {
         const LAST_VERTEX_PROVOKES = 1 << 4;
         const ALPHA_TO_COVERAGE = 1 << 5;
         const ALPHA_TO_ONE = 1 << 6;
+        /// A pixel's samples are all covered or all not, by its centre. Ignored where the device cannot.
+        const CENTERED_SAMPLES = 1 << 7;
+        /// Lines that are not multisampled scale alpha by their coverage. Ignored where the device cannot.
+        const SMOOTH_LINES = 1 << 8;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -79,7 +79,7 @@ switches! {
     COLOR_LOGIC_OP in Desktop stales [BLEND];
     DEPTH_CLAMP in Desktop stales [RASTER];
     FRAMEBUFFER_SRGB in Desktop stales [TARGET];
-    LINE_SMOOTH in Desktop stales [];
+    LINE_SMOOTH in Desktop stales [RASTER VALUES];
     POLYGON_SMOOTH in Desktop stales [];
     PROGRAM_POINT_SIZE in Desktop stales [VARIANT];
     TEXTURE_CUBE_MAP_SEAMLESS in Desktop stales [TEXTURES];

@@ -86,6 +86,8 @@ impl PipelineState {
         let to_one = from_alpha(Enables::SAMPLE_ALPHA_TO_ONE)
             && granted(device, Features::ALPHA_TO_ONE, "GL_SAMPLE_ALPHA_TO_ONE on this device");
         flags.set(RasterFlags::ALPHA_TO_ONE, to_one);
+        flags.set(RasterFlags::CENTERED_SAMPLES, samples > 1 && !self.has(Enables::MULTISAMPLE));
+        flags.set(RasterFlags::SMOOTH_LINES, self.has(Enables::LINE_SMOOTH));
 
         let mut covered = if per_sample(Enables::SAMPLE_MASK) { self.sample_mask } else { u32::MAX };
         if per_sample(Enables::SAMPLE_COVERAGE) {

@@ -26,8 +26,8 @@ pub use sampling::{Placeholders, Sampled};
 pub use storage_image::ImageUnit;
 pub use target::{ImageTarget, Part, TextureTarget};
 pub use transfer::{Direction, PixelStores, Transfer, client_layout};
-pub use upload::Place;
 use tuff_pixel::Swizzle;
+pub use upload::Place;
 
 use crate::{
     Context, Error, Result,

@@ -103,6 +103,9 @@ table! {
     LargePoints "large_points" = offered!(core.large_points), "the rasteriser's points are one pixel wide";
     BresenhamLines "bresenham_lines" = offered!(ext::line_rasterization::NAME; lines.bresenham_lines),
         "lines may be drawn as rectangles";
+    SmoothLines "smooth_lines" = offered!(ext::line_rasterization::NAME; lines.smooth_lines), "lines are aliased";
+    SampleLocations "sample_locations" = offered!(ext::sample_locations::NAME;),
+        "a multisampled target is always drawn with multisampling";
     SampleShading "sample_shading" = offered!(core.sample_rate_shading), "shaders run once a pixel";
     AlphaToOne "alpha_to_one" = offered!(core.alpha_to_one), "alpha is not forced to one";
     IndependentBlend "independent_blend" = offered!(core.independent_blend), "all attachments blend alike";

@@ -93,6 +93,12 @@ impl Device {
         self.features.has(feature)
     }
 
+    /// Whether a pipeline may place this many samples itself.
+    pub fn moves_samples(&self, samples: u8) -> bool {
+        let count = vk::SampleCountFlags::from_raw(samples.into());
+        samples > 1 && self.has(Feature::SampleLocations) && self.probe.limits.movable_samples.contains(count)
+    }
+
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.probe.properties.limits
     }

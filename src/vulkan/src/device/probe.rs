@@ -56,6 +56,8 @@ pub struct ExtensionLimits {
     pub multi_draws: u32,
     /// Pipelines in one pass may differ in their provoking vertex.
     pub mixed_provoking: bool,
+    /// The sample counts whose locations each pipeline may choose for itself.
+    pub movable_samples: vk::SampleCountFlags,
     pub feedback_buffers: u32,
     pub feedback_queries: bool,
 }
@@ -86,6 +88,7 @@ impl Probe {
         let mut multi_draw = vk::PhysicalDeviceMultiDrawPropertiesEXT::default();
         let mut feedback = vk::PhysicalDeviceTransformFeedbackPropertiesEXT::default();
         let mut provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default();
+        let mut locations = vk::PhysicalDeviceSampleLocationsPropertiesEXT::default();
         let mut properties = vk::PhysicalDeviceProperties2::default();
         if has(khr::driver_properties::NAME) {
             properties = properties.push_next(&mut driver);
@@ -95,6 +98,9 @@ impl Probe {
         }
         if has(ext::provoking_vertex::NAME) {
             properties = properties.push_next(&mut provoking);
+        }
+        if has(ext::sample_locations::NAME) {
+            properties = properties.push_next(&mut locations);
         }
         if has(ext::multi_draw::NAME) {
             properties = properties.push_next(&mut multi_draw);
@@ -114,6 +120,10 @@ impl Probe {
             custom_borders: border.max_custom_border_color_samplers,
             multi_draws: multi_draw.max_multi_draw_count,
             mixed_provoking: provoking.provoking_vertex_mode_per_pipeline != 0,
+            movable_samples: match locations.variable_sample_locations {
+                vk::FALSE => vk::SampleCountFlags::empty(),
+                _ => locations.sample_location_sample_counts,
+            },
             feedback_buffers: feedback.max_transform_feedback_buffers,
             feedback_queries: feedback.transform_feedback_queries != 0,
         };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
+use tuff_pixel::Aspect;
 use tuff_wire::{ImageDescription, ImageShape, ImageUsage};
 
 use super::{Image, Level};
@@ -38,6 +39,9 @@ impl Image {
         }
         if shape == ImageShape::D3 && usage.contains(vk::ImageUsageFlags::COLOR_ATTACHMENT) {
             flags |= Flags::TYPE_2D_ARRAY_COMPATIBLE;
+        }
+        if format.has(Aspect::Depth) && device.moves_samples(samples) {
+            flags |= Flags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT;
         }
         let mut info = vk::ImageCreateInfo::default()
             .flags(flags)

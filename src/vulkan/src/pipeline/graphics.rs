@@ -66,22 +66,33 @@ impl Graphics {
         let flags = self.raster.flags;
         let mut provoking = vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT::default()
             .provoking_vertex_mode(vk::ProvokingVertexModeEXT::LAST_VERTEX);
-        let mut lines = vk::PipelineRasterizationLineStateCreateInfoEXT::default()
-            .line_rasterization_mode(vk::LineRasterizationModeEXT::BRESENHAM);
+        let geometry = stages.iter().any(|stage| stage.stage == vk::ShaderStageFlags::GEOMETRY);
+        let line_mode = self.line_mode(device, geometry);
+        let mut lines = vk::PipelineRasterizationLineStateCreateInfoEXT::default().line_rasterization_mode(line_mode);
         let mut raster = self.rasterization();
         if flags.contains(RasterFlags::LAST_VERTEX_PROVOKES) && device.has(Feature::ProvokingLast) {
             raster = raster.push_next(&mut provoking);
         }
-        let geometry = stages.iter().any(|stage| stage.stage == vk::ShaderStageFlags::GEOMETRY);
-        if device.has(Feature::BresenhamLines) && self.wants_thin_lines(geometry) {
+        if line_mode != vk::LineRasterizationModeEXT::DEFAULT {
             raster = raster.push_next(&mut lines);
         }
         let sample_mask = [!u32::from(self.raster.masked_samples)];
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+        let mut multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(self.shape.sample_count())
             .sample_mask(&sample_mask)
             .alpha_to_coverage_enable(flags.contains(RasterFlags::ALPHA_TO_COVERAGE))
             .alpha_to_one_enable(flags.contains(RasterFlags::ALPHA_TO_ONE));
+        let centers = [vk::SampleLocationEXT { x: 0.5, y: 0.5 }; 16];
+        let centers = vk::SampleLocationsInfoEXT::default()
+            .sample_locations_per_pixel(self.shape.sample_count())
+            .sample_location_grid_size(vk::Extent2D { width: 1, height: 1 })
+            .sample_locations(&centers[..self.shape.samples.into()]);
+        let mut centers = vk::PipelineSampleLocationsStateCreateInfoEXT::default()
+            .sample_locations_enable(true)
+            .sample_locations_info(centers);
+        if flags.contains(RasterFlags::CENTERED_SAMPLES) && device.moves_samples(self.shape.samples) {
+            multisample = multisample.push_next(&mut centers);
+        }
 
         let depth_stencil = self.depth_stencil();
         let attachments = self.blend_attachments(device);
@@ -151,12 +162,22 @@ impl Graphics {
             .line_width(1.0)
     }
 
-    /// Single-sampled lines follow the diamond rule, and multisampled ones are rectangles.
-    fn wants_thin_lines(&self, geometry: bool) -> bool {
+    /// Multisampled lines are rectangles, which is the default. Others are smooth, or follow the diamond rule.
+    fn line_mode(&self, device: &Device, geometry: bool) -> vk::LineRasterizationModeEXT {
         use Topology::*;
+        let Raster { flags, polygon_mode, .. } = self.raster;
         let lines = matches!(self.assembly.topology, Lines | LineStrip | LinesAdjacency | LineStripAdjacency);
-        let coverage = self.raster.flags.intersects(RasterFlags::ALPHA_TO_COVERAGE | RasterFlags::ALPHA_TO_ONE);
-        (lines || geometry || self.raster.polygon_mode == PolygonMode::Line) && self.shape.samples == 1 && !coverage
+        let multisampled = self.shape.samples > 1 && !flags.contains(RasterFlags::CENTERED_SAMPLES);
+        let coverage = flags.intersects(RasterFlags::ALPHA_TO_COVERAGE | RasterFlags::ALPHA_TO_ONE);
+        if !(lines || geometry || polygon_mode == PolygonMode::Line) || multisampled || coverage {
+            vk::LineRasterizationModeEXT::DEFAULT
+        } else if flags.contains(RasterFlags::SMOOTH_LINES) && device.has(Feature::SmoothLines) {
+            vk::LineRasterizationModeEXT::RECTANGULAR_SMOOTH
+        } else if device.has(Feature::BresenhamLines) {
+            vk::LineRasterizationModeEXT::BRESENHAM
+        } else {
+            vk::LineRasterizationModeEXT::DEFAULT
+        }
     }
 
     fn depth_stencil<'a>(&self) -> vk::PipelineDepthStencilStateCreateInfo<'a> {
