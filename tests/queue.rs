@@ -23,12 +23,12 @@ macro_rules! cases {
 
             #[test]
             fn with_1_credit() {
-                in_each_layout(|| Child::new().env("TUFF_PRESENT_CREDITS", "1"), body);
+                on_each_device(|| Child::new().env("TUFF_PRESENT_CREDITS", "1"), body);
             }
 
             #[test]
             fn with_3_credits() {
-                in_each_layout(|| Child::new().env("TUFF_PRESENT_CREDITS", "3"), body);
+                on_each_device(|| Child::new().env("TUFF_PRESENT_CREDITS", "3"), body);
             }
 
             #[test]

@@ -14,7 +14,7 @@ pub use child::{Child, built};
 pub use context::*;
 pub use scene::*;
 
-/// Makes a test of each function, which runs once with each memory layout.
+/// Makes a test of each function, which runs [`on_each_device`].
 ///
 /// The setting is `alone`, `with_x11` for an X server, or `in_each_api` for a current context of each API in turn.
 macro_rules! tests {
@@ -31,19 +31,22 @@ macro_rules! tests {
 }
 
 pub fn alone(body: unsafe fn()) {
-    in_each_layout(Child::new, body);
+    on_each_device(Child::new, body);
 }
 
 pub fn with_x11(body: unsafe fn()) {
-    in_each_layout(|| Child::new().with_x11(), body);
+    on_each_device(|| Child::new().with_x11(), body);
 }
 
 pub fn in_each_api(body: unsafe fn()) {
-    in_each_layout(|| Child::new().in_each_api(), body);
+    on_each_device(|| Child::new().in_each_api(), body);
 }
 
-pub fn in_each_layout(child: impl Fn() -> Child, body: unsafe fn()) {
-    for layout in ["discrete", "unified"] {
-        child().env("TUFF_MEMORY_LAYOUT", layout).run(body).assert_passed();
+/// Runs the body as on a discrete GPU, as with unified memory, and as on a phone that needs the fallbacks.
+pub fn on_each_device(child: impl Fn() -> Child, body: unsafe fn()) {
+    const FALLBACKS: &str = "format_list,byte_indices,list_restart,multi_draw,multi_draw_indirect,depth_clip_control,\
+        bresenham_lines,cube_seams,custom_border,native_blits,draw_by_offset,mapped_video_memory,+clear_by_drawing";
+    for (layout, disabled) in [("discrete", ""), ("unified", ""), ("unified", FALLBACKS)] {
+        child().env("TUFF_MEMORY_LAYOUT", layout).env("TUFF_DISABLE", disabled).run(body).assert_passed();
     }
 }
