@@ -7,6 +7,8 @@ use roxmltree::{Document, Node};
 /// A command's signature, in Rust types.
 pub struct Command {
     pub parameters: Vec<String>,
+    /// For each parameter, its name and the registry's formula for its length.
+    pub details: Vec<(String, Option<String>)>,
     pub result: String,
     /// The command that the registry says this one is another name for.
     pub alias_of: Option<String>,
@@ -47,7 +49,10 @@ impl<'a> Registry<'a> {
         let describe = |(name, prototype, command): (&str, Node, Node)| {
             let alias_of = children(command, "alias").find_map(|alias| alias.attribute("name")).map(String::from);
             let parameters = children(command, "param").map(rust_type).collect();
-            (name.to_owned(), Command { parameters, result: rust_type(prototype), alias_of })
+            let detail =
+                |parameter: Node| (self::name(parameter).to_owned(), parameter.attribute("len").map(String::from));
+            let details = children(command, "param").map(detail).collect();
+            (name.to_owned(), Command { parameters, details, result: rust_type(prototype), alias_of })
         };
         self.command_nodes().map(describe).collect()
     }

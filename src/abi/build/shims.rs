@@ -93,7 +93,9 @@ pub fn generate(registry: &Registry, list: &str) -> String {
                 let guard = format!("check_profile(cx, {})?; ", legacy.contains(name.as_str()));
                 let call =
                     format!("cx.{}({})", method_name(name), each(|index, _| format!("FromRaw::from_raw(a{index})?")));
-                (declared, format!("dispatch(\"{name}\", {failure}, move |cx| {{ {guard}IntoRaw::into_raw({call}) }})"))
+                let call = format!("IntoRaw::into_raw({call})");
+                let before = guard + &crate::lists::interception(name, command, &call);
+                (declared, format!("dispatch(\"{name}\", {failure}, move |cx| {{ {before}{call} }})"))
             }
         };
         writeln!(code, "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}({declared}) -> {result} {{ {body} }}")

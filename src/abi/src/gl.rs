@@ -35,14 +35,30 @@ fn check_profile(context: &Context, legacy: bool) -> Result {
     if !legacy || context.api() == Api::Compatibility { Ok(()) } else { Err(Error::InvalidOperation) }
 }
 
+/// Keeps what compiles a display list out of the way of what draws.
+#[cold]
+#[inline(never)]
+fn cold(record: impl FnOnce() -> Result) -> Result {
+    record()
+}
+
+/// A copy of an argument for a display list.
+///
+/// # Safety
+/// `values` is null or points to `length` values.
+unsafe fn keep<T: Copy>(values: *const T, length: usize) -> Option<std::sync::Arc<[T]>> {
+    // SAFETY: the caller says so.
+    (!values.is_null()).then(|| (0..length).map(|index| unsafe { values.add(index).read_unaligned() }).collect())
+}
+
 /// An entry point's one unsafe act is `FromRaw`, whose requirement GL makes of the entry point's caller.
 #[allow(non_snake_case, unsafe_op_in_unsafe_fn, clippy::all)]
 mod exports {
-    use std::ffi::c_void;
+    use std::{ffi::c_void, sync::Arc};
 
-    use tuff_gl::edge::{FromRaw, IntoRaw};
+    use tuff_gl::edge::{FromRaw, IntoRaw, is_proxy, parameter_count};
 
-    use super::{check_profile, dispatch, refuse};
+    use super::{check_profile, cold, dispatch, keep, refuse};
 
     const WAIT_FAILED: u32 = 0x911D;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::{
     Api, Device,
     buffer::{Buffer, BufferBindings},
+    compat::{Compatibility, DisplayLists, Intercepts},
     debug::Debug,
     draw::{Dirty, DrawState},
     error::Errors,
@@ -39,6 +40,7 @@ pub struct ShareGroup {
     pub(crate) samplers: SharedNames<SamplerObject>,
     pub(crate) glsl: SharedNames<GlslObject>,
     pub(crate) fences: SharedNames<Fence>,
+    pub(crate) lists: DisplayLists,
 }
 
 /// The number of contexts in a share group.
@@ -46,6 +48,7 @@ pub(crate) type Members = Arc<std::sync::atomic::AtomicUsize>;
 
 pub struct Context {
     pub(crate) dirty: Dirty,
+    pub(crate) intercepts: Intercepts,
     pub(crate) options: ContextOptions,
     pub(crate) errors: Errors,
     pub(crate) debug: Debug,
@@ -61,6 +64,7 @@ pub struct Context {
     pub(crate) queries: Queries,
     pub(crate) feedbacks: Feedbacks,
     pub(crate) draws: DrawState,
+    pub(crate) compat: Box<Compatibility>,
     /// Last, so that it records the destruction of what the other fields let go of.
     pub(crate) recorder: Recorder,
 }
@@ -71,6 +75,7 @@ impl Context {
         let shared = share_group.unwrap_or_default();
         Self {
             dirty: Dirty::all(),
+            intercepts: Intercepts::empty(),
             options,
             errors: Errors::default(),
             debug: Debug::new(options.debug),
@@ -85,6 +90,7 @@ impl Context {
             queries: Queries::default(),
             feedbacks: Feedbacks::default(),
             draws: DrawState::default(),
+            compat: Box::default(),
             recorder: Recorder::new(device, shared.members.clone()),
             shared,
         }

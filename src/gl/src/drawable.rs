@@ -178,6 +178,7 @@ impl Drop for Drawable {
 impl Context {
     /// Gives the context its default framebuffer. With `None`s it is surfaceless.
     pub fn make_current(&mut self, draw: Option<Arc<Drawable>>, read: Option<Arc<Drawable>>) {
+        self.flush_batch();
         draw.iter().chain(&read).for_each(|drawable| drawable.follow_window());
         if let Some(draw) = draw.as_ref().filter(|_| !self.framebuffers.has_had_drawable()) {
             let [width, height] = draw.size();
@@ -196,6 +197,7 @@ impl Context {
 
     /// Ends the frame. It takes a present credit even where there is nothing to show.
     pub fn swap_buffers(&mut self, drawable: &Drawable) -> std::result::Result<(), SwapError> {
+        self.flush_batch();
         let recorder = &mut self.recorder;
         recorder.end_call();
         let shown = drawable.back.as_ref().unwrap_or(&drawable.front);

@@ -131,7 +131,7 @@ impl Context {
             self.refuse("Transform feedback on this device");
             return Ok(());
         }
-        let source = self.program.executable.clone().ok_or(Error::InvalidOperation)?;
+        let source = self.program.linked.clone().ok_or(Error::InvalidOperation)?;
         let (feedback, strides) = (self.feedbacks.current(), &source.reflection().feedback.strides);
         let written = || strides.iter().zip(&feedback.buffers).filter(|&(&stride, _)| stride > 0);
         let ready = written().count() > 0 && written().all(|(_, point)| point.buffer.is_some());

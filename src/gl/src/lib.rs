@@ -15,6 +15,7 @@
 pub mod edge;
 
 mod buffer;
+mod compat;
 mod context;
 mod debug;
 mod device;
@@ -40,6 +41,7 @@ mod gl {
     include!(concat!(env!("OUT_DIR"), "/enums.rs"));
 }
 
+pub use compat::KeptPixels;
 pub use context::{Context, ContextOptions, ShareGroup};
 pub use device::Device;
 pub use drawable::{Drawable, DrawableFormat, SizeSource, SwapError};

@@ -13,6 +13,7 @@ pub struct Fence(Moment);
 
 impl Context {
     pub fn flush(&mut self) {
+        self.flush_batch();
         self.recorder.end_call();
         self.show_front_buffer();
         self.recorder.stream.flush();
@@ -26,6 +27,7 @@ impl Context {
 
     /// The moment at which every command so far has completed.
     pub fn fence(&mut self) -> Moment {
+        self.flush_batch();
         self.recorder.end_call();
         self.recorder.stream.fence()
     }

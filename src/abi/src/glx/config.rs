@@ -107,6 +107,8 @@ impl Display {
             GLX_BLUE_SIZE => buffers.color[2].into(),
             GLX_ALPHA_SIZE => buffers.color[3].into(),
             GLX_DEPTH_SIZE => buffers.depth.into(),
+            // The accumulation buffer costs nothing until it is used, so every config has one.
+            GLX_ACCUM_RED_SIZE | GLX_ACCUM_GREEN_SIZE | GLX_ACCUM_BLUE_SIZE | GLX_ACCUM_ALPHA_SIZE => 16,
             GLX_STENCIL_SIZE => buffers.stencil.into(),
             GLX_SAMPLES => buffers.samples.into(),
             GLX_SAMPLE_BUFFERS => (buffers.samples > 0).into(),

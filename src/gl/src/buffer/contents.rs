@@ -211,6 +211,11 @@ impl Buffer {
         data.map_or(Ok(()), |data| self.write_locked(contents, recorder, 0, data))
     }
 
+    /// Replaces the contents of a buffer of Tuff's own.
+    pub fn fill(&self, recorder: &mut Recorder, hint: UsageHint, data: &[u8]) -> Result {
+        self.specify(recorder, data.len(), Purpose::Mutable(hint), Some(data))
+    }
+
     /// Whether the CPU can change `range` without queued work seeing it.
     pub(super) fn is_free(&self, contents: &Contents, range: &Range<u32>) -> bool {
         range.end <= contents.written.start || contents.written.end <= range.start || !self.resource.stamps.is_busy()

@@ -8,7 +8,7 @@ mod map;
 
 use std::{ffi::c_void, ptr};
 
-pub use contents::{Buffer, Derivation};
+pub use contents::{Buffer, Derivation, UsageHint};
 pub use map::MAP_ALIGNMENT;
 use tuff_wire::{BufferRange, Stream};
 
@@ -75,6 +75,10 @@ impl BufferBindings {
             storage: points(limits.storage_buffer_bindings),
             counter: points(limits.atomic_counter_bindings),
         }
+    }
+
+    pub fn bound_mut(&mut self, target: BufferTarget) -> &mut Option<Shared<Buffer>> {
+        &mut self.targets[target as usize]
     }
 
     #[inline]
@@ -198,6 +202,12 @@ impl Context {
         let aligned = offset & (offset_alignment - 1) == 0 && size & (size_alignment - 1) == 0;
         require(offset >= 0 && size > 0 && aligned, Error::InvalidValue)?;
         self.bind_range(target, index, name, offset as usize, Some(size as usize))
+    }
+
+    pub fn bind_buffer_offset_ext(&mut self, target: BufferTarget, index: u32, name: u32, offset: usize) -> Result {
+        require(target == BufferTarget::Feedback, Error::InvalidEnum)?;
+        require(offset.is_multiple_of(4), Error::InvalidValue)?;
+        self.bind_range(target, index, name, offset, None)
     }
 
     pub(crate) fn buffer_state(&mut self, name: u32) -> Option<Value> {

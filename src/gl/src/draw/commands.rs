@@ -86,6 +86,9 @@ impl Context {
 
     #[inline]
     pub fn draw_arrays_instanced(&mut self, mode: Mode, first: u32, count: u32, instances: u32) -> Result {
+        if self.diverts(mode) {
+            return self.divert_draw(mode, &[(first..first + count).collect()], instances);
+        }
         let instances = Instances { first: 0, count: instances };
         if self.vertices.current().reads_caller_memory() {
             return self.with_client_arrays(first..first + count, instances, |context| {
@@ -108,6 +111,10 @@ impl Context {
         base_vertex: i32,
     ) -> Result {
         let (reading, instances) = (self.reading(mode, index_type), Instances { first: 0, count: instances });
+        if self.diverts(mode) {
+            let runs = self.index_runs(reading, count, indices, base_vertex)?;
+            return self.divert_draw(mode, &runs, instances.count);
+        }
         if self.vertices.current().reads_caller_memory() {
             let vertices = if count == 0 { 0..0 } else { self.index_span(reading, count, indices, base_vertex)? };
             return self.with_client_arrays(vertices, instances, |context| {
@@ -115,6 +122,13 @@ impl Context {
             });
         }
         self.emit_elements(reading, count, indices, base_vertex, instances)?;
+        self.recorder.stream.end_call();
+        Ok(())
+    }
+
+    /// From buffers, straight to the device.
+    pub(crate) fn draw_vertices(&mut self, mode: Mode, vertices: Range<u32>) -> Result {
+        self.emit_arrays(mode, vertices.start, vertices.end - vertices.start, Instances::ONE)?;
         self.recorder.stream.end_call();
         Ok(())
     }
@@ -196,7 +210,7 @@ impl Context {
         let (reading, array) = (self.reading(mode, index_type), self.vertices.current());
         let misalignment =
             offsets.iter().fold(0, |bits, offset| bits | offset.offset()) & (index_type.bytes() as usize - 1);
-        let regular = reading.is_native && misalignment == 0 && !array.reads_caller_memory();
+        let regular = reading.is_native && misalignment == 0 && !array.reads_caller_memory() && !self.diverts(mode);
         let runs = counts.iter().zip(offsets).zip(bases.iter().chain(std::iter::repeat(&0)));
         let Some(buffer) = array.elements.clone().filter(|buffer| regular && !buffer.is_lent()) else {
             self.draw_arrays(mode, 0, 0)?;

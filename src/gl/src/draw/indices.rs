@@ -168,7 +168,7 @@ impl Context {
         read: impl FnOnce(&[u8]) -> T,
     ) -> Result<T> {
         let Some(buffer) = &self.vertices.current().elements else {
-            require(!indices.is_null(), Error::InvalidOperation)?;
+            require(!indices.is_null() || count == 0, Error::InvalidOperation)?;
             return Ok(read(indices.bytes(count as usize * reading.index_type.bytes() as usize)?));
         };
         require(!buffer.is_lent(), Error::InvalidOperation)?;
@@ -176,6 +176,19 @@ impl Context {
             range if range.is_empty() => Ok(read(&[])),
             range => Ok(read(&buffer.read(&mut self.recorder, range)?)),
         }
+    }
+
+    /// The vertices between restarts, in order.
+    pub(super) fn index_runs(
+        &mut self,
+        reading: Reading,
+        count: u32,
+        indices: In<u8>,
+        base_vertex: i32,
+    ) -> Result<Vec<Vec<u32>>> {
+        let all: Vec<u32> = self.with_index_bytes(reading, count, indices, |bytes| reading.decode(bytes).collect())?;
+        let runs = all.split(|&index| Some(index) == reading.restart);
+        Ok(runs.map(|run| run.iter().map(|index| index.saturating_add_signed(base_vertex)).collect()).collect())
     }
 
     /// The vertices that the indices name.

@@ -42,6 +42,8 @@ bitflags! {
         const LOOSE_BLOCK = 1 << 14;
         const UNIFORM_BUFFERS = 1 << 15;
         const PUSH_CONSTANTS = 1 << 16;
+        /// The state uniforms that follow from the model-view matrix.
+        const MODEL_VIEW = 1 << 17;
     }
 }
 
@@ -58,8 +60,8 @@ groups! {
     /// Everything that stamps a use.
     RESOURCES = BUFFERS | IMAGES | VARIANT | LOOSE_BLOCK | CURRENT_VALUES;
     FIXED_STAGES = VIEWPORT | RASTER | DEPTH_STENCIL | BLEND | VALUES;
-    PROGRAM_INPUTS = STATE_UNIFORMS | TEXTURES | STORAGE | LOOSE_BLOCK;
-    DEPENDS_ON_TARGET = FIXED_STAGES | VARIANT | STATE_UNIFORMS;
+    PROGRAM_INPUTS = STATE_UNIFORMS | MODEL_VIEW | TEXTURES | STORAGE | LOOSE_BLOCK;
+    DEPENDS_ON_TARGET = PROGRAM | FIXED_STAGES | VARIANT | STATE_UNIFORMS;
     DEPENDS_ON_PROGRAM = PROGRAM | VARIANT | VERTICES | PROGRAM_INPUTS | UNIFORM_BUFFERS | PUSH_CONSTANTS;
 }
 
@@ -71,6 +73,8 @@ pub struct DrawState {
     image_epoch: u64,
     /// What each draw must look at again, because it changes unannounced or is written by every draw.
     volatile: Dirty,
+    /// What else can change which executable draws, as textures do for fixed function.
+    chooses_program: Dirty,
     mode: Option<Mode>,
     assembly: Option<Assembly>,
     pub target: DrawTarget,
@@ -132,14 +136,13 @@ impl Context {
         restart: bool,
         last: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        let assembly = Assembly { topology: mode.topology(), restart };
-        if (self.draws.mode, self.draws.assembly) != (Some(mode), Some(assembly)) {
-            self.set_mode(mode, assembly)?;
-        }
+        self.set_mode(mode, Assembly { topology: mode.topology(), restart })?;
         self.dirty |= self.draws.volatile;
         self.catch_up();
         loop {
-            if self.dirty.intersects(Dirty::PROGRAM | Dirty::TARGET) && !self.prepare_program_and_target(mode)? {
+            if self.dirty.intersects(Dirty::PROGRAM | Dirty::TARGET | self.draws.chooses_program)
+                && !self.prepare_program_and_target(mode)?
+            {
                 return Ok(None);
             }
             self.clean(Dirty::VERTICES | Dirty::CURRENT_VALUES, Self::bind_vertices)?;
@@ -154,8 +157,23 @@ impl Context {
         }
     }
 
-    #[cold]
+    /// Raises the errors that a draw would, without binding anything.
+    pub(crate) fn check_drawable(&mut self, mode: Mode) -> Result {
+        self.set_mode(mode, Assembly { topology: mode.topology(), restart: false })?;
+        self.prepare_program_and_target(mode).map(drop)
+    }
+
+    #[inline]
     fn set_mode(&mut self, mode: Mode, assembly: Assembly) -> Result {
+        if (self.draws.mode, self.draws.assembly) == (Some(mode), Some(assembly)) {
+            Ok(())
+        } else {
+            self.change_mode(mode, assembly)
+        }
+    }
+
+    #[cold]
+    fn change_mode(&mut self, mode: Mode, assembly: Assembly) -> Result {
         require(mode.exists_in(self.api()), Error::InvalidEnum)?;
         if differs(&mut self.draws.assembly, assembly) {
             self.recorder.stream.write(SetAssembly { assembly });
@@ -169,13 +187,15 @@ impl Context {
     #[inline(never)]
     fn prepare_program_and_target(&mut self, mode: Mode) -> Result<bool> {
         self.clean(Dirty::TARGET, Self::aim_at_draw_framebuffer)?;
-        if self.dirty.contains(Dirty::PROGRAM) {
+        if self.dirty.intersects(Dirty::PROGRAM | self.draws.chooses_program) {
+            if self.is_compatibility() {
+                let (chooses_program, volatile) = self.choose_executable(mode)?;
+                (self.draws.chooses_program, self.draws.volatile) =
+                    (chooses_program, (self.draws.volatile - Dirty::PROGRAM) | volatile);
+            }
             let Some(executable) =
                 self.program.executable.as_ref().filter(|it| it.reflection().stages.contains(Stage::Vertex))
             else {
-                if self.is_compatibility() {
-                    self.refuse("Drawing with the fixed-function pipeline");
-                }
                 return self.bound_array().map(|_| false);
             };
             let geometry = executable.reflection().geometry;
@@ -235,6 +255,9 @@ impl Context {
     }
 
     fn prepare_dispatch(&mut self) -> Result {
+        if self.program.is_substituted {
+            self.load_executable(self.program.linked.clone(), false);
+        }
         let has_compute = self
             .program
             .executable

@@ -94,6 +94,15 @@ impl Mode {
         }
     }
 
+    /// The vertices of each primitive as the application gives it, if they are separate ones.
+    pub fn separate_vertices(self) -> Option<u32> {
+        match self {
+            Quads => Some(4),
+            QuadStrip | Polygon => None,
+            _ => self.list_step(),
+        }
+    }
+
     pub fn shape(self) -> Shape {
         match self {
             Points => Shape::Points,

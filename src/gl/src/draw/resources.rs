@@ -130,7 +130,7 @@ impl Context {
     }
 
     pub(super) fn bind_program_inputs(&mut self) -> Result {
-        self.clean(Dirty::STATE_UNIFORMS, Self::write_state_uniforms)?;
+        self.clean(Dirty::STATE_UNIFORMS | Dirty::MODEL_VIEW, Self::write_state_uniforms)?;
         self.clean(Dirty::STORAGE, Self::bind_storage)?;
         self.clean(Dirty::TEXTURES, Self::bind_sampled_textures)?;
         self.clean(Dirty::LOOSE_BLOCK, Self::bind_loose_block)
@@ -174,6 +174,11 @@ impl Context {
                 .sampled(recorder, api, sampler, wanted)?;
             let mut sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
             if let Sampled::Image(_, sampler) = &mut sampled {
+                let (bias, most) = (
+                    sampler.lod_bias.get() + self.textures.units[unit].lod_bias,
+                    recorder.capabilities().limits.lod_bias,
+                );
+                sampler.lod_bias = tuff_wire::FloatBits::new(bias.clamp(-most, most));
                 sampler.separate_faces = wanted.dim == Dim::Cube && !seamless && wanted.scalar == Scalar::Float;
             }
             if slots.textures.differs(slot, sampled) {

@@ -1,11 +1,10 @@
 //! The GL state that Vulkan leaves to shaders: as a choice of variant, and as uniforms.
 
-use smallvec::{SmallVec, smallvec};
-use tuff_glsl::{Points, State, Variant};
+use tuff_glsl::{MatrixState, Points, State, Variant};
 use tuff_pixel::Numeric;
 use tuff_wire::{PolygonMode, record::UseProgram};
 
-use super::{Mode, Shape, differs};
+use super::{Dirty, Mode, Shape, differs};
 use crate::{
     Context, Error, Result,
     state::{Clamp, ClipDepth, Enables, Origin},
@@ -54,6 +53,7 @@ impl Context {
     /// With no `mode`, for a dispatch.
     pub(super) fn use_variant(&mut self, mode: Option<Mode>) -> Result {
         let variant = mode.map_or_else(Variant::default, |mode| self.variant(mode));
+        let variant = if self.is_compatibility() { self.with_legacy_state(variant) } else { variant };
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
         let program = executable.variant(&mut self.recorder, &variant);
         self.draws.slots.dual_source = variant.dual_source;
@@ -63,30 +63,41 @@ impl Context {
         Ok(())
     }
 
-    /// The words of one piece of state, with a matrix's columns padded to four.
-    fn state_words(&self, wanted: State) -> SmallVec<[u32; 16]> {
+    /// By columns. A scalar or vector is the start of the first.
+    #[inline]
+    fn state_words(&self, wanted: State) -> [[u32; 4]; 4] {
         let (state, target) = (&self.pipeline, &self.draws.target.target);
         let [near, far] = state.depth_range.map(|depth| depth as f32);
-        let float = match wanted {
-            State::DepthNear => near,
-            State::DepthFar => far,
-            State::DepthDiff => far - near,
-            State::PointSize => state.point_size,
-            State::FramebufferHeight => target.size[1] as f32,
-            State::NumSamples => return smallvec![target.samples.into()],
-            _ => return SmallVec::new(),
+        let word = match wanted {
+            State::DepthNear => near.to_bits(),
+            State::DepthFar => far.to_bits(),
+            State::DepthDiff => (far - near).to_bits(),
+            State::PointSize => state.point_size.to_bits(),
+            State::FramebufferHeight => (target.size[1] as f32).to_bits(),
+            State::NumSamples => target.samples.into(),
+            _ => return bytemuck::cast(self.legacy_uniform(wanted).to_cols_array()),
         };
-        smallvec![float.to_bits()]
+        [[word; 4]; 4]
     }
 
     pub(super) fn write_state_uniforms(&mut self) -> Result {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
-        for uniform in &executable.reflection().state {
-            for (column, words) in self.state_words(uniform.state).chunks(4).enumerate() {
-                let words = &words[..words.len().min(uniform.ty.rows.into())];
-                self.dirty |= self.program.image.store(uniform.offset as usize / 4 + 4 * column, words);
+        let all = self.dirty.contains(Dirty::STATE_UNIFORMS);
+        for uniform in executable.reflection().state.iter().filter(|uniform| all || follows_model_view(uniform.state)) {
+            let (start, columns) = (uniform.offset as usize / 4, self.state_words(uniform.state));
+            if (uniform.ty.columns, uniform.ty.rows) == (4, 4) {
+                self.dirty |= self.program.image.store(start, columns.as_flattened());
+                continue;
+            }
+            for (column, words) in columns[..uniform.ty.columns.into()].iter().enumerate() {
+                self.dirty |= self.program.image.store(start + 4 * column, &words[..uniform.ty.rows.into()]);
             }
         }
         Ok(())
     }
+}
+
+fn follows_model_view(state: State) -> bool {
+    use MatrixState::{ModelView, ModelViewProjection};
+    matches!(state, State::Matrix(ModelView | ModelViewProjection, _) | State::NormalMatrix | State::NormalScale)
 }

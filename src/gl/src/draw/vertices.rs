@@ -135,7 +135,7 @@ impl Context {
     /// Before preparing a draw from client arrays: says which vertices it reads.
     pub(super) fn set_span(&mut self, vertices: Range<u32>, instances: Instances) {
         // Starting at the first vertex read saves room, but would show in `gl_VertexID`.
-        let shows = self.program.executable.as_ref().is_some_and(|it| it.reflection().usage.vertex_id);
+        let shows = self.program.linked.as_ref().is_some_and(|it| it.reflection().usage.vertex_id);
         self.draws.vertices.first_vertex = if shows { 0 } else { vertices.start };
         self.draws.vertices.span = Some((vertices, instances));
         self.dirty |= Dirty::VERTICES;

@@ -9,6 +9,7 @@ pub enum Argument {
     Float(f32),
     Ints(In<i32>),
     Floats(In<f32>),
+    Doubles(In<f64>),
     /// From the `Iiv` and `Iuiv` forms, whose colours are not normalised.
     PureInts(In<i32>),
     PureUints(In<u32>),
@@ -20,7 +21,7 @@ impl Argument {
             Self::Int(value) => Ok(value),
             Self::Ints(values) | Self::PureInts(values) => values.first(),
             Self::PureUints(values) => values.first().map(u32::cast_signed),
-            Self::Float(_) | Self::Floats(_) => Ok(self.float()?.round() as i32),
+            Self::Float(_) | Self::Floats(_) | Self::Doubles(_) => Ok(self.float()?.round() as i32),
         }
     }
 
@@ -32,6 +33,7 @@ impl Argument {
         match self {
             Self::Float(value) => Ok(value),
             Self::Floats(values) => values.first(),
+            Self::Doubles(values) => Ok(values.first()? as f32),
             _ => Ok(self.int()? as f32),
         }
     }
@@ -45,6 +47,7 @@ impl Argument {
         match self {
             Self::Int(_) | Self::Float(_) => Err(Error::InvalidEnum),
             Self::Floats(values) => values.array(),
+            Self::Doubles(values) => Ok(values.array()?.map(|value| value as f32)),
             Self::Ints(values) | Self::PureInts(values) => Ok(values.array()?.map(|value| value as f32)),
             Self::PureUints(values) => Ok(values.array()?.map(|value| value as f32)),
         }
@@ -62,5 +65,16 @@ impl Argument {
             Self::PureUints(values) => values.array(),
             _ => Ok(self.color()?.map(f32::to_bits)),
         }
+    }
+}
+
+/// How many values the pointer form of a setter reads for the parameter `name`.
+pub fn parameter_count(name: u32) -> usize {
+    use crate::gl::*;
+    match name {
+        AMBIENT | DIFFUSE | SPECULAR | EMISSION | AMBIENT_AND_DIFFUSE | POSITION | LIGHT_MODEL_AMBIENT | FOG_COLOR
+        | TEXTURE_ENV_COLOR | OBJECT_PLANE | EYE_PLANE | TEXTURE_BORDER_COLOR | TEXTURE_SWIZZLE_RGBA | COLOR => 4,
+        SPOT_DIRECTION | COLOR_INDEXES | POINT_DISTANCE_ATTENUATION => 3,
+        _ => 1,
     }
 }

@@ -12,6 +12,8 @@ mod pointer;
 mod value;
 
 pub(crate) use argument::Argument;
+pub use argument::parameter_count;
+pub(crate) use pointer::KeptOut;
 pub use pointer::{CallerMemory, DebugCallback, In, Out};
 pub(crate) use value::{FromNumber, Number, Value};
 
@@ -26,6 +28,11 @@ pub trait FromRaw<Raw>: Sized {
 pub trait IntoRaw {
     type Raw;
     fn into_raw(self) -> Result<Self::Raw>;
+}
+
+/// Whether an image command's target is a proxy, which a display list does not keep.
+pub fn is_proxy(target: u32) -> bool {
+    crate::texture::ImageTarget::parse(target).is_ok_and(|target| target.part == crate::texture::Part::Proxy)
 }
 
 /// A type whose values each have a GL enum.

@@ -1,7 +1,7 @@
 //! The application's pointers.
 //!
 //! Only the ABI makes these, under [`FromRaw`]'s contract. In return each command asks for exactly the length that
-//! GL gives its pointer, and keeps only a [`CallerMemory`] or a [`DebugCallback`] past its end.
+//! GL gives its pointer, and keeps only a [`CallerMemory`], [`KeptOut`] or [`DebugCallback`] past its end.
 
 use std::{
     borrow::Cow,
@@ -75,6 +75,14 @@ impl<T: Copy> In<T> {
         In(self.0.cast::<[T; ROWS]>()).array()
     }
 
+    pub(crate) fn as_bytes(&self) -> In<u8> {
+        In(self.0.cast())
+    }
+
+    pub(crate) fn skip(&self, count: usize) -> Self {
+        Self(self.0.wrapping_add(count))
+    }
+
     #[inline]
     pub(crate) fn first(&self) -> Result<T> {
         self.array().map(|[first]| first)
@@ -120,6 +128,21 @@ impl<T: Copy> Out<T> {
         self.0.is_null()
     }
 
+    /// The pointer as the buffer offset that it stands for when a buffer is bound.
+    pub(crate) fn offset(&self) -> usize {
+        self.0.addr()
+    }
+
+    /// For a selection or feedback buffer, which GL writes as it draws.
+    pub(crate) fn keep(&self, capacity: u32) -> KeptOut<T> {
+        KeptOut {
+            address: self.0.expose_provenance(),
+            capacity: capacity as usize,
+            written: 0,
+            kind: std::marker::PhantomData,
+        }
+    }
+
     pub(crate) fn set(&self, value: T) {
         self.fill([value]);
     }
@@ -148,11 +171,6 @@ impl<T: Copy> Out<T> {
 }
 
 impl Out<u8> {
-    /// The pointer as the buffer offset that it stands for when a buffer is bound.
-    pub(crate) fn offset(&self) -> usize {
-        self.0.addr()
-    }
-
     pub(crate) fn bytes(&mut self, length: usize) -> Result<&mut [u8]> {
         if length == 0 {
             return Ok(&mut []);
@@ -188,6 +206,38 @@ impl CallerMemory {
         let start = ptr::with_exposed_provenance::<u8>(self.0.wrapping_add(range.start));
         // SAFETY: GL requires an enabled array to hold every element that a draw names.
         Ok(unsafe { slice::from_raw_parts(start, range.len()) })
+    }
+}
+
+/// A selection or feedback buffer, and how much has been put in it or would have been.
+#[derive(Default)]
+pub struct KeptOut<T> {
+    address: usize,
+    capacity: usize,
+    written: usize,
+    kind: std::marker::PhantomData<T>,
+}
+
+impl<T: Copy> KeptOut<T> {
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub fn extend(&mut self, values: impl IntoIterator<Item = T>) {
+        let start = Out(ptr::with_exposed_provenance_mut::<T>(self.address));
+        for value in values {
+            start.skip(self.written).fill((self.written < self.capacity).then_some(value));
+            self.written += 1;
+        }
+    }
+
+    /// Returns how much was written, unless it overflowed.
+    pub fn rewind(&mut self) -> Option<usize> {
+        Some(std::mem::take(&mut self.written)).filter(|&written| written <= self.capacity)
     }
 }
 

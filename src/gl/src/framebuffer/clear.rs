@@ -25,7 +25,7 @@ struct Clear {
 
 impl Context {
     /// The part of `bounds` that the scissor lets through.
-    pub(super) fn scissored(&self, bounds: Rect) -> Rect {
+    pub(crate) fn scissored(&self, bounds: Rect) -> Rect {
         if self.pipeline.enabled.contains(Enables::SCISSOR_TEST) {
             bounds.intersect(self.pipeline.scissor)
         } else {
@@ -63,6 +63,12 @@ impl Context {
         let accumulation = if self.is_compatibility() { gl::ACCUM_BUFFER_BIT } else { 0 };
         let known = gl::COLOR_BUFFER_BIT | gl::DEPTH_BUFFER_BIT | gl::STENCIL_BUFFER_BIT | accumulation;
         require(mask & !known == 0, Error::InvalidValue)?;
+        if !self.compat.selection_renders() {
+            return Ok(());
+        } else if mask & accumulation != 0 && self.has_accumulation() {
+            self.aim_at_draw_framebuffer()?;
+            self.clear_accumulation();
+        }
         let state = &self.pipeline;
         let clear = Clear {
             color: (mask & gl::COLOR_BUFFER_BIT != 0).then(|| (u8::MAX, state.clear_color.map(f32::to_bits))),

@@ -122,7 +122,30 @@ pub struct Framebuffers {
     pub front_changed: bool,
 }
 
+/// The draw and read buffers, and the framebuffers that they were chosen for.
+pub struct SavedChoices {
+    draw: (Selected, [Choice; MAX_COLOR_ATTACHMENTS]),
+    read: (Selected, Choice),
+}
+
 impl Framebuffers {
+    pub fn save_choices(&self) -> SavedChoices {
+        let [draw, read] = [Role::Draw, Role::Read].map(|role| self.selected(role));
+        SavedChoices { draw: (draw, self.get(draw).draw_buffers), read: (read, self.get(read).read_buffer) }
+    }
+
+    /// Only to a framebuffer that is still bound, as a choice suits no other kind.
+    pub fn restore_choices(&mut self, saved: &SavedChoices, draw: bool, read: bool) {
+        let is_bound = |which: Selected| self.bound[which.role as usize] == which.name;
+        let (draw, read) = (draw && is_bound(saved.draw.0), read && is_bound(saved.read.0));
+        if draw {
+            self.get_mut(saved.draw.0).draw_buffers = saved.draw.1;
+        }
+        if read {
+            self.get_mut(saved.read.0).read_buffer = saved.read.1;
+        }
+    }
+
     fn selected(&self, role: Role) -> Selected {
         Selected { name: self.bound[role as usize], role }
     }
@@ -299,6 +322,11 @@ impl Context {
 
     pub fn named_framebuffer_read_buffer(&mut self, name: u32, buffer: u32) -> Result {
         self.choose_read_buffer(self.named_framebuffer(name, Role::Read)?, buffer)
+    }
+
+    pub(crate) fn draws_integers(&self) -> bool {
+        let framebuffer = self.framebuffers.get(self.framebuffers.selected(Role::Draw));
+        (0..DEPTH).filter_map(|point| framebuffer.shape(point)).any(|shape| shape.format.is_integer())
     }
 
     pub(crate) fn framebuffer_state(&self, name: u32) -> Option<Value> {

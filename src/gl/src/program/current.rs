@@ -22,7 +22,10 @@ pub const PUSH_WORDS: usize = tuff_wire::PUSH_CONSTANT_BYTES / 4;
 pub struct CurrentProgram {
     object: Option<Shared<GlslObject>>,
     /// The object's last successful link.
+    pub linked: Option<Arc<Executable>>,
+    /// What draws, and what `image` is of: `linked`, or a substitute with fixed-function stages.
     pub executable: Option<Arc<Executable>>,
+    pub is_substituted: bool,
     pub image: UniformImage,
 }
 
@@ -69,19 +72,24 @@ impl CurrentProgram {
     }
 
     pub fn is(&self, executable: &Arc<Executable>) -> bool {
-        self.executable.as_ref().is_some_and(|own| Arc::ptr_eq(own, executable))
+        self.linked.as_ref().is_some_and(|own| Arc::ptr_eq(own, executable))
     }
 }
 
 impl Context {
-    pub(super) fn load_executable(&mut self, executable: Option<Arc<Executable>>) {
+    pub(super) fn set_linked(&mut self, linked: Option<Arc<Executable>>) {
+        self.program.linked.clone_from(&linked);
+        self.load_executable(linked, false);
+    }
+
+    pub(crate) fn load_executable(&mut self, executable: Option<Arc<Executable>>, is_substitute: bool) {
         let image = &mut self.program.image;
         image.words.clear();
         if let Some(executable) = &executable {
             image.words.extend(executable.values.iter().map(|word| word.load(Relaxed)));
             image.unsent = ((1u64 << (executable.reflection().push_constant_bytes / 4)) - 1) as u32;
         }
-        self.program.executable = executable;
+        (self.program.executable, self.program.is_substituted) = (executable, is_substitute);
         self.dirty |= Dirty::DEPENDS_ON_PROGRAM;
     }
 
@@ -91,7 +99,7 @@ impl Context {
         if let Some(old) = std::mem::replace(&mut self.program.object, object) {
             self.release(&old);
         }
-        self.load_executable(executable);
+        self.set_linked(executable);
     }
 
     pub fn use_program(&mut self, name: u32) -> Result {

@@ -16,7 +16,7 @@ use tuff_wire::{
     Binding, BindingKind, MAX_VERTEX_ATTRIBUTES, ProgramCode, ProgramHandle, Stages, record::CreateProgram,
 };
 
-use crate::{recorder::Recorder, resource::Resource, vertex::attribute_index};
+use crate::{compat::Substitutes, recorder::Recorder, resource::Resource, vertex::attribute_index};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holds {
@@ -75,6 +75,7 @@ pub struct Executable {
     /// By block: its binding point.
     pub uniform_bindings: Box<[AtomicU32]>,
     pub storage_bindings: Box<[AtomicU32]>,
+    pub substitutes: Option<Substitutes>,
     variants: Mutex<Vec<(Variant, Resource<ProgramHandle>)>>,
 }
 
@@ -163,7 +164,7 @@ fn opaque_slots(reflection: &Reflection, images: bool) -> Box<[OpaqueSlot]> {
 }
 
 impl Executable {
-    pub fn new(linked: tuff_glsl::Program) -> Self {
+    pub fn new(linked: tuff_glsl::Program, substitutes: Option<Substitutes>) -> Self {
         let reflection = linked.reflection();
         let (locations, first_locations) = assign_locations(&reflection.uniforms);
         let bindings =
@@ -184,6 +185,7 @@ impl Executable {
             uniform_bindings: bindings(&reflection.uniform_blocks),
             storage_bindings: bindings(&reflection.storage_blocks),
             variants: Mutex::default(),
+            substitutes,
             linked,
         }
     }
@@ -191,6 +193,26 @@ impl Executable {
     #[inline]
     pub fn reflection(&self) -> &Reflection {
         self.linked.reflection()
+    }
+
+    /// Copies every element of the uniform at location `from` to the like one at `to` in `other`.
+    pub fn copy_uniform(&self, from: u32, other: &Self, to: u32) {
+        let (Some(from), Some(to)) = (self.locations[from as usize], other.locations[to as usize]) else { return };
+        for element in 0..from.remaining.min(to.remaining).unwrap_or(1) as usize {
+            let [source, target] = [from, to].map(|at| at.start as usize + element * usize::from(at.element_stride));
+            match from.holds {
+                Holds::TextureUnit => _ = other.textures[target].set_unit(self.textures[source].unit() as u8),
+                Holds::ImageUnit => _ = other.images[target].set_unit(self.images[source].unit() as u8),
+                Holds::Values(ty) => {
+                    let words = (0..usize::from(ty.columns)).flat_map(|column| {
+                        (0..ty.rows.into()).map(move |row: usize| column * usize::from(from.column_stride) + row)
+                    });
+                    words.for_each(|word| {
+                        other.values[target + word].store(self.values[source + word].load(Relaxed), Relaxed)
+                    });
+                }
+            }
+        }
     }
 
     pub fn has_storage(&self) -> bool {

@@ -201,7 +201,7 @@ impl Context {
         Ok(())
     }
 
-    fn link(&self, state: &mut ProgramState) -> std::result::Result<tuff_glsl::Program, String> {
+    fn link(&self, state: &mut ProgramState) -> std::result::Result<(Executable, String), String> {
         let compiled = state.shaders.iter().map(|shader| shader.shader().ok()?.compiled.clone());
         let shaders: Vec<_> = compiled.collect::<Option<_>>().ok_or("error: an attached shader is not compiled\n")?;
         let has = |stage| shaders.iter().any(|shader| shader.stage() == stage);
@@ -212,7 +212,12 @@ impl Context {
             return Err("error: this device has no geometry shaders\n".into());
         }
         state.options.limits = self.recorder.device().limits.clone();
-        tuff_glsl::link(&shaders.iter().collect::<Vec<_>>(), &state.options).map_err(|log| log.to_string())
+        let linked =
+            tuff_glsl::link(&shaders.iter().collect::<Vec<_>>(), &state.options).map_err(|log| log.to_string())?;
+        let substitutes =
+            crate::compat::Substitutes::of(&linked, shaders, &state.options).filter(|_| self.is_compatibility());
+        let log = linked.log().to_string();
+        Ok((Executable::new(linked, substitutes), log))
     }
 
     pub fn link_program(&mut self, name: u32) -> Result {
@@ -223,15 +228,12 @@ impl Context {
             Error::InvalidOperation,
         )?;
         (state.executable, state.log) = match self.link(&mut state) {
-            Ok(linked) => {
-                let log = linked.log().to_string();
-                (Some(Arc::new(Executable::new(linked))), log)
-            }
+            Ok((executable, log)) => (Some(Arc::new(executable)), log),
             Err(log) => (None, log),
         };
         state.validated = false;
         if let Some(executable) = state.executable.clone().filter(|_| self.program.name() == name) {
-            self.load_executable(Some(executable));
+            self.set_linked(Some(executable));
         }
         drop(state);
         self.recorder.end_call();

@@ -130,8 +130,8 @@ impl Context {
         components: &[T],
     ) -> Result {
         let named = program.map(|name| self.linked(name)).transpose()?;
-        let is_current = named.as_ref().is_none_or(|named| self.program.is(named));
-        let executable = named.as_ref().or(self.program.executable.as_ref()).ok_or(Error::InvalidOperation)?;
+        let is_current = !self.program.is_substituted && named.as_ref().is_none_or(|named| self.program.is(named));
+        let executable = named.as_ref().or(self.program.linked.as_ref()).ok_or(Error::InvalidOperation)?;
         if number == -1 {
             return Ok(());
         }

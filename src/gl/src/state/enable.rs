@@ -52,14 +52,14 @@ macro_rules! switches {
 
 // The clip distances come first, so that they are the low byte.
 switches! {
-    CLIP_DISTANCE0 in Desktop stales [VARIANT];
-    CLIP_DISTANCE1 in Desktop stales [VARIANT];
-    CLIP_DISTANCE2 in Desktop stales [VARIANT];
-    CLIP_DISTANCE3 in Desktop stales [VARIANT];
-    CLIP_DISTANCE4 in Desktop stales [VARIANT];
-    CLIP_DISTANCE5 in Desktop stales [VARIANT];
-    CLIP_DISTANCE6 in Desktop stales [VARIANT];
-    CLIP_DISTANCE7 in Desktop stales [VARIANT];
+    CLIP_DISTANCE0 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
+    CLIP_DISTANCE1 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
+    CLIP_DISTANCE2 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
+    CLIP_DISTANCE3 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
+    CLIP_DISTANCE4 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
+    CLIP_DISTANCE5 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
+    CLIP_DISTANCE6 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
+    CLIP_DISTANCE7 in Desktop stales [PROGRAM VARIANT STATE_UNIFORMS];
     CULL_FACE in All stales [RASTER];
     DEPTH_TEST in All stales [DEPTH_STENCIL];
     STENCIL_TEST in All stales [DEPTH_STENCIL];
@@ -83,9 +83,38 @@ switches! {
     POLYGON_SMOOTH in Desktop stales [];
     PROGRAM_POINT_SIZE in Desktop stales [VARIANT];
     TEXTURE_CUBE_MAP_SEAMLESS in Desktop stales [TEXTURES];
+    LIGHT0 in Compatibility stales [PROGRAM VARIANT];
+    LIGHT1 in Compatibility stales [PROGRAM VARIANT];
+    LIGHT2 in Compatibility stales [PROGRAM VARIANT];
+    LIGHT3 in Compatibility stales [PROGRAM VARIANT];
+    LIGHT4 in Compatibility stales [PROGRAM VARIANT];
+    LIGHT5 in Compatibility stales [PROGRAM VARIANT];
+    LIGHT6 in Compatibility stales [PROGRAM VARIANT];
+    LIGHT7 in Compatibility stales [PROGRAM VARIANT];
+    LIGHTING in Compatibility stales [PROGRAM VARIANT];
+    COLOR_MATERIAL in Compatibility stales [PROGRAM STATE_UNIFORMS];
+    NORMALIZE in Compatibility stales [PROGRAM];
+    RESCALE_NORMAL in Compatibility stales [PROGRAM];
+    COLOR_SUM in Compatibility stales [PROGRAM];
+    FOG in Compatibility stales [PROGRAM];
+    ALPHA_TEST in Compatibility stales [VARIANT];
+    POINT_SPRITE in Compatibility stales [VARIANT];
+    POINT_SMOOTH in Compatibility stales [];
+    LINE_STIPPLE in Compatibility stales [];
+    POLYGON_STIPPLE in Compatibility stales [PROGRAM];
+    VERTEX_PROGRAM_TWO_SIDE in Compatibility stales [VARIANT];
+    AUTO_NORMAL in Compatibility stales [];
+    INDEX_LOGIC_OP in Compatibility stales [];
 }
 
 impl Enables {
+    pub const CLIP_DISTANCES: Self = Self::from_bits_retain(0xff);
+    pub const LIGHTS: Self = Self::from_bits_retain(0xff * Self::LIGHT0.bits());
+
+    pub fn has_light(self, light: usize) -> bool {
+        self.bits() & Self::LIGHT0.bits() << light != 0
+    }
+
     pub fn initial(api: Api) -> Self {
         let always_on_in_es = Self::FRAMEBUFFER_SRGB | Self::PROGRAM_POINT_SIZE | Self::TEXTURE_CUBE_MAP_SEAMLESS;
         Self::DITHER | Self::MULTISAMPLE | if api == Api::Es { always_on_in_es } else { Self::empty() }
@@ -103,11 +132,16 @@ impl Context {
             self.set_blended(u8::MAX, on);
         } else if let Some((flag, dirty)) = switch(self.api(), raw) {
             if self.pipeline.enabled.contains(flag) != on {
-                self.pipeline.enabled.toggle(flag);
+                match flag {
+                    Enables::COLOR_MATERIAL | Enables::LINE_STIPPLE => self.toggle_legacy(flag),
+                    _ => self.pipeline.enabled.toggle(flag),
+                }
                 self.dirty |= dirty;
             }
+        } else if let Some(switch) = self.debug.switch(raw) {
+            *switch = on;
         } else {
-            *self.debug.switch(raw).ok_or(Error::InvalidEnum)? = on;
+            self.set_legacy_switch(raw, on)?;
         }
         Ok(())
     }
@@ -132,7 +166,7 @@ impl Context {
         match switch(self.api(), raw) {
             Some((flag, _)) => Ok(self.pipeline.enabled.contains(flag)),
             None if raw == gl::BLEND => Ok(self.pipeline.blended & 1 != 0),
-            None => self.debug.switch(raw).map(|on| *on).ok_or(Error::InvalidEnum),
+            None => self.debug.switch(raw).copied().map_or_else(|| self.is_legacy_switch_on(raw), Ok),
         }
     }
 

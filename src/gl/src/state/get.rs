@@ -140,6 +140,7 @@ impl Context {
             .or_else(|| self.framebuffer_state(name))
             .or_else(|| self.vertex_state(name))
             .or_else(|| self.feedback_state(name))
+            .or_else(|| self.legacy_state(name))
             .or_else(|| self.debug.state(name))
             .or_else(|| self.timestamp_state(name))
             .map_or_else(|| self.is_enabled(name).map(Value::from), Ok)
@@ -162,7 +163,9 @@ impl Context {
     }
 
     pub fn get_pointerv(&mut self, name: u32, out: Out<*mut c_void>) -> Result {
-        out.set(ptr::with_exposed_provenance_mut(self.debug.pointer(name).ok_or(Error::InvalidEnum)?));
+        out.set(ptr::with_exposed_provenance_mut(
+            self.debug.pointer(name).or_else(|| self.legacy_pointer(name)).ok_or(Error::InvalidEnum)?,
+        ));
         Ok(())
     }
 }

@@ -141,6 +141,7 @@ impl Context {
         for face in faces.indices() {
             self.update(|state| &mut state.polygon_modes[face], mode, Dirty::RASTER | Dirty::VARIANT);
         }
+        self.update_software_draws();
         Ok(())
     }
 
@@ -171,7 +172,7 @@ impl Context {
                 require(value.float()? >= 0.0, Error::InvalidValue)?;
                 self.update(|state| &mut state.point_fade_threshold, value.float()?, Dirty::STATE_UNIFORMS);
             }
-            _ => return Err(Error::InvalidEnum),
+            _ => return self.set_legacy_point_parameter(name, value),
         }
         Ok(())
     }
@@ -300,6 +301,15 @@ impl Context {
         self.pipeline.clear_color = [red, green, blue, alpha];
     }
 
+    /// The bits are kept as they are, which is how an integer attachment takes them.
+    pub fn clear_color_iui_ext(&mut self, red: u32, green: u32, blue: u32, alpha: u32) {
+        self.pipeline.clear_color = [red, green, blue, alpha].map(f32::from_bits);
+    }
+
+    pub fn clear_color_ii_ext(&mut self, red: i32, green: i32, blue: i32, alpha: i32) {
+        self.clear_color_iui_ext(red as u32, green as u32, blue as u32, alpha as u32);
+    }
+
     pub fn clear_depth(&mut self, depth: f64) {
         self.pipeline.clear_depth = depth.clamp(0.0, 1.0);
     }
@@ -317,7 +327,7 @@ impl Context {
             gl::CLAMP_READ_COLOR => self.pipeline.clamp_read = clamp,
             _ if !self.is_compatibility() => return Err(Error::InvalidEnum),
             gl::CLAMP_VERTEX_COLOR => self.update(|state| &mut state.clamp_vertex, clamp, Dirty::VARIANT),
-            gl::CLAMP_FRAGMENT_COLOR => self.update(|state| &mut state.clamp_fragment, clamp, Dirty::VARIANT),
+            gl::CLAMP_FRAGMENT_COLOR => self.update(|state| &mut state.clamp_fragment, clamp, Dirty::DEPENDS_ON_TARGET),
             _ => return Err(Error::InvalidEnum),
         }
         Ok(())

@@ -30,6 +30,19 @@ const EXTENSIONS: &[(Scope, Features, &[&str])] = extensions! {
         EXT_framebuffer_multisample EXT_framebuffer_sRGB EXT_packed_depth_stencil EXT_packed_float EXT_texture_array
         EXT_texture_compression_rgtc EXT_texture_sRGB EXT_texture_shared_exponent EXT_texture_snorm EXT_texture_swizzle
         EXT_vertex_array_bgra NV_conditional_render;
+    Compatibility:
+        ARB_color_buffer_float ARB_compatibility ARB_depth_texture ARB_fragment_shader ARB_multisample ARB_multitexture
+        ARB_occlusion_query ARB_point_parameters ARB_point_sprite ARB_shader_objects ARB_shading_language_100 ARB_shadow
+        ARB_texture_border_clamp ARB_texture_compression ARB_texture_cube_map ARB_texture_env_add
+        ARB_texture_env_combine ARB_texture_env_crossbar ARB_texture_env_dot3 ARB_texture_mirrored_repeat
+        ARB_transpose_matrix ARB_vertex_buffer_object ARB_vertex_shader ARB_window_pos
+        EXT_bgra EXT_blend_color EXT_blend_func_separate EXT_blend_minmax EXT_blend_subtract EXT_copy_texture
+        EXT_draw_range_elements EXT_fog_coord EXT_framebuffer_object EXT_multi_draw_arrays EXT_packed_pixels
+        EXT_pixel_buffer_object EXT_point_parameters EXT_rescale_normal EXT_secondary_color EXT_separate_specular_color
+        EXT_shadow_funcs EXT_stencil_wrap EXT_subtexture EXT_texture EXT_texture3D EXT_texture_cube_map
+        EXT_texture_edge_clamp EXT_texture_integer EXT_texture_env_add EXT_texture_env_combine EXT_texture_lod_bias EXT_texture_rectangle
+        NV_blend_square NV_fog_distance NV_texgen_reflection NV_texture_rectangle SGIS_generate_mipmap
+        SGIS_texture_border_clamp SGIS_texture_edge_clamp SGIS_texture_lod;
     Desktop if DEPTH_CLAMP: ARB_depth_clamp;
     Desktop if DUAL_SOURCE_BLEND: ARB_blend_func_extended;
     Desktop if LAST_VERTEX_PROVOKES: ARB_provoking_vertex EXT_provoking_vertex;

@@ -11,7 +11,7 @@ use super::{
 use crate::{Context, Error, Result, error::require, names::Shared, recorder::Recorder};
 
 /// A layout that holds every value of `format`.
-fn lossless_layout(format: &InternalFormat) -> ClientLayout {
+pub fn lossless_layout(format: &InternalFormat) -> ClientLayout {
     match (format.base, format.numeric()) {
         (Base::Depth, _) => ClientLayout::new(Order::Depth, Encoding::F32),
         (Base::Stencil, _) => ClientLayout::new(Order::Stencil, Encoding::U8),
@@ -24,7 +24,14 @@ fn lossless_layout(format: &InternalFormat) -> ClientLayout {
 
 impl TextureState {
     /// Copies the pixels from `corner` on, where the source has them, to `place`.
-    fn copy_pixels(&mut self, recorder: &mut Recorder, source: &Home, corner: [i32; 2], place: Place) -> Result {
+    fn copy_pixels(
+        &mut self,
+        recorder: &mut Recorder,
+        source: &Home,
+        corner: [i32; 2],
+        place: Place,
+        operations: Option<&crate::compat::PixelOperations>,
+    ) -> Result {
         let ([x, y, z], [width, height, _]) =
             (self.target.swap_layers(place.origin), self.target.swap_layers(place.size));
         let bounds = Rect::of_size(source.shape.size[0], source.shape.size[1]);
@@ -36,7 +43,11 @@ impl TextureState {
         let home = self.home(recorder, place.level, place.face)?;
         let (format, swizzle) = (home.shape.format, source.shape.format.base.sampled());
 
-        if home.is_attachable() && !format.is_compressed() && self.target != TextureTarget::D1Array {
+        if home.is_attachable()
+            && !format.is_compressed()
+            && self.target != TextureTarget::D1Array
+            && operations.is_none()
+        {
             let corners = |rect: Rect| Corners {
                 start: [rect.x, rect.y],
                 end: [rect.x + rect.width as i32, rect.y + rect.height as i32],
@@ -58,7 +69,7 @@ impl TextureState {
         let bytes = source.read_tight(recorder, [from.x as u32, from.y as u32, 0], size, layout, swizzle)?;
         let origin = self.target.swap_layers([to.x as u32, to.y as u32, z]);
         let place = Place { origin, size: self.target.swap_layers(size), ..place };
-        self.write(recorder, place, Source::tight(&bytes, layout, format.base.planes()[0], size))
+        self.write_through(recorder, place, Source::tight(&bytes, layout, format.base.planes()[0], size), operations)
     }
 }
 
@@ -107,7 +118,14 @@ impl Context {
         let mut state = texture.lock();
         state.define(self.recorder.device(), level, face, shape);
         let corner = [0, 1].map(|axis| corner[axis].saturating_add(inset[axis] as i32));
-        state.copy_pixels(&mut self.recorder, &source, corner, Place::whole(level, face, shape))?;
+        let operations = self.pixel_operations(lossless_layout(format));
+        state.copy_pixels(
+            &mut self.recorder,
+            &source,
+            corner,
+            Place::whole(level, face, shape),
+            operations.as_deref(),
+        )?;
         state.level_changed(&mut self.recorder, level)?;
         drop(state);
         self.recorder.end_call();
@@ -129,7 +147,8 @@ impl Context {
         // The source may be this very texture, so its lock is taken only afterwards.
         let source = self.copy_source(format)?;
         let mut state = texture.lock();
-        state.copy_pixels(&mut self.recorder, &source, corner, place)?;
+        let operations = self.pixel_operations(lossless_layout(format));
+        state.copy_pixels(&mut self.recorder, &source, corner, place, operations.as_deref())?;
         state.level_changed(&mut self.recorder, level)?;
         drop(state);
         self.recorder.end_call();

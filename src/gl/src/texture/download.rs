@@ -96,6 +96,27 @@ impl Home {
         let convert = |recorder: &mut Recorder, transfer: &Transfer, bytes: &mut [u8]| {
             let mut planes =
                 self.shape.format.base.planes().iter().filter(|&&aspect| transfer.layout.order.has(aspect));
+            if let Some(operations) = &transfer.operations {
+                let layout = super::lossless_layout(self.shape.format);
+                let plain = self.read_tight(recorder, origin, size, layout, conversion.swizzle)?;
+                let (changed, layout) =
+                    operations.apply(Source::tight(&plain, layout, Aspect::Color, transfer.size), transfer.size);
+                for &aspect in planes {
+                    let source = Source::tight(&changed, layout, aspect, transfer.size);
+                    tuff_pixel::convert(
+                        source,
+                        transfer.target(bytes),
+                        transfer.size,
+                        Conversion {
+                            aspect,
+                            swizzle: Swizzle::IDENTITY,
+                            clamp: conversion.clamp && aspect == Aspect::Color,
+                            ..conversion
+                        },
+                    );
+                }
+                return Ok(());
+            }
             planes.try_for_each(|&aspect| {
                 self.read(
                     recorder,

@@ -9,7 +9,7 @@ use tuff_wire::{Aspects, Capabilities, FormatUses};
 
 use crate::{Api, Error, Result, error::require, gl};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Base {
     Red,
     Rg,

@@ -17,6 +17,8 @@ mod target;
 mod transfer;
 mod upload;
 
+pub use copy::lossless_layout;
+pub use download::FLOAT_COLORS;
 pub use format::{Base, InternalFormat};
 pub use levels::{Home, Image, LevelShape, sample_counts};
 use parking_lot::{Mutex, MutexGuard};
@@ -94,10 +96,12 @@ impl Texture {
 pub struct Unit {
     textures: [Option<Shared<Texture>>; TARGETS],
     pub sampler: Option<Shared<SamplerObject>>,
+    pub lod_bias: f32,
 }
 
 pub struct TextureUnits {
     pub active: usize,
+    /// The application's, then one for Tuff's own draws.
     pub units: Box<[Unit]>,
     /// The textures named 0.
     defaults: [Shared<Texture>; TARGETS],
@@ -105,14 +109,52 @@ pub struct TextureUnits {
     pub images: Box<[ImageUnit]>,
 }
 
+/// The bindings, and the sampling state and level range of each bound texture.
+pub struct SavedUnits {
+    active: usize,
+    units: Box<[Unit]>,
+    parameters: Vec<(Shared<Texture>, SamplerState, [u32; 2])>,
+}
+
 impl TextureUnits {
     pub fn new(limits: &tuff_glsl::Limits) -> Self {
         Self {
             active: 0,
-            units: vec![Unit::default(); limits.combined_textures as usize].into(),
+            units: vec![Unit::default(); limits.combined_textures as usize + 1].into(),
             defaults: TextureTarget::BINDABLE.map(|target| Named::new(0, Texture::new(target))),
             proxies: FxHashMap::default(),
             images: vec![ImageUnit::default(); limits.image_units as usize].into(),
+        }
+    }
+
+    /// Also the number of units that the application has.
+    #[inline]
+    pub fn overlay_unit(&self) -> usize {
+        self.units.len() - 1
+    }
+
+    pub fn set_overlay(&mut self, texture: Option<Shared<Texture>>) {
+        self.units[self.units.len() - 1].textures[TextureTarget::D2 as usize] = texture;
+    }
+
+    pub fn save(&self) -> SavedUnits {
+        let bound = self.units.iter().flat_map(|unit| unit.textures.iter().flatten()).chain(&self.defaults);
+        let parameters = bound.map(|texture| {
+            let state = texture.lock();
+            (texture.clone(), state.sampler, [state.base_level, state.max_level])
+        });
+        SavedUnits { active: self.active, units: self.units.clone(), parameters: parameters.collect() }
+    }
+
+    /// Textures that were deleted meanwhile stay deleted.
+    pub fn restore(&mut self, saved: SavedUnits) {
+        (self.active, self.units) = (saved.active, saved.units);
+        for binding in self.units.iter_mut().flat_map(|unit| &mut unit.textures) {
+            binding.take_if(|texture| !texture.answers_to(texture.name));
+        }
+        for (texture, sampler, [base_level, max_level]) in saved.parameters {
+            let state = &mut *texture.lock();
+            (state.sampler, state.base_level, state.max_level, state.chain) = (sampler, base_level, max_level, None);
         }
     }
 
@@ -154,7 +196,7 @@ impl Context {
     #[inline]
     pub fn active_texture(&mut self, unit: u32) -> Result {
         let unit = unit.wrapping_sub(gl::TEXTURE0) as usize;
-        require(unit < self.textures.units.len(), Error::InvalidEnum)?;
+        require(unit < self.textures.overlay_unit(), Error::InvalidEnum)?;
         self.textures.active = unit;
         Ok(())
     }
@@ -174,7 +216,7 @@ impl Context {
     }
 
     pub fn bind_texture_unit(&mut self, unit: u32, name: u32) -> Result {
-        let unit = index_below(unit, self.textures.units.len())?;
+        let unit = index_below(unit, self.textures.overlay_unit())?;
         let bindings = &mut self.textures.units[unit].textures;
         if name == 0 {
             *bindings = Default::default();

@@ -213,7 +213,7 @@ impl Context {
     }
 
     pub fn bind_sampler(&mut self, unit: u32, name: u32) -> Result {
-        let unit = index_below(unit, self.textures.units.len())?;
+        let unit = index_below(unit, self.textures.overlay_unit())?;
         self.textures.units[unit].sampler = if name == 0 { None } else { Some(self.shared.samplers.existing(name)?) };
         self.dirty |= Dirty::TEXTURES;
         Ok(())

@@ -68,6 +68,25 @@ impl TextureState {
         if mipmapped { chain.mipmap_complete } else { chain.top.is_some() }
     }
 
+    /// For fixed function: the base format that it samples as, and whether it compares. `None` if it is incomplete.
+    pub fn sampled_as(&mut self, sampler: Option<SamplerState>) -> Option<(super::Base, bool)> {
+        use super::Base;
+        let sampler = sampler.unwrap_or(self.sampler);
+        let base = self.chain().top.filter(|_| self.is_complete(&sampler))?.format.base;
+        let as_depth = match self.depth_mode.unwrap_or(DepthMode::Luminance) {
+            DepthMode::Red => Base::Red,
+            DepthMode::Luminance => Base::Luminance,
+            DepthMode::Intensity => Base::Intensity,
+            DepthMode::Alpha => Base::Alpha,
+        };
+        let is_depth = base.aspects().contains(Aspects::DEPTH);
+        Some(if is_depth {
+            (as_depth, sampler.compare_mode == super::sampler::CompareMode::Reference)
+        } else {
+            (base, false)
+        })
+    }
+
     fn depth_swizzle(&self, api: Api, shape: LevelShape) -> Swizzle {
         use Channel::*;
         let legacy = api == Api::Compatibility || (api == Api::Es && !shape.format.is_sized());
@@ -141,7 +160,7 @@ fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted
     let wrap = state.wrap.map(|mode| mode.wrap());
     let clamp = |low: f32| state.border.map(|bits| f32::from_bits(bits).clamp(low, 1.0).to_bits());
     let uses_border = wrap.contains(&Wrap::ClampToBorder);
-    let max_bias = capabilities.limits.lod_bias;
+
     Sampler {
         magnify: allowed(state.magnify),
         minify: allowed(minify),
@@ -153,7 +172,7 @@ fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted
         integer_border: uses_border && integer,
         min_lod: FloatBits::new(state.min_lod.min(state.max_lod)),
         max_lod: FloatBits::new(state.max_lod.max(state.min_lod)),
-        lod_bias: FloatBits::new(state.lod_bias.clamp(-max_bias, max_bias)),
+        lod_bias: FloatBits::new(state.lod_bias),
         border: match shape.format.numeric() {
             _ if !uses_border => [0; 4],
             Numeric::Unorm if !integer => clamp(0.0),

@@ -99,6 +99,26 @@ impl Default for PixelStores {
     }
 }
 
+impl PixelStores {
+    /// For an image of one bit a pixel: the bytes that it spans, and each pixel's byte and bit, row by row.
+    pub fn bit_places(
+        &self,
+        direction: Direction,
+        [width, height]: [u32; 2],
+    ) -> (usize, impl Iterator<Item = (usize, u8)> + use<>) {
+        let settings = self.0[direction as usize].map(|setting| setting as usize);
+        let (setting, width, height) =
+            (move |setting: Setting| settings[setting as usize], width as usize, height as usize);
+        let row_length = Some(setting(Setting::RowLength)).filter(|&length| length > 0).unwrap_or(width);
+        let row_stride = row_length.div_ceil(8).next_multiple_of(setting(Setting::Alignment));
+        let place = move |pixel: usize| {
+            let (x, y) = (pixel % width + setting(Setting::SkipPixels), pixel / width + setting(Setting::SkipRows));
+            (y * row_stride + x / 8, if setting(Setting::LsbFirst) != 0 { 1 << (x % 8) } else { 0x80 >> (x % 8) })
+        };
+        ((width * height).checked_sub(1).map_or(0, |last| place(last).0 + 1), (0..width * height).map(place))
+    }
+}
+
 /// A box of pixels outside GL, checked against the pixel buffer if it is in one.
 #[derive(Clone)]
 pub struct Transfer {
@@ -110,6 +130,7 @@ pub struct Transfer {
     /// From the command's pointer, or from the start of the buffer.
     pub start: usize,
     pub buffer: Option<Shared<Buffer>>,
+    pub operations: Option<std::sync::Arc<crate::compat::PixelOperations>>,
 }
 
 impl Transfer {
@@ -157,7 +178,7 @@ impl Transfer {
         let rows = self.image_stride / self.row_stride;
         let spaced = self.row_stride >= self.row_bytes() && rows >= self.size[1] as usize;
         let aligned = self.start.is_multiple_of(bytes.max(4)) && self.row_stride.is_multiple_of(bytes);
-        (same && spaced && aligned)
+        (same && spaced && aligned && self.operations.is_none())
             .then(|| Pitch { row_length: (self.row_stride / bytes) as u32, image_height: rows as u32 })
     }
 }
@@ -220,6 +241,7 @@ impl Context {
             image_stride: row_stride.saturating_mul(or_own(volume(Setting::ImageHeight), size[1])),
             start: 0,
             buffer: None,
+            operations: self.pixel_operations(layout),
         };
         let mut transfer =
             whole.part([setting(Setting::SkipPixels), setting(Setting::SkipRows), volume(Setting::SkipImages)], size);

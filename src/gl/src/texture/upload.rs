@@ -87,12 +87,29 @@ impl TextureState {
         Ok(())
     }
 
+    pub fn write_through(
+        &mut self,
+        recorder: &mut Recorder,
+        place: Place,
+        source: Source,
+        operations: Option<&crate::compat::PixelOperations>,
+    ) -> Result {
+        let size = self.target.swap_layers(place.size);
+        let changed = operations.map(|operations| operations.apply(source, size));
+        self.write(
+            recorder,
+            place,
+            changed.as_ref().map_or(source, |(bytes, layout)| Source::tight(bytes, *layout, Aspect::Color, size)),
+        )
+    }
+
     pub fn unpack(&mut self, recorder: &mut Recorder, place: Place, transfer: &Transfer, pixels: In<u8>) -> Result {
         if place.is_empty() || (transfer.buffer.is_none() && pixels.is_null()) {
             return Ok(());
         }
         let Some(buffer) = &transfer.buffer else {
-            return self.write(recorder, place, transfer.source(&pixels.bytes(transfer.end())?[transfer.start..]));
+            let source = transfer.source(&pixels.bytes(transfer.end())?[transfer.start..]);
+            return self.write_through(recorder, place, source, transfer.operations.as_deref());
         };
         let home = self.home(recorder, place.level, place.face)?;
         let plain = !home.shape.format.is_compressed() && self.target != TextureTarget::D1Array;
@@ -104,7 +121,7 @@ impl TextureState {
             return Ok(());
         }
         let bytes = buffer.read(recorder, transfer.start as u32..transfer.end() as u32)?;
-        self.write(recorder, place, transfer.source(&bytes))
+        self.write_through(recorder, place, transfer.source(&bytes), transfer.operations.as_deref())
     }
 }
 

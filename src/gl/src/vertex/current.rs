@@ -39,11 +39,13 @@ pub fn padded<const N: usize>(values: [f32; N]) -> [u32; 4] {
     std::array::from_fn(|index| values.get(index).copied().unwrap_or(if index == 3 { 1.0 } else { 0.0 }).to_bits())
 }
 
-fn floats<T: Given, const N: usize>(values: [T; N]) -> [u32; 4] {
+#[inline]
+pub fn floats<T: Given, const N: usize>(values: [T; N]) -> [u32; 4] {
     padded(values.map(T::float))
 }
 
-fn normalized<T: Given, const N: usize>(values: [T; N]) -> [u32; 4] {
+#[inline]
+pub fn normalized<T: Given, const N: usize>(values: [T; N]) -> [u32; 4] {
     padded(values.map(T::normalized))
 }
 
@@ -74,7 +76,10 @@ impl Context {
     }
 
     fn set_generic_value(&mut self, index: u32, value: [u32; 4]) -> Result {
-        self.set_current_value(index_below(index, MAX_VERTEX_ATTRIBUTES)?, value);
+        match index_below(index, MAX_VERTEX_ATTRIBUTES)? {
+            0 if self.is_inside_primitive() || self.is_compiling() => self.give_value(super::POSITION, value),
+            index => self.give_value(index, value),
+        }
         Ok(())
     }
 }

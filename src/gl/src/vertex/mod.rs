@@ -9,6 +9,7 @@ mod layout;
 
 use std::sync::Arc;
 
+pub use current::{Given, floats, normalized, padded, unpacked};
 pub use layout::{Feed, LayoutId, Layouts};
 use smallvec::SmallVec;
 use tuff_glsl::BuiltinAttribute;
@@ -24,21 +25,30 @@ use crate::{
     names::{Names, Shared, name_of, unbind},
 };
 
-/// The compatibility profile's arrays come after the generic attributes.
-pub const ATTRIBUTES: usize = MAX_VERTEX_ATTRIBUTES + 13;
+// The compatibility profile's attributes come after the generic ones.
+pub const POSITION: usize = MAX_VERTEX_ATTRIBUTES;
+pub const NORMAL: usize = POSITION + 1;
+pub const COLOR: usize = POSITION + 2;
+pub const SECONDARY_COLOR: usize = POSITION + 3;
+pub const FOG: usize = POSITION + 4;
+pub const EDGE_FLAG: usize = POSITION + 5;
+pub const INDEX: usize = POSITION + 6;
+/// The first of eight.
+pub const COORDINATES: usize = POSITION + 7;
+pub const ATTRIBUTES: usize = COORDINATES + 8;
 
 /// The attribute that feeds a vertex shader's input.
 pub fn attribute_index(builtin: Option<BuiltinAttribute>, location: u32) -> u8 {
-    let legacy = match builtin {
-        None | Some(BuiltinAttribute::VertexId | BuiltinAttribute::InstanceId) => return location as u8,
-        Some(BuiltinAttribute::Vertex) => 0,
-        Some(BuiltinAttribute::Normal) => 1,
-        Some(BuiltinAttribute::Color) => 2,
-        Some(BuiltinAttribute::SecondaryColor) => 3,
-        Some(BuiltinAttribute::FogCoord) => 4,
-        Some(BuiltinAttribute::MultiTexCoord(unit)) => 5 + unit,
+    let index = match builtin {
+        None | Some(BuiltinAttribute::VertexId | BuiltinAttribute::InstanceId) => location as usize,
+        Some(BuiltinAttribute::Vertex) => POSITION,
+        Some(BuiltinAttribute::Normal) => NORMAL,
+        Some(BuiltinAttribute::Color) => COLOR,
+        Some(BuiltinAttribute::SecondaryColor) => SECONDARY_COLOR,
+        Some(BuiltinAttribute::FogCoord) => FOG,
+        Some(BuiltinAttribute::MultiTexCoord(unit)) => COORDINATES + usize::from(unit),
     };
-    MAX_VERTEX_ATTRIBUTES as u8 + legacy
+    index as u8
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +63,18 @@ pub struct Attribute {
 
 impl Attribute {
     fn initial(index: usize) -> Self {
-        Self { format: VertexFormat::floats(4), binding: index as u8, offset: 0, normalized: false, given_stride: 0 }
+        let count = match index {
+            NORMAL | SECONDARY_COLOR => 3,
+            FOG | EDGE_FLAG | INDEX => 1,
+            _ => 4,
+        };
+        Self {
+            format: VertexFormat::floats(count),
+            binding: index as u8,
+            offset: 0,
+            normalized: false,
+            given_stride: 0,
+        }
     }
 }
 
@@ -95,7 +116,7 @@ pub struct Binding {
 static UNBOUND: Binding = Binding { source: Source::Buffer(None, 0), stride: 16, divisor: 0 };
 
 /// Games keep thousands, so the lists hold only as many attributes as have been touched.
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[repr(C)] // What a draw reads comes first.
 pub struct VertexArray {
     pub elements: Option<Shared<Buffer>>,
@@ -169,6 +190,18 @@ impl VertexArray {
         self.plan.take_if(|_| !plan_holds);
     }
 
+    /// Makes the array read just these attributes, which lie one after another in each element of `buffer`.
+    pub fn interleave(&mut self, buffer: &Shared<Buffer>, formats: &[(usize, VertexFormat)]) {
+        let (mut offset, mut enabled) = (0, 0);
+        for &(index, format) in formats {
+            self.set_attribute(index, Attribute { format, binding: 0, offset, ..Attribute::initial(index) });
+            (offset, enabled) = (offset + format.bytes() as u16, enabled | 1 << index);
+        }
+        self.set_source(0, Source::Buffer(Some(buffer.clone()), 0), offset.into());
+        self.plan.take_if(|_| self.enabled != enabled);
+        self.enabled = enabled;
+    }
+
     fn set_divisor(&mut self, index: usize, divisor: u32) {
         if std::mem::replace(&mut self.binding_mut(index).divisor, divisor) != divisor {
             self.plan = None;
@@ -214,7 +247,12 @@ impl Default for VertexArrays {
         Self {
             objects: Names::with_default(VertexArray::default()),
             bound: 0,
-            values: [[0.0, 0.0, 0.0, 1.0f32].map(f32::to_bits); ATTRIBUTES],
+            values: std::array::from_fn(|index| match index {
+                COLOR => padded([1.0; 4]),
+                NORMAL => padded([0.0, 0.0, 1.0]),
+                EDGE_FLAG | INDEX => padded([1.0]),
+                _ => padded([]),
+            }),
             layouts: Layouts::default(),
         }
     }

@@ -1,0 +1,202 @@
+//! Choosing the executable that a compatibility context draws with.
+//!
+//! Where the application's program lacks a stage, or there is none, a *substitute* is linked from its shaders and the
+//! fixed stages'. A substitute has its own layout, so each draw copies the program's uniforms into it.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use tuff_glsl::{AlphaTest, Api, LinkOptions, Options, Points, Shader, Stage, Storage, Variant};
+use tuff_wire::Compare;
+
+use super::{
+    UNITS,
+    key::{Key, Overlay},
+    lighting::ShadeModel,
+    source::{OVERLAY_SAMPLER, fragment_source, sampler_name, vertex_source},
+};
+use crate::{
+    Context, Error, Result,
+    draw::{Dirty, Mode, Shape},
+    program::Executable,
+    state::Enables,
+};
+
+/// What a program that lacks a stage keeps, to be linked again with fixed function.
+pub struct Substitutes {
+    shaders: Vec<Shader>,
+    options: LinkOptions,
+    linked: Mutex<FxHashMap<Key, Arc<Executable>>>,
+}
+
+impl Substitutes {
+    /// `None` for a program that needs none.
+    pub fn of(program: &tuff_glsl::Program, shaders: Vec<Shader>, options: &LinkOptions) -> Option<Self> {
+        let reflection = program.reflection();
+        let has = |stage| reflection.stages.contains(stage);
+        let generic = reflection.attributes.iter().filter(|input| input.builtin.is_none());
+        let attribute_bindings = generic.filter_map(|input| Some((input.name.clone(), input.location?))).collect();
+        let is_whole = has(Stage::Compute) || (has(Stage::Vertex) && has(Stage::Fragment));
+        (!is_whole).then(|| Self {
+            shaders,
+            options: LinkOptions { attribute_bindings, ..options.clone() },
+            linked: Mutex::default(),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Programs {
+    /// Those with no shader of the application's.
+    linked: FxHashMap<Key, Arc<Executable>>,
+    last: Option<(Key, Arc<Executable>)>,
+    /// Set while a pixel rectangle is drawn.
+    pub overlay: Option<Overlay>,
+    /// That of the executable in use, if its vertex stage is fixed.
+    vertex: Option<super::key::VertexKey>,
+}
+
+/// Gives `substitute` the values of the uniforms and block bindings that it has from `program`.
+fn copy_uniforms(program: &Executable, substitute: &Executable) {
+    let (own, other) = (program.reflection(), substitute.reflection());
+    for (uniform, first) in own.uniforms.iter().zip(&program.first_locations) {
+        let twin = other
+            .uniforms
+            .iter()
+            .position(|twin| twin.name == uniform.name)
+            .and_then(|index| substitute.first_locations[index]);
+        if let (Some(from), Some(to)) = (*first, twin) {
+            program.copy_uniform(from, substitute, to);
+        }
+    }
+    for (block, binding) in own.uniform_blocks.iter().zip(&program.uniform_bindings) {
+        if let Some(index) = other.uniform_blocks.iter().position(|twin| twin.name == block.name) {
+            substitute.uniform_bindings[index].store(binding.load(Relaxed), Relaxed);
+        }
+    }
+}
+
+impl Context {
+    #[cold]
+    fn link_substitute(&self, key: &Key, own: Option<&Substitutes>) -> Result<Arc<Executable>> {
+        let limits = &self.recorder.device().limits;
+        let options = Options { limits: limits.clone(), ..Options::new(Api::Compatibility) };
+        let sources = [
+            key.vertex.map(|key| (Stage::Vertex, vertex_source(&key))),
+            key.fragment.map(|key| (Stage::Fragment, fragment_source(&key))),
+        ];
+        let link = || {
+            let compiled =
+                sources.iter().flatten().map(|(stage, source)| tuff_glsl::compile(*stage, source.as_bytes(), &options));
+            let fixed = compiled.collect::<std::result::Result<Vec<_>, _>>()?;
+            let plain = LinkOptions { limits: limits.clone(), ..LinkOptions::default() };
+            let shaders: Vec<_> = own.iter().flat_map(|own| &own.shaders).chain(&fixed).collect();
+            tuff_glsl::link(&shaders, own.map_or(&plain, |own| &own.options))
+        };
+        let linked = link().inspect_err(|log| tracing::warn!("fixed function does not link with this program: {log}"));
+        let executable = Executable::new(linked.map_err(|_| Error::InvalidOperation)?, None);
+        let units = (0..UNITS)
+            .map(|unit| (sampler_name(unit), unit))
+            .chain([(OVERLAY_SAMPLER.into(), self.textures.overlay_unit())]);
+        for (name, unit) in units {
+            let uniform = executable.reflection().uniforms.iter().find(|uniform| uniform.name == name);
+            if let Some(Storage::Texture { slot, .. }) = uniform.map(|uniform| uniform.storage) {
+                executable.textures[slot as usize].set_unit(unit as u8);
+            }
+        }
+        Ok(Arc::new(executable))
+    }
+
+    fn purely_fixed(&mut self, key: Key) -> Result<Arc<Executable>> {
+        if let Some((_, executable)) = self.compat.programs.last.as_ref().filter(|(last, _)| *last == key) {
+            return Ok(executable.clone());
+        }
+        let known = self.compat.programs.linked.get(&key).cloned();
+        let executable = known.map_or_else(|| self.link_substitute(&key, None), Ok)?;
+        self.compat.programs.linked.entry(key).or_insert_with(|| executable.clone());
+        self.compat.programs.last = Some((key, executable.clone()));
+        Ok(executable)
+    }
+
+    /// Makes the right executable the one that draws. Returns what else must lead here when it is dirty, and what
+    /// every draw must treat as dirty.
+    pub(crate) fn choose_executable(&mut self, mode: Mode) -> Result<(Dirty, Dirty)> {
+        let stipples = self.pipeline.enabled.contains(Enables::POLYGON_STIPPLE) && mode.shape() == Shape::Triangles;
+        let overlay = self.compat.programs.overlay;
+        let program = self.program.linked.clone().filter(|_| overlay.is_none());
+        self.compat.programs.vertex = None;
+        if program.as_ref().is_some_and(|program| program.substitutes.is_none()) {
+            if stipples {
+                self.recorder.device().note_unsupported("Polygon stipple with a fragment shader");
+            }
+            if self.program.is_substituted {
+                self.load_executable(program, false);
+            }
+            return Ok((Dirty::empty(), Dirty::empty()));
+        }
+        if stipples && overlay.is_none() {
+            self.bind_stipple()?;
+        }
+        let reflection = program.as_ref().map(|program| program.reflection());
+        let has = |stage| reflection.is_some_and(|reflection| reflection.stages.contains(stage));
+        // What a geometry shader reads is not known, so it is given everything.
+        let everything = tuff_glsl::Usage { tex_coords: u8::MAX, colors: true, fog_coord: true, ..Default::default() };
+        let usage = reflection
+            .filter(|_| has(Stage::Fragment))
+            .map(|it| if has(Stage::Geometry) { everything } else { it.usage });
+        let key = self.fixed_key(has(Stage::Vertex), usage, overlay.or(stipples.then_some(Overlay::Stipple)));
+        self.compat.programs.vertex = key.vertex;
+
+        let Some((program, substitutes)) =
+            program.as_ref().and_then(|program| Some((program, program.substitutes.as_ref()?)))
+        else {
+            let executable = self.purely_fixed(key)?;
+            if !self.program.executable.as_ref().is_some_and(|own| Arc::ptr_eq(own, &executable)) {
+                self.load_executable(Some(executable), true);
+            }
+            return Ok((Dirty::TEXTURES, Dirty::empty()));
+        };
+        let known = substitutes.linked.lock().get(&key).cloned();
+        let substitute = known.map_or_else(|| self.link_substitute(&key, Some(substitutes)), Ok)?;
+        substitutes.linked.lock().entry(key).or_insert_with(|| substitute.clone());
+        copy_uniforms(program, &substitute);
+        self.load_executable(Some(substitute), true);
+        Ok((Dirty::empty(), Dirty::PROGRAM))
+    }
+
+    /// Adds the compatibility profile's state to a variant.
+    pub(crate) fn with_legacy_state(&self, variant: Variant) -> Variant {
+        let (fixed, vertex, enabled) = (&self.compat.fixed, &self.compat.programs.vertex, self.pipeline.enabled);
+        let tests_alpha = enabled.contains(Enables::ALPHA_TEST)
+            && self.draws.target.colors[0].is_none_or(|format| !format.is_integer());
+        let sprites = variant.points != Points::NotDrawn && enabled.contains(Enables::POINT_SPRITE);
+        let replaced =
+            (0..).zip(&fixed.units).map(|(index, unit)| u8::from(sprites && unit.replaces_coordinates) << index);
+        Variant {
+            points: if vertex.is_some() && variant.points != Points::NotDrawn {
+                Points::Program
+            } else {
+                variant.points
+            },
+            coord_replace: replaced.sum(),
+            alpha_test: match fixed.alpha_test.0 {
+                _ if !tests_alpha => AlphaTest::Always,
+                Compare::Never => AlphaTest::Never,
+                Compare::Less => AlphaTest::Less,
+                Compare::Equal => AlphaTest::Equal,
+                Compare::LessOrEqual => AlphaTest::LessOrEqual,
+                Compare::Greater => AlphaTest::Greater,
+                Compare::NotEqual => AlphaTest::NotEqual,
+                Compare::GreaterOrEqual => AlphaTest::GreaterOrEqual,
+                Compare::Always => AlphaTest::Always,
+            },
+            flat_colors: fixed.lighting.shade_model == ShadeModel::Flat,
+            two_sided_colors: match vertex {
+                Some(vertex) => vertex.lighting.is_some_and(|lighting| lighting.two_sided),
+                None => enabled.contains(Enables::VERTEX_PROGRAM_TWO_SIDE),
+            },
+            ..variant
+        }
+    }
+}

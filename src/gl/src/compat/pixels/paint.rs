@@ -1,0 +1,241 @@
+//! Drawing and copying pixel rectangles.
+//!
+//! The image becomes a texture on a quad in window coordinates, so its fragments go through the ordinary stages.
+//! Stencil, which no shader can write everywhere, is merged into the attachment instead.
+
+use glam::{Vec2, Vec4, Vec4Swizzles};
+use tuff_pixel::{Aspect, ClientLayout, Conversion, Encoding, Layout, Order, Source, Target};
+use tuff_wire::{Aspects, ColorMask, Compare, PolygonMode, Rect};
+
+use crate::{
+    Context, Error, Result,
+    compat::{
+        UNITS,
+        fixed::{Overlay, Painted},
+        software::words,
+    },
+    draw::{Dirty, Mode},
+    edge::In,
+    error::require,
+    gl,
+    names::{Named, Shared},
+    state::{ClipDepth, Enables, Origin, PipelineState},
+    texture::{
+        Direction, InternalFormat, LevelShape, Place, SamplerState, Texture, TextureTarget, client_layout,
+        lossless_layout,
+    },
+    vertex::{COLOR, COORDINATES, FOG, NORMAL, POSITION, SECONDARY_COLOR},
+};
+
+const STENCIL_BYTES: ClientLayout = ClientLayout::new(Order::Stencil, Encoding::U8);
+
+/// Where an image goes, in window coordinates.
+#[derive(Clone, Copy)]
+pub struct Placing {
+    pub corner: Vec2,
+    pub zoom: Vec2,
+    pub size: [u32; 2],
+}
+
+impl Placing {
+    fn volume(self) -> [u32; 3] {
+        [self.size[0], self.size[1], 1]
+    }
+}
+
+fn plane(source: Source, aspect: Aspect, layout: ClientLayout, size: [u32; 3]) -> Vec<u8> {
+    let mut bytes = vec![0; size[0] as usize * size[1] as usize * layout.pixel_bytes()];
+    tuff_pixel::convert(source, Target::tight(&mut bytes, layout, aspect, size), size, Conversion::of(aspect));
+    bytes
+}
+
+impl Context {
+    pub(super) fn overlay_texture(&mut self, format: u32, source: Source, size: [u32; 3]) -> Result<Shared<Texture>> {
+        require(size[0].max(size[1]) <= self.recorder.capabilities().limits.image_size_2d, Error::OutOfMemory)?;
+        let (texture, device) = (Named::new(0, Texture::new(TextureTarget::D2)), self.recorder.device());
+        let shape = LevelShape::new(device, InternalFormat::find(format).ok_or(Error::InvalidEnum)?, size, 0);
+        let mut state = texture.lock();
+        state.sampler = SamplerState::RECTANGLE;
+        state.define(device, 0, 0, shape);
+        state.write(&mut self.recorder, Place::whole(0, 0, shape), source)?;
+        drop(state);
+        Ok(texture)
+    }
+
+    /// Draws `image` at the raster position's depth. `adjust` changes the state for this draw only.
+    pub(super) fn paint(
+        &mut self,
+        painted: Painted,
+        image: Shared<Texture>,
+        placing: Placing,
+        adjust: impl FnOnce(&mut PipelineState),
+    ) -> Result {
+        let (bounds, raster) = (self.draws.target.bounds(), self.compat.pixels.raster);
+        let (state, values) = (self.pipeline.clone(), self.vertices.values);
+        let shaping =
+            Enables::CULL_FACE | Enables::POLYGON_OFFSET_FILL | Enables::POLYGON_STIPPLE | Enables::CLIP_DISTANCES;
+        self.pipeline = PipelineState {
+            enabled: state.enabled - shaping,
+            viewport: bounds,
+            depth_range: [0.0, 1.0],
+            clip_origin: Origin::LowerLeft,
+            clip_depth: ClipDepth::ZeroToOne,
+            polygon_modes: [PolygonMode::Fill; 2],
+            ..state.clone()
+        };
+        adjust(&mut self.pipeline);
+        let constants =
+            [(COLOR, raster.color), (SECONDARY_COLOR, raster.secondary), (FOG, Vec4::splat(raster.distance))];
+        for (attribute, value) in
+            constants.into_iter().chain((0..UNITS).map(|unit| (COORDINATES + unit, raster.coordinates[unit])))
+        {
+            self.vertices.values[attribute] = words(value);
+        }
+        let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|corner| {
+            let pixel = corner * Vec2::from(placing.size.map(|side| side as f32));
+            let clip = (placing.corner + pixel * placing.zoom) / Vec2::new(bounds.width as f32, bounds.height as f32)
+                * 2.0
+                - 1.0;
+            let mut vertex = self.vertices.values;
+            (vertex[POSITION], vertex[NORMAL]) =
+                (words(clip.extend(raster.window.z).extend(1.0)), words(pixel.extend(0.0).extend(1.0)));
+            vertex
+        });
+
+        self.textures.set_overlay(Some(image));
+        self.compat.programs.overlay = Some(Overlay::Pixels(painted));
+        self.dirty = Dirty::all();
+        let result = self.draw_made(Mode::TriangleFan, 1 << NORMAL, &corners);
+        self.textures.set_overlay(None);
+        (self.compat.programs.overlay, self.pipeline, self.vertices.values, self.dirty) =
+            (None, state, values, Dirty::all());
+        self.recorder.end_call();
+        result
+    }
+
+    fn paint_stencil(&mut self, source: Source, placing: Placing) -> Result {
+        let home = self.drawn_stencil()?;
+        let far = placing.corner + Vec2::from(placing.size.map(|side| side as f32)) * placing.zoom;
+        let [low, high] =
+            [placing.corner.min(far), placing.corner.max(far)].map(|corner| (corner - 0.5).ceil().as_ivec2());
+        let covered = Rect { x: low.x, y: low.y, width: high.x.abs_diff(low.x), height: high.y.abs_diff(low.y) };
+        let area = self.scissored(self.draws.target.bounds()).intersect(covered);
+        if area.is_empty() {
+            return Ok(());
+        } else if home.shape.samples > 0 {
+            self.refuse("Drawing stencil pixels to a multisampled buffer");
+            return Ok(());
+        }
+        let (new, mask) = (
+            plane(source, Aspect::Stencil, STENCIL_BYTES, placing.volume()),
+            self.pipeline.stencil[0].write_mask as u8,
+        );
+        let place =
+            Place { level: 0, face: 0, origin: [area.x as u32, area.y as u32, 0], size: [area.width, area.height, 1] };
+        let old = home.read_tight(&mut self.recorder, place.origin, place.size, STENCIL_BYTES, Default::default())?;
+        home.stage(&mut self.recorder, place, Aspect::Stencil, |merged| {
+            for (index, (merged, old)) in (0..).zip(merged.iter_mut().zip(old)) {
+                let centre =
+                    Vec2::new((area.x as u32 + index % area.width) as f32, (area.y as u32 + index / area.width) as f32)
+                        + 0.5;
+                let pixel =
+                    ((centre - placing.corner) / placing.zoom).as_uvec2().min(glam::UVec2::from(placing.size) - 1);
+                *merged = old & !mask | new[(pixel.y * placing.size[0] + pixel.x) as usize] & mask;
+            }
+        })
+    }
+
+    /// Whether a pixel rectangle makes fragments. In feedback mode it is reported as `token` instead.
+    pub(super) fn shows_rectangle(&mut self, token: u32) -> bool {
+        let (raster, selection) = (self.compat.pixels.raster, &mut self.compat.selection);
+        if raster.is_valid && selection.feeds_back() {
+            selection.report(token, &[[raster.window, raster.color, raster.coordinates[0]]]);
+        }
+        raster.is_valid
+            && selection.renders()
+            && !self.queries.discards()
+            && !self.pipeline.enabled.contains(Enables::RASTERIZER_DISCARD)
+    }
+
+    /// Checks that the draw framebuffer can take pixels of `layout`.
+    fn aim_pixels(&mut self, layout: ClientLayout) -> Result {
+        self.aim_at_draw_framebuffer()?;
+        let target = &self.draws.target;
+        let fits = (target.has_depth || !layout.order.has(Aspect::Depth))
+            && (target.has_stencil || !layout.order.has(Aspect::Stencil));
+        require(fits && !layout.integer, Error::InvalidOperation)
+    }
+
+    fn paint_pixels(&mut self, source: Source, layout: ClientLayout, placing: Placing) -> Result {
+        let size = placing.volume();
+        let changed = self.pixel_operations(layout).map(|operations| operations.apply(source, size));
+        let source =
+            changed.as_ref().map_or(source, |(bytes, layout)| Source::tight(bytes, *layout, Aspect::Color, size));
+        let has_stencil = layout.order.has(Aspect::Stencil);
+        if has_stencil {
+            self.paint_stencil(source, placing)?;
+        }
+        if layout.order.has(Aspect::Depth) {
+            let depths = plane(source, Aspect::Depth, ClientLayout::new(Order::Depth, Encoding::F32), size);
+            let image = self.overlay_texture(
+                gl::R32F,
+                Source::tight(&depths, tuff_pixel::Format::R32Float, Aspect::Color, size),
+                size,
+            )?;
+            // Together with stencil, depth is stored as it is rather than tested and drawn.
+            self.paint(Painted::Depth, image, placing, |state| {
+                if has_stencil {
+                    state.enabled = (state.enabled - Enables::STENCIL_TEST - Enables::ALPHA_TEST) | Enables::DEPTH_TEST;
+                    (state.depth_test, state.color_masks) =
+                        (Compare::Always, state.color_masks.map(|_| ColorMask::empty()));
+                }
+            })?;
+        } else if !has_stencil {
+            let is_bytes = matches!(source.layout, Layout::Client(ClientLayout { encoding: Encoding::U8, .. }));
+            let image = self.overlay_texture(if is_bytes { gl::RGBA8 } else { gl::RGBA32F }, source, size)?;
+            self.paint(Painted::Color, image, placing, |_| {})?;
+        }
+        self.recorder.end_call();
+        Ok(())
+    }
+
+    fn placing(&self, size: [u32; 2]) -> Placing {
+        Placing { corner: self.compat.pixels.raster.window.xy(), zoom: self.compat.pixels.zoom, size }
+    }
+
+    pub fn draw_pixels(&mut self, width: u32, height: u32, format: u32, encoding: Encoding, pixels: In<u8>) -> Result {
+        let layout = client_layout(self.api(), format, encoding)?;
+        self.aim_pixels(layout)?;
+        let transfer = self.transfer(Direction::Unpack, layout, [width, height, 1], 2, pixels.offset())?;
+        if !self.shows_rectangle(gl::DRAW_PIXEL_TOKEN) || transfer.is_empty() {
+            return Ok(());
+        }
+        let offset = if transfer.buffer.is_some() { pixels.offset() } else { 0 };
+        let Some(bytes) = self.unpacked_bytes(pixels, transfer.end() - offset)? else { return Ok(()) };
+        self.paint_pixels(transfer.source(&bytes[transfer.start - offset..]), layout, self.placing([width, height]))
+    }
+
+    pub fn copy_pixels(&mut self, x: i32, y: i32, width: u32, height: u32, kind: u32) -> Result {
+        let (aspects, format) = match kind {
+            gl::COLOR => (Aspects::COLOR, gl::RGBA32F),
+            gl::DEPTH => (Aspects::DEPTH, gl::DEPTH_COMPONENT),
+            gl::STENCIL => (Aspects::STENCIL, gl::STENCIL_INDEX),
+            gl::DEPTH_STENCIL => (Aspects::DEPTH | Aspects::STENCIL, gl::DEPTH_STENCIL),
+            _ => return Err(Error::InvalidEnum),
+        };
+        let (source, layout) = (
+            self.single_sampled_source(aspects)?,
+            lossless_layout(InternalFormat::find(format).ok_or(Error::InvalidEnum)?),
+        );
+        self.aim_pixels(ClientLayout { integer: source.shape.format.is_integer(), ..layout })?;
+        let area = Rect { x, y, width, height }.intersect(Rect::of_size(source.shape.size[0], source.shape.size[1]));
+        if !self.shows_rectangle(gl::COPY_PIXEL_TOKEN) || area.is_empty() {
+            return Ok(());
+        }
+        let mut placing = self.placing([area.width, area.height]);
+        placing.corner += Vec2::new(area.x.abs_diff(x) as f32, area.y.abs_diff(y) as f32) * placing.zoom;
+        let (origin, swizzle) = ([area.x as u32, area.y as u32, 0], source.shape.format.base.sampled());
+        let bytes = source.read_tight(&mut self.recorder, origin, placing.volume(), layout, swizzle)?;
+        self.paint_pixels(Source::tight(&bytes, layout, Aspect::Color, placing.volume()), layout, placing)
+    }
+}
