@@ -51,6 +51,8 @@ struct TexelView {
 
 pub struct Buffers {
     pub map: HandleMap<BufferHandle, Buffer>,
+    /// Since the counters were last told.
+    pub renames: u64,
     texel_views: FxHashMap<BufferHandle, Vec<TexelView>>,
     /// Recent blocks by the low bits of their ids, so that a rename seldom takes the heap's lock.
     blocks: [Option<(u32, BlockInfo)>; 64],
@@ -58,7 +60,7 @@ pub struct Buffers {
 
 impl Default for Buffers {
     fn default() -> Self {
-        Self { map: HandleMap::default(), texel_views: FxHashMap::default(), blocks: [None; 64] }
+        Self { map: HandleMap::default(), renames: 0, texel_views: FxHashMap::default(), blocks: [None; 64] }
     }
 }
 
@@ -136,6 +138,7 @@ impl Server {
             kept = self.copy_between((&mut old, 0), (&mut new, 0), keep);
         }
         if let Some(old) = self.buffers.map.insert(handle, new) {
+            self.buffers.renames += 1;
             self.state.dirty |= self.buffers.retire(handle, &old, self.encoder.garbage());
         }
         kept

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use rustc_hash::FxHashMap;
-use tuff_wire::{Chunk, ContextId, HandleMap, ImageHandle, Inbox, Link, Message, ProgramHandle, Record};
+use tuff_wire::{Chunk, ContextId, Counter, HandleMap, ImageHandle, Inbox, Link, Message, ProgramHandle, Record};
 
 use crate::buffer::Buffers;
 use crate::descriptor::Descriptors;
@@ -86,6 +86,7 @@ impl Server {
                 Message::Apply(chunk, moment) => {
                     self.enter_context(moment.clocks.context());
                     self.apply(&chunk);
+                    self.link.counters.add(Counter::BufferRenames, mem::take(&mut self.buffers.renames));
                     self.encoder.queue.note(&moment);
                     inbox.applied(chunk, &moment);
                     if self.is_submission_due() { self.submit(None) } else { Ok(()) }
