@@ -26,7 +26,7 @@ pub struct Buffer {
     pub written_in: PassId,
     pub batch_read: BatchId,
     pub batch_written: BatchId,
-    /// Whether a texel, storage or capture binding has named it, which makes a rename dearer.
+    /// Whether a texel or storage binding has named it, which makes a rename dearer.
     pub rare_use: bool,
 }
 
