@@ -32,6 +32,17 @@ need_basics() {
   need_packages build-essential ca-certificates libvulkan1 libx11-6 libx11-xcb1 libxcb1 "$@"
 }
 
+# Starts a private X server with a screen of this size, which ends with the script.
+use_xvfb() {
+  need_packages xvfb
+  local numbers number
+  exec {numbers}< <(exec Xvfb -displayfd 1 -screen 0 "$1x24" -nolisten tcp -noreset 2>/dev/null)
+  xvfb=$!
+  trap 'kill "$xvfb"' EXIT
+  read -r -u "$numbers" number || fail "Xvfb did not start"
+  export DISPLAY=:$number
+}
+
 # Makes lavapipe the only Vulkan driver, and the Khronos layer and spirv-val available.
 # conda-forge's are used if micromamba is installed, since Debian 12's are years older.
 use_lavapipe() {

@@ -59,9 +59,9 @@ impl Display {
     }
 
     fn drop_destroyed_windows(&self) {
-        let is_gone = |_: &Xid, drawable: &mut Arc<Drawable>| {
-            drawable.surface.size();
-            drawable.surface.is_lost()
+        let is_gone = |_: &Xid, drawable: &mut Arc<Drawable>| match drawable.surface.kind {
+            Kind::Window(id) => drawable.surface.is_lost() || !self.connection.is_window(id),
+            Kind::Pixmap(_) | Kind::Pbuffer => false,
         };
         let gone: Vec<_> = self.drawables.lock().extract_if(is_gone).collect();
         drop(gone);
