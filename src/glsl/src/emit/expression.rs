@@ -229,15 +229,17 @@ impl Emitter<'_> {
             _ if total == to.components() && shapes.iter().all(fits_as_is) => {
                 self.op(Op::CompositeConstruct, ty, &values)
             }
-            [from] if to.is_matrix() && (from.is_scalar() || from.is_matrix()) => {
-                self.assemble(to, |emitter, column, row| match () {
-                    () if from.is_scalar() && column == row => values[0],
-                    () if from.is_matrix() && column < from.columns && row < from.rows => {
-                        emitter.cell(values[0], from, column, row)
-                    }
-                    () => emitter.float(f32::from(column == row)),
-                })
+            [from] if from.is_scalar() => {
+                self.assemble(to, |emitter, column, row| if column == row { values[0] } else { emitter.float(0.0) })
             }
+            [from] if from.is_matrix() && to.is_matrix() => self.assemble(to, |emitter, column, row| {
+                let is_inside = column < from.columns && row < from.rows;
+                if is_inside {
+                    emitter.cell(values[0], from, column, row)
+                } else {
+                    emitter.float(f32::from(column == row))
+                }
+            }),
             _ => {
                 let cells =
                     |(&value, &shape): (&Id, &Numeric)| (0..shape.components() as u8).map(move |at| (value, shape, at));
