@@ -29,9 +29,9 @@ pub enum State {
     FramebufferHeight,
     /// An `int`.
     BaseInstance,
-    /// In eye space: `gl_ClipPlane`, and the user planes when the shader writes `gl_ClipVertex`.
+    /// In eye space: `gl_ClipPlane`, and the user planes unless they are `ProjectedClipPlane`s.
     ClipPlane(u8),
-    /// A user plane times the inverse projection, for shaders that write only `gl_Position`.
+    /// A user plane times the inverse projection, for shaders before 1.30 that write only `gl_Position`.
     ProjectedClipPlane(u8),
     Matrix(MatrixState, MatrixForm),
     /// A `mat3`.

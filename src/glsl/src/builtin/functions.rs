@@ -141,10 +141,11 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "roundEven" => unary(V130, RoundEven),
         "mod" => one(ALL, Op::Mod, "F:FF V:Vf"),
         "modf" => one(V130, Op::Modf, "F:F>F"),
-        "min" => extremum(FMin, SMin, UMin),
-        "max" => extremum(FMax, SMax, UMax),
+        // GLSL does not say so, but shaders count on these three to turn NaN into the other operand.
+        "min" => extremum(NMin, SMin, UMin),
+        "max" => extremum(NMax, SMax, UMax),
         "clamp" => vec![
-            (ALL, Widened(FClamp), "F:FFF V:Vff"),
+            (ALL, Widened(NClamp), "F:FFF V:Vff"),
             (INTEGERS, Widened(SClamp), "I:III J:Jii"),
             (INTEGERS, Widened(UClamp), "U:UUU W:Wuu"),
         ],

@@ -68,7 +68,7 @@ impl Emitter<'_> {
 
     fn saturate(&mut self, value: Id, ty: Numeric) -> Id {
         let (zero, one) = (self.uniform_constant(ty, 0), self.uniform_constant(ty, 1f32.to_bits()));
-        self.extended(GLOp::FClamp, &ty.into(), &[value, zero, one])
+        self.extended(GLOp::NClamp, &ty.into(), &[value, zero, one])
     }
 
     fn write_piece(&mut self, piece: &Piece) {
@@ -139,16 +139,18 @@ impl Emitter<'_> {
     /// Writes the enabled distances one after another, so that the others take no room and never clip.
     fn clip_distances(&mut self) {
         let planes = self.program.image.iter().find_map(|member| match member.owner {
-            Owner::Implicit(what @ Implicit::EyeClipPlanes) => Some((what, Builtin::ClipVertex, member.ty.parts())),
-            Owner::Implicit(what @ Implicit::ProjectedClipPlanes) => Some((what, Builtin::Position, member.ty.parts())),
+            Owner::Implicit(what @ Implicit::EyeClipPlanes) => Some((what, member.ty.parts())),
+            Owner::Implicit(what @ Implicit::ProjectedClipPlanes) => Some((what, member.ty.parts())),
             _ => None,
         });
-        let count = planes.map_or(self.program.reflection.usage.clip_distances, |(.., count)| count);
+        let count = planes.map_or(self.program.reflection.usage.clip_distances, |(_, count)| count);
+        let vertex =
+            if self.program.reflection.usage.writes_clip_vertex { Builtin::ClipVertex } else { Builtin::Position };
         let (mask, mut distances) = (self.variant.clip_distances, Vec::new());
         for index in (0..count.min(8)).filter(|index| mask >> index & 1 != 0) {
             distances.extend(match planes {
                 None => self.written(Builtin::ClipDistance, &[index]),
-                Some((planes, vertex, _)) => self.written(vertex, &[]).map(|vertex| {
+                Some((planes, _)) => self.written(vertex, &[]).map(|vertex| {
                     let plane = self.implicit(planes, &[index]);
                     self.op(Op::Dot, &Type::FLOAT, &[vertex, plane])
                 }),

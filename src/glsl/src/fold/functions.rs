@@ -47,6 +47,7 @@ fn whole_values(op: GLOp, arguments: &[Operand], count: usize) -> Option<Values>
         Distance => {
             floats(&|_| (0..a.bits.len()).map(|at| (a.float(at) - arguments[1].float(at)).powi(2)).sum::<f32>().sqrt())
         }
+        Normalize if dot(a, a) == 0.0 => floats(&|_| 0.0),
         Normalize => floats(&|at| a.float(at) / dot(a, a).sqrt()),
         Cross => floats(&|at| {
             let (next, last) = ((at + 1) % 3, (at + 2) % 3);
@@ -143,9 +144,9 @@ fn extended_lane(op: GLOp, arguments: &[Operand], at: usize) -> Option<Bits> {
         Fract => x - x.floor(),
         Trunc => x.trunc(),
         Round | RoundEven => x.round_ties_even(),
-        FMin => x.min(y),
-        FMax => x.max(y),
-        FClamp => x.max(y).min(z),
+        NMin => x.min(y),
+        NMax => x.max(y),
+        NClamp => x.max(y).min(z),
         FMix => x * (1.0 - z) + y * z,
         Step => f32::from(y >= x),
         SmoothStep => {

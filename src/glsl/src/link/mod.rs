@@ -193,7 +193,10 @@ fn implicit_state(stages: &[LinkedStage], rules: Rules, limits: &Limits) -> Vec<
             members.push(Member::implicit(Implicit::PointSize, Type::FLOAT, last.stage));
         }
         if fixed_function && limits.clip_distances > 0 && last.builtin(Mode::Out, Builtin::ClipDistance).is_none() {
-            let in_eye_space = last.builtin(Mode::Out, Builtin::ClipVertex).is_some();
+            // From 1.30 `gl_Position` is compared with the planes as they are. Before, that is undefined, and
+            // programs expect the clipping of fixed function.
+            let in_eye_space = last.builtin(Mode::Out, Builtin::ClipVertex).is_some()
+                || last.units.iter().any(|unit| unit.dialect.at_least(130, 300));
             let planes = if in_eye_space { Implicit::EyeClipPlanes } else { Implicit::ProjectedClipPlanes };
             members.push(Member::implicit(planes, Type::array(Type::VEC4, Some(limits.clip_distances)), last.stage));
         }

@@ -104,6 +104,7 @@ fn disabled_clip_distances_are_not_written() {
 fn user_planes_are_in_the_space_of_the_vertex_that_the_shader_gives() {
     let has = |program: &Program, state| program.reflection().state.iter().any(|it| it.state == state);
     assert!(has(&fixed_function(), State::ProjectedClipPlane(7)));
+    assert!(has(&build(&[(Vertex, "#version 130\nvoid main() { gl_Position = gl_Vertex; }")]), State::ClipPlane(0)));
     let program = build(&[(Vertex, "void main() { gl_Position = gl_ClipVertex = gl_Vertex; }")]);
     assert!(has(&program, State::ClipPlane(7)) && !has(&program, State::ProjectedClipPlane(0)));
     assert_eq!(
