@@ -13,6 +13,7 @@ mod harness;
 
 mod bad_input;
 mod buffers;
+mod compatibility;
 mod contexts;
 mod egl_api;
 mod framebuffers;

@@ -39,7 +39,8 @@ pub struct Child {
     command: Command,
     validate: bool,
     x11: bool,
-    each_api: bool,
+    /// The body runs once in a context of each, or with none if there are none.
+apis: &'static [Api],
 }
 
 pub struct Outcome {
@@ -66,7 +67,7 @@ impl Child {
         if env::var_os(IS_CHILD).is_none() {
             command.env("LD_PRELOAD", built("libtuff.so"));
         }
-        Self { command, validate: env::var_os("TUFF_TEST_VALIDATE").is_some(), x11: false, each_api: false }
+        Self { command, validate: env::var_os("TUFF_TEST_VALIDATE").is_some(), x11: false, apis: &[] }
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -84,7 +85,11 @@ impl Child {
     }
 
     pub fn in_each_api(self) -> Self {
-        Self { each_api: true, ..self }
+        self.in_apis(&[Api::Core, Api::Compatibility, Api::Es])
+    }
+
+    pub fn in_apis(self, apis: &'static [Api]) -> Self {
+        Self { apis, ..self }
     }
 
     /// For a child that never starts Vulkan, and so cannot load the layer.
@@ -105,8 +110,8 @@ impl Child {
         // SAFETY: this is the process of its own that bodies require, and the library is preloaded.
         unsafe {
             bindings::load();
-            if self.each_api {
-                for api in [Api::Core, Api::Compatibility, Api::Es] {
+            if !self.apis.is_empty() {
+                for &api in self.apis {
                     println!("in {api:?}");
                     let context = Context::current(api);
                     body();

@@ -42,6 +42,10 @@ pub fn in_each_api(body: unsafe fn()) {
     on_each_device(|| Child::new().in_each_api(), body);
 }
 
+pub fn in_compatibility(body: unsafe fn()) {
+    on_each_device(|| Child::new().in_apis(&[Api::Compatibility]), body);
+}
+
 /// Runs the body as on a discrete GPU, as with unified memory, and as on a phone that needs the fallbacks.
 pub fn on_each_device(child: impl Fn() -> Child, body: unsafe fn()) {
     const FALLBACKS: &str = "format_list,byte_indices,list_restart,multi_draw,multi_draw_indirect,depth_clip_control,\
