@@ -91,7 +91,9 @@ unsafe fn lighting_fog_and_the_alpha_test_apply() {
 
 unsafe fn texture_units_combine_in_order() {
     start();
-    for (unit, texel, mode) in [(gl::TEXTURE0, [255, 102, 0, 255], gl::MODULATE), (gl::TEXTURE1, [0, 0, 60, 51], gl::ADD)] {
+    for (unit, texel, mode) in
+        [(gl::TEXTURE0, [255, 102, 0, 255], gl::MODULATE), (gl::TEXTURE1, [0, 0, 60, 51], gl::ADD)]
+    {
         gl::ActiveTexture(unit);
         texture(&[texel]);
         gl::Enable(gl::TEXTURE_2D);
@@ -106,7 +108,12 @@ unsafe fn texture_units_combine_in_order() {
 unsafe fn a_lone_fragment_shader_follows_the_fixed_vertex_stage() {
     start();
     let (program, shader) = (gl::CreateProgram(), gl::CreateShader(gl::FRAGMENT_SHADER));
-    gl::ShaderSource(shader, 1, &c"uniform vec4 color; void main() { gl_FragColor = gl_Color + color; }".as_ptr(), null());
+    gl::ShaderSource(
+        shader,
+        1,
+        &c"uniform vec4 color; void main() { gl_FragColor = gl_Color + color; }".as_ptr(),
+        null(),
+    );
     gl::CompileShader(shader);
     gl::AttachShader(program, shader);
     gl::LinkProgram(program);

@@ -40,7 +40,7 @@ pub struct Child {
     validate: bool,
     x11: bool,
     /// The body runs once in a context of each, or with none if there are none.
-apis: &'static [Api],
+    apis: &'static [Api],
 }
 
 pub struct Outcome {

@@ -46,6 +46,10 @@ impl Device {
 
     /// The major and minor version that every context of this API gets.
     pub fn version(&self, api: Api) -> [u32; 2] {
+        Self::highest_version(api)
+    }
+
+    pub(crate) fn highest_version(api: Api) -> [u32; 2] {
         if api == Api::Es { [3, 0] } else { [3, 3] }
     }
 

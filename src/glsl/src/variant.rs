@@ -90,6 +90,8 @@ pub struct Variant {
     pub subtract_base_instance: bool,
     /// Matters only with [`Usage::shadow_vectors`](crate::Usage::shadow_vectors).
     pub shadow_modes: ShadowModes,
+    /// For S, T and R, a bit for each texture slot whose coordinate is clamped to 0..1, as `GL_CLAMP` does.
+    pub clamped_coordinates: [u32; 3],
 }
 
 impl Default for Variant {
@@ -113,6 +115,7 @@ impl Default for Variant {
             unsigned_attributes: 0,
             subtract_base_instance: false,
             shadow_modes: ShadowModes::default(),
+            clamped_coordinates: [0; 3],
         }
     }
 }

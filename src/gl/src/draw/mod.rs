@@ -216,9 +216,9 @@ impl Context {
         if self.dirty.intersects(Dirty::FIXED_STAGES) {
             self.send_fixed_stages();
         }
+        self.bind_program_inputs()?;
         self.clean(Dirty::VARIANT, |context| context.use_variant(Some(mode)))?;
-        self.clean(Dirty::FEEDBACK, Self::capture)?;
-        self.bind_program_inputs()
+        self.clean(Dirty::FEEDBACK, Self::capture)
     }
 
     fn send_fixed_stages(&mut self) {
@@ -267,8 +267,8 @@ impl Context {
         self.dirty |= Dirty::STORAGE;
         self.catch_up();
         loop {
-            self.clean(Dirty::VARIANT, |context| context.use_variant(None))?;
             self.bind_program_inputs()?;
+            self.clean(Dirty::VARIANT, |context| context.use_variant(None))?;
             self.bind_frequent_inputs()?;
             if !self.catch_up() {
                 return Ok(());

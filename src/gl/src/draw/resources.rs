@@ -4,7 +4,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use tuff_glsl::{Dim, Scalar, TextureType};
+use tuff_glsl::{Dim, Scalar, TextureType, Variant};
 use tuff_wire::{
     BufferRange, ImageUsage, Placement, ProgramHandle, Sampler,
     record::{BindImage, BindStorageBuffer, BindTexelBuffer, BindTexture, BindUniformBuffer, PushConstants},
@@ -66,6 +66,8 @@ impl<T: PartialEq + Clone> Table<T> {
 pub(super) struct Slots {
     pub program: Option<ProgramHandle>,
     pub dual_source: bool,
+    /// The default variant, with what the bound textures ask of shaders.
+    pub textured: Variant,
     uniform_buffers: Table<BufferRange>,
     storage_buffers: Table<BufferRange>,
     textures: Table<Sampled>,
@@ -164,14 +166,15 @@ impl Context {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
         let (api, slots, recorder) = (self.options.api, &mut self.draws.slots, &mut self.recorder);
         let seamless = self.pipeline.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS);
+        let mut textured = Variant::default();
         for (slot, reader) in (0..).zip(&executable.textures) {
             let (unit, wanted) = (reader.unit(), reader.wanted);
             let sampler = self.textures.units[unit].sampler.as_ref().map(|sampler| *sampler.lock());
-            let sampled = self
-                .textures
-                .bound(unit, TextureTarget::of_sampler(wanted))
-                .lock()
-                .sampled(recorder, api, sampler, wanted)?;
+            let mut texture = self.textures.bound(unit, TextureTarget::of_sampler(wanted)).lock();
+            if api == crate::Api::Compatibility {
+                texture.adapt_shader(&mut textured, slot, sampler);
+            }
+            let sampled = texture.sampled(recorder, api, sampler, wanted)?;
             let mut sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
             if let Sampled::Image(_, sampler) = &mut sampled {
                 let (bias, most) = (
@@ -189,6 +192,9 @@ impl Context {
                     }
                 }
             }
+        }
+        if std::mem::replace(&mut slots.textured, textured) != textured {
+            self.dirty |= Dirty::VARIANT;
         }
         Ok(())
     }

@@ -46,13 +46,13 @@ impl Context {
             feedback: self.feedbacks.current().is_capturing(),
             signed_attributes,
             unsigned_attributes,
-            ..Variant::default()
+            ..self.draws.slots.textured
         }
     }
 
     /// With no `mode`, for a dispatch.
     pub(super) fn use_variant(&mut self, mode: Option<Mode>) -> Result {
-        let variant = mode.map_or_else(Variant::default, |mode| self.variant(mode));
+        let variant = mode.map_or(self.draws.slots.textured, |mode| self.variant(mode));
         let variant = if self.is_compatibility() { self.with_legacy_state(variant) } else { variant };
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
         let program = executable.variant(&mut self.recorder, &variant);

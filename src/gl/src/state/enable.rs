@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The APIs that have something.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     All,
     Desktop,

@@ -52,11 +52,13 @@ gl_enum! {
 }
 
 impl WrapMode {
-    pub fn wrap(self) -> Wrap {
+    /// `blends` says whether a lookup reads more than one texel.
+    pub fn wrap(self, blends: bool) -> Wrap {
         match self {
             Self::Repeat => Wrap::Repeat,
             Self::MirroredRepeat => Wrap::MirroredRepeat,
-            // Vulkan cannot blend in half a border texel, and games that ask for `GL_CLAMP` expect the edge.
+            // The shader clamps the coordinate, so that at most half of the border is blended in.
+            Self::Clamp if blends => Wrap::ClampToBorder,
             Self::ClampToEdge | Self::Clamp => Wrap::ClampToEdge,
             Self::ClampToBorder => Wrap::ClampToBorder,
             Self::MirrorClampToEdge => Wrap::MirrorClampToEdge,
@@ -107,6 +109,10 @@ impl SamplerState {
         border: [0; 4],
     };
     pub const RECTANGLE: Self = Self { minify: Minify::Linear, wrap: [WrapMode::ClampToEdge; 3], ..Self::INITIAL };
+
+    pub fn blends_texels(&self) -> bool {
+        self.magnify == Filter::Linear && self.minify.filters().0 == Filter::Linear
+    }
 
     /// This state with one parameter changed.
     pub fn with(mut self, device: &Device, api: Api, name: u32, value: Argument) -> Result<Self> {

@@ -87,6 +87,24 @@ impl TextureState {
         })
     }
 
+    /// Adds to `variant` what Vulkan leaves to the shader that samples this texture in `slot`.
+    pub fn adapt_shader(&self, variant: &mut tuff_glsl::Variant, slot: u32, sampler: Option<SamplerState>) {
+        use tuff_glsl::ShadowMode;
+        let sampler = sampler.unwrap_or(self.sampler);
+        for (slots, wrap) in variant.clamped_coordinates.iter_mut().zip(sampler.wrap) {
+            *slots |= u32::from(wrap == super::sampler::WrapMode::Clamp && sampler.blends_texels())
+                .checked_shl(slot)
+                .unwrap_or(0);
+        }
+        let mode = match self.depth_mode.unwrap_or(DepthMode::Luminance) {
+            DepthMode::Red => ShadowMode::Red,
+            DepthMode::Luminance => ShadowMode::Luminance,
+            DepthMode::Intensity => ShadowMode::Intensity,
+            DepthMode::Alpha => ShadowMode::Alpha,
+        };
+        variant.shadow_modes = variant.shadow_modes.with(slot, mode);
+    }
+
     fn depth_swizzle(&self, api: Api, shape: LevelShape) -> Swizzle {
         use Channel::*;
         let legacy = api == Api::Compatibility || (api == Api::Es && !shape.format.is_sized());
@@ -157,7 +175,7 @@ fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted
     let can_filter = !integer && (wanted.shadow || capabilities.format(shape.stored).uses.contains(FormatUses::FILTER));
     let allowed = |filter| if can_filter { filter } else { Filter::Nearest };
     let (minify, mipmap) = state.minify.filters();
-    let wrap = state.wrap.map(|mode| mode.wrap());
+    let wrap = state.wrap.map(|mode| mode.wrap(state.blends_texels()));
     let clamp = |low: f32| state.border.map(|bits| f32::from_bits(bits).clamp(low, 1.0).to_bits());
     let uses_border = wrap.contains(&Wrap::ClampToBorder);
 

@@ -184,6 +184,23 @@ impl Emitter<'_> {
         (self.slice(vector, shape, 0, count), holds_reference.then(|| self.slice(vector, shape, count.max(2), 1)))
     }
 
+    fn clamp_coordinates(&mut self, texture: &Loaded, mut coordinates: Id, shape: Numeric) -> Id {
+        let clamped = self
+            .variant
+            .clamped_coordinates
+            .map(|slots| slots.checked_shr(texture.slot).is_some_and(|bit| bit & 1 != 0));
+        for axis in (0..texture.ty.axes()).filter(|&axis| clamped[usize::from(axis)] && texture.ty.dim != Dim::Cube) {
+            let (value, zero, one) = (self.slice(coordinates, shape, axis, 1), self.float(0.0), self.float(1.0));
+            let value = self.extended(spirv::GLOp::FClamp, &Type::FLOAT, &[value, zero, one]);
+            coordinates = if shape.rows == 1 {
+                value
+            } else {
+                self.op(Op::CompositeInsert, &shape.into(), &[value, coordinates, axis.into()])
+            };
+        }
+        coordinates
+    }
+
     fn sample(
         &mut self,
         call: TextureCall,
@@ -208,6 +225,7 @@ impl Emitter<'_> {
             gradients = gradients
                 .map(|pair| pair.map(|gradient| self.lanewise(BinaryOp::Divide, gradient, extent, axes, axes)));
         }
+        coordinates = self.clamp_coordinates(texture, coordinates, shape);
         let mut options = Options::default();
         let is_implicit = lod.is_none() && gradients.is_none() && self.stage.stage == Stage::Fragment;
         match (lod, gradients, last) {

@@ -94,6 +94,7 @@ impl Sensitivity {
             unsigned_attributes: variant.unsigned_attributes & mask.unsigned_attributes,
             subtract_base_instance: variant.subtract_base_instance & mask.subtract_base_instance,
             shadow_modes: ShadowModes(variant.shadow_modes.0 & mask.shadow_modes.0),
+            clamped_coordinates: variant.clamped_coordinates,
         }
     }
 }
