@@ -131,6 +131,7 @@ impl<T> Names<T> {
 }
 
 /// A shared object. It outlives its name for as long as something is bound or attached to it.
+#[repr(C)] // Binding reads the name, and drawing the start of the object.
 pub struct Named<T> {
     pub name: u32,
     deleted: AtomicBool,

@@ -17,6 +17,7 @@ pub type Moments = SmallVec<[Moment; 1]>;
 
 /// The last use by each context. The first context to come takes no lock, and mostly it is the only one.
 #[derive(Default)]
+#[repr(C)]
 pub struct Stamps {
     first: OnceLock<Arc<Clocks>>,
     first_serial: AtomicU64,
@@ -83,6 +84,7 @@ macro_rules! mortal {
 
 mortal!(BufferHandle => Buffer, ImageHandle => Image, ProgramHandle => Program);
 
+#[repr(C)]
 pub struct Resource<H: Mortal> {
     handle: H,
     pub stamps: Stamps,

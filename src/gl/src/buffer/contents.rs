@@ -66,11 +66,12 @@ pub enum Derivation {
     Indices { offset: u32, count: u32, index_type: IndexType, rewrite: IndexRewrite, restart: Option<u32> },
 }
 
+#[repr(C)] // What a draw reads comes first.
 pub struct Buffer {
-    pub(super) resource: Resource<BufferHandle>,
     size: AtomicU32,
     /// Mapped, and not persistently: GL may not use it.
     pub(super) lent: AtomicBool,
+    pub(super) resource: Resource<BufferHandle>,
     /// Uses that write.
     pub(super) gpu_writes: Stamps,
     pub(super) contents: Mutex<Contents>,

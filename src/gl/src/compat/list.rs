@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{
     Intercepts,
-    geometry::{Batch, Geometry, Values, indices_of},
+    geometry::{Batch, Geometry, Values},
 };
 use crate::{
     Context, Error, Result,
@@ -18,7 +18,7 @@ use crate::{
     edge::{In, Value},
     error::require,
     gl,
-    vertex::{ATTRIBUTES, POSITION},
+    vertex::{ATTRIBUTES, POSITION, indices_of},
 };
 
 const MAX_NESTING: u32 = 64;

@@ -9,13 +9,13 @@ use tuff_wire::PolygonMode;
 use super::{
     UNITS,
     fixed::{ColorControl, FogSource, ShadeModel, TexGenMode},
-    geometry::{Values, indices_of},
+    geometry::Values,
 };
 use crate::{
     Context, Result,
     draw::{Dirty, Mode, Shape},
     state::{Enables, Provoking, Winding},
-    vertex::{COLOR, COORDINATES, EDGE_FLAG, FOG, NORMAL, POSITION, SECONDARY_COLOR},
+    vertex::{COLOR, COORDINATES, EDGE_FLAG, FOG, NORMAL, POSITION, SECONDARY_COLOR, indices_of},
 };
 
 pub fn vector(words: [u32; 4]) -> Vec4 {

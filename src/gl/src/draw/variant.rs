@@ -39,7 +39,9 @@ impl Context {
             depth_zero_to_one: state.clip_depth == ClipDepth::ZeroToOne,
             flip_y: state.clip_origin == Origin::UpperLeft,
             clip_distances: state.enabled.clip_distances(),
-            color_attachments: self.draws.target.color_mask(),
+            // Coverage comes from the first output whether or not that is drawn.
+            color_attachments: self.draws.target.color_mask()
+                | u8::from(state.enabled.contains(Enables::SAMPLE_ALPHA_TO_COVERAGE)),
             dual_source: state.uses_second_source(),
             clamp_vertex_colors: self.clamps(state.clamp_vertex),
             clamp_fragment_colors: self.clamps(state.clamp_fragment),

@@ -358,6 +358,18 @@ impl Context {
             gl::ALPHA_BITS if sized => bits(color(), gl::TEXTURE_ALPHA_SIZE),
             gl::DEPTH_BITS if sized => bits(framebuffer.shape(DEPTH), gl::TEXTURE_DEPTH_SIZE),
             gl::STENCIL_BITS if sized => bits(framebuffer.shape(STENCIL), gl::TEXTURE_STENCIL_SIZE),
+            gl::RGBA_SIGNED_COMPONENTS_EXT if !self.is_es() => {
+                let format = color().map(|shape| shape.format).filter(|format| format.is_signed());
+                format
+                    .map_or([false; 4], |format| {
+                        format.base.sampled().apply(
+                            [0, 1, 2, 3].map(|channel| channel < format.nominal().channels()),
+                            false,
+                            false,
+                        )
+                    })
+                    .into()
+            }
             gl::SAMPLES => samples().into(),
             gl::SAMPLE_BUFFERS => (samples() > 0).into(),
             gl::DOUBLEBUFFER => {

@@ -84,7 +84,10 @@ impl Context {
             let size = [area.width, area.height, 1];
             let transfer = transfer.part([area.x.abs_diff(x), area.y.abs_diff(y), 0], size);
             let clamp = match self.pipeline.clamp_read {
-                Clamp::FixedOnly => source.shape.format.numeric() == Numeric::Unorm,
+                Clamp::FixedOnly => {
+                    source.shape.format.numeric() == Numeric::Unorm
+                        || (self.is_compatibility() && source.shape.format.numeric() == Numeric::Snorm)
+                }
                 clamp => clamp == Clamp::Always,
             };
             let conversion = Conversion { luminance_sum: true, clamp, ..Conversion::of(Aspect::Color) };

@@ -113,7 +113,7 @@ impl Framebuffer {
 
 impl Context {
     pub(super) fn geometry(&self, framebuffer: &Framebuffer) -> std::result::Result<Geometry, Incomplete> {
-        let mut common: Option<Geometry> = None;
+        let (mut common, mut color_target): (Option<Geometry>, _) = (None, None);
         let mut supported = match (&framebuffer.points[DEPTH], &framebuffer.points[STENCIL]) {
             (Some(depth), Some(stencil)) => depth.is_same(stencil),
             _ => true,
@@ -137,7 +137,11 @@ impl Context {
             let common = common.get_or_insert(own);
             if (common.samples, common.fixed_sample_locations) != (samples, fixed_sample_locations) {
                 return Err(Incomplete::Multisample);
-            } else if common.layered != own.layered {
+            } else if common.layered != own.layered
+                || (own.layered
+                    && point < DEPTH
+                    && *color_target.get_or_insert(attached.texture.target) != attached.texture.target)
+            {
                 return Err(Incomplete::Layers);
             }
             common.size = [0, 1, 2].map(|axis| common.size[axis].min(size[axis]));

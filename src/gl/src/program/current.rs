@@ -41,7 +41,8 @@ impl UniformImage {
     #[inline(always)]
     pub fn store(&mut self, start: usize, words: &[u32]) -> Dirty {
         let own = &mut self.words[start..start + words.len()];
-        if own == words {
+        // Word by word, which for these few is faster than calling `memcmp`.
+        if own.iter().zip(words).fold(0, |changed, (old, new)| changed | (old ^ new)) == 0 {
             return Dirty::empty();
         }
         own.copy_from_slice(words);

@@ -14,6 +14,7 @@ use crate::{
 pub enum Scope {
     All,
     Desktop,
+    Core,
     Compatibility,
     Es,
 }
@@ -24,6 +25,7 @@ impl Scope {
         match self {
             Self::All => true,
             Self::Desktop => api != Api::Es,
+            Self::Core => api == Api::Core,
             Self::Compatibility => api == Api::Compatibility,
             Self::Es => api == Api::Es,
         }
@@ -72,7 +74,7 @@ switches! {
     PRIMITIVE_RESTART_FIXED_INDEX in All stales [];
     RASTERIZER_DISCARD in All stales [RASTER];
     MULTISAMPLE in Desktop stales [RASTER];
-    SAMPLE_ALPHA_TO_COVERAGE in All stales [RASTER];
+    SAMPLE_ALPHA_TO_COVERAGE in All stales [RASTER VARIANT];
     SAMPLE_ALPHA_TO_ONE in Desktop stales [RASTER];
     SAMPLE_COVERAGE in All stales [RASTER];
     SAMPLE_MASK in Desktop stales [RASTER];

@@ -56,10 +56,17 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
 }
 
 impl Context {
-    /// Those that programs may pick from blindly: not the one- and two-channel or sRGB desktop ones.
+    /// On the desktop, only those that their extensions call general-purpose.
     fn general_compressed_formats(&self) -> impl Iterator<Item = u32> {
         let general = |format: &InternalFormat| {
-            (gl::COMPRESSED_RGB_S3TC_DXT1_EXT..=gl::COMPRESSED_RGBA_S3TC_DXT5_EXT).contains(&format.raw)
+            use gl::*;
+            matches!(
+                format.raw,
+                COMPRESSED_RGB_S3TC_DXT1_EXT
+                    | COMPRESSED_RGBA_S3TC_DXT3_EXT
+                    | COMPRESSED_RGBA_S3TC_DXT5_EXT
+                    | COMPRESSED_R11_EAC..=COMPRESSED_SRGB8_ALPHA8_ETC2_EAC
+            )
         };
         let listed = move |format: &&InternalFormat| format.exists_in(self.api()) && (self.is_es() || general(format));
         InternalFormat::all().iter().filter(|format| format.is_compressed()).filter(listed).map(|format| format.raw)

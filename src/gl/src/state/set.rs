@@ -245,6 +245,24 @@ impl Context {
         self.stencil_mask_separate(Faces::Both, mask);
     }
 
+    fn set_blend_factors(&mut self, buffers: Range<usize>, factors: [(BlendFactor, BlendFactor); 2]) {
+        let mut blend = self.pipeline.blend;
+        for (equation, factors) in blend[buffers].iter_mut().flat_map(|equations| equations.iter_mut().zip(factors)) {
+            (equation.source, equation.destination) = factors;
+        }
+        self.update(|state| &mut state.blend, blend, Dirty::BLEND);
+    }
+
+    fn set_blend_ops(&mut self, buffers: Range<usize>, ops: (BlendOp, BlendOp)) {
+        let mut blend = self.pipeline.blend;
+        blend[buffers].iter_mut().for_each(|[color, alpha]| (color.op, alpha.op) = ops);
+        self.update(|state| &mut state.blend, blend, Dirty::BLEND);
+    }
+
+    fn one_buffer(&self, index: u32) -> Result<Range<usize>> {
+        self.draw_buffer_index(index).map(|index| index..index + 1)
+    }
+
     pub fn blend_func_separate(
         &mut self,
         source: BlendFactor,
@@ -252,26 +270,43 @@ impl Context {
         source_alpha: BlendFactor,
         destination_alpha: BlendFactor,
     ) {
-        let mut blend = self.pipeline.blend;
-        for [color, alpha] in &mut blend {
-            (color.source, color.destination) = (source, destination);
-            (alpha.source, alpha.destination) = (source_alpha, destination_alpha);
-        }
-        self.update(|state| &mut state.blend, blend, Dirty::BLEND);
+        self.set_blend_factors(ALL_BUFFERS, [(source, destination), (source_alpha, destination_alpha)]);
+    }
+
+    pub fn blend_func_separatei(
+        &mut self,
+        index: u32,
+        source: BlendFactor,
+        destination: BlendFactor,
+        source_alpha: BlendFactor,
+        destination_alpha: BlendFactor,
+    ) -> Result {
+        self.one_buffer(index)
+            .map(|buffer| self.set_blend_factors(buffer, [(source, destination), (source_alpha, destination_alpha)]))
     }
 
     pub fn blend_func(&mut self, source: BlendFactor, destination: BlendFactor) {
         self.blend_func_separate(source, destination, source, destination);
     }
 
+    pub fn blend_funci(&mut self, index: u32, source: BlendFactor, destination: BlendFactor) -> Result {
+        self.blend_func_separatei(index, source, destination, source, destination)
+    }
+
     pub fn blend_equation_separate(&mut self, color_op: BlendOp, alpha_op: BlendOp) {
-        let mut blend = self.pipeline.blend;
-        blend.iter_mut().for_each(|[color, alpha]| (color.op, alpha.op) = (color_op, alpha_op));
-        self.update(|state| &mut state.blend, blend, Dirty::BLEND);
+        self.set_blend_ops(ALL_BUFFERS, (color_op, alpha_op));
+    }
+
+    pub fn blend_equation_separatei(&mut self, index: u32, color_op: BlendOp, alpha_op: BlendOp) -> Result {
+        self.one_buffer(index).map(|buffer| self.set_blend_ops(buffer, (color_op, alpha_op)))
     }
 
     pub fn blend_equation(&mut self, op: BlendOp) {
         self.blend_equation_separate(op, op);
+    }
+
+    pub fn blend_equationi(&mut self, index: u32, op: BlendOp) -> Result {
+        self.blend_equation_separatei(index, op, op)
     }
 
     pub fn blend_color(&mut self, red: f32, green: f32, blue: f32, alpha: f32) {
@@ -290,7 +325,7 @@ impl Context {
     }
 
     pub fn color_maski(&mut self, index: u32, red: bool, green: bool, blue: bool, alpha: bool) -> Result {
-        self.draw_buffer_index(index).map(|index| self.set_color_masks(index..index + 1, [red, green, blue, alpha]))
+        self.one_buffer(index).map(|buffer| self.set_color_masks(buffer, [red, green, blue, alpha]))
     }
 
     pub fn logic_op(&mut self, op: LogicOp) {

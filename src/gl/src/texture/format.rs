@@ -43,6 +43,7 @@ impl Base {
             Self::Rgb => Swizzle([R, G, B, One]),
             Self::Alpha => Swizzle([Zero, Zero, Zero, A]),
             Self::LuminanceAlpha => Swizzle([R, Zero, Zero, A]),
+            Self::Luminance | Self::Intensity => Swizzle([R, Zero, Zero, One]),
             _ => Swizzle::IDENTITY,
         }
     }
@@ -360,6 +361,11 @@ impl InternalFormat {
 
     pub fn is_integer(&self) -> bool {
         self.base.aspects() == Aspects::COLOR && self.numeric().is_integer()
+    }
+
+    pub fn is_signed(&self) -> bool {
+        let has_no_sign_bit = matches!(self.raw, gl::R11F_G11F_B10F | gl::RGB9_E5);
+        matches!(self.numeric(), Numeric::Snorm | Numeric::Sint | Numeric::Float) && !has_no_sign_bit
     }
 
     pub fn is_compressed(&self) -> bool {

@@ -55,8 +55,12 @@ pub fn client_layout(api: Api, format: u32, encoding: Encoding) -> Result<Client
     require(api != Api::Core || !matches!(order, Order::Luminance | Order::LuminanceAlpha), Error::InvalidEnum)?;
     let layout = ClientLayout { integer: integer_order.is_some(), ..ClientLayout::new(order, encoding) };
     let lacks_packing = order == Order::DepthStencil && encoding.packed_components().is_none() && api != Api::Es;
-    require(layout.is_valid(), if lacks_packing { Error::InvalidEnum } else { Error::InvalidOperation })
-        .map(|()| layout)
+    let integer_floats = layout.integer && matches!(encoding, Encoding::F16 | Encoding::F32) && api != Api::Es;
+    require(
+        layout.is_valid(),
+        if lacks_packing || integer_floats { Error::InvalidEnum } else { Error::InvalidOperation },
+    )
+    .map(|()| layout)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

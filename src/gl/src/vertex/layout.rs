@@ -22,8 +22,10 @@ struct InputsId(u32);
 pub(super) struct Plan {
     inputs: InputsId,
     layout: LayoutId,
-    /// The layout rests on the distance between two bindings.
-    pub joins_bindings: bool,
+    /// A bit for each binding that shares a feed with another, so that the layout rests on the distance between them.
+    pub joined: u32,
+    /// One of those has been given other memory since. The plan holds if they have all been given the same.
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -124,6 +126,12 @@ impl VertexArray {
         candidates.into_iter().find(|&index| self.is_enabled(index))
     }
 
+    fn is_one_memory(&self, bindings: u32) -> bool {
+        let source = |index| &self.binding(index).source;
+        super::indices_of(bindings)
+            .all(|index| source(index).is_same_memory(source(bindings.trailing_zeros() as usize)))
+    }
+
     /// Of the bindings in `used`, the first that is interleaved with binding `own`.
     fn lead_binding(&self, own: u8, used: &[u8], reach: u32) -> u8 {
         let binding = self.binding(own.into());
@@ -141,13 +149,13 @@ impl VertexArray {
             .unwrap_or(own)
     }
 
-    /// Also says whether the layout joins bindings.
-    fn lay_out(&self, device: &Device, inputs: &Inputs) -> Result<(Layout, bool)> {
+    /// Also gives the bindings that the layout joins.
+    fn lay_out(&self, device: &Device, inputs: &Inputs) -> Result<(Layout, u32)> {
         let capabilities = device.capabilities();
         let inputs = || (0..).zip(&inputs.0).filter_map(|(location, input)| Some((location, (*input)?)));
         let used: SmallVec<[u8; MAX_VERTEX_ATTRIBUTES]> =
             inputs().filter_map(|(_, (index, _))| Some(self.attribute(self.feeding(index)?).binding)).collect();
-        let (mut layout, mut joins) = (Layout::default(), false);
+        let (mut layout, mut joins) = (Layout::default(), 0);
         for (location, (index, scalar)) in inputs() {
             let Some(attribute) = self.feeding(index).map(|index| self.attribute(index)) else { continue };
             let (binding, format) = (self.binding(attribute.binding.into()), attribute.format);
@@ -172,7 +180,9 @@ impl VertexArray {
                     let distance = binding.source.start() - self.binding(lead.into()).source.start();
                     // A client array is copied from the lead's first byte, which must leave this one aligned.
                     let (lead, distance) = if aligned(distance) { (lead, distance) } else { (attribute.binding, 0) };
-                    joins |= lead != attribute.binding;
+                    if lead != attribute.binding {
+                        joins |= 1 << lead | 1 << attribute.binding;
+                    }
                     if direct.fetch == Fetch::Integer && scalar == Scalar::Float {
                         layout.casts[usize::from(format.component.is_unsigned())] |= 1 << location;
                     }
@@ -232,7 +242,12 @@ impl VertexArrays {
     #[inline]
     pub fn layout(&mut self, device: &Device) -> Result<LayoutId> {
         match self.current().plan {
-            Some(plan) if plan.inputs == self.layouts.inputs => Ok(plan.layout),
+            Some(plan)
+                if plan.inputs == self.layouts.inputs
+                    && (!plan.is_doubtful || self.current().is_one_memory(plan.joined)) =>
+            {
+                Ok(plan.layout)
+            }
             _ => self.plan(device),
         }
     }
@@ -240,9 +255,9 @@ impl VertexArrays {
     #[inline(never)]
     fn plan(&mut self, device: &Device) -> Result<LayoutId> {
         let inputs = self.layouts.inputs;
-        let (layout, joins_bindings) = self.current().lay_out(device, &self.layouts.known_inputs[inputs.0 as usize])?;
+        let (layout, joined) = self.current().lay_out(device, &self.layouts.known_inputs[inputs.0 as usize])?;
         let layout = self.layouts.intern(layout);
-        self.current_mut().plan = Some(Plan { inputs, layout, joins_bindings });
+        self.current_mut().plan = Some(Plan { inputs, layout, joined, is_doubtful: false });
         Ok(layout)
     }
 }

@@ -37,6 +37,16 @@ pub const INDEX: usize = POSITION + 6;
 pub const COORDINATES: usize = POSITION + 7;
 pub const ATTRIBUTES: usize = COORDINATES + 8;
 
+/// The set bits of a mask of attributes or bindings.
+#[inline]
+pub fn indices_of(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let index = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(index)
+    })
+}
+
 /// The attribute that feeds a vertex shader's input.
 pub fn attribute_index(builtin: Option<BuiltinAttribute>, location: u32) -> u8 {
     let index = match builtin {
@@ -156,8 +166,8 @@ impl VertexArray {
 
     #[inline]
     pub fn reads_caller_memory(&self) -> bool {
-        let reads = |index| self.is_enabled(index) && self.in_caller_memory >> self.attribute(index).binding & 1 != 0;
-        self.in_caller_memory != 0 && (0..ATTRIBUTES).any(reads)
+        let reads = |index| self.in_caller_memory >> self.attribute(index).binding & 1 != 0;
+        self.in_caller_memory != 0 && indices_of(self.enabled).any(reads)
     }
 
     pub fn set_enabled(&mut self, index: usize, enabled: bool) {
@@ -178,16 +188,18 @@ impl VertexArray {
 
     #[inline]
     fn set_source(&mut self, index: usize, source: Source, stride: u32) {
-        let joined = self.plan.is_none_or(|plan| plan.joins_bindings);
+        let joined = self.plan.is_none_or(|plan| plan.joined >> index & 1 != 0);
         self.in_caller_memory =
             self.in_caller_memory & !(1 << index) | u32::from(matches!(source, Source::Caller(_))) << index;
         let binding = self.binding_mut(index);
         let (old, new) = (binding.source.start(), source.start());
         // A binding that is read alone can move anywhere that is equally aligned, and the plan still holds.
-        let plan_holds = binding.stride == stride
-            && if joined { old == new && source.is_same_memory(&binding.source) } else { old % 4 == new % 4 };
+        let plan_holds = binding.stride == stride && if joined { old == new } else { old % 4 == new % 4 };
         (binding.source, binding.stride) = (source, stride);
-        self.plan.take_if(|_| !plan_holds);
+        match &mut self.plan {
+            Some(plan) if plan_holds => plan.is_doubtful |= joined,
+            plan => *plan = None,
+        }
     }
 
     /// Makes the array read just these attributes, which lie one after another in each element of `buffer`.

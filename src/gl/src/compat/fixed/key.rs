@@ -200,7 +200,7 @@ impl Context {
             secondary_color,
             fog: fog.then_some((fixed.fog.source, fixed.fog.distance)),
             clips: self.pipeline.enabled.clip_distances() != 0,
-            attenuates_points: fixed.point.attenuation != [1.0, 0.0, 0.0],
+            attenuates_points: fixed.point != super::PointState::PLAIN,
             is_overlay: false,
         }
     }

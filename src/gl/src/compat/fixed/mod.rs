@@ -29,6 +29,11 @@ pub struct PointState {
     pub attenuation: [f32; 3],
 }
 
+impl PointState {
+    /// Leaves the size as it is.
+    const PLAIN: Self = Self { min_size: 0.0, max_size: f32::MAX, attenuation: [1.0, 0.0, 0.0] };
+}
+
 /// In the groups that `glPopAttrib` restores.
 #[derive(Clone)]
 pub struct FixedState {
@@ -52,7 +57,7 @@ impl Default for FixedState {
             transform: Transform::default(),
             units: Default::default(),
             alpha_test: (Compare::Always, 0.0),
-            point: PointState { min_size: 0.0, max_size: f32::MAX, attenuation: [1.0, 0.0, 0.0] },
+            point: PointState::PLAIN,
             line_stipple: (1, u16::MAX),
             polygon_stipple: [u32::MAX; 32],
         }

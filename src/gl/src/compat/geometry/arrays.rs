@@ -227,3 +227,23 @@ impl Context {
         Ok(())
     }
 }
+
+/// `EXT_vertex_array`'s forms also give a count of elements, which is only a hint.
+macro_rules! counted_commands {
+    ($($counted:ident = $plain:ident($($argument:ident: $type:ty),*);)*) => {
+        impl Context {$(
+            pub fn $counted(&mut self, $($argument: $type,)* stride: u32, _count: u32, pointer: In<u8>) -> Result {
+                self.$plain($($argument,)* stride, pointer)
+            }
+        )*}
+    };
+}
+
+counted_commands! {
+    vertex_pointer_ext = vertex_pointer(size: i32, component: Component);
+    color_pointer_ext = color_pointer(size: i32, component: Component);
+    tex_coord_pointer_ext = tex_coord_pointer(size: i32, component: Component);
+    normal_pointer_ext = normal_pointer(component: Component);
+    index_pointer_ext = index_pointer(component: Component);
+    edge_flag_pointer_ext = edge_flag_pointer();
+}

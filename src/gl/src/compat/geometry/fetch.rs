@@ -3,14 +3,14 @@
 use tuff_pixel::{Aspect, Format};
 use tuff_wire::{Component, Fetch, VertexFormat};
 
-use super::{Values, indices_of};
+use super::Values;
 use crate::{
     Context, Error, Result,
     compat::Intercepts,
     draw::Mode,
     error::require,
     state::Enables,
-    vertex::{ATTRIBUTES, Given, POSITION, Source, padded, unpacked},
+    vertex::{ATTRIBUTES, Given, POSITION, Source, indices_of, padded, unpacked},
 };
 
 fn decode(format: VertexFormat, bytes: &[u8]) -> [u32; 4] {

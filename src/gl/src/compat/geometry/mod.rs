@@ -21,19 +21,11 @@ use crate::{
     draw::{Dirty, Mode},
     names::{Named, Shared},
     recorder::Recorder,
-    vertex::{ATTRIBUTES, POSITION, padded},
+    vertex::{ATTRIBUTES, POSITION, indices_of, padded},
 };
 
 /// Every attribute's value, as floats or integers.
 pub type Values = [[u32; 4]; ATTRIBUTES];
-
-pub fn indices_of(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let index = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(index)
-    })
-}
 
 pub struct Batch {
     /// A bit for each attribute that is stored.
