@@ -2,7 +2,7 @@
 
 use super::stage::{FunctionRef, LinkedStage, Reach};
 use crate::builtin::{TextureCall, TextureOp};
-use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Statement, Unit};
+use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Mode, Statement, Unit};
 use crate::log::{Result, refuse};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
@@ -24,6 +24,10 @@ pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
         }
     }
 
+    // Desktop drivers keep a uniform that has an initialiser, and programs ask for its location.
+    for global in &mut stage.globals {
+        global.active = global.variable.mode == Mode::Uniform && global.value.is_some();
+    }
     for (index, unit) in stage.units.clone().iter().enumerate() {
         let own = reached.iter().filter(|function| function.unit == index);
         let definitions = own.filter_map(|function| unit[function.id].definition.as_ref());

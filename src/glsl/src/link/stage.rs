@@ -35,7 +35,7 @@ pub struct Global {
     pub block: Option<GlobalId>,
     /// No shader of the stage gave its outer size.
     pub implicitly_sized: bool,
-    /// Whether code that `main` reaches names it.
+    /// Whether code that `main` reaches names it, or it is a uniform with an initialiser.
     pub active: bool,
     /// For a built-in, the parts that such code names.
     pub reached: Vec<Reach>,

@@ -22,15 +22,18 @@ fn what_changes_per_draw_is_pushed_and_the_rest_is_in_a_buffer() {
 }
 
 #[test]
-fn only_what_main_reaches_is_active() {
+fn only_what_main_reaches_or_has_an_initialiser_is_active() {
     let source = "#version 330
-        uniform float used, in_dead_function, in_dead_branch, unnamed; uniform sampler2D idle; out vec4 o;
+        uniform float used, in_dead_function, in_dead_branch, unnamed, initialised = 1.0; uniform sampler2D idle; out vec4 o;
         layout(packed) uniform Packed { float p; }; layout(std140) uniform Kept { float k; };
         float dead() { return in_dead_function; }
         void main() { o = vec4(used); if (1 > 2) o *= in_dead_branch * dead(); }";
     let program = build(&[(Fragment, source)]);
     let reflection = program.reflection();
-    assert_eq!(reflection.uniforms.iter().map(|uniform| &uniform.name).collect::<Vec<_>>(), ["used", "k"]);
+    assert_eq!(
+        reflection.uniforms.iter().map(|uniform| &uniform.name).collect::<Vec<_>>(),
+        ["used", "initialised", "k"]
+    );
     assert!(reflection.descriptors.is_empty() && reflection.uniform_blocks[0].stages.is_empty());
 }
 
