@@ -16,6 +16,7 @@ mod buffers;
 mod compatibility;
 mod contexts;
 mod egl_api;
+mod feedback;
 mod framebuffers;
 mod loading;
 mod pipeline;

@@ -18,10 +18,10 @@ impl Context {
     fn emit_arrays(&mut self, mode: Mode, first: u32, count: u32, instances: Instances) -> Result {
         let rewrite = mode.rewrite(self.pipeline.provoking);
         let pattern = self.prepare_draw(mode, false, |context| {
-            context.feedbacks.current_mut().reserve(mode, count, instances.count)?;
             let bind = |context: &mut Self| context.draws.indices.bind_pattern(&mut context.recorder, rewrite, count);
             (rewrite != IndexRewrite::Keep).then(|| bind(context)).transpose()
         })?;
+        self.feedbacks.current_mut().reserve(mode, count, instances.count)?;
         let first = first - self.draws.vertices.first_vertex;
         match pattern {
             Some(Some(run)) => self.write_indexed(IndexedRun { base_vertex: first as i32, ..run }, instances),

@@ -128,7 +128,8 @@ impl Context {
         behind
     }
 
-    /// Brings the server up to date for a draw, with `last` as the final step. `None` if there is nothing to draw with.
+    /// Brings the server up to date for a draw. `last` is the final step, and may be repeated like the others.
+    /// `None` if nothing is to be drawn.
     #[inline(always)]
     fn prepare_draw<T>(
         &mut self,

@@ -1,6 +1,6 @@
 //! The commands that describe a texture's levels: one at a time, all at once, multisampled, or as a buffer.
 //!
-//! None makes an image unless it also brings pixels. A proxy only notes whether the size is within the limits.
+//! None makes an image unless it also brings pixels. A proxy only notes whether the level could be uploaded.
 
 use tuff_pixel::Encoding;
 use tuff_wire::{Aspects, FormatUses};
@@ -16,6 +16,7 @@ use crate::{
     edge::{GlEnum, In},
     error::require,
     names::Shared,
+    recorder::MAX_BUFFER_BYTES,
 };
 
 /// What a command defines.
@@ -74,9 +75,15 @@ impl Context {
         level: u32,
         shape: Option<LevelShape>,
     ) -> Result<Option<(Shared<Texture>, LevelShape)>> {
+        let memory = u64::from(self.recorder.capabilities().identity.memory_mb) << 20;
+        let fits = |shape: &LevelShape| {
+            shape.stored.box_bytes(tuff_pixel::Aspect::Color, shape.size) <= MAX_BUFFER_BYTES.min(memory)
+        };
         match (subject, shape) {
-            (Subject::Proxy(target), Some(shape)) => _ = self.textures.proxies.insert((target, level), shape),
-            (Subject::Proxy(target), None) => _ = self.textures.proxies.remove(&(target, level)),
+            (Subject::Proxy(target), Some(shape)) if fits(&shape) => {
+                _ = self.textures.proxies.insert((target, level), shape)
+            }
+            (Subject::Proxy(target), _) => _ = self.textures.proxies.remove(&(target, level)),
             (Subject::Texture(_), None) => return Err(Error::InvalidValue),
             (Subject::Texture(texture), Some(shape)) => {
                 require(texture.lock().immutable_levels.is_none(), Error::InvalidOperation)?;

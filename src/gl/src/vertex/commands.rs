@@ -252,6 +252,7 @@ impl Context {
     }
 
     pub fn vertex_attrib_divisor(&mut self, index: u32, divisor: u32) -> Result {
+        generic(index)?;
         self.vertex_attrib_binding(index, index)?;
         self.vertex_binding_divisor(index, divisor)
     }

@@ -56,7 +56,7 @@ impl Matrices {
 
     /// A plane of object space, in eye space.
     pub fn eye_plane(&self, plane: Vec4) -> Vec4 {
-        self.model_view.top.inverse().transpose() * plane
+        inverse(self.model_view.top).transpose() * plane
     }
 
     pub fn state(&self, unit: usize, name: u32) -> Option<Value> {
@@ -71,6 +71,11 @@ impl Matrices {
             plain.or(transposed.map(|stack| stack.top.transpose())).map(|matrix| matrix.to_cols_array().into());
         matrix.or(depth.map(|stack| (stack.below.len() + 1).into())).or(limit.map(|_| MAX_DEPTH.into()))
     }
+}
+
+/// Games flatten things with a scale of zero, and must not get NaNs for it.
+pub fn inverse(matrix: Mat4) -> Mat4 {
+    Some(matrix.inverse()).filter(Mat4::is_finite).unwrap_or_default()
 }
 
 fn from_floats(values: In<f32>) -> Result<Mat4> {

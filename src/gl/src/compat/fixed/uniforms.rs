@@ -3,7 +3,7 @@
 use glam::{Mat3, Mat4, Vec3, Vec4};
 use tuff_glsl::{FogField, LightField, MaterialField, MatrixForm, MatrixState, PointField, State};
 
-use super::lighting::Light;
+use super::{lighting::Light, matrix::inverse};
 use crate::Context;
 
 fn light_field(light: &Light, field: LightField) -> Vec4 {
@@ -27,7 +27,7 @@ fn light_field(light: &Light, field: LightField) -> Vec4 {
 
 impl Context {
     pub(crate) fn normal_matrix(&self) -> Mat3 {
-        Mat3::from_mat4(self.compat.matrices.get(MatrixState::ModelView)).inverse().transpose()
+        Mat3::from_mat4(inverse(self.compat.matrices.get(MatrixState::ModelView))).transpose()
     }
 
     pub(crate) fn normal_scale(&self) -> f32 {
@@ -42,9 +42,9 @@ impl Context {
                 let matrix = self.compat.matrices.get(matrix);
                 match form {
                     MatrixForm::Plain => matrix,
-                    MatrixForm::Inverse => matrix.inverse(),
+                    MatrixForm::Inverse => inverse(matrix),
                     MatrixForm::Transpose => matrix.transpose(),
-                    MatrixForm::InverseTranspose => matrix.inverse().transpose(),
+                    MatrixForm::InverseTranspose => inverse(matrix).transpose(),
                 }
             }
             State::NormalMatrix => Mat4::from_mat3(self.normal_matrix()),
@@ -65,7 +65,7 @@ impl Context {
             State::AlphaReference => color(scalar(fixed.alpha_test.1)),
             State::ClipPlane(plane) => fixed.transform.clip_planes[usize::from(plane)],
             State::ProjectedClipPlane(plane) if self.pipeline.enabled.clip_distances() >> plane & 1 != 0 => {
-                self.compat.matrices.get(MatrixState::Projection).inverse().transpose()
+                inverse(self.compat.matrices.get(MatrixState::Projection)).transpose()
                     * fixed.transform.clip_planes[usize::from(plane)]
             }
             State::NormalScale => scalar(self.normal_scale()),
