@@ -83,7 +83,7 @@ impl Context {
     ) -> Result {
         let (format, device) = (self.renderable_format(format)?, self.recorder.device());
         require(width.max(height) <= device.capabilities().limits.image_size_2d, Error::InvalidValue)?;
-        require(samples <= device.limits.samples || self.is_es(), Error::InvalidValue)?;
+
         let es_integer = self.is_es() && format.is_integer() && samples > 0;
         require(self.has_samples(format, samples) && !es_integer, Error::InvalidOperation)?;
         renderbuffer.lock().define(device, 0, 0, LevelShape::new(device, format, [width, height, 1], samples as u8));

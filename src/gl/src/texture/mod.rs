@@ -72,7 +72,11 @@ impl Texture {
             target,
             levels: levels::Levels::default(),
             chain: None,
-            sampler: if target == TextureTarget::Rectangle { SamplerState::RECTANGLE } else { SamplerState::INITIAL },
+            sampler: match target {
+                TextureTarget::Rectangle => SamplerState::RECTANGLE,
+                _ if target.is_multisample() => SamplerState::MULTISAMPLE,
+                _ => SamplerState::INITIAL,
+            },
             base_level: 0,
             max_level: 1000,
             immutable_levels: None,

@@ -3,7 +3,7 @@
 use tuff_pixel::{Aspect, Channel};
 
 use super::{
-    Base, ImageTarget, LevelShape, Part, TextureState, TextureTarget,
+    Base, ImageTarget, LevelShape, Part, SamplerState, TextureState, TextureTarget,
     sampler::{BorderAs, WrapMode, parameter_commands},
 };
 use crate::{
@@ -178,7 +178,9 @@ impl Context {
 
     fn set_named_parameter(&mut self, texture: u32, name: u32, value: Argument) -> Result {
         let texture = self.shared.textures.existing(texture)?;
-        require(texture.target != TextureTarget::Buffer, Error::InvalidOperation)?;
+        let sets_sampler = || SamplerState::INITIAL.get(name, BorderAs::Color).is_ok();
+        let suits = texture.target != TextureTarget::Buffer && !(texture.target.is_multisample() && sets_sampler());
+        require(suits, Error::InvalidOperation)?;
         if texture.lock().set(self.recorder.device(), self.api(), name, value)? {
             self.dirty |= Dirty::IMAGES;
         }

@@ -110,6 +110,8 @@ impl SamplerState {
     };
     pub const RECTANGLE: Self = Self { minify: Minify::Linear, wrap: [WrapMode::ClampToEdge; 3], ..Self::INITIAL };
 
+    pub const MULTISAMPLE: Self = Self { magnify: Filter::Nearest, minify: Minify::Nearest, ..Self::RECTANGLE };
+
     pub fn blends_texels(&self) -> bool {
         self.magnify == Filter::Linear && self.minify.filters().0 == Filter::Linear
     }

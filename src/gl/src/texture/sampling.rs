@@ -130,7 +130,7 @@ impl TextureState {
                 Some(Sampled::Buffer(binding.use_in(&recorder.stream)?, format.nominal()))
             }));
         }
-        let state = if wanted.multisampled { SamplerState::RECTANGLE } else { sampler.unwrap_or(self.sampler) };
+        let state = if wanted.multisampled { SamplerState::MULTISAMPLE } else { sampler.unwrap_or(self.sampler) };
         let chain = self.chain();
         let Some(shape) = chain.top.filter(|_| self.is_complete(&state)) else { return Ok(None) };
 
@@ -144,8 +144,11 @@ impl TextureState {
         };
         let (minify, mipmap) = state.minify.filters();
         let filters = [Some(state.magnify), Some(minify), mipmap].contains(&Some(Filter::Linear));
-        let unfilterable = scalar != Scalar::Float && !wanted.multisampled;
-        if scalar != wanted.scalar || (wanted.shadow && aspects != Aspects::DEPTH) || (filters && unfilterable) {
+
+        if scalar != wanted.scalar
+            || (wanted.shadow && aspects != Aspects::DEPTH)
+            || (filters && scalar != Scalar::Float)
+        {
             return Ok(None);
         }
 
