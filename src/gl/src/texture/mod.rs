@@ -59,7 +59,7 @@ pub struct TextureState {
     pub immutable_levels: Option<u32>,
     swizzle: Swizzle,
     /// `None` until the application chooses, since the default depends on the API.
-    depth_mode: Option<parameter::DepthMode>,
+    depth_mode: Option<tuff_glsl::ShadowMode>,
     samples_stencil: bool,
     generates_mipmaps: bool,
     priority: f32,

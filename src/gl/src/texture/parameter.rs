@@ -1,5 +1,6 @@
 //! Setting and querying the parameters of textures and of their levels.
 
+use tuff_glsl::ShadowMode;
 use tuff_pixel::{Aspect, Channel};
 
 use super::{
@@ -16,7 +17,7 @@ use crate::{
 };
 
 gl_enum! { for Channel { R = RED, G = GREEN, B = BLUE, A = ALPHA, Zero = ZERO, One = ONE } }
-gl_enum! { DepthMode { Red = RED, Luminance = LUMINANCE, Intensity = INTENSITY, Alpha = ALPHA } }
+gl_enum! { for ShadowMode { Red = RED, Luminance = LUMINANCE, Intensity = INTENSITY, Alpha = ALPHA } }
 
 const SWIZZLES: std::ops::RangeInclusive<u32> = gl::TEXTURE_SWIZZLE_R..=gl::TEXTURE_SWIZZLE_A;
 
@@ -75,7 +76,7 @@ impl TextureState {
             gl::TEXTURE_TARGET => self.target.into(),
             gl::DEPTH_STENCIL_TEXTURE_MODE if self.samples_stencil => gl::STENCIL_INDEX.into(),
             gl::DEPTH_STENCIL_TEXTURE_MODE => gl::DEPTH_COMPONENT.into(),
-            gl::DEPTH_TEXTURE_MODE if compatibility => self.depth_mode.unwrap_or(DepthMode::Luminance).into(),
+            gl::DEPTH_TEXTURE_MODE if compatibility => self.depth_mode.unwrap_or(ShadowMode::Luminance).into(),
             gl::GENERATE_MIPMAP if compatibility => self.generates_mipmaps.into(),
             gl::TEXTURE_PRIORITY if compatibility => Value::units([self.priority]),
             gl::TEXTURE_RESIDENT if compatibility => true.into(),

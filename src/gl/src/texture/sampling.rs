@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use tuff_glsl::{Scalar, TextureType};
+use tuff_glsl::{Scalar, ShadowMode, TextureType};
 use tuff_pixel::{Channel, Format, Numeric, Swizzle};
 use tuff_wire::{
     Aspects, BufferRange, Compare, Filter, FloatBits, FormatUses, ImageDescription, ImageUsage, Sampler, View, Wrap,
 };
 
-use super::{Image, LevelShape, SamplerState, TextureState, TextureTarget, parameter::DepthMode, sample_counts};
+use super::{Image, LevelShape, SamplerState, TextureState, TextureTarget, sample_counts};
 use crate::{Api, Result, recorder::Recorder};
 
 /// What fills a texture slot.
@@ -73,11 +73,11 @@ impl TextureState {
         use super::Base;
         let sampler = sampler.unwrap_or(self.sampler);
         let base = self.chain().top.filter(|_| self.is_complete(&sampler))?.format.base;
-        let as_depth = match self.depth_mode.unwrap_or(DepthMode::Luminance) {
-            DepthMode::Red => Base::Red,
-            DepthMode::Luminance => Base::Luminance,
-            DepthMode::Intensity => Base::Intensity,
-            DepthMode::Alpha => Base::Alpha,
+        let as_depth = match self.depth_mode.unwrap_or(ShadowMode::Luminance) {
+            ShadowMode::Red => Base::Red,
+            ShadowMode::Luminance => Base::Luminance,
+            ShadowMode::Intensity => Base::Intensity,
+            ShadowMode::Alpha => Base::Alpha,
         };
         let is_depth = base.aspects().contains(Aspects::DEPTH);
         Some(if is_depth {
@@ -89,30 +89,24 @@ impl TextureState {
 
     /// Adds to `variant` what Vulkan leaves to the shader that samples this texture in `slot`.
     pub fn adapt_shader(&self, variant: &mut tuff_glsl::Variant, slot: u32, sampler: Option<SamplerState>) {
-        use tuff_glsl::ShadowMode;
         let sampler = sampler.unwrap_or(self.sampler);
         for (slots, wrap) in variant.clamped_coordinates.iter_mut().zip(sampler.wrap) {
             *slots |= u32::from(wrap == super::sampler::WrapMode::Clamp && sampler.blends_texels())
                 .checked_shl(slot)
                 .unwrap_or(0);
         }
-        let mode = match self.depth_mode.unwrap_or(DepthMode::Luminance) {
-            DepthMode::Red => ShadowMode::Red,
-            DepthMode::Luminance => ShadowMode::Luminance,
-            DepthMode::Intensity => ShadowMode::Intensity,
-            DepthMode::Alpha => ShadowMode::Alpha,
-        };
+        let mode = self.depth_mode.unwrap_or(ShadowMode::Luminance);
         variant.shadow_modes = variant.shadow_modes.with(slot, mode);
     }
 
     fn depth_swizzle(&self, api: Api, shape: LevelShape) -> Swizzle {
         use Channel::*;
         let legacy = api == Api::Compatibility || (api == Api::Es && !shape.format.is_sized());
-        Swizzle(match self.depth_mode.unwrap_or(if legacy { DepthMode::Luminance } else { DepthMode::Red }) {
-            DepthMode::Red => [R, Zero, Zero, One],
-            DepthMode::Luminance => [R, R, R, One],
-            DepthMode::Intensity => [R; 4],
-            DepthMode::Alpha => [Zero, Zero, Zero, R],
+        Swizzle(match self.depth_mode.unwrap_or(if legacy { ShadowMode::Luminance } else { ShadowMode::Red }) {
+            ShadowMode::Red => [R, Zero, Zero, One],
+            ShadowMode::Luminance => [R, R, R, One],
+            ShadowMode::Intensity => [R; 4],
+            ShadowMode::Alpha => [Zero, Zero, Zero, R],
         })
     }
 
