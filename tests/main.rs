@@ -12,15 +12,18 @@
 mod harness;
 
 mod bad_input;
+mod bridges;
 mod buffers;
 mod compatibility;
 mod contexts;
 mod egl_api;
+mod fallbacks;
 mod feedback;
 mod framebuffers;
 mod loading;
 mod pipeline;
 mod process;
+mod profiles;
 mod queue;
 mod steady_frames;
 mod textures;

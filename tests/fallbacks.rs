@@ -1,0 +1,1 @@
+//! Each fallback for a missing pipeline feature gives the picture that the native path gives.
