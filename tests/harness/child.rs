@@ -54,7 +54,12 @@ pub struct Outcome {
 impl Child {
     /// A child that runs the current test.
     pub fn new() -> Self {
-        let mut child = Self::of(env::current_exe().unwrap());
+        let executable = env::current_exe().unwrap();
+        // An emulator does not follow its program into a child.
+        let mut child = match env::var_os("TUFF_TEST_RUNNER") {
+            Some(runner) => Self::of(runner).args(&[executable.to_str().unwrap()]),
+            None => Self::of(executable),
+        };
         let test = thread::current().name().expect("the runner names each test's thread").to_owned();
         child.command.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(IS_CHILD, "1");
         child

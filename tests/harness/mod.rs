@@ -46,10 +46,22 @@ pub fn in_compatibility(body: unsafe fn()) {
     on_each_device(|| Child::new().in_apis(&[Api::Compatibility]), body);
 }
 
+pub const PROFILES: [&str; 4] = ["baseline", "adreno6", "mali", "powervr"];
+
+/// The device profile of this run, which children inherit.
+pub fn profile() -> Option<String> {
+    std::env::var("TUFF_DEVICE_PROFILE").ok().filter(|name| !name.is_empty())
+}
+
 /// Runs the body as on a discrete GPU, as with unified memory, and as on a phone that needs the fallbacks.
+/// Under a profile it runs once, as that phone.
 pub fn on_each_device(child: impl Fn() -> Child, body: unsafe fn()) {
     const FALLBACKS: &str = "format_list,byte_indices,list_restart,multi_draw,multi_draw_indirect,depth_clip_control,\
         bresenham_lines,cube_seams,custom_border,native_blits,draw_by_offset,mapped_video_memory,+clear_by_drawing";
+    if profile().is_some() {
+        child().run(body).assert_passed();
+        return;
+    }
     for (layout, disabled) in [("discrete", ""), ("unified", ""), ("unified", FALLBACKS)] {
         child().env("TUFF_MEMORY_LAYOUT", layout).env("TUFF_DISABLE", disabled).run(body).assert_passed();
     }

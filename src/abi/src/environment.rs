@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use tuff_gl::GlslPolicy;
-use tuff_wire::{MemoryLayout, Settings};
+use tuff_wire::{DeviceProfile, MemoryLayout, Settings};
 
 pub struct Environment {
     pub device: Settings,
@@ -23,12 +23,19 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     let credits = |text: &str| text.parse().ok().filter(|credits| (1..=8).contains(credits));
     let megabytes = |text: &str| text.parse::<u32>().ok().filter(|&megabytes| megabytes > 0).map(u64::from);
     let layouts = [("discrete", MemoryLayout::Discrete), ("unified", MemoryLayout::Unified)];
+    let profiles = [
+        ("baseline", DeviceProfile::Baseline),
+        ("adreno6", DeviceProfile::Adreno6),
+        ("mali", DeviceProfile::Mali),
+        ("powervr", DeviceProfile::PowerVr),
+    ];
     let names = |list: String| list.split(',').map(|name| name.trim().to_owned()).collect();
     Environment {
         device: Settings {
             run_ahead: choice("TUFF_RUN_AHEAD", &[("0", false), ("1", true)]).unwrap_or(defaults.run_ahead),
             present_credits: parsed("TUFF_PRESENT_CREDITS", "1 to 8", credits).unwrap_or(defaults.present_credits),
             device: text("TUFF_DEVICE"),
+            profile: choice("TUFF_DEVICE_PROFILE", &profiles),
             memory_budget_mb: parsed("TUFF_MEMORY_MB", "a positive number of megabytes", megabytes),
             memory_layout: choice("TUFF_MEMORY_LAYOUT", &layouts),
             disabled: text("TUFF_DISABLE").map(names).unwrap_or_default(),

@@ -162,27 +162,44 @@ pub fn aspect_flags(aspects: Aspects) -> vk::ImageAspectFlags {
     vk::ImageAspectFlags::from_raw(aspects.bits().into())
 }
 
-pub struct Formats([vk::FormatProperties; Format::COUNT]);
+/// By Vulkan's number for the format.
+pub struct Formats(Vec<vk::FormatProperties>);
 
 impl Formats {
-    pub fn query(instance: &ash::Instance, device: vk::PhysicalDevice, features: Features) -> Self {
-        Self(Format::ALL.map(|format| {
-            let raw = to_vulkan(format);
-            let family = if raw <= vk::Format::BC7_SRGB_BLOCK { Feature::Bc } else { Feature::Etc2 };
-            if format.is_compressed() && !features.has(family) {
-                return vk::FormatProperties::default();
+    pub fn new(offered: &[(vk::Format, vk::FormatProperties)], features: Features) -> Self {
+        use vk::FormatFeatureFlags as Can;
+        let visible = |&(format, mut properties): &(vk::Format, vk::FormatProperties)| {
+            let family = if format <= vk::Format::BC7_SRGB_BLOCK { Feature::Bc } else { Feature::Etc2 };
+            let mut hidden = features.hidden_uses(format);
+            if hidden.contains(Can::COLOR_ATTACHMENT) {
+                hidden |= Can::COLOR_ATTACHMENT_BLEND | Can::BLIT_DST;
             }
-            // SAFETY: the device came from this instance.
-            unsafe { instance.get_physical_device_format_properties(device, raw) }
-        }))
+            let compressed = format >= vk::Format::BC1_RGB_UNORM_BLOCK;
+            if hidden.contains(Can::SAMPLED_IMAGE) || compressed && !features.has(family) {
+                hidden |= !Can::VERTEX_BUFFER;
+            }
+            properties.optimal_tiling_features &= !hidden;
+            properties.buffer_features &= !hidden;
+            properties
+        };
+        Self(offered.iter().map(visible).collect())
+    }
+
+    fn of(&self, format: vk::Format) -> &vk::FormatProperties {
+        &self.0[format.as_raw() as usize]
     }
 
     pub fn image(&self, format: Format) -> vk::FormatFeatureFlags {
-        self.0[format as usize].optimal_tiling_features
+        self.of(to_vulkan(format)).optimal_tiling_features
     }
 
     pub fn buffer(&self, format: Format) -> vk::FormatFeatureFlags {
-        self.0[format as usize].buffer_features
+        self.of(to_vulkan(format)).buffer_features
+    }
+
+    pub fn fetches(&self, format: VertexFormat) -> bool {
+        vertex_to_vulkan(format)
+            .is_some_and(|raw| self.of(raw).buffer_features.contains(vk::FormatFeatureFlags::VERTEX_BUFFER))
     }
 
     /// Every use that an image or a view of `format` may declare.

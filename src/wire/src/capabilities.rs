@@ -10,7 +10,7 @@ use crate::{MemoryLayout, VertexFormat};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Features: u32 {
+    pub struct Features: u64 {
         const GEOMETRY_SHADER = 1;
         const TRANSFORM_FEEDBACK = 1 << 1;
         const INDEX_U8 = 1 << 2;
@@ -31,7 +31,33 @@ bitflags! {
         const PRIMITIVES_GENERATED_QUERY = 1 << 16;
         const VERTEX_STORES = 1 << 17;
         const FRAGMENT_STORES = 1 << 18;
-        const X11_WINDOWS = 1 << 19;
+                const X11_WINDOWS = 1 << 19;
+        const WIDE_LINES = 1 << 20;
+        const LARGE_POINTS = 1 << 21;
+        const BRESENHAM_LINES = 1 << 22;
+        const SMOOTH_LINES = 1 << 23;
+        const DEPTH_CLIP_CONTROL = 1 << 24;
+        const DRAW_PARAMETERS = 1 << 25;
+        const GEOMETRY_POINT_SIZE = 1 << 26;
+        const GATHER_EXTENDED = 1 << 27;
+        const STORAGE_FORMATS = 1 << 28;
+        const STORAGE_WITHOUT_FORMAT = 1 << 29;
+        const DYNAMIC_INDEXING = 1 << 30;
+        const FEEDBACK_KEEPS_PROVOKING = 1 << 31;
+        const SAMPLE_LOCATIONS = 1 << 32;
+        const SAMPLE_SHADING = 1 << 33;
+        const INDEPENDENT_BLEND = 1 << 34;
+        const PRECISE_OCCLUSION = 1 << 35;
+        const CUBE_SEAMS = 1 << 36;
+        const ANISOTROPY = 1 << 37;
+        const CUSTOM_BORDER = 1 << 38;
+        const FULL_INDEX_RANGE = 1 << 39;
+        const ROBUST_BUFFERS = 1 << 40;
+        /// Frames can be shown in an `ANativeWindow`.
+        const ANDROID_WINDOWS = 1 << 41;
+        /// A fault: the simplest fragment shaders read push constants from offset 0.
+        const MISREADS_PUSH_CONSTANTS = 1 << 42;
+
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,6 +139,21 @@ pub struct Capabilities {
     /// By `Format as usize`.
     pub formats: [FormatSupport; Format::COUNT],
     pub vertex_formats: FxHashSet<VertexFormat>,
+}
+
+impl Default for Capabilities {
+    /// A device that can do nothing.
+    fn default() -> Self {
+        Self {
+            device_name: String::new(),
+            identity: Identity::default(),
+            memory_layout: MemoryLayout::Unified,
+            features: Features::empty(),
+            limits: Limits::default(),
+            formats: [FormatSupport::default(); Format::COUNT],
+            vertex_formats: FxHashSet::default(),
+        }
+    }
 }
 
 impl Capabilities {

@@ -37,7 +37,7 @@ pub use link::{Inbox, Link, Message, WaitOutcome};
 pub use memory::{Allocation, BufferOffset, BufferRange, Mapping, Memory, Placement, Storage};
 pub use program::{Binding, BindingKind, ProgramCode, QueryKind, QueryResult, Stage, Stages};
 pub use record::{Record, WaitClass};
-pub use settings::{MemoryLayout, Settings};
+pub use settings::{DeviceProfile, MemoryLayout, Settings};
 pub use state::*;
 pub use stream::Stream;
 pub use vertex::*;

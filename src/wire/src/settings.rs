@@ -8,6 +8,17 @@ pub enum MemoryLayout {
     Unified,
 }
 
+/// A class of phone, whose features and limits are all that may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceProfile {
+    /// Android's 2022 profile, with eight colour attachments and 24-bit depth with stencil.
+    Baseline,
+    Adreno6,
+    /// Mali-G57 to G78.
+    Mali,
+    PowerVr,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
     /// Off, a client waits until each draw is applied.
@@ -16,6 +27,7 @@ pub struct Settings {
     pub present_credits: u32,
     /// An index, or part of a name.
     pub device: Option<String>,
+    pub profile: Option<DeviceProfile>,
     pub memory_budget_mb: Option<u64>,
     /// `None` follows the device.
     pub memory_layout: Option<MemoryLayout>,
@@ -31,6 +43,7 @@ impl Default for Settings {
             run_ahead: true,
             present_credits: 2,
             device: None,
+            profile: None,
             memory_budget_mb: None,
             memory_layout: None,
             disabled: Vec::new(),

@@ -4,7 +4,7 @@ use tuff_glsl::{Limits, StageLimits};
 use tuff_pixel::Format;
 use tuff_wire::{Capabilities, Features, MAX_CAPTURE_BUFFERS, MAX_COLOR_ATTACHMENTS, MAX_VERTEX_ATTRIBUTES};
 
-use crate::{Context, buffer::MAP_ALIGNMENT, edge::Value, gl, texture::InternalFormat};
+use crate::{Api, Context, buffer::MAP_ALIGNMENT, edge::Value, gl, texture::InternalFormat};
 
 /// The stages that one draw can have.
 const GRAPHICS_STAGES: u32 = 3;
@@ -29,7 +29,8 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
     let sample_counts = [Format::Rgba8Unorm, Format::D16Unorm].map(|format| capabilities.format(format).sample_counts);
     Limits {
         vertex: stage(4 * MAX_VERTEX_ATTRIBUTES as u32, device.vertex_output_components),
-        geometry: stage(device.geometry_input_components, device.geometry_output_components),
+        // Without geometry shaders a device reports zeros, but GL has its minimums still.
+        geometry: stage(device.geometry_input_components.max(64), device.geometry_output_components.max(64)),
         fragment: stage(device.fragment_input_components, 4 * MAX_COLOR_ATTACHMENTS as u32),
         compute: any,
         vertex_attribs: MAX_VERTEX_ATTRIBUTES as u32,
@@ -37,15 +38,16 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
         varying_components: (device.vertex_output_components - 4).min(device.fragment_input_components).min(124),
         draw_buffers: device.color_attachments.min(MAX_COLOR_ATTACHMENTS as u32),
         dual_source_draw_buffers: capabilities.has(Features::DUAL_SOURCE_BLEND).into(),
-        clip_distances: device.clip_distances.min(8),
+        // A device has at least eight, or none, and then they are varyings.
+        clip_distances: 8,
         combined_textures: GRAPHICS_STAGES * any.textures,
         combined_uniform_blocks: GRAPHICS_STAGES * any.uniform_blocks,
         uniform_block_size: block_size,
         samples: 1 << ((sample_counts[0] & sample_counts[1] & 0xf) | 1).ilog2(),
         min_texel_offset: device.texel_offset[0],
         max_texel_offset: device.texel_offset[1],
-        geometry_output_vertices: device.geometry_output_vertices,
-        geometry_total_output_components: device.geometry_total_output_components,
+        geometry_output_vertices: device.geometry_output_vertices.max(256),
+        geometry_total_output_components: device.geometry_total_output_components.max(1024),
         feedback_buffers: MAX_CAPTURE_BUFFERS as u32,
         work_group_count: device.compute_group_count,
         work_group_size: device.compute_group_size,
@@ -130,8 +132,10 @@ impl Context {
             gl::MAX_TRANSFORM_FEEDBACK_SEPARATE_ATTRIBS | gl::MAX_TRANSFORM_FEEDBACK_BUFFERS => shader.feedback_buffers,
             gl::MAX_TRANSFORM_FEEDBACK_SEPARATE_COMPONENTS => shader.feedback_separate_components,
             gl::MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS => shader.feedback_interleaved_components,
-            gl::MAX_SERVER_WAIT_TIMEOUT | gl::NUM_SHADER_BINARY_FORMATS | gl::NUM_PROGRAM_BINARY_FORMATS => 0,
-            gl::SHADER_COMPILER | gl::QUADS_FOLLOW_PROVOKING_VERTEX_CONVENTION => 1,
+            gl::MAX_SERVER_WAIT_TIMEOUT => return Some(i64::MAX.into()),
+            gl::NUM_SHADER_BINARY_FORMATS | gl::NUM_PROGRAM_BINARY_FORMATS => 0,
+            gl::SHADER_COMPILER => 1,
+            gl::QUADS_FOLLOW_PROVOKING_VERTEX_CONVENTION if self.api() == Api::Compatibility => 1,
             gl::LAYER_PROVOKING_VERTEX => gl::UNDEFINED_VERTEX,
             gl::NUM_COMPRESSED_TEXTURE_FORMATS => self.general_compressed_formats().count() as u32,
             gl::COMPRESSED_TEXTURE_FORMATS => return Some(self.general_compressed_formats().collect()),

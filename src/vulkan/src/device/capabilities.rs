@@ -10,9 +10,9 @@ use tuff_wire::{
 };
 
 use super::{Device, Feature};
-use crate::format::{to_vulkan, vertex_to_vulkan};
+use crate::format::to_vulkan;
 
-const OFFERS: [(Feature, Offered); 17] = [
+const OFFERS: &[(Feature, Offered)] = &[
     (Feature::GeometryShader, Offered::GEOMETRY_SHADER),
     (Feature::ByteIndices, Offered::INDEX_U8),
     (Feature::ListRestart, Offered::LIST_RESTART),
@@ -30,17 +30,41 @@ const OFFERS: [(Feature, Offered); 17] = [
     (Feature::PrimitivesGenerated, Offered::PRIMITIVES_GENERATED_QUERY),
     (Feature::VertexStores, Offered::VERTEX_STORES),
     (Feature::FragmentStores, Offered::FRAGMENT_STORES),
+    (Feature::Timestamps, Offered::TIMESTAMPS),
+    (Feature::WideLines, Offered::WIDE_LINES),
+    (Feature::LargePoints, Offered::LARGE_POINTS),
+    (Feature::BresenhamLines, Offered::BRESENHAM_LINES),
+    (Feature::SmoothLines, Offered::SMOOTH_LINES),
+    (Feature::DepthClipControl, Offered::DEPTH_CLIP_CONTROL),
+    (Feature::DrawParameters, Offered::DRAW_PARAMETERS),
+    (Feature::GeometryPointSize, Offered::GEOMETRY_POINT_SIZE),
+    (Feature::GatherExtended, Offered::GATHER_EXTENDED),
+    (Feature::StorageFormats, Offered::STORAGE_FORMATS),
+    (Feature::StorageWithoutFormat, Offered::STORAGE_WITHOUT_FORMAT),
+    (Feature::DynamicIndexing, Offered::DYNAMIC_INDEXING),
+    (Feature::FeedbackKeepsProvoking, Offered::FEEDBACK_KEEPS_PROVOKING),
+    (Feature::SampleLocations, Offered::SAMPLE_LOCATIONS),
+    (Feature::SampleShading, Offered::SAMPLE_SHADING),
+    (Feature::IndependentBlend, Offered::INDEPENDENT_BLEND),
+    (Feature::PreciseOcclusion, Offered::PRECISE_OCCLUSION),
+    (Feature::CubeSeams, Offered::CUBE_SEAMS),
+    (Feature::Anisotropy, Offered::ANISOTROPY),
+    (Feature::CustomBorder, Offered::CUSTOM_BORDER),
+    (Feature::FullIndexRange, Offered::FULL_INDEX_RANGE),
+    (Feature::RobustBuffers, Offered::ROBUST_BUFFERS),
+    (Feature::GuardLinearRasteriser, Offered::MISREADS_PUSH_CONSTANTS),
 ];
 
 impl Device {
     pub fn capabilities(&self) -> Capabilities {
-        let mut features: Offered = OFFERS.into_iter().filter(|&(row, _)| self.has(row)).map(|(_, bit)| bit).collect();
+        let mut features: Offered = OFFERS.iter().filter(|(row, _)| self.has(*row)).map(|&(_, bit)| bit).collect();
         let extension = self.probe.limits;
         let captures = extension.feedback_queries && extension.feedback_buffers as usize >= MAX_CAPTURE_BUFFERS;
         features.set(Offered::TRANSFORM_FEEDBACK, self.has(Feature::TransformFeedback) && captures);
-        features.set(Offered::TIMESTAMPS, self.adapter.family.timestamp_bits > 0);
-        let windows = self.has(Feature::Swapchain) && self.instance.has(ash::khr::xcb_surface::NAME);
-        features.set(Offered::X11_WINDOWS, windows);
+
+        let windows = |surface| self.has(Feature::Swapchain) && self.instance.has(surface);
+        features.set(Offered::X11_WINDOWS, windows(ash::khr::xcb_surface::NAME));
+        features.set(Offered::ANDROID_WINDOWS, windows(ash::khr::android_surface::NAME));
         Capabilities {
             device_name: self.probe.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
             identity: self.identity(),
@@ -52,7 +76,7 @@ impl Device {
             features,
             limits: self.client_limits(),
             formats: Format::ALL.map(|format| self.format_support(format)),
-            vertex_formats: every_vertex_format().filter(|&format| self.fetches(format)).collect(),
+            vertex_formats: every_vertex_format().filter(|&format| self.formats.fetches(format)).collect(),
         }
     }
 
@@ -95,19 +119,12 @@ impl Device {
         };
         let limits = self.limits();
         let attachable = match format.has(Aspect::Color) {
+            true if format.info().numeric.is_integer() => limits.sampled_image_integer_sample_counts,
             true => limits.framebuffer_color_sample_counts,
             false => limits.framebuffer_depth_sample_counts & limits.framebuffer_stencil_sample_counts,
         };
         // A sample mask on the wire has 16 bits.
         properties.map_or(1, |properties| (properties.sample_counts & attachable).as_raw() as u8 & 0x1f | 1)
-    }
-
-    fn fetches(&self, format: VertexFormat) -> bool {
-        vertex_to_vulkan(format).is_some_and(|raw| {
-            // SAFETY: the device came from this instance.
-            let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.adapter.raw, raw) };
-            properties.buffer_features.contains(vk::FormatFeatureFlags::VERTEX_BUFFER)
-        })
     }
 
     fn client_limits(&self) -> Limits {
@@ -131,7 +148,7 @@ impl Device {
             geometry_output_components: limits.max_geometry_output_components,
             geometry_output_vertices: limits.max_geometry_output_vertices,
             geometry_total_output_components: limits.max_geometry_total_output_components,
-            clip_distances: limits.max_clip_distances,
+            clip_distances: if self.has(Feature::ClipDistance) { limits.max_clip_distances } else { 0 },
             stage_textures: limits
                 .max_per_stage_descriptor_samplers
                 .min(limits.max_per_stage_descriptor_sampled_images),

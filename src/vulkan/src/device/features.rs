@@ -1,11 +1,10 @@
 //! The one table of optional capabilities, fast paths and driver workarounds.
 //!
-//! Decided once, before the device is created, and read-only afterwards. A row that is off is not
-//! enabled on the device either, so the validation layer catches any use of it. The settings
-//! force rows: `name` turns one off, and `+name` turns on a choice or a workaround.
+//! Plain data, which `decide.rs` judges once. `profile.rs` says which rows each class of phone has.
 
 use std::ffi::CStr;
 
+use ash::vk::{Format as F, FormatFeatureFlags as Can};
 use ash::{ext, khr, vk};
 
 use super::probe::{Probe, Switches};
@@ -13,19 +12,23 @@ use super::probe::{Probe, Switches};
 type Switch = fn(&mut Switches) -> &mut vk::Bool32;
 
 /// How a row learns whether it applies.
-enum Source {
+pub enum Source {
     /// The device must offer the extension, if any, and every switch.
     Offered(Option<&'static CStr>, &'static [Switch]),
+    /// The device must offer these uses of every format that passes. Hiding the row takes them from those formats.
+    Formats(fn(F) -> bool, Can),
+    /// A capability that needs no enabling.
+    Found(fn(&Probe) -> bool),
     /// Tuff's own choice, which works either way on any device.
     Chosen(fn(&Probe) -> bool),
 }
 
-struct Row {
-    feature: Feature,
-    name: &'static str,
-    source: Source,
+pub struct Row {
+    pub feature: Feature,
+    pub name: &'static str,
+    pub source: Source,
     /// For a capability, what happens without it. For a choice, why it is made.
-    reason: &'static str,
+    pub reason: &'static str,
 }
 
 macro_rules! offered {
@@ -35,6 +38,10 @@ macro_rules! offered {
     };
 }
 
+macro_rules! formats {
+    ($uses:expr; $($format:ident)+) => { Source::Formats(|format| matches!(format, $(F::$format)|+), $uses) };
+}
+
 macro_rules! table {
     ($($feature:ident $name:literal = $source:expr, $reason:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +49,7 @@ macro_rules! table {
             $(#[doc = $reason] $feature,)*
         }
 
-        const TABLE: &[Row] = &[$(Row { feature: Feature::$feature, name: $name, source: $source, reason: $reason },)*];
+        pub const TABLE: &[Row] = &[$(Row { feature: Feature::$feature, name: $name, source: $source, reason: $reason },)*];
     };
 }
 
@@ -68,7 +75,8 @@ table! {
     GeometryPointSize "geometry_point_size" = offered!(core.shader_tessellation_and_geometry_point_size),
         "only vertex shaders set the point size";
     ClipDistance "clip_distance" = offered!(core.shader_clip_distance), "clip distances become varyings";
-    VertexStores "vertex_stores" = offered!(core.vertex_pipeline_stores_and_atomics), "vertex stages cannot store";
+    VertexStores "vertex_stores" = offered!(core.vertex_pipeline_stores_and_atomics),
+        "a program that stores from a vertex stage fails to link";
     FragmentStores "fragment_stores" = offered!(core.fragment_stores_and_atomics), "fragment shaders cannot store";
     GatherExtended "gather_extended" = offered!(core.shader_image_gather_extended), "gather offsets are constants";
     StorageFormats "storage_formats" = offered!(core.shader_storage_image_extended_formats),
@@ -82,7 +90,7 @@ table! {
         core.shader_storage_image_array_dynamic_indexing
     ), "arrays of samplers and blocks take constant indices";
     TransformFeedback "transform_feedback" = offered!(ext::transform_feedback::NAME; feedback.transform_feedback),
-        "vertices are not captured by the device";
+        "vertices are captured by stores, from a vertex shader or in compute";
     PrimitivesGenerated "primitives_generated" = offered!(
         ext::primitives_generated_query::NAME;
         generated.primitives_generated_query,
@@ -90,16 +98,17 @@ table! {
     ), "generated primitives are counted from the draws";
 
     ProvokingLast "provoking_last" = offered!(ext::provoking_vertex::NAME; provoking.provoking_vertex_last),
-        "flat values come from the first vertex unless indices are rotated";
+        "indices are rotated for programs with flat varyings";
     FeedbackKeepsProvoking "feedback_keeps_provoking" =
         offered!(ext::provoking_vertex::NAME; provoking.transform_feedback_preserves_provoking_vertex),
         "captured triangles may be rotated";
     DepthClipControl "depth_clip_control" = offered!(ext::depth_clip_control::NAME; clip_control.depth_clip_control),
         "shaders remap clip-space depth";
-    DepthClamp "depth_clamp" = offered!(core.depth_clamp), "depth is not clamped by the rasteriser";
+    DepthClamp "depth_clamp" = offered!(core.depth_clamp), "fragment shaders clamp depth";
     DepthBiasClamp "depth_bias_clamp" = offered!(core.depth_bias_clamp), "polygon offset has no clamp";
-    PolygonModes "polygon_modes" = offered!(core.fill_mode_non_solid), "the rasteriser only fills polygons";
-    WideLines "wide_lines" = offered!(core.wide_lines), "the rasteriser's lines are one pixel wide";
+    PolygonModes "polygon_modes" = offered!(core.fill_mode_non_solid),
+        "a generated vertex shader makes the outlines and corners of triangles";
+    WideLines "wide_lines" = offered!(core.wide_lines), "a generated vertex shader makes quads of wide lines";
     LargePoints "large_points" = offered!(core.large_points), "the rasteriser's points are one pixel wide";
     BresenhamLines "bresenham_lines" = offered!(ext::line_rasterization::NAME; lines.bresenham_lines),
         "lines may be drawn as rectangles";
@@ -109,8 +118,8 @@ table! {
     SampleShading "sample_shading" = offered!(core.sample_rate_shading), "shaders run once a pixel";
     AlphaToOne "alpha_to_one" = offered!(core.alpha_to_one), "alpha is not forced to one";
     IndependentBlend "independent_blend" = offered!(core.independent_blend), "all attachments blend alike";
-    DualSourceBlend "dual_source_blend" = offered!(core.dual_src_blend), "the blender has one source";
-    LogicOp "logic_op" = offered!(core.logic_op), "the blender has no logic ops";
+    DualSourceBlend "dual_source_blend" = offered!(core.dual_src_blend), "shaders blend from the second source";
+    LogicOp "logic_op" = offered!(core.logic_op), "logic ops are blends, or shaders that read the framebuffer";
     PreciseOcclusion "precise_occlusion" = offered!(core.occlusion_query_precise), "occlusion counts are only 0 or not";
 
     CubeArrays "cube_arrays" = offered!(core.image_cube_array), "there are no cube map arrays";
@@ -124,6 +133,64 @@ table! {
     Bc "bc" = offered!(core.texture_compression_bc), "S3TC, RGTC and BPTC are decoded on upload";
     Etc2 "etc2" = offered!(core.texture_compression_etc2), "ETC2 and EAC are decoded on upload";
 
+        Depth24Stencil8 "depth24_stencil8" = formats!(Can::SAMPLED_IMAGE; D24_UNORM_S8_UINT),
+        "depth with stencil is stored as 32-bit floats";
+    Depth32Stencil8 "depth32_stencil8" = formats!(Can::SAMPLED_IMAGE; D32_SFLOAT_S8_UINT),
+        "depth with stencil is stored in 24 bits";
+    Depth24 "depth24" = formats!(Can::SAMPLED_IMAGE; X8_D24_UNORM_PACK32), "24-bit depth is stored in a larger format";
+    Stencil8 "stencil8" = formats!(Can::SAMPLED_IMAGE; S8_UINT), "stencil is stored beside unused depth";
+    DepthBlits "depth_blits" = formats!(
+        Can::BLIT_DST; D16_UNORM X8_D24_UNORM_PACK32 D32_SFLOAT S8_UINT D24_UNORM_S8_UINT D32_SFLOAT_S8_UINT
+    ), "depth and stencil are blitted by copying or drawing";
+    DepthFiltering "depth_filtering" = formats!(
+        Can::SAMPLED_IMAGE_FILTER_LINEAR; D16_UNORM X8_D24_UNORM_PACK32 D32_SFLOAT D24_UNORM_S8_UINT D32_SFLOAT_S8_UINT
+    ), "depth is filtered only when it is compared";
+    Float32Filtering "float32_filtering" =
+        formats!(Can::SAMPLED_IMAGE_FILTER_LINEAR; R32_SFLOAT R32G32_SFLOAT R32G32B32A32_SFLOAT),
+        "32-bit floats are sampled from the nearest texel";
+    Float32Blending "float32_blending" =
+        formats!(Can::COLOR_ATTACHMENT_BLEND; R32_SFLOAT R32G32_SFLOAT R32G32B32A32_SFLOAT),
+        "32-bit floats are not blended";
+    Norm16 "norm16" = formats!(
+        Can::SAMPLED_IMAGE; R16_UNORM R16G16_UNORM R16G16B16A16_UNORM R16_SNORM R16G16_SNORM R16G16B16A16_SNORM
+    ), "16-bit fixed point is stored as floats";
+    Norm16Filtering "norm16_filtering" =
+        formats!(Can::SAMPLED_IMAGE_FILTER_LINEAR; R16G16_UNORM R16G16B16A16_UNORM R16G16_SNORM R16G16B16A16_SNORM),
+        "16-bit fixed point is stored as floats, where those are filtered";
+    SnormTargets "snorm_targets" = formats!(Can::COLOR_ATTACHMENT; R8_SNORM R8G8_SNORM R8G8B8A8_SNORM),
+        "signed 8-bit fixed point cannot be drawn to";
+    PackedFloatTargets "packed_float_targets" = formats!(Can::COLOR_ATTACHMENT; B10G11R11_UFLOAT_PACK32),
+        "11-bit floats are stored in 16 bits";
+    Rgb32TexelBuffers "rgb32_texel_buffers" =
+        formats!(Can::UNIFORM_TEXEL_BUFFER; R32G32B32_UINT R32G32B32_SINT R32G32B32_SFLOAT),
+        "buffer textures cannot have three components";
+    ScaledVertices "scaled_vertices" = formats!(
+        Can::VERTEX_BUFFER;
+        R8_USCALED R8G8_USCALED R8G8B8_USCALED R8G8B8A8_USCALED R8_SSCALED R8G8_SSCALED R8G8B8_SSCALED R8G8B8A8_SSCALED
+        R16_USCALED R16G16_USCALED R16G16B16_USCALED R16G16B16A16_USCALED
+        R16_SSCALED R16G16_SSCALED R16G16B16_SSCALED R16G16B16A16_SSCALED
+        A2B10G10R10_USCALED_PACK32 A2B10G10R10_SSCALED_PACK32
+    ), "integer attributes that are read as floats are converted";
+    NarrowTripleVertices "narrow_triple_vertices" = formats!(
+        Can::VERTEX_BUFFER;
+        R8G8B8_UNORM R8G8B8_SNORM R8G8B8_UINT R8G8B8_SINT
+        R16G16B16_UNORM R16G16B16_SNORM R16G16B16_UINT R16G16B16_SINT R16G16B16_SFLOAT
+    ), "attributes of three 8-bit or 16-bit components are converted";
+    SignedPackedVertices "signed_packed_vertices" =
+        formats!(Can::VERTEX_BUFFER; A2B10G10R10_SNORM_PACK32 A2B10G10R10_SSCALED_PACK32 A2B10G10R10_SINT_PACK32),
+        "signed 10-bit attributes are converted";
+    RareVertices "rare_vertices" = formats!(
+        Can::VERTEX_BUFFER;
+        B8G8R8A8_SNORM B8G8R8A8_USCALED B8G8R8A8_SSCALED B8G8R8A8_UINT B8G8R8A8_SINT B10G11R11_UFLOAT_PACK32
+        A2R10G10B10_UNORM_PACK32 A2R10G10B10_SNORM_PACK32 A2R10G10B10_USCALED_PACK32 A2R10G10B10_SSCALED_PACK32
+        A2R10G10B10_UINT_PACK32 A2R10G10B10_SINT_PACK32 A2B10G10R10_UINT_PACK32
+    ), "11-bit float attributes, and most in BGRA order, are converted";
+
+    Timestamps "timestamps" = Source::Found(|probe| probe.timestamp_bits > 0), "there are no timer queries";
+    CachedCoherentMemory "cached_coherent_memory" = Source::Found(|probe| {
+        let wanted = vk::MemoryPropertyFlags::HOST_CACHED | vk::MemoryPropertyFlags::HOST_COHERENT;
+        probe.memory.memory_types_as_slice().iter().any(|kind| kind.property_flags.contains(wanted))
+    }), "what the host reads back is invalidated first";
     UnifiedMemory "unified_memory" =
         Source::Chosen(|probe| probe.properties.device_type != vk::PhysicalDeviceType::DISCRETE_GPU),
         "the GPU shares the host's memory, so buffers are written in place with no staging copy";
@@ -133,6 +200,9 @@ table! {
         "a blit that the transfer path can express needs no pass";
     DrawByOffset "draw_by_offset" = Source::Chosen(|_| true),
         "vertices in the block that is already bound are reached by the base vertex, which saves a bind";
+        GuardLinearRasteriser "guard_linear_rasteriser" =
+        Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
+        "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
     ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| {
         let fixed = 512 << 22 | 762 << 12 | 12;
         probe.driver == vk::DriverId::QUALCOMM_PROPRIETARY && probe.properties.driver_version < fixed
@@ -140,128 +210,8 @@ table! {
 }
 
 /// Rows whose extension depends on another row's.
-const DEPENDENCIES: [(Feature, Feature); 3] = [
+pub const DEPENDENCIES: [(Feature, Feature); 3] = [
     (Feature::PrimitivesGenerated, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::ProvokingLast),
 ];
-
-/// The rows that are on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Features(u128);
-
-impl Features {
-    /// Judges every row. In `forced`, the last mention of a row wins.
-    pub fn decide(probe: &Probe, forced: &[impl AsRef<str>]) -> Self {
-        let mut features = Self::default();
-        for row in TABLE {
-            features.set(row.feature, row.applies(probe));
-        }
-        for word in forced.iter().map(AsRef::as_ref) {
-            let on = word.starts_with('+');
-            match TABLE.iter().find(|row| row.name == word.trim_start_matches('+')) {
-                Some(row) if !on || matches!(row.source, Source::Chosen(_)) || row.applies(probe) => {
-                    features.set(row.feature, on);
-                }
-                Some(row) => tracing::warn!("{} cannot be turned on: the device lacks it", row.name),
-                None => {
-                    let names: Vec<_> = TABLE.iter().map(|row| row.name).collect();
-                    tracing::warn!("no capability is named {word}; there are {}", names.join(", "));
-                }
-            }
-        }
-        for (feature, needed) in DEPENDENCIES {
-            features.set(feature, features.has(feature) && features.has(needed));
-        }
-        features.set(Feature::Swapchain, features.has(Feature::Swapchain) && probe.surfaces);
-        features
-    }
-
-    #[inline]
-    pub fn has(self, feature: Feature) -> bool {
-        self.0 & 1 << feature as u32 != 0
-    }
-
-    fn set(&mut self, feature: Feature, on: bool) {
-        self.0 = self.0 & !(1 << feature as u32) | u128::from(on) << feature as u32;
-    }
-
-    /// The extensions and switches to create the device with.
-    pub fn enable(self) -> (Vec<&'static CStr>, Switches) {
-        let (mut extensions, mut all) = (Vec::new(), Switches::default());
-        for row in TABLE.iter().filter(|row| self.has(row.feature)) {
-            if let Source::Offered(extension, switches) = row.source {
-                extensions.extend(extension.filter(|name| !extensions.contains(name)));
-                switches.iter().for_each(|switch| *switch(&mut all) = vk::TRUE);
-            }
-        }
-        (extensions, all)
-    }
-
-    /// Says once which fallbacks and choices were taken, and why.
-    pub fn log(self) {
-        for row in TABLE {
-            match (&row.source, self.has(row.feature)) {
-                (Source::Offered(..), false) => tracing::info!("without {}: {}", row.name, row.reason),
-                (Source::Chosen(_), true) => tracing::info!("with {}: {}", row.name, row.reason),
-                _ => {}
-            }
-        }
-    }
-}
-
-impl Row {
-    fn applies(&self, probe: &Probe) -> bool {
-        match self.source {
-            Source::Offered(extension, switches) => {
-                let mut offered = probe.switches;
-                extension.is_none_or(|name| probe.has(name)) && switches.iter().all(|switch| *switch(&mut offered) != 0)
-            }
-            Source::Chosen(choose) => choose(probe),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const NOTHING: &[&str] = &[];
-
-    fn probe() -> Probe {
-        let mut probe = Probe::default();
-        probe.properties.device_type = vk::PhysicalDeviceType::DISCRETE_GPU;
-        probe.switches.core.logic_op = vk::TRUE;
-        probe.switches.feedback.transform_feedback = vk::TRUE;
-        probe.switches.generated.primitives_generated_query = vk::TRUE;
-        probe.switches.generated.primitives_generated_query_with_rasterizer_discard = vk::TRUE;
-        probe.extensions = vec![ext::transform_feedback::NAME.into(), ext::primitives_generated_query::NAME.into()];
-        probe
-    }
-
-    #[test]
-    fn a_hidden_capability_is_not_enabled_on_the_device() {
-        let (extensions, switches) = Features::decide(&probe(), NOTHING).enable();
-        assert_eq!((extensions.len(), switches.core.logic_op), (2, vk::TRUE));
-        let (extensions, switches) = Features::decide(&probe(), &["logic_op", "transform_feedback"]).enable();
-        assert_eq!((extensions.len(), switches.core.logic_op), (0, vk::FALSE));
-    }
-
-    #[test]
-    fn only_choices_can_be_forced_on() {
-        assert!(!Features::decide(&probe(), NOTHING).has(Feature::UnifiedMemory));
-        let forced = Features::decide(&probe(), &["+unified_memory", "+wide_lines", "+nonsense"]);
-        assert!(forced.has(Feature::UnifiedMemory));
-        assert!(!forced.has(Feature::WideLines));
-    }
-
-    #[test]
-    fn a_workaround_is_keyed_on_driver_and_version() {
-        let adreno = |minor: u32| {
-            let mut probe = Probe { driver: vk::DriverId::QUALCOMM_PROPRIETARY, ..Probe::default() };
-            probe.properties.driver_version = 512 << 22 | minor << 12;
-            Features::decide(&probe, NOTHING).has(Feature::ClearByDrawing)
-        };
-        assert!(adreno(700) && !adreno(800));
-    }
-}

@@ -4,10 +4,12 @@
 //! object made from it holds a reference, so the device is destroyed last.
 
 mod capabilities;
+mod decide;
 mod features;
 mod instance;
 mod owned;
 mod probe;
+mod profile;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -15,7 +17,8 @@ use std::sync::Arc;
 use ash::{ext, khr, vk};
 use tuff_wire::{Counters, MemoryLayout, Settings};
 
-pub use features::{Feature, Features};
+pub use decide::Features;
+pub use features::Feature;
 use instance::{Adapter, Instance};
 pub use owned::{Owned, Uid};
 use probe::Probe;
@@ -48,13 +51,17 @@ impl Device {
     pub fn open(settings: &Settings) -> Result<Arc<Self>> {
         let instance = Instance::load()?;
         let adapter = instance.choose(settings.device.as_deref())?;
-        let probe = Probe::new(&instance, adapter)?;
+        let mut probe = Probe::new(&instance, adapter)?;
+        if let Some(profile) = settings.profile {
+            tracing::info!("using only what the {profile:?} profile has");
+            profile::restrict(&mut probe, profile);
+        }
         let mut forced: Vec<_> = settings.disabled.iter().map(String::as_str).collect();
         forced.extend(settings.memory_layout.map(|layout| match layout {
             MemoryLayout::Discrete => "unified_memory",
             MemoryLayout::Unified => "+unified_memory",
         }));
-        let features = Features::decide(&probe, &forced);
+        let features = Features::decide(&probe, settings.profile, &forced);
         features.log();
 
         let (extensions, mut switches) = features.enable();
@@ -77,7 +84,7 @@ impl Device {
             swapchain: khr::swapchain::Device::new(&instance.raw, &raw),
             feedback: ext::transform_feedback::Device::new(&instance.raw, &raw).fp().clone(),
             multi_draw: ext::multi_draw::Device::new(&instance.raw, &raw).fp().clone(),
-            formats: Formats::query(&instance.raw, adapter.raw, features),
+            formats: Formats::new(&probe.formats, features),
             counters: Arc::default(),
             raw,
             adapter,

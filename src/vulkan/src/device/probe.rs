@@ -70,6 +70,9 @@ pub struct Probe {
     pub extensions: Vec<CString>,
     pub switches: Switches,
     pub limits: ExtensionLimits,
+    /// Every format of Vulkan 1.0 that Tuff may use, in order from the first.
+    pub formats: Vec<(vk::Format, vk::FormatProperties)>,
+    pub timestamp_bits: u32,
     /// Whether the instance can make window surfaces.
     pub surfaces: bool,
 }
@@ -128,7 +131,20 @@ impl Probe {
             feedback_queries: feedback.transform_feedback_queries != 0,
         };
         let surfaces = instance.has(khr::surface::NAME);
-        Ok(Self { properties, driver: driver.driver_id, memory, extensions, switches, limits, surfaces })
+        let formats = (0..=vk::Format::EAC_R11G11_SNORM_BLOCK.as_raw()).map(vk::Format::from_raw);
+        // SAFETY: the device came from this instance.
+        let formats = formats.map(|raw| (raw, unsafe { vulkan.get_physical_device_format_properties(device, raw) }));
+        Ok(Self {
+            properties,
+            driver: driver.driver_id,
+            memory,
+            extensions,
+            switches,
+            limits,
+            formats: formats.collect(),
+            timestamp_bits: adapter.family.timestamp_bits,
+            surfaces,
+        })
     }
 
     pub fn has(&self, extension: &CStr) -> bool {

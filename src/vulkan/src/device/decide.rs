@@ -1,0 +1,179 @@
+//! Judges the table of features against a device, a profile and the user's wishes.
+//!
+//! Decided once, before the device is created, and read-only afterwards. A row that is off is not
+//! enabled on the device either, so the validation layer catches any use of it. The settings
+//! force rows: `name` turns one off, and `+name` turns on a choice or a workaround.
+
+use std::ffi::CStr;
+
+use ash::vk;
+use tuff_wire::DeviceProfile;
+
+use super::features::{DEPENDENCIES, Feature, Row, Source, TABLE};
+use super::probe::{Probe, Switches};
+use super::profile;
+
+/// Sets of rows, as bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features {
+    on: u128,
+    /// Off by request, whatever the device has.
+    hidden: u128,
+}
+
+impl Features {
+    /// Judges every row. In `forced`, the last mention of a row wins.
+    pub fn decide(probe: &Probe, profile: Option<DeviceProfile>, forced: &[impl AsRef<str>]) -> Self {
+        let mut features = Self::default();
+        for row in TABLE {
+            features.set(row.feature, row.applies(probe));
+            match (profile.map(|profile| profile::has(profile, row.feature)), row.is_chosen()) {
+                (Some(true), true) => features.force(row.feature, true),
+                (Some(false), false) => features.force(row.feature, false),
+                _ => {}
+            }
+        }
+        for word in forced.iter().map(AsRef::as_ref) {
+            let on = word.starts_with('+');
+            match TABLE.iter().find(|row| row.name == word.trim_start_matches('+')) {
+                Some(row) if !on || row.is_chosen() || row.applies(probe) => features.force(row.feature, on),
+                Some(row) => tracing::warn!("{} cannot be turned on: the device lacks it", row.name),
+                None => {
+                    let names: Vec<_> = TABLE.iter().map(|row| row.name).collect();
+                    tracing::warn!("no capability is named {word}; there are {}", names.join(", "));
+                }
+            }
+        }
+        for (feature, needed) in DEPENDENCIES {
+            features.set(feature, features.has(feature) && features.has(needed));
+        }
+        features.set(Feature::Swapchain, features.has(Feature::Swapchain) && probe.surfaces);
+        features
+    }
+
+    #[inline]
+    pub fn has(self, feature: Feature) -> bool {
+        self.on & bit(feature) != 0
+    }
+
+    fn set(&mut self, feature: Feature, on: bool) {
+        self.on = if on { self.on | bit(feature) } else { self.on & !bit(feature) };
+    }
+
+    fn force(&mut self, feature: Feature, on: bool) {
+        self.set(feature, on);
+        self.hidden = if on { self.hidden & !bit(feature) } else { self.hidden | bit(feature) };
+    }
+
+    /// The uses of `format` that hidden rows take away.
+    pub fn hidden_uses(self, format: vk::Format) -> vk::FormatFeatureFlags {
+        let hidden = TABLE.iter().filter(|row| self.hidden & bit(row.feature) != 0);
+        hidden.fold(Default::default(), |all, row| match row.source {
+            Source::Formats(includes, uses) if includes(format) => all | uses,
+            _ => all,
+        })
+    }
+
+    /// The extensions and switches to create the device with.
+    pub fn enable(self) -> (Vec<&'static CStr>, Switches) {
+        let (mut extensions, mut all) = (Vec::new(), Switches::default());
+        for row in TABLE.iter().filter(|row| self.has(row.feature)) {
+            if let Source::Offered(extension, switches) = row.source {
+                extensions.extend(extension.filter(|name| !extensions.contains(name)));
+                switches.iter().for_each(|switch| *switch(&mut all) = vk::TRUE);
+            }
+        }
+        (extensions, all)
+    }
+
+    /// Says once which fallbacks and choices were taken, and why.
+    pub fn log(self) {
+        for row in TABLE {
+            match (row.is_chosen(), self.has(row.feature)) {
+                (false, false) => tracing::info!("without {}: {}", row.name, row.reason),
+                (true, true) => tracing::info!("with {}: {}", row.name, row.reason),
+                _ => {}
+            }
+        }
+    }
+}
+
+const fn bit(feature: Feature) -> u128 {
+    1 << feature as u32
+}
+
+impl Row {
+    fn is_chosen(&self) -> bool {
+        matches!(self.source, Source::Chosen(_))
+    }
+
+    fn applies(&self, probe: &Probe) -> bool {
+        match self.source {
+            Source::Offered(extension, switches) => {
+                let mut offered = probe.switches;
+                extension.is_none_or(|name| probe.has(name)) && switches.iter().all(|switch| *switch(&mut offered) != 0)
+            }
+            Source::Formats(includes, uses) => {
+                let mut group = probe.formats.iter().filter(|(format, _)| includes(*format));
+                group.all(|(_, offered)| (offered.optimal_tiling_features | offered.buffer_features).contains(uses))
+            }
+            Source::Found(judge) | Source::Chosen(judge) => judge(probe),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ash::ext;
+
+    use super::*;
+
+    const NOTHING: &[&str] = &[];
+
+    fn probe() -> Probe {
+        let mut probe = Probe::default();
+        probe.properties.device_type = vk::PhysicalDeviceType::DISCRETE_GPU;
+        probe.switches.core.logic_op = vk::TRUE;
+        probe.switches.feedback.transform_feedback = vk::TRUE;
+        probe.switches.generated.primitives_generated_query = vk::TRUE;
+        probe.switches.generated.primitives_generated_query_with_rasterizer_discard = vk::TRUE;
+        probe.extensions = vec![ext::transform_feedback::NAME.into(), ext::primitives_generated_query::NAME.into()];
+        probe
+    }
+
+    #[test]
+    fn a_hidden_capability_is_not_enabled_on_the_device() {
+        let (extensions, switches) = Features::decide(&probe(), None, NOTHING).enable();
+        assert_eq!((extensions.len(), switches.core.logic_op), (2, vk::TRUE));
+        let (extensions, switches) = Features::decide(&probe(), None, &["logic_op", "transform_feedback"]).enable();
+        assert_eq!((extensions.len(), switches.core.logic_op), (0, vk::FALSE));
+    }
+
+    #[test]
+    fn only_choices_can_be_forced_on() {
+        assert!(!Features::decide(&probe(), None, NOTHING).has(Feature::UnifiedMemory));
+        let forced = Features::decide(&probe(), None, &["+unified_memory", "+wide_lines", "+nonsense"]);
+        assert!(forced.has(Feature::UnifiedMemory));
+        assert!(!forced.has(Feature::WideLines));
+    }
+
+    #[test]
+    fn a_profile_hides_what_its_phones_lack_and_adds_nothing() {
+        let mali = |forced| Features::decide(&probe(), Some(DeviceProfile::Mali), forced);
+        let features = mali(NOTHING);
+        assert!(features.has(Feature::TransformFeedback) && features.has(Feature::UnifiedMemory));
+        assert!(!features.has(Feature::LogicOp) && !features.has(Feature::GeometryShader));
+        assert_eq!(features.hidden_uses(vk::Format::R32_SFLOAT), vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
+        assert!(mali(&["+logic_op"]).has(Feature::LogicOp));
+    }
+
+    #[test]
+    fn a_workaround_is_keyed_on_driver_and_version() {
+        let adreno = |minor: u32| {
+            let mut probe = Probe { driver: vk::DriverId::QUALCOMM_PROPRIETARY, ..Probe::default() };
+            probe.properties.driver_version = 512 << 22 | minor << 12;
+            Features::decide(&probe, None, NOTHING).has(Feature::ClearByDrawing)
+        };
+        assert!(adreno(700) && !adreno(800));
+    }
+}
