@@ -13,6 +13,10 @@ tests!(in_compatibility:
     selection_reports_what_is_hit,
     bitmaps_and_pixels_land_at_the_raster_position,
     a_state_change_inside_begin_is_an_error,
+    the_polygon_stipple_applies_before_a_fragment_shader,
+    colour_indices_and_bits_go_through_the_maps,
+    stencil_pixels_replace_only_the_writable_bits,
+    outlines_keep_their_vertex_and_instance_numbers,
 );
 
 /// Clears, and makes one unit of object space one cell.
@@ -174,4 +178,71 @@ unsafe fn a_state_change_inside_begin_is_an_error() {
     gl::Enable(gl::BLEND);
     gl::End();
     assert_eq!((gl::GetError(), gl::IsEnabled(gl::BLEND)), (gl::INVALID_OPERATION, 0));
+}
+
+unsafe fn the_polygon_stipple_applies_before_a_fragment_shader() {
+    start();
+    link(&[
+        (gl::VERTEX_SHADER, "void main() { gl_Position = ftransform(); }"),
+        (gl::FRAGMENT_SHADER, "uniform vec4 color; void main() { gl_FragColor = color; }"),
+    ]);
+    set_color(GREEN);
+    gl::PolygonStipple([0b1010_0000u8; 128].as_ptr());
+    gl::Enable(gl::POLYGON_STIPPLE);
+    gl::Recti(0, 0, 4, 1);
+    gl::Disable(gl::POLYGON_STIPPLE);
+    set_color(BLUE);
+    fill(3);
+    assert_row(0, &[GREEN, CLEAR, GREEN, BLUE]);
+}
+
+unsafe fn colour_indices_and_bits_go_through_the_maps() {
+    start();
+    for (channel, map) in (0..4).zip(gl::PIXEL_MAP_I_TO_R..) {
+        gl::PixelMapfv(map, 4, [RED, GREEN, BLUE, WHITE].map(|color| floats(color)[channel]).as_ptr());
+    }
+    gl::PixelTransferf(gl::GREEN_SCALE, 0.0);
+    gl::PixelTransferi(gl::INDEX_OFFSET, 1);
+    gl::WindowPos2i(0, 0);
+    gl::DrawPixels(3, 1, gl::COLOR_INDEX, gl::UNSIGNED_BYTE, pointer(&[0u8, 1, 3]));
+    gl::NewList(1, gl::COMPILE);
+    gl::WindowPos2i(3, 0);
+    gl::DrawPixels(2, 1, gl::COLOR_INDEX, gl::BITMAP, pointer(&[0x80u8]));
+    gl::EndList();
+    gl::CallList(1);
+    gl::PixelTransferf(gl::GREEN_SCALE, 1.0);
+    assert_row(0, &[GREEN, BLUE, RED, BLUE, GREEN]);
+}
+
+unsafe fn stencil_pixels_replace_only_the_writable_bits() {
+    gl::BindRenderbuffer(gl::RENDERBUFFER, 1);
+    gl::RenderbufferStorage(gl::RENDERBUFFER, gl::DEPTH24_STENCIL8, SIZE, SIZE);
+    canvas();
+    gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, gl::DEPTH_STENCIL_ATTACHMENT, gl::RENDERBUFFER, 1);
+    gl::ClearStencil(0x55);
+    gl::Clear(gl::STENCIL_BUFFER_BIT);
+    gl::StencilMask(0x0f);
+    gl::WindowPos2i(0, 0);
+    gl::DrawPixels(2, 1, gl::STENCIL_INDEX, gl::UNSIGNED_BYTE, pointer(&[0xfau8, 0x03]));
+    let mut stencil = [0u8; 4];
+    gl::ReadPixels(0, 0, 4, 1, gl::STENCIL_INDEX, gl::UNSIGNED_BYTE, stencil.as_mut_ptr().cast());
+    assert_eq!(stencil, [0x5a, 0x53, 0x55, 0x55]);
+}
+
+unsafe fn outlines_keep_their_vertex_and_instance_numbers() {
+    start();
+    let place = "vec4(gl_VertexID + 3 * gl_InstanceID + 0.5, 0.5, 0.0, 1.0)";
+    link(&[
+        (
+            gl::VERTEX_SHADER,
+            &format!("#version 140\nvoid main() {{ gl_Position = gl_ModelViewProjectionMatrix * {place}; }}"),
+        ),
+        (gl::FRAGMENT_SHADER, "void main() { gl_FragColor = vec4(1.0); }"),
+    ]);
+    let flags = [1u8, 0, 1];
+    gl::EnableClientState(gl::EDGE_FLAG_ARRAY);
+    gl::EdgeFlagPointer(0, pointer(&flags));
+    gl::PolygonMode(gl::FRONT_AND_BACK, gl::POINT);
+    gl::DrawArraysInstanced(gl::TRIANGLES, 0, 3, 2);
+    assert_row(0, &[WHITE, CLEAR, WHITE, WHITE, CLEAR, WHITE]);
 }

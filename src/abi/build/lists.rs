@@ -2,15 +2,17 @@
 
 use crate::registry::Command;
 
-/// Parts of a vertex, and the commands around them. Their methods see to batching and to lists.
+/// Parts of a vertex, the commands around them, and those that unpack their own data.
+/// Their methods see to batching and to lists.
 /// A `#` stands for a digit or the `P` of a packed form.
 const VERTEX: &str = "Vertex# VertexAttrib# VertexAttribI# Color# SecondaryColor# Normal# TexCoord# MultiTexCoord# \
-    FogCoordf FogCoordd Indexd Indexf Indexi Indexs Indexub EdgeFlag ArrayElement Begin. End. CallList Rect";
+    FogCoordf FogCoordd Indexd Indexf Indexi Indexs Indexub EdgeFlag ArrayElement Begin. End. CallList Rect \
+    Bitmap Map# PixelMap PolygonStipple";
 
 /// Allowed inside `glBegin`, and kept in lists.
 const VERTEX_LISTED: &str = "Material EvalCoord EvalPoint";
 
-/// Kept in lists. Draws, maps, bitmaps and stipples are too, but by their own methods.
+/// Kept in lists. Draws are too, but by their own methods.
 const LISTED: &str = "Accum ActiveTexture AlphaFunc BeginConditionalRender BeginQuery BeginTransformFeedback BindSampler \
     BindTexture. Blend BlitFramebuffer ClampColor Clear. ClearAccum ClearBuffer ClearColor ClearDepth ClearIndex \
     ClearStencil ClipControl ClipPlane ColorMask ColorMaterial CompressedTexImage CompressedTexSubImage CopyPixels \

@@ -221,6 +221,11 @@ impl<T> SharedNames<T> {
         Some(object)
     }
 
+    /// Whether `name` was generated, but is not an object yet.
+    pub fn is_reserved(&self, name: u32) -> bool {
+        matches!(self.table.lock().slot(name), Slot::Reserved)
+    }
+
     /// For the commands that take a name in place of a binding.
     #[inline]
     pub fn existing(&mut self, name: u32) -> Result<Shared<T>> {

@@ -8,6 +8,7 @@ mod evaluator;
 mod fixed;
 mod geometry;
 mod list;
+mod outline;
 mod pixels;
 mod query;
 mod selection;
@@ -16,8 +17,7 @@ mod software;
 use bitflags::bitflags;
 pub use fixed::Substitutes;
 pub use list::DisplayLists;
-pub use pixels::KeptPixels;
-pub use pixels::PixelOperations;
+pub use pixels::{GivenPixels, KeptPixels, PixelOperations};
 
 use crate::{Context, Result};
 

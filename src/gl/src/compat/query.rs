@@ -31,11 +31,10 @@ impl Context {
     fn fixed_state(&self, name: u32) -> Option<Value> {
         let fixed = &self.compat.fixed;
         let (lighting, fog) = (&fixed.lighting, &fixed.fog);
-        let clamps = self.clamps(self.pipeline.clamp_fragment);
-        let clamped = |value: f32| if clamps { value.clamp(0.0, 1.0) } else { value };
+
         Some(match name {
             gl::ALPHA_TEST_FUNC => fixed.alpha_test.0.into(),
-            gl::ALPHA_TEST_REF => Value::units([clamped(fixed.alpha_test.1)]),
+            gl::ALPHA_TEST_REF => self.color_value([fixed.alpha_test.1; 4]).numbers().take(1).collect(),
             gl::MATRIX_MODE => fixed.transform.mode.into(),
             gl::SHADE_MODEL => lighting.shade_model.into(),
             gl::LIGHT_MODEL_AMBIENT => Value::units(lighting.ambient.to_array()),
@@ -47,7 +46,7 @@ impl Context {
             gl::FOG_MODE => fog.mode.into(),
             gl::FOG_COORD_SRC => fog.source.into(),
             gl::FOG_DISTANCE_MODE_NV => fog.distance.into(),
-            gl::FOG_COLOR => Value::units(fog.color.to_array().map(clamped)),
+            gl::FOG_COLOR => self.color_value(fog.color.to_array()),
             gl::FOG_DENSITY => fog.density.into(),
             gl::FOG_START => fog.start.into(),
             gl::FOG_END => fog.end.into(),
@@ -64,7 +63,7 @@ impl Context {
             gl::AUX_BUFFERS | gl::INDEX_BITS | gl::INDEX_MODE => 0.into(),
             gl::RGBA_MODE => true.into(),
             gl::RGBA_INTEGER_MODE_EXT => self.draws_integers().into(),
-            gl::RGBA_FLOAT_MODE_ARB => (!self.clamps(crate::state::Clamp::FixedOnly)).into(),
+            gl::RGBA_FLOAT_MODE_ARB => self.draws_floats().into(),
             _ => return None,
         })
     }
@@ -80,6 +79,20 @@ impl Context {
             .or_else(|| compat.evaluators.state(name))
             .or_else(|| compat.selection.state(name))
             .or_else(|| compat.stacks.state(name))
+    }
+
+    /// Refuses a query of what only the units with texture coordinates have, on another unit.
+    pub(crate) fn check_fixed_unit(&self, name: u32) -> Result {
+        use gl::*;
+        let is_of_unit = matches!(
+            name,
+            CURRENT_TEXTURE_COORDS
+                | CURRENT_RASTER_TEXTURE_COORDS
+                | TEXTURE_MATRIX
+                | TRANSPOSE_TEXTURE_MATRIX
+                | TEXTURE_STACK_DEPTH
+        );
+        require(!(is_of_unit && self.is_compatibility()) || self.textures.active < UNITS, Error::InvalidOperation)
     }
 
     pub(crate) fn legacy_pointer(&self, name: u32) -> Option<usize> {

@@ -1,6 +1,7 @@
 //! The application's pointers.
 //!
-//! Only the ABI makes these, under [`FromRaw`]'s contract. In return each command asks for exactly the length that
+//! Only the ABI and [`In::lend`] make these, under [`FromRaw`]'s contract.
+//! In return each command asks for exactly the length that
 //! GL gives its pointer, and keeps only a [`CallerMemory`], [`KeptOut`] or [`DebugCallback`] past its end.
 
 use std::{
@@ -90,6 +91,11 @@ impl<T: Copy> In<T> {
 }
 
 impl In<u8> {
+    /// Runs a command on Tuff's own bytes, which must be as many as it reads, or on a null pointer.
+    pub(crate) fn lend<R>(bytes: Option<&[u8]>, command: impl FnOnce(Self) -> R) -> R {
+        command(Self(bytes.map_or(ptr::null(), <[u8]>::as_ptr)))
+    }
+
     /// The pointer as the buffer offset that it stands for when a buffer is bound.
     #[inline]
     pub(crate) fn offset(&self) -> usize {

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 pub use blit::copy_whole;
 pub use target::DrawTarget;
+use tuff_pixel::Numeric;
 use tuff_wire::MAX_COLOR_ATTACHMENTS;
 
 use crate::{
@@ -324,9 +325,17 @@ impl Context {
         self.choose_read_buffer(self.named_framebuffer(name, Role::Read)?, buffer)
     }
 
-    pub(crate) fn draws_integers(&self) -> bool {
+    fn drawn_numerics(&self) -> impl Iterator<Item = Numeric> {
         let framebuffer = self.framebuffers.get(self.framebuffers.selected(Role::Draw));
-        (0..DEPTH).filter_map(|point| framebuffer.shape(point)).any(|shape| shape.format.is_integer())
+        (0..DEPTH).filter_map(|point| framebuffer.shape(point)).map(|shape| shape.format.numeric())
+    }
+
+    pub(crate) fn draws_integers(&self) -> bool {
+        self.drawn_numerics().any(Numeric::is_integer)
+    }
+
+    pub(crate) fn draws_floats(&self) -> bool {
+        self.drawn_numerics().any(|numeric| numeric == Numeric::Float)
     }
 
     pub(crate) fn framebuffer_state(&self, name: u32) -> Option<Value> {

@@ -7,7 +7,7 @@ use crate::{
     error::require,
     gl,
     names::{Shared, unbind},
-    texture::{InternalFormat, LevelShape, Texture, TextureTarget, sample_counts},
+    texture::{InternalFormat, LevelShape, Texture, TextureTarget, is_generic_compressed, sample_counts},
 };
 
 fn parameter(renderbuffer: &Texture, name: u32) -> Result<Value> {
@@ -68,7 +68,10 @@ impl Context {
 
     fn renderable_format(&self, raw: u32) -> Result<&'static InternalFormat> {
         let allowed = |format: &&InternalFormat| {
-            format.is_renderable(self.api()) && format.raw > 4 && (format.is_sized() || !self.is_es())
+            format.is_renderable(self.api())
+                && format.raw > 4
+                && !is_generic_compressed(format.raw)
+                && (format.is_sized() || !self.is_es())
         };
         InternalFormat::find_in(self.api(), raw).filter(allowed).ok_or(Error::InvalidEnum)
     }

@@ -208,11 +208,6 @@ impl Context {
         Ok(())
     }
 
-    pub(crate) fn drawn_stencil(&mut self) -> Result<Home> {
-        let framebuffer = self.framebuffers.get(self.framebuffers.selected(Role::Draw));
-        Ok(framebuffer.home(&mut self.recorder, STENCIL)?.ok_or(Error::InvalidOperation)?.layer(0))
-    }
-
     pub(crate) fn aim_at_draw_framebuffer(&mut self) -> Result {
         self.aim_at(self.framebuffers.selected(Role::Draw))
     }

@@ -205,6 +205,9 @@ impl Context {
         let compiled = state.shaders.iter().map(|shader| shader.shader().ok()?.compiled.clone());
         let shaders: Vec<_> = compiled.collect::<Option<_>>().ok_or("error: an attached shader is not compiled\n")?;
         let has = |stage| shaders.iter().any(|shader| shader.stage() == stage);
+        if shaders.is_empty() && !self.is_compatibility() {
+            return Err("error: the program has no shaders\n".into());
+        }
         if self.is_es() && !has(Stage::Compute) && !(has(Stage::Vertex) && has(Stage::Fragment)) {
             return Err("error: a program needs both a vertex and a fragment shader\n".into());
         }

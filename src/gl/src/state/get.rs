@@ -4,7 +4,7 @@ use std::{ffi::c_void, ptr};
 
 use tuff_wire::ColorMask;
 
-use super::set::hint_index;
+use super::{Clamp, set::hint_index};
 use crate::{
     Api, Context, Error, Result,
     edge::{Out, Value},
@@ -17,6 +17,15 @@ fn mask_value(mask: ColorMask) -> Value {
 }
 
 impl Context {
+    /// A colour of the fragment stage, which reads back clamped while fragments are.
+    pub(crate) fn color_value(&self, color: [f32; 4]) -> Value {
+        let clamps = match self.pipeline.clamp_fragment {
+            Clamp::FixedOnly => !self.draws_floats(),
+            clamp => clamp == Clamp::Always,
+        };
+        Value::units(color.map(|part| if clamps { part.clamp(0.0, 1.0) } else { part }))
+    }
+
     fn stencil_state(&self, name: u32) -> Option<Value> {
         use gl::*;
         const NAMES: [[u32; 7]; 2] = [
@@ -74,9 +83,7 @@ impl Context {
     fn pipeline_state(&self, name: u32) -> Option<Value> {
         let state = &self.pipeline;
         let rect = |rect: tuff_wire::Rect| [rect.x, rect.y, rect.width as i32, rect.height as i32].into();
-        let color = |color: [f32; 4]| {
-            Value::units(if self.clamps(state.clamp_fragment) { color.map(|c| c.clamp(0.0, 1.0)) } else { color })
-        };
+
         Some(match name {
             gl::VIEWPORT => rect(state.viewport),
             gl::SCISSOR_BOX => rect(state.scissor),
@@ -90,8 +97,8 @@ impl Context {
             gl::SAMPLE_COVERAGE_INVERT => state.sample_coverage.1.into(),
             gl::DEPTH_FUNC => state.depth_test.into(),
             gl::DEPTH_WRITEMASK => state.depth_write.into(),
-            gl::BLEND_COLOR => color(state.blend_color),
-            gl::COLOR_CLEAR_VALUE => color(state.clear_color),
+            gl::BLEND_COLOR => self.color_value(state.blend_color),
+            gl::COLOR_CLEAR_VALUE => self.color_value(state.clear_color),
             gl::DEPTH_CLEAR_VALUE => Value::units([state.clear_depth]),
             gl::STENCIL_CLEAR_VALUE => state.clear_stencil.into(),
             _ if self.is_es() => return None,
@@ -143,7 +150,7 @@ impl Context {
             .or_else(|| self.legacy_state(name))
             .or_else(|| self.debug.state(name))
             .or_else(|| self.timestamp_state(name))
-            .map_or_else(|| self.is_enabled(name).map(Value::from), Ok)
+            .map_or_else(|| self.check_fixed_unit(name).and_then(|()| self.is_enabled(name)).map(Value::from), Ok)
     }
 
     fn indexed_state(&mut self, name: u32, index: u32) -> Result<Value> {

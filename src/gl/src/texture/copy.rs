@@ -277,7 +277,10 @@ impl Context {
         } else {
             &mut self.shared.textures
         };
-        let texture = names.get(name).ok_or(Error::InvalidValue)?;
+        // A name that was generated but never bound counts as an incomplete image.
+        let texture = names
+            .get(name)
+            .ok_or_else(|| if names.is_reserved(name) { Error::InvalidOperation } else { Error::InvalidValue })?;
         require(texture.target == target, Error::InvalidEnum)?;
         let mut state = texture.lock();
         let sampler = state.sampler;

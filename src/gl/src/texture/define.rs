@@ -2,16 +2,16 @@
 //!
 //! None makes an image unless it also brings pixels. A proxy only notes whether the level could be uploaded.
 
-use tuff_pixel::Encoding;
 use tuff_wire::{Aspects, FormatUses};
 
 use super::{
-    Base, Direction, ImageTarget, InternalFormat, LevelShape, Part, Texture, TextureTarget, client_layout,
-    sample_counts, upload::Place,
+    Base, Direction, ImageTarget, InternalFormat, LevelShape, Part, Texture, TextureTarget, sample_counts,
+    upload::Place,
 };
 use crate::{
     Context, Error, Result,
     buffer::RangeBinding,
+    compat::GivenPixels,
     draw::Dirty,
     edge::{GlEnum, In},
     error::require,
@@ -127,24 +127,27 @@ impl Context {
         internal: i32,
         size: [u32; 3],
         border: i32,
-        (format, encoding, pixels): (u32, Encoding, In<u8>),
+        given: GivenPixels,
     ) -> Result {
-        let layout = client_layout(self.api(), format, encoding)?;
-        let format = InternalFormat::find_in(self.api(), internal as u32).ok_or(Error::InvalidValue)?;
-        format.check_transfer(self.api(), layout)?;
-        require(!format.is_compressed() || format.nominal().is_encodable(), Error::InvalidOperation)?;
-        let [origin, inner] = self.without_border(target.texture, size, border)?;
-        let Some((texture, face, shape)) = self.check_definition(target, dimensions, level, format, inner)? else {
-            return Ok(());
-        };
-        let transfer = self.transfer(Direction::Unpack, layout, size, dimensions, pixels.offset())?.part(origin, inner);
-        let mut state = texture.lock();
-        state.define(self.recorder.device(), level, face, shape);
-        state.unpack(&mut self.recorder, Place::whole(level, face, shape), &transfer, pixels)?;
-        state.level_changed(&mut self.recorder, level)?;
-        drop(state);
-        self.recorder.end_call();
-        Ok(())
+        self.with_pixels(given, size, dimensions, |context, layout, pixels| {
+            let format = InternalFormat::find_in(context.api(), internal as u32).ok_or(Error::InvalidValue)?;
+            format.check_transfer(context.api(), layout)?;
+            require(!format.is_compressed() || format.nominal().is_encodable(), Error::InvalidOperation)?;
+            let [origin, inner] = context.without_border(target.texture, size, border)?;
+            let Some((texture, face, shape)) = context.check_definition(target, dimensions, level, format, inner)?
+            else {
+                return Ok(());
+            };
+            let transfer =
+                context.transfer(Direction::Unpack, layout, size, dimensions, pixels.offset())?.part(origin, inner);
+            let mut state = texture.lock();
+            state.define(context.recorder.device(), level, face, shape);
+            state.unpack(&mut context.recorder, Place::whole(level, face, shape), &transfer, pixels)?;
+            state.level_changed(&mut context.recorder, level)?;
+            drop(state);
+            context.recorder.end_call();
+            Ok(())
+        })
     }
 
     pub fn tex_image_1d(
@@ -155,7 +158,7 @@ impl Context {
         width: u32,
         border: i32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         self.define_pixels(target, 1, level, internal, [width, 1, 1], border, (format, encoding, pixels))
@@ -170,7 +173,7 @@ impl Context {
         height: u32,
         border: i32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         self.define_pixels(target, 2, level, internal, [width, height, 1], border, (format, encoding, pixels))
@@ -186,7 +189,7 @@ impl Context {
         depth: u32,
         border: i32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         self.define_pixels(target, 3, level, internal, [width, height, depth], border, (format, encoding, pixels))

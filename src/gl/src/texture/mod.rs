@@ -21,6 +21,7 @@ pub use copy::lossless_layout;
 pub use download::FLOAT_COLORS;
 pub use format::{Base, InternalFormat};
 pub use levels::{Home, Image, LevelShape, sample_counts};
+pub use parameter::is_generic_compressed;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 pub use sampler::{SamplerObject, SamplerState};

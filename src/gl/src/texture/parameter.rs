@@ -4,7 +4,7 @@ use tuff_glsl::ShadowMode;
 use tuff_pixel::{Aspect, Channel};
 
 use super::{
-    Base, ImageTarget, LevelShape, Part, SamplerState, TextureState, TextureTarget,
+    Base, ImageTarget, LevelShape, Part, SamplerState, Texture, TextureState, TextureTarget,
     sampler::{BorderAs, WrapMode, parameter_commands},
 };
 use crate::{
@@ -32,6 +32,11 @@ impl TextureState {
             gl::TEXTURE_BASE_LEVEL | gl::TEXTURE_MAX_LEVEL => {
                 let (level, base) = (value.unsigned()?, name == gl::TEXTURE_BASE_LEVEL);
                 require(level == 0 || !base || self.target.has_mipmaps(), Error::InvalidOperation)?;
+                // Desktop drivers keep an immutable texture's range clamped, and ES clamps it only to use it.
+                let level = match self.immutable_levels.filter(|_| api != Api::Es) {
+                    Some(levels) => level.max(if base { 0 } else { self.base_level }).min(levels - 1),
+                    None => level,
+                };
                 let changed = store(if base { &mut self.base_level } else { &mut self.max_level }, level)?;
                 self.chain.take_if(|_| changed);
                 Ok(changed)
@@ -138,12 +143,17 @@ fn shape_parameter(target: TextureTarget, shape: Option<LevelShape>, name: u32) 
     })
 }
 
-/// A request for some compressed format or other gets none, and GL then reports the base format.
+/// Whether `raw` asks for some compressed format or other.
+pub fn is_generic_compressed(raw: u32) -> bool {
+    use gl::*;
+    matches!(raw, COMPRESSED_ALPHA..=COMPRESSED_RGBA | COMPRESSED_RED | COMPRESSED_RG | COMPRESSED_SRGB..=COMPRESSED_SLUMINANCE_ALPHA)
+}
+
+/// A request for a generic compressed format gets none, and GL then reports the base format.
 fn reported_format(shape: LevelShape) -> u32 {
     use gl::*;
-    let generic = matches!(shape.format.raw, COMPRESSED_ALPHA..=COMPRESSED_RGBA | COMPRESSED_RED | COMPRESSED_RG | COMPRESSED_SRGB..=COMPRESSED_SLUMINANCE_ALPHA);
     match shape.format.base {
-        _ if !generic => shape.format.raw,
+        _ if !is_generic_compressed(shape.format.raw) => shape.format.raw,
         Base::Red => RED,
         Base::Rg => RG,
         Base::Rgb => RGB,
@@ -188,6 +198,16 @@ impl Context {
         Ok(())
     }
 
+    fn texture_parameter(&self, texture: &Texture, name: u32, border: BorderAs) -> Result<Value> {
+        let state = texture.lock();
+        match (name, border) {
+            (gl::TEXTURE_BORDER_COLOR, BorderAs::Color) => {
+                Ok(self.color_value(state.sampler.border.map(f32::from_bits)))
+            }
+            _ => state.get(self.api(), name, border),
+        }
+    }
+
     fn query_bound_parameter<T: FromNumber>(
         &mut self,
         target: TextureTarget,
@@ -196,7 +216,7 @@ impl Context {
         out: Out<T>,
     ) -> Result {
         require(target != TextureTarget::Buffer, Error::InvalidEnum)?;
-        out.put(self.bound_texture(target)?.lock().get(self.api(), name, border)?)
+        out.put(self.texture_parameter(self.bound_texture(target)?, name, border)?)
     }
 
     fn query_named_parameter<T: FromNumber>(
@@ -206,10 +226,12 @@ impl Context {
         border: BorderAs,
         out: Out<T>,
     ) -> Result {
-        out.put(self.shared.textures.existing(texture)?.lock().get(self.api(), name, border)?)
+        let texture = self.shared.textures.existing(texture)?;
+        out.put(self.texture_parameter(&texture, name, border)?)
     }
 
     fn bound_level_parameter(&self, target: ImageTarget, level: u32, name: u32) -> Result<Value> {
+        require(name != gl::TEXTURE_BORDER || self.is_compatibility(), Error::InvalidEnum)?;
         let (texture, face) = (self.bound_texture(target.texture)?, target.face()?);
         target.texture.check_level(level, &self.recorder.capabilities().limits)?;
         match target.part {

@@ -104,6 +104,11 @@ impl Default for PixelStores {
 }
 
 impl PixelStores {
+    /// Rows with nothing between them.
+    pub fn tight() -> Self {
+        Self([SETTINGS.map(|(setting, _)| (setting == Setting::Alignment).into()); 2])
+    }
+
     /// For an image of one bit a pixel: the bytes that it spans, and each pixel's byte and bit, row by row.
     pub fn bit_places(
         &self,

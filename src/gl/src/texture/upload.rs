@@ -3,11 +3,11 @@
 //! They are converted once, straight into staging memory. From a pixel buffer that already has the stored layout, the
 //! GPU copies them and the CPU never sees them.
 
-use tuff_pixel::{Aspect, Conversion, Encoding, Source, Target};
+use tuff_pixel::{Aspect, Conversion, Source, Target};
 use tuff_wire::{Pitch, record::UploadImage};
 
-use super::{Direction, Home, ImageTarget, LevelShape, Texture, TextureState, TextureTarget, Transfer, client_layout};
-use crate::{Context, Error, Result, edge::In, error::require, recorder::Recorder};
+use super::{Direction, Home, ImageTarget, LevelShape, Texture, TextureState, TextureTarget, Transfer};
+use crate::{Context, Error, Result, compat::GivenPixels, edge::In, error::require, recorder::Recorder};
 
 /// Suits a copy of any format.
 pub const STAGING_ALIGNMENT: u32 = 16;
@@ -144,7 +144,11 @@ impl Context {
         let (faces, place) = match face {
             None if target == TextureTarget::Cube => {
                 require(origin[2] + size[2] <= 6, Error::InvalidValue)?;
-                require((1..6).all(|face| state.shape(level, face) == state.shape(level, 0)), Error::InvalidOperation)?;
+                let first = state.shape(level, 0);
+                require(
+                    first.is_some() && (1..6).all(|face| state.shape(level, face) == first),
+                    Error::InvalidOperation,
+                )?;
                 let one = Place { origin: [origin[0], origin[1], 0], size: [size[0], size[1], 1], ..whole };
                 (origin[2] as usize..(origin[2] + size[2]) as usize, one)
             }
@@ -160,23 +164,24 @@ impl Context {
         level: u32,
         origin: [u32; 3],
         size: [u32; 3],
-        (format, encoding, pixels): (u32, Encoding, In<u8>),
+        given: GivenPixels,
     ) -> Result {
-        let layout = client_layout(self.api(), format, encoding)?;
-        let mut state = texture.lock();
         let by_face = face.is_none() && texture.target == TextureTarget::Cube;
         let dimensions = if by_face { 3 } else { texture.target.dimensions() };
-        let places = self.places(&mut state, face, level, origin, size)?;
-        let transfer = self.transfer(Direction::Unpack, layout, size, dimensions, pixels.offset())?;
-        for (index, place) in places.enumerate() {
-            state.check_written_place(place)?.format.check_transfer(self.api(), layout)?;
-            let part = transfer.part([0, 0, index as u32], texture.target.swap_layers(place.size));
-            state.unpack(&mut self.recorder, place, &part, pixels)?;
-        }
-        state.level_changed(&mut self.recorder, level)?;
-        drop(state);
-        self.recorder.end_call();
-        Ok(())
+        self.with_pixels(given, size, dimensions, |context, layout, pixels| {
+            let mut state = texture.lock();
+            let places = context.places(&mut state, face, level, origin, size)?;
+            let transfer = context.transfer(Direction::Unpack, layout, size, dimensions, pixels.offset())?;
+            for (index, place) in places.enumerate() {
+                state.check_written_place(place)?.format.check_transfer(context.api(), layout)?;
+                let part = transfer.part([0, 0, index as u32], texture.target.swap_layers(place.size));
+                state.unpack(&mut context.recorder, place, &part, pixels)?;
+            }
+            state.level_changed(&mut context.recorder, level)?;
+            drop(state);
+            context.recorder.end_call();
+            Ok(())
+        })
     }
 
     pub fn tex_sub_image_1d(
@@ -186,7 +191,7 @@ impl Context {
         x: u32,
         width: u32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         let (texture, face) = self.image_at(target, 1)?;
@@ -202,7 +207,7 @@ impl Context {
         width: u32,
         height: u32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         let (texture, face) = self.image_at(target, 2)?;
@@ -220,7 +225,7 @@ impl Context {
         height: u32,
         depth: u32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         let (texture, face) = self.image_at(target, 3)?;
@@ -234,7 +239,7 @@ impl Context {
         x: u32,
         width: u32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         let texture = self.named_image(name, 1)?;
@@ -250,7 +255,7 @@ impl Context {
         width: u32,
         height: u32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         let texture = self.named_image(name, 2)?;
@@ -268,7 +273,7 @@ impl Context {
         height: u32,
         depth: u32,
         format: u32,
-        encoding: Encoding,
+        encoding: u32,
         pixels: In<u8>,
     ) -> Result {
         let texture = self.named_image(name, 3)?;

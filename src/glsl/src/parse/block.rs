@@ -17,7 +17,7 @@ impl Parser<'_> {
         let name = self.expect_name()?;
         let text = self.text(name);
         let mode = self.block_mode(prefix)?;
-        let mut members = self.members(false)?;
+        let mut members = self.members(!self.dialect.at_least(120, 100))?;
         let instance = self.eat_name();
         let shape = if instance.is_some() { self.dimensions(Type::INT)? } else { Type::INT };
         self.expect(Punct::Semicolon)?;

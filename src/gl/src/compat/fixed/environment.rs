@@ -218,7 +218,10 @@ impl Context {
             }
             (gl::POINT_SPRITE, gl::COORD_REPLACE) => self.fixed_unit()?.replaces_coordinates.into(),
             (gl::TEXTURE_ENV, gl::TEXTURE_ENV_MODE) => self.fixed_unit()?.mode.into(),
-            (gl::TEXTURE_ENV, gl::TEXTURE_ENV_COLOR) => Value::units(self.fixed_unit()?.color.to_array()),
+            (gl::TEXTURE_ENV, gl::TEXTURE_ENV_COLOR) => {
+                let color = self.fixed_unit()?.color;
+                self.color_value(color.to_array())
+            }
             (gl::TEXTURE_ENV, _) => {
                 let (index, field) = combiner_field(name)?;
                 let combiner = self.fixed_unit()?.combiners[index];

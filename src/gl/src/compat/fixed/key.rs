@@ -91,6 +91,8 @@ pub struct FragmentKey {
 pub struct Key {
     pub vertex: Option<VertexKey>,
     pub fragment: Option<FragmentKey>,
+    /// The polygon stipple goes before the application's fragment shader.
+    pub stipples_shader: bool,
 }
 
 impl FixedUnit {
@@ -219,6 +221,6 @@ impl Context {
             Some(Overlay::Pixels(_)) => Some(VertexKey { is_overlay: true, ..VertexKey::default() }),
             _ => (!has_vertex).then(|| self.vertex_key(coordinates, secondary, fog)),
         };
-        Key { vertex, fragment }
+        Key { vertex, fragment, stipples_shader: fragment.is_none() && overlay == Some(Overlay::Stipple) }
     }
 }

@@ -14,7 +14,7 @@ use super::{
     UNITS,
     key::{Key, Overlay},
     lighting::ShadeModel,
-    source::{OVERLAY_SAMPLER, fragment_source, sampler_name, vertex_source},
+    source::{OVERLAY_SAMPLER, fragment_source, sampler_name, stipple_source, vertex_source},
 };
 use crate::{
     Context, Error, Result,
@@ -23,22 +23,24 @@ use crate::{
     state::Enables,
 };
 
-/// What a program that lacks a stage keeps, to be linked again with fixed function.
+/// What a program keeps, to be linked again with fixed function.
 pub struct Substitutes {
+    /// It has every stage, and so needs a substitute only for the polygon stipple.
+    is_whole: bool,
     shaders: Vec<Shader>,
     options: LinkOptions,
     linked: Mutex<FxHashMap<Key, Arc<Executable>>>,
 }
 
 impl Substitutes {
-    /// `None` for a program that needs none.
+    /// `None` for a compute program.
     pub fn of(program: &tuff_glsl::Program, shaders: Vec<Shader>, options: &LinkOptions) -> Option<Self> {
         let reflection = program.reflection();
         let has = |stage| reflection.stages.contains(stage);
         let generic = reflection.attributes.iter().filter(|input| input.builtin.is_none());
         let attribute_bindings = generic.filter_map(|input| Some((input.name.clone(), input.location?))).collect();
-        let is_whole = has(Stage::Compute) || (has(Stage::Vertex) && has(Stage::Fragment));
-        (!is_whole).then(|| Self {
+        (!has(Stage::Compute)).then(|| Self {
+            is_whole: has(Stage::Vertex) && has(Stage::Fragment),
             shaders,
             options: LinkOptions { attribute_bindings, ..options.clone() },
             linked: Mutex::default(),
@@ -85,6 +87,7 @@ impl Context {
         let sources = [
             key.vertex.map(|key| (Stage::Vertex, vertex_source(&key))),
             key.fragment.map(|key| (Stage::Fragment, fragment_source(&key))),
+            key.stipples_shader.then(|| (Stage::Fragment, stipple_source())),
         ];
         let link = || {
             let compiled =
@@ -126,10 +129,7 @@ impl Context {
         let overlay = self.compat.programs.overlay;
         let program = self.program.linked.clone().filter(|_| overlay.is_none());
         self.compat.programs.vertex = None;
-        if program.as_ref().is_some_and(|program| program.substitutes.is_none()) {
-            if stipples {
-                self.recorder.device().note_unsupported("Polygon stipple with a fragment shader");
-            }
+        if program.as_ref().is_some_and(|it| it.substitutes.as_ref().is_none_or(|own| own.is_whole && !stipples)) {
             if self.program.is_substituted {
                 self.load_executable(program, false);
             }

@@ -215,6 +215,16 @@ fn combine(unit: usize, combiner: &Combiner, clamps: bool) -> String {
     if clamps { format!("clamp({scaled}, 0.0, 1.0)") } else { scaled }
 }
 
+fn stipple_test() -> String {
+    format!("if (texelFetch({OVERLAY_SAMPLER}, ivec2(gl_FragCoord.xy) & 31, 0).r == 0.0) discard;")
+}
+
+/// A shader with no `main`, to link beside the application's: a global's initialiser runs first.
+pub fn stipple_source() -> String {
+    let function = format!("bool tuff_stipple() {{ {} return true; }}", stipple_test());
+    format!("{HEADER}uniform sampler2D {OVERLAY_SAMPLER};\n{function}\nbool tuff_stippled = tuff_stipple();\n")
+}
+
 pub fn fragment_source(key: &FragmentKey) -> String {
     let (mut text, mut body) = (HEADER.to_owned(), String::new());
     let pixel = format!(
@@ -225,9 +235,7 @@ pub fn fragment_source(key: &FragmentKey) -> String {
         Some(Overlay::Pixels(Painted::Color)) => line!(body, "primary = {pixel};"),
         Some(Overlay::Pixels(Painted::Depth)) => line!(body, "gl_FragDepth = {pixel}.r;"),
         Some(Overlay::Pixels(Painted::Coverage)) => line!(body, "if ({pixel}.r == 0.0) discard;"),
-        Some(Overlay::Stipple) => {
-            line!(body, "if (texelFetch({OVERLAY_SAMPLER}, ivec2(gl_FragCoord.xy) & 31, 0).r == 0.0) discard;")
-        }
+        Some(Overlay::Stipple) => line!(body, "{}", stipple_test()),
         None => {}
     }
     if let Some(overlay) = key.overlay {

@@ -6,6 +6,9 @@ use tuff_glsl::{FogField, LightField, MaterialField, MatrixForm, MatrixState, Po
 use super::{lighting::Light, matrix::inverse};
 use crate::Context;
 
+/// Fog that ends where it starts is a step, but an infinite scale would make NaNs on it.
+const STEEPEST_FOG: f32 = 1e20;
+
 fn light_field(light: &Light, field: LightField) -> Vec4 {
     match field {
         LightField::Ambient => light.ambient,
@@ -101,9 +104,7 @@ impl Context {
             State::Fog(FogField::Density) => scalar(fog.density),
             State::Fog(FogField::Start) => scalar(fog.start),
             State::Fog(FogField::End) => scalar(fog.end),
-            State::Fog(FogField::Scale) => {
-                scalar(if fog.end == fog.start { 1.0 } else { (fog.end - fog.start).recip() })
-            }
+            State::Fog(FogField::Scale) => scalar((fog.end - fog.start).recip().clamp(-STEEPEST_FOG, STEEPEST_FOG)),
             _ => Vec4::ZERO,
         }
     }

@@ -192,7 +192,8 @@ impl Context {
                 return self.with_geometry(geometry, |context| context.draw_vertices(*mode, vertices.clone()));
             }
             let indices: Vec<u32> = vertices.clone().collect();
-            let (varying, vertices) = self.with_geometry(geometry, |context| context.fetch_vertices(&indices))?;
+            let (varying, vertices) =
+                self.with_geometry(geometry, |context| context.fetch_vertices(&indices, u32::MAX))?;
             self.draw_in_software(*mode, varying, &vertices)
         })
     }

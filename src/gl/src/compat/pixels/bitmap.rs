@@ -24,13 +24,13 @@ fn stipple_pixels(pattern: &[u32; 32]) -> impl Iterator<Item = bool> {
 
 impl Context {
     /// `None` for a null pointer.
-    fn unpack_bits(&mut self, size: [u32; 2], bits: In<u8>) -> Result<Option<Arc<[u8]>>> {
+    pub(super) fn unpack_bits(&mut self, size: [u32; 2], bits: In<u8>) -> Result<Option<Arc<[u8]>>> {
         let (length, places) = self.pixel_stores.bit_places(Direction::Unpack, size);
         let bytes = self.unpacked_bytes(bits, length)?;
         Ok(bytes.map(|bytes| places.map(|(byte, bit)| if bytes[byte] & bit == 0 { 0 } else { u8::MAX }).collect()))
     }
 
-    fn coverage_texture(&mut self, pixels: &[u8], [width, height]: [u32; 2]) -> Result<Shared<Texture>> {
+    pub(super) fn coverage_texture(&mut self, pixels: &[u8], [width, height]: [u32; 2]) -> Result<Shared<Texture>> {
         let size = [width, height, 1];
         self.overlay_texture(gl::R8, Source::tight(pixels, Format::R8Unorm, Aspect::Color, size), size)
     }

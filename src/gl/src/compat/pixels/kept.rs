@@ -1,12 +1,9 @@
 //! The pixels of a command in a display list, copied when it is compiled.
 
-use tuff_pixel::Encoding;
-
 use crate::{
     Context, Result,
-    buffer::BufferTarget,
-    edge::{GlEnum, In},
-    texture::{Direction, PixelStores, client_layout},
+    edge::In,
+    texture::{Direction, PixelStores, Transfer},
 };
 
 /// The bytes from the command's pointer on, and the state that says how they are laid out.
@@ -18,12 +15,9 @@ pub struct KeptPixels {
 impl KeptPixels {
     /// Runs the command with its pointer, and with the state that it was compiled under.
     pub fn replay(&self, context: &mut Context, command: impl FnOnce(&mut Context, *const u8) -> Result) -> Result {
-        let stores = std::mem::replace(&mut context.pixel_stores, self.stores);
-        let buffer = context.buffers.bound_mut(BufferTarget::PixelUnpack).take();
-        let result = command(context, self.bytes.as_ref().map_or(std::ptr::null(), Vec::as_ptr));
-        context.pixel_stores = stores;
-        *context.buffers.bound_mut(BufferTarget::PixelUnpack) = buffer;
-        result
+        context.with_stores(self.stores, |context| {
+            command(context, self.bytes.as_ref().map_or(std::ptr::null(), Vec::as_ptr))
+        })
     }
 }
 
@@ -46,14 +40,31 @@ impl Context {
 
     /// Where the arguments are invalid nothing is kept, and the replay raises the error.
     pub fn keep_pixels(&mut self, format: u32, encoding: u32, size: &[i32], pixels: In<u8>) -> Result<KeptPixels> {
-        let layout = Encoding::parse(encoding).and_then(|encoding| client_layout(self.api(), format, encoding));
         let sides = std::array::from_fn(|axis| size.get(axis).map_or(1, |&side| side.max(0) as u32));
-        let Ok(layout) = layout else { return Ok(KeptPixels { bytes: None, stores: self.pixel_stores }) };
-        let transfer = self.transfer(Direction::Unpack, layout, sides, size.len() as u8, pixels.offset())?;
-        let length = transfer.end() - if transfer.buffer.is_some() { pixels.offset() } else { 0 };
-        Ok(KeptPixels {
-            bytes: self.unpacked_bytes(pixels, if transfer.is_empty() { 0 } else { length })?,
-            stores: self.pixel_stores,
-        })
+        let bytes = match self.given_layout(format, encoding) {
+            Ok(Some(layout)) => {
+                let transfer = self.transfer(Direction::Unpack, layout, sides, size.len() as u8, pixels.offset())?;
+                self.transferred_bytes(&transfer, pixels)?.map(|(bytes, _)| bytes)
+            }
+            Ok(None) => {
+                let rows = sides[1].saturating_mul(sides[2]);
+                self.unpacked_bytes(pixels, self.pixel_stores.bit_places(Direction::Unpack, [sides[0], rows]).0)?
+            }
+            Err(_) => None,
+        };
+        Ok(KeptPixels { bytes, stores: self.pixel_stores })
+    }
+
+    /// A transfer's bytes from its pointer on, and where its first pixel is among them. `None` if there are none.
+    pub(super) fn transferred_bytes(
+        &mut self,
+        transfer: &Transfer,
+        pixels: In<u8>,
+    ) -> Result<Option<(Vec<u8>, usize)>> {
+        if transfer.is_empty() {
+            return Ok(None);
+        }
+        let offset = if transfer.buffer.is_some() { pixels.offset() } else { 0 };
+        Ok(self.unpacked_bytes(pixels, transfer.end() - offset)?.map(|bytes| (bytes, transfer.start - offset)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod accumulation;
 mod bitmap;
+mod indexed;
 mod kept;
 mod operations;
 mod paint;
@@ -9,6 +10,7 @@ mod paint;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
+pub use indexed::GivenPixels;
 pub use kept::KeptPixels;
 pub use operations::PixelOperations;
 

@@ -66,6 +66,17 @@ impl PixelOperations {
         Self { maps: other.maps.clone(), ..self.clone() }
     }
 
+    fn shifted(&self, index: f32) -> i64 {
+        (f64::from(index) * f64::from(self.index_shift.clamp(-32, 16)).exp2()) as i64 + i64::from(self.index_offset)
+    }
+
+    /// The colour that a colour index stands for.
+    pub fn color_of(&self, index: u16) -> [f32; 4] {
+        let index = self.shifted(index.into()) as usize;
+        let maps = &self.maps[map_index(gl::PIXEL_MAP_I_TO_R)..];
+        std::array::from_fn(|channel| maps[channel][index & (maps[channel].len() - 1)])
+    }
+
     fn change(&self, aspect: Aspect, texel: &mut [f32; 4]) {
         match aspect {
             Aspect::Color => {
@@ -79,8 +90,7 @@ impl PixelOperations {
             }
             Aspect::Depth => texel[0] = (texel[0] * self.scales[4] + self.biases[4]).clamp(0.0, 1.0),
             Aspect::Stencil => {
-                let index = (f64::from(texel[0]) * f64::from(self.index_shift.clamp(-32, 16)).exp2()) as i64
-                    + i64::from(self.index_offset);
+                let index = self.shifted(texel[0]);
                 let map = &self.maps[map_index(gl::PIXEL_MAP_S_TO_S)];
                 texel[0] =
                     if self.maps_stencil { map[index as usize & (map.len() - 1)] } else { (index & 0xffff) as f32 };

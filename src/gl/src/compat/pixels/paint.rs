@@ -1,11 +1,11 @@
 //! Drawing and copying pixel rectangles.
 //!
 //! The image becomes a texture on a quad in window coordinates, so its fragments go through the ordinary stages.
-//! Stencil, which no shader can write everywhere, is merged into the attachment instead.
+//! Stencil, which no shader can write everywhere, is drawn one bit at a time.
 
 use glam::{Vec2, Vec4, Vec4Swizzles};
 use tuff_pixel::{Aspect, ClientLayout, Conversion, Encoding, Layout, Order, Source, Target};
-use tuff_wire::{Aspects, ColorMask, Compare, PolygonMode, Rect};
+use tuff_wire::{Aspects, ColorMask, Compare, PolygonMode, Rect, StencilFace, StencilOp};
 
 use crate::{
     Context, Error, Result,
@@ -19,12 +19,9 @@ use crate::{
     error::require,
     gl,
     names::{Named, Shared},
-    state::{ClipDepth, Enables, Origin, PipelineState},
-    texture::{
-        Direction, InternalFormat, LevelShape, Place, SamplerState, Texture, TextureTarget, client_layout,
-        lossless_layout,
-    },
-    vertex::{COLOR, COORDINATES, FOG, NORMAL, POSITION, SECONDARY_COLOR},
+    state::{ClipDepth, Enables, Origin, PipelineState, Stencil},
+    texture::{Direction, InternalFormat, LevelShape, Place, SamplerState, Texture, TextureTarget, lossless_layout},
+    vertex::{COLOR, COORDINATES, FOG, NORMAL, POSITION, SECONDARY_COLOR, indices_of},
 };
 
 const STENCIL_BYTES: ClientLayout = ClientLayout::new(Order::Stencil, Encoding::U8);
@@ -114,35 +111,21 @@ impl Context {
     }
 
     fn paint_stencil(&mut self, source: Source, placing: Placing) -> Result {
-        let home = self.drawn_stencil()?;
-        let far = placing.corner + Vec2::from(placing.size.map(|side| side as f32)) * placing.zoom;
-        let [low, high] =
-            [placing.corner.min(far), placing.corner.max(far)].map(|corner| (corner - 0.5).ceil().as_ivec2());
-        let covered = Rect { x: low.x, y: low.y, width: high.x.abs_diff(low.x), height: high.y.abs_diff(low.y) };
-        let area = self.scissored(self.draws.target.bounds()).intersect(covered);
-        if area.is_empty() {
-            return Ok(());
-        } else if home.shape.samples > 0 {
-            self.refuse("Drawing stencil pixels to a multisampled buffer");
-            return Ok(());
+        let values = plane(source, Aspect::Stencil, STENCIL_BYTES, placing.volume());
+        let writable = self.pipeline.stencil[0].write_mask & u32::from(values.iter().fold(0, |all, value| all | value));
+        let zeros = (0, self.pipeline.stencil[0].write_mask, vec![u8::MAX; values.len()]);
+        let ones =
+            indices_of(writable).map(|bit| (255, 1 << bit, values.iter().map(|value| value & 1 << bit).collect()));
+        for (reference, write_mask, covered) in [zeros].into_iter().chain(ones) {
+            let image = self.coverage_texture(&covered, placing.size)?;
+            self.paint(Painted::Coverage, image, placing, |state| {
+                let test = StencilFace { compare: Compare::Always, pass: StencilOp::Replace, ..StencilFace::default() };
+                state.stencil = [Stencil { test, reference, compare_mask: 0, write_mask }; 2];
+                state.enabled = (state.enabled & Enables::SCISSOR_TEST) | Enables::STENCIL_TEST;
+                state.color_masks.fill(ColorMask::empty());
+            })?;
         }
-        let (new, mask) = (
-            plane(source, Aspect::Stencil, STENCIL_BYTES, placing.volume()),
-            self.pipeline.stencil[0].write_mask as u8,
-        );
-        let place =
-            Place { level: 0, face: 0, origin: [area.x as u32, area.y as u32, 0], size: [area.width, area.height, 1] };
-        let old = home.read_tight(&mut self.recorder, place.origin, place.size, STENCIL_BYTES, Default::default())?;
-        home.stage(&mut self.recorder, place, Aspect::Stencil, |merged| {
-            for (index, (merged, old)) in (0..).zip(merged.iter_mut().zip(old)) {
-                let centre =
-                    Vec2::new((area.x as u32 + index % area.width) as f32, (area.y as u32 + index / area.width) as f32)
-                        + 0.5;
-                let pixel =
-                    ((centre - placing.corner) / placing.zoom).as_uvec2().min(glam::UVec2::from(placing.size) - 1);
-                *merged = old & !mask | new[(pixel.y * placing.size[0] + pixel.x) as usize] & mask;
-            }
-        })
+        Ok(())
     }
 
     /// Whether a pixel rectangle makes fragments. In feedback mode it is reported as `token` instead.
@@ -203,16 +186,17 @@ impl Context {
         Placing { corner: self.compat.pixels.raster.window.xy(), zoom: self.compat.pixels.zoom, size }
     }
 
-    pub fn draw_pixels(&mut self, width: u32, height: u32, format: u32, encoding: Encoding, pixels: In<u8>) -> Result {
-        let layout = client_layout(self.api(), format, encoding)?;
-        self.aim_pixels(layout)?;
-        let transfer = self.transfer(Direction::Unpack, layout, [width, height, 1], 2, pixels.offset())?;
-        if !self.shows_rectangle(gl::DRAW_PIXEL_TOKEN) || transfer.is_empty() {
-            return Ok(());
-        }
-        let offset = if transfer.buffer.is_some() { pixels.offset() } else { 0 };
-        let Some(bytes) = self.unpacked_bytes(pixels, transfer.end() - offset)? else { return Ok(()) };
-        self.paint_pixels(transfer.source(&bytes[transfer.start - offset..]), layout, self.placing([width, height]))
+    pub fn draw_pixels(&mut self, width: u32, height: u32, format: u32, encoding: u32, pixels: In<u8>) -> Result {
+        let size = [width, height, 1];
+        self.with_pixels((format, encoding, pixels), size, 2, |context, layout, pixels| {
+            context.aim_pixels(layout)?;
+            let transfer = context.transfer(Direction::Unpack, layout, size, 2, pixels.offset())?;
+            if !context.shows_rectangle(gl::DRAW_PIXEL_TOKEN) {
+                return Ok(());
+            }
+            let Some((bytes, start)) = context.transferred_bytes(&transfer, pixels)? else { return Ok(()) };
+            context.paint_pixels(transfer.source(&bytes[start..]), layout, context.placing([width, height]))
+        })
     }
 
     pub fn copy_pixels(&mut self, x: i32, y: i32, width: u32, height: u32, kind: u32) -> Result {
