@@ -17,6 +17,7 @@ tests!(in_compatibility:
     colour_indices_and_bits_go_through_the_maps,
     stencil_pixels_replace_only_the_writable_bits,
     outlines_keep_their_vertex_and_instance_numbers,
+    colours_read_back_clamped_unless_the_target_is_float,
 );
 
 /// Clears, and makes one unit of object space one cell.
@@ -245,4 +246,16 @@ unsafe fn outlines_keep_their_vertex_and_instance_numbers() {
     gl::PolygonMode(gl::FRONT_AND_BACK, gl::POINT);
     gl::DrawArraysInstanced(gl::TRIANGLES, 0, 3, 2);
     assert_row(0, &[WHITE, CLEAR, WHITE, WHITE, CLEAR, WHITE]);
+}
+
+unsafe fn colours_read_back_clamped_unless_the_target_is_float() {
+    let target = texture(&[WHITE]);
+    framebuffer(target);
+    gl::TexParameterfv(gl::TEXTURE_2D, gl::TEXTURE_BORDER_COLOR, [2.0; 4].as_ptr());
+    for (format, expected) in [(gl::RGBA8, 1.0), (gl::RGBA16F, 2.0)] {
+        gl::TexImage2D(gl::TEXTURE_2D, 0, format as i32, 1, 1, 0, gl::RGBA, gl::FLOAT, null());
+        let mut border = [0.0; 4];
+        gl::GetTexParameterfv(gl::TEXTURE_2D, gl::TEXTURE_BORDER_COLOR, border.as_mut_ptr());
+        assert_eq!(border, [expected; 4]);
+    }
 }
