@@ -199,13 +199,12 @@ impl Context {
     }
 
     fn texture_parameter(&self, texture: &Texture, name: u32, border: BorderAs) -> Result<Value> {
-        let state = texture.lock();
-        match (name, border) {
-            (gl::TEXTURE_BORDER_COLOR, BorderAs::Color) => {
-                Ok(self.color_value(state.sampler.border.map(f32::from_bits)))
-            }
-            _ => state.get(self.api(), name, border),
+        if (name, border) != (gl::TEXTURE_BORDER_COLOR, BorderAs::Color) {
+            return texture.lock().get(self.api(), name, border);
         }
+        // Clamping looks at the framebuffer, which may hold this texture, so the lock is let go first.
+        let color = texture.lock().sampler.border.map(f32::from_bits);
+        Ok(self.color_value(color))
     }
 
     fn query_bound_parameter<T: FromNumber>(
