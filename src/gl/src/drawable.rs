@@ -154,6 +154,18 @@ impl Drawable {
         }
     }
 
+    /// A swap leaves a window's depth and stencil undefined, which saves a tiler from storing them.
+    fn discard_depth_stencil(&self, recorder: &mut Recorder) {
+        if let (Some(buffer), Some(_), Some(_)) = (&self.depth_stencil, &self.back, &self.window)
+            && let Some(home) = buffer.lock().present_home(0, 0)
+        {
+            let attachment = home.attachment(&recorder.stream, false);
+            recorder
+                .stream
+                .write(tuff_wire::record::Invalidate { attachment, aspects: home.shape.format.base.aspects() });
+        }
+    }
+
     fn show(&self, recorder: &mut Recorder, buffer: &Texture, interval: u32) -> Result {
         let window = self.window.as_ref().map(|(window, _)| window.clone());
         let shown = match &self.resolved {
@@ -200,6 +212,7 @@ impl Context {
         self.flush_batch();
         let recorder = &mut self.recorder;
         recorder.end_call();
+        drawable.discard_depth_stencil(recorder);
         let shown = drawable.back.as_ref().unwrap_or(&drawable.front);
         if drawable.back.is_some() && drawable.front_in_use.load(Ordering::Relaxed) {
             copy_whole(recorder, shown, &drawable.front).map_err(|_| SwapError::OutOfMemory)?;

@@ -163,6 +163,8 @@ pub struct Limits {
     pub combined_images: u32,
     pub uniform_locations: u32,
     pub uniform_block_size: u32,
+    /// The device's limit, which counts the buffer of loose uniforms as well as the blocks.
+    pub stage_uniform_buffers: u32,
     pub uniform_buffer_bindings: u32,
     pub storage_buffer_bindings: u32,
     pub atomic_counter_bindings: u32,
@@ -215,6 +217,7 @@ impl Default for Limits {
             combined_images: 24,
             uniform_locations: 4096,
             uniform_block_size: 65536,
+            stage_uniform_buffers: u32::MAX,
             uniform_buffer_bindings: 72,
             storage_buffer_bindings: 24,
             atomic_counter_bindings: 8,

@@ -222,6 +222,18 @@ impl Format {
         Self::ALL.into_iter().find(|twin| twin.info().srgb && twin.linear() == self.linear())
     }
 
+    /// The format with the same channels, or four for three, as floats of 16 or 32 bits.
+    pub const fn in_floats(self, bits: u8) -> Self {
+        match (self.channels(), bits) {
+            (1, 16) => Self::R16Float,
+            (2, 16) => Self::Rg16Float,
+            (_, 16) => Self::Rgba16Float,
+            (1, _) => Self::R32Float,
+            (2, _) => Self::Rg32Float,
+            _ => Self::Rgba32Float,
+        }
+    }
+
     pub const fn is_compressed(self) -> bool {
         self.info().block_width > 1
     }

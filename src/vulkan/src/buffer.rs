@@ -12,10 +12,10 @@ use crate::draw::Dirty;
 use crate::error::Result;
 use crate::format::to_vulkan;
 use crate::memory::{BlockInfo, Heap};
-use crate::pass::PassId;
+use crate::pass::{Break, PassId};
 use crate::queue::Garbage;
 use crate::server::Server;
-use crate::transfer::BatchId;
+use crate::transfer::{BatchId, Overlay};
 
 #[derive(Clone, Copy)]
 pub struct Buffer {
@@ -53,6 +53,7 @@ pub struct Buffers {
     pub map: HandleMap<BufferHandle, Buffer>,
     /// Since the counters were last told.
     pub renames: u64,
+    pub overlays: FxHashMap<BufferHandle, Overlay>,
     texel_views: FxHashMap<BufferHandle, Vec<TexelView>>,
     /// Recent blocks by the low bits of their ids, so that a rename seldom takes the heap's lock.
     blocks: [Option<(u32, BlockInfo)>; 64],
@@ -60,7 +61,13 @@ pub struct Buffers {
 
 impl Default for Buffers {
     fn default() -> Self {
-        Self { map: HandleMap::default(), renames: 0, texel_views: FxHashMap::default(), blocks: [None; 64] }
+        Self {
+            map: HandleMap::default(),
+            renames: 0,
+            overlays: FxHashMap::default(),
+            texel_views: FxHashMap::default(),
+            blocks: [None; 64],
+        }
     }
 }
 
@@ -87,6 +94,16 @@ impl Buffers {
     #[inline]
     fn retire(&mut self, handle: BufferHandle, old: &Buffer, garbage: &mut Garbage) -> Dirty {
         garbage.storage(old.storage);
+        if !self.overlays.is_empty()
+            && let Some(overlay) = self.overlays.remove(&handle)
+        {
+            garbage.storage(overlay.original.storage);
+        }
+        self.unbind(handle, old, garbage)
+    }
+
+    #[inline]
+    pub fn unbind(&mut self, handle: BufferHandle, old: &Buffer, garbage: &mut Garbage) -> Dirty {
         if !old.rare_use {
             return Dirty::VERTICES | Dirty::INDICES | Dirty::UNIFORMS;
         }
@@ -151,9 +168,9 @@ impl Server {
         self.link.handles.buffers.free(handle);
     }
 
-    /// Closes the open pass if a command that reads or writes `buffer` must not overtake it.
+    /// Closes the passes that a command which reads or writes `buffer` must not overtake.
     pub fn claim_buffer(&mut self, buffer: &Buffer, writes: bool) -> Result<()> {
         let stamp = if writes { buffer.used_in } else { buffer.written_in };
-        if stamp == self.pass.id { self.close_pass() } else { Ok(()) }
+        self.close_passes(self.stamped(stamp), Break::of_transfer(writes))
     }
 }

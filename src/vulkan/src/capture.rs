@@ -8,7 +8,7 @@ use tuff_wire::{MAX_CAPTURE_BUFFERS, record};
 use crate::draw::{Dirty, Stop};
 use crate::error::Result;
 use crate::hazard::Access;
-use crate::pass::{CaptureCounters, Rare};
+use crate::pass::{Break, CaptureCounters, Rare};
 use crate::server::Server;
 
 const COUNTER_BYTES: u32 = 4;
@@ -42,7 +42,7 @@ impl Server {
 
     /// Closes the pass if it is capturing. The next captured draw goes on in a new one.
     pub fn interrupt_capture(&mut self) -> Result<()> {
-        if self.pass.capture.is_some() { self.close_pass() } else { Ok(()) }
+        if self.pass.capture.is_some() { self.close_pass(Break::Stores) } else { Ok(()) }
     }
 
     /// The draw's pipeline is bound.

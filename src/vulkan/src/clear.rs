@@ -53,7 +53,7 @@ impl Server {
         }
         let cleared = match mask {
             UNMASKED => self.clear(plane, attachment, value, rect),
-            _ => self.clear_by_drawing(plane, value, mask, rect),
+            _ => self.clear_by_drawing(self.state.target, plane, value, mask, rect),
         };
         if deeper {
             self.state.target = target;
@@ -72,39 +72,32 @@ impl Server {
             whole && covers(&target, attachment, image) && own_format && image.description.shape != ImageShape::D3;
         self.interrupt_capture()?;
 
-        let in_pass = self.find_in_pass(attachment, plane.aspect()).filter(|(_, open)| open.size == target.size);
-        let pass_plane = match in_pass {
-            Some((plane, _)) => plane,
-            None if deferrable => {
+        let in_pass = self.pass.find(attachment, plane.aspect()).filter(|(_, open)| open.size == target.size);
+        let (plane, target) = match in_pass {
+            Some(found) => found,
+            None if deferrable && !self.can_resume(&target) => {
                 return self.defer(Deferred { attachment, aspect: plane.aspect(), value: Some(value) });
             }
-            None if self.enter_target()? => plane,
+            None if self.enter_target()? => (plane, target),
             None => return Ok(()),
         };
         // A draw that samples a shadow of this image must look again.
         self.state.dirty |= Dirty::TEXTURES;
-        if whole && self.pass.history.clear_on_load(pass_plane, value) {
+        if whole && self.pass.history.clear_on_load(plane, value) {
             return Ok(());
         }
         if self.device.has(Feature::ClearByDrawing) {
-            return self.clear_by_drawing(plane, value, UNMASKED, rect);
+            return self.clear_by_drawing(target, plane, value, UNMASKED, rect);
         }
-        self.pass.history.write(pass_plane.into());
+        self.pass.history.write(plane.into());
         let clear = vk::ClearAttachment {
             aspect_mask: aspect_flags(plane.aspect()),
-            color_attachment: pass_plane.slot().unwrap_or(0) as u32,
+            color_attachment: plane.slot().unwrap_or(0) as u32,
             clear_value: clear_value(if plane == Plane::STENCIL { [0, value[0], 0, 0] } else { value }),
         };
         let area = vk::ClearRect { rect: to_rect(rect), base_array_layer: 0, layer_count: target.size[2].max(1) };
         self.pass.list.push_rare(Rare::Clear(clear, area));
         Ok(())
-    }
-
-    /// The plane of the open pass that is `attachment`, and the pass's target.
-    fn find_in_pass(&self, attachment: Attachment, aspect: Aspects) -> Option<(Plane, Target)> {
-        let target = self.pass.rendering.as_ref()?.target;
-        let (plane, _) = Plane::all(&target).find(|&(plane, it)| it == attachment && plane.aspect() == aspect)?;
-        Some((plane, target))
     }
 
     fn defer(&mut self, deferred: Deferred) -> Result<()> {
@@ -126,20 +119,20 @@ impl Server {
     /// Only a hint, so it never closes the pass.
     pub fn invalidate(&mut self, &record::Invalidate { attachment, aspects }: &record::Invalidate) -> Result<()> {
         for aspect in aspects {
-            let Some(image) = self.images.get(attachment.image) else { break };
-            if let Some((plane, _)) = self.find_in_pass(attachment, aspect) {
-                self.pass.history.discard(plane);
+            let [open, parked] = self.uses_of(attachment.image);
+            let last_user = if open.is_some() { &mut self.pass } else { &mut self.parked };
+            if let Some((plane, _)) = last_user.find(attachment, aspect) {
+                last_user.history.discard(plane);
                 // The next draw says again what it writes.
                 self.state.dirty |= Dirty::PIPELINE;
-            } else if image.in_pass.pass != self.pass.id {
+            } else if open.or(parked).is_none() {
                 self.defer(Deferred { attachment, aspect, value: None })?;
             }
         }
         Ok(())
     }
 
-    fn clear_by_drawing(&mut self, plane: Plane, value: [u32; 4], mask: u8, rect: Rect) -> Result<()> {
-        let target = self.state.target;
+    fn clear_by_drawing(&mut self, target: Target, plane: Plane, value: [u32; 4], mask: u8, rect: Rect) -> Result<()> {
         let Some(attachment) = plane.of(&target) else { return Ok(()) };
         let (shader, write) = match plane.slot() {
             Some(slot) => (

@@ -42,7 +42,7 @@ pub struct Input {
 
 pub struct Program {
     pub shaders: Arc<Shaders>,
-    /// Set 0 holds uniform buffers and nothing else.
+    /// Set 0 is fed by the uniform-buffer slots, even where it declares one as a storage buffer.
     pub inputs: [Vec<Input>; SETS],
     pub reads_vertex_index: bool,
     pub is_compute: bool,
@@ -95,6 +95,7 @@ impl Server {
     pub fn create_program(&mut self, handle: ProgramHandle, code: &ProgramCode) -> Result<()> {
         let device = &self.device;
         let dynamic = device.limits().max_descriptor_set_uniform_buffers_dynamic.min(MOST_DYNAMIC_OFFSETS as u32);
+        device.check_descriptors(&code.bindings)?;
         let (entries, inputs) = lay_out(&code.bindings, dynamic);
         let module = |(stage, words): &(Stage, Vec<u32>)| {
             // SAFETY: the words are a module from Tuff's compiler.

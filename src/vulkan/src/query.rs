@@ -11,7 +11,7 @@ use tuff_wire::{QueryKind, QueryResult};
 use crate::device::Feature;
 use crate::draw::Dirty;
 use crate::error::Result;
-use crate::pass::{CommandList, Rare};
+use crate::pass::{Break, CommandList, Rare};
 use crate::queue::{Measure, QuerySlot};
 use crate::server::Server;
 
@@ -87,6 +87,11 @@ impl Server {
     }
 
     pub fn write_timestamp(&mut self, measure: Measure, result: Arc<QueryResult>) -> Result<()> {
+        if !self.device.has(Feature::Timestamps) {
+            self.encoder.queue.open.queries.time_on_host(measure, result);
+            return Ok(());
+        }
+        self.close_parked(Break::Target)?;
         let slot = self.take_slot(measure, result)?;
         if self.pass.rendering.is_some() {
             self.pass.list.push_rare(Rare::Timestamp(slot));

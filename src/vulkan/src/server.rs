@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::image::Image;
 use crate::internal::Internal;
 use crate::memory::Heap;
-use crate::pass::{Pass, Targets};
+use crate::pass::{Break, Pass, Targets};
 use crate::pipeline::{Compiler, States};
 use crate::present::Windows;
 use crate::program::Program;
@@ -34,6 +34,8 @@ pub struct Server {
     /// First, so that dropping the server waits for the GPU before anything else is destroyed.
     pub encoder: Encoder,
     pub pass: Pass,
+    pub parked: Pass,
+
     /// The draw state of the context whose records are being applied.
     pub state: Box<DrawState>,
     context: Option<ContextId>,
@@ -61,6 +63,8 @@ impl Server {
         Ok(Self {
             encoder: Encoder::new(device.clone(), Queue::new(&device, &heap, &link)?),
             pass: Pass::default(),
+            parked: Pass::default(),
+
             state: Box::default(),
             context: None,
             other_contexts: FxHashMap::default(),
@@ -126,14 +130,14 @@ impl Server {
     /// Depends only on the records so far, never on the time, so a replay makes the same passes.
     fn is_submission_due(&self) -> bool {
         let queue = &self.encoder.queue;
-        queue.recorded + self.pass.list.weight() > SPLIT_WEIGHT
+        queue.recorded + self.pass.list.weight() + self.parked.list.weight() > SPLIT_WEIGHT
             || queue.open.garbage.is_large()
             || self.samplers.is_crowded()
             || self.descriptors.is_crowded()
     }
 
     pub fn submit(&mut self, handover: Option<Handover>) -> Result<()> {
-        self.close_pass().unwrap_or_else(|error| self.report(error));
+        self.close_all_passes(Break::Submit).unwrap_or_else(|error| self.report(error));
         if self.samplers.is_crowded() {
             self.samplers.forget(self.encoder.garbage());
             self.descriptors.forget_sets(self.encoder.garbage());

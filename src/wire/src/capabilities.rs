@@ -57,6 +57,8 @@ bitflags! {
         const ANDROID_WINDOWS = 1 << 41;
         /// A fault: the simplest fragment shaders read push constants from offset 0.
         const MISREADS_PUSH_CONSTANTS = 1 << 42;
+        /// [`Placement::HostRead`](crate::Placement) needs no flushing or invalidating.
+        const CACHED_COHERENT_MEMORY = 1 << 63;
 
     }
 

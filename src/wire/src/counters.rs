@@ -45,7 +45,23 @@ counters! {
     /// The server waited for the whole queue or device to go idle.
     IdleWaits = "idle_waits",
     Submissions = "submissions",
-    RenderPasses = "render_passes",
+        RenderPasses = "render_passes",
+    /// Colour, depth and stencil planes that passes read from memory as they began, and wrote to it as they ended.
+    AttachmentLoads = "attachment_loads",
+    AttachmentStores = "attachment_stores",
+    /// Each pass ends for one of these reasons. The first is a draw that needs another target.
+    BreaksTarget = "breaks_target",
+    /// An upload, copy or clear outside the pass wrote something that it had used.
+    BreaksWrite = "breaks_write",
+    /// A copy or a readback read something that it had written.
+    BreaksRead = "breaks_read",
+    BreaksSelfSampling = "breaks_self_sampling",
+    /// A dispatch, a memory barrier or a capture.
+    BreaksStores = "breaks_stores",
+    BreaksProvoking = "breaks_provoking",
+    BreaksSubmit = "breaks_submit",
+    /// Writes that went to a copy of their buffer, so that a pass could go on.
+    BufferOverlays = "buffer_overlays",
     Barriers = "barriers",
     /// Vulkan objects of every kind, descriptor sets and memory included.
     ObjectsCreated = "objects_created",

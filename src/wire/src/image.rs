@@ -86,6 +86,7 @@ pub enum ViewShape {
 pub struct View {
     pub image: ImageHandle,
     pub shape: ViewShape,
+    /// For sampling, one of another texel size than the image's means its values converted.
     pub format: Format,
     /// Exactly one.
     pub aspects: Aspects,

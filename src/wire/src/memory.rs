@@ -28,6 +28,13 @@ pub struct Storage {
     pub size: u32,
 }
 
+impl Storage {
+    /// For flushing or invalidating some of it.
+    pub fn part(self, range: &Range<u32>) -> Self {
+        Self { offset: self.offset + range.start, size: range.end - range.start, ..self }
+    }
+}
+
 pub struct Allocation {
     pub storage: Storage,
     pub mapping: Option<Mapping>,

@@ -10,7 +10,8 @@ use std::{
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tuff_wire::{
-    Allocation, BufferHandle, BufferOffset, IndexRewrite, IndexType, Placement, Stream, VertexFormat, WaitCause,
+    Allocation, BufferHandle, BufferOffset, Features, IndexRewrite, IndexType, Placement, Storage, Stream,
+    VertexFormat, WaitCause,
     record::{CopyBuffer, SetStorage},
 };
 
@@ -44,14 +45,18 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    fn placement(self, size: usize) -> Placement {
+    fn placement(self, size: usize, features: Features) -> Placement {
         use UsageHint::*;
         match self {
             Self::Mutable(StreamRead | StaticRead | DynamicRead) => Placement::HostRead,
             Self::Mutable(StreamDraw) => Placement::HostWrite,
             Self::Mutable(DynamicDraw) if size < ARENA_BYTES => Placement::HostWrite,
             // Nothing tells Tuff when a persistent map is touched, so it must be coherent.
-            Self::Immutable(access) if access.contains(Access::PERSISTENT) => Placement::HostWrite,
+            Self::Immutable(access)
+                if access.contains(Access::PERSISTENT) && !features.contains(Features::CACHED_COHERENT_MEMORY) =>
+            {
+                Placement::HostWrite
+            }
             Self::Immutable(access) if access.contains(Access::READ) => Placement::HostRead,
             Self::Immutable(access) if access.contains(Access::WRITE) => Placement::HostWrite,
             _ => Placement::Device,
@@ -103,9 +108,28 @@ impl Contents {
         self.allocation.as_ref().is_some_and(|allocation| allocation.mapping.is_some())
     }
 
-    pub fn flush(&self, recorder: &Recorder) {
-        if let (Placement::HostRead, Some(allocation)) = (self.placement, &self.allocation) {
-            recorder.link().memory.flush(allocation.storage);
+    /// The storage, if the host's cache of it is not coherent. That cache moves whole lines, so the CPU may write
+    /// only while the GPU has no write pending anywhere in the buffer, and only to a range that it has invalidated.
+    #[inline]
+    pub fn incoherent(&self, recorder: &Recorder) -> Option<Storage> {
+        let apart =
+            self.placement == Placement::HostRead && !recorder.capabilities().has(Features::CACHED_COHERENT_MEMORY);
+        self.allocation.as_ref().filter(|_| apart).map(|allocation| allocation.storage)
+    }
+
+    #[inline]
+    pub fn flush(&self, recorder: &Recorder, range: &Range<u32>) {
+        if let Some(storage) = self.incoherent(recorder) {
+            recorder.link().memory.flush(storage.part(range));
+        }
+    }
+
+    #[inline]
+    pub fn invalidate(&self, recorder: &Recorder, range: &Range<u32>) {
+        if let Some(storage) =
+            self.incoherent(recorder).filter(|storage| range.end <= storage.size && self.map.is_none())
+        {
+            recorder.link().memory.invalidate(storage.part(range));
         }
     }
 }
@@ -196,7 +220,7 @@ impl Buffer {
         data: Option<&[u8]>,
     ) -> Result {
         let contents = &mut *self.contents.lock();
-        let placement = match (purpose, purpose.placement(size)) {
+        let placement = match (purpose, purpose.placement(size, recorder.capabilities().features)) {
             (Purpose::Mutable(_), Placement::Device) => contents.moved_to.unwrap_or(Placement::Device),
             (_, placement) => placement,
         };
@@ -244,12 +268,17 @@ impl Buffer {
             self.rename(contents, recorder, self.size().into(), contents.placement, false)?;
             free = true;
         }
+        if free && contents.incoherent(recorder).is_some() {
+            free = !self.gpu_writes.is_busy() && contents.map.is_none();
+            contents.invalidate(recorder, &range);
+        }
         recorder.stream.count_upload(data.len());
+
         match contents.allocation.as_mut().and_then(|allocation| allocation.mapping.as_mut()) {
             Some(mapping) if free => {
                 mapping.bytes_mut(range.start as usize..range.end as usize).copy_from_slice(data);
+                contents.flush(recorder, &range);
                 contents.note_write(range);
-                contents.flush(recorder);
             }
             _ => {
                 let source = recorder.transient_copy(data, 16)?;
@@ -284,10 +313,6 @@ impl Buffer {
         if stamps.is_busy() {
             MutexGuard::unlocked(contents, || recorder.wait_for(stamps, cause));
         }
-        if let (Placement::HostRead, Some(allocation), None) = (contents.placement, &contents.allocation, &contents.map)
-        {
-            recorder.link().memory.invalidate(allocation.storage);
-        }
     }
 
     /// Bytes that Tuff itself must read, and is likely to again. The range lies inside the buffer and is not empty.
@@ -295,6 +320,7 @@ impl Buffer {
         let mut contents = self.contents.lock();
         self.move_to_host(&mut contents, recorder, Placement::HostRead)?;
         Self::wait(&mut contents, recorder, &self.gpu_writes, WaitCause::Readback);
+        contents.invalidate(recorder, &range);
         MutexGuard::try_map(contents, |contents| {
             let allocation = contents.allocation.as_mut().filter(|allocation| range.end <= allocation.storage.size)?;
             Some(allocation.mapping.as_mut()?.bytes_mut(range.start as usize..range.end as usize))

@@ -104,9 +104,10 @@ impl Buffer {
             self.move_to_host(&mut contents, recorder, if reads { Placement::HostRead } else { Placement::HostWrite })?;
             if access.contains(Access::WRITE) && !free {
                 Self::wait(&mut contents, recorder, &self.resource.stamps, WaitCause::BufferMap);
-            } else if reads || moves_bytes {
+            } else if reads || moves_bytes || contents.incoherent(recorder).is_some() {
                 Self::wait(&mut contents, recorder, &self.gpu_writes, WaitCause::BufferMap);
             }
+            contents.invalidate(recorder, &range);
             None
         };
 
@@ -133,7 +134,7 @@ impl Buffer {
                 let destination = self.gpu_write(contents, stream, start + part.start..start + part.end);
                 stream.write(CopyBuffer { source, destination, size });
             }
-            None => contents.flush(recorder),
+            None => contents.flush(recorder, &(start + part.start..start + part.end)),
         }
     }
 

@@ -62,10 +62,7 @@ impl Context {
         for &(source, destination, aspects) in &pairs {
             let (Some(own), Some(other)) = (from.shape(source), to.shape(destination)) else { continue };
             let suits = match aspects {
-                Aspects::DEPTH => {
-                    (own.stored.info().depth, own.format.numeric())
-                        == (other.stored.info().depth, other.format.numeric())
-                }
+                Aspects::DEPTH => own.format.nominal().info().depth == other.format.nominal().info().depth,
                 Aspects::STENCIL => true,
                 _ if own.format.is_integer() => {
                     own.format.numeric() == other.format.numeric() && filter == Filter::Nearest

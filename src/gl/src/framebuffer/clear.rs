@@ -46,6 +46,10 @@ impl Context {
             let (Some(format), Some((slots, value))) = (format, clear.color) else { continue };
             let mask = widen_mask(state.color_masks[slot], format.base);
             if slots >> slot & 1 != 0 && !mask.is_empty() {
+                // The device clamps only to the format that it stores.
+                let widened =
+                    aimed.target.colors[slot].is_some_and(|it| it.format.linear() != format.nominal().linear());
+                let value = if widened { format.clamp(value) } else { value };
                 stream.write(ClearColor { slot: slot as u8, mask, value, rect });
             }
         }

@@ -43,6 +43,7 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
         combined_textures: GRAPHICS_STAGES * any.textures,
         combined_uniform_blocks: GRAPHICS_STAGES * any.uniform_blocks,
         uniform_block_size: block_size,
+        stage_uniform_buffers: device.stage_uniform_buffers,
         samples: 1 << ((sample_counts[0] & sample_counts[1] & 0xf) | 1).ilog2(),
         min_texel_offset: device.texel_offset[0],
         max_texel_offset: device.texel_offset[1],

@@ -52,7 +52,7 @@ impl TextureState {
         let home = self.home(recorder, place.level, place.face)?;
         let format = home.shape.format;
         if !format.is_compressed() || home.shape.stored == format.nominal() {
-            return Ok(home.fetch(recorder, place.origin, place.size, Aspect::Color)?.read_back(recorder).to_vec());
+            return home.read_exact(recorder, place.origin, place.size);
         }
         let kept = &mut self.level_mut(place.level, place.face).ok_or(Error::InvalidOperation)?.blocks;
         kept.resize(format.nominal().box_bytes(Aspect::Color, home.shape.size) as usize, 0);

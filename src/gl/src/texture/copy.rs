@@ -345,9 +345,15 @@ impl Context {
             let to_home = to.texture.lock().home(recorder, to_level, destination.face)?;
             require(from_home.shape.samples == to_home.shape.samples, Error::InvalidOperation)?;
             let decoded = |home: &Home| home.shape.format.is_compressed() && !home.shape.stored.is_compressed();
-            if from_block == to_block && !decoded(&from_home) && !decoded(&to_home) {
+            let [own, other] = [from_home.shape, to_home.shape];
+            let same_bits = own.exact() == other.exact() || !(own.is_widened() || other.is_widened());
+            if from_block == to_block && same_bits && !decoded(&from_home) && !decoded(&to_home) {
                 from_home.copy_to(&mut recorder.stream, source.origin, source.size, &to_home, destination.origin);
                 continue;
+            }
+            if own.samples > 0 {
+                recorder.device().note_unsupported("Copying the bits of a multisampled format that the device lacks");
+                return Err(Error::InvalidOperation);
             }
             let bytes = from.texture.lock().read_blocks(recorder, source)?;
             if to.format.is_compressed() {

@@ -30,6 +30,20 @@ impl Home {
         Ok(copy)
     }
 
+    /// The colours of a box, tightly packed in the exact format.
+    pub fn read_exact(&self, recorder: &mut Recorder, origin: [u32; 3], size: [u32; 3]) -> Result<Vec<u8>> {
+        let (aspect, exact) = (Aspect::Color, self.shape.exact());
+        let mut copy = self.fetch(recorder, origin, size, aspect)?;
+        let stored = copy.read_back(recorder);
+        if !self.shape.is_widened() {
+            return Ok(stored.to_vec());
+        }
+        let mut bytes = vec![0; exact.box_bytes(aspect, size) as usize];
+        let source = Source::tight(stored, self.shape.stored, aspect, size);
+        tuff_pixel::convert(source, Target::tight(&mut bytes, exact, aspect, size), size, Conversion::of(aspect));
+        Ok(bytes)
+    }
+
     /// `target` is laid out as a box of `gl_size`, which has the same texels in the same order as `size`.
     pub fn read(
         &self,
@@ -40,7 +54,16 @@ impl Home {
         conversion: Conversion,
     ) -> Result {
         let (stored, aspect) = (self.shape.stored, conversion.aspect);
-        if !stored.is_compressed() {
+        if self.shape.is_widened() {
+            let exact = self.read_exact(recorder, origin, size)?;
+            tuff_pixel::convert(
+                Source::tight(&exact, self.shape.exact(), aspect, gl_size),
+                target,
+                gl_size,
+                conversion,
+            );
+            return Ok(());
+        } else if !stored.is_compressed() {
             let mut copy = self.fetch(recorder, origin, size, aspect)?;
             tuff_pixel::convert(
                 Source::tight(copy.read_back(recorder), stored, aspect, gl_size),
@@ -136,7 +159,10 @@ impl Home {
         };
 
         let unchanged = conversion.swizzle == Swizzle::IDENTITY && (!conversion.clamp || is_unit(self.shape.stored));
-        if let Some(pitch) = transfer.direct_pitch(self.shape.stored).filter(|_| unchanged && size == transfer.size) {
+        if let Some(pitch) = transfer
+            .direct_pitch(self.shape.stored)
+            .filter(|_| unchanged && !self.shape.is_widened() && size == transfer.size)
+        {
             let stream = &mut recorder.stream;
             let destination = buffer.written_at(stream, transfer.start as u32..transfer.end() as u32);
             stream.write(DownloadImage {

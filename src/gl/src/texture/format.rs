@@ -368,6 +368,17 @@ impl InternalFormat {
         matches!(self.numeric(), Numeric::Snorm | Numeric::Sint | Numeric::Float) && !has_no_sign_bit
     }
 
+    /// The nearest colour in its range, as the bits of floats. Integers are left alone.
+    pub fn clamp(&self, color: [u32; 4]) -> [u32; 4] {
+        let (low, high) = match self.numeric() {
+            Numeric::Unorm => (0.0, 1.0),
+            Numeric::Snorm => (-1.0, 1.0),
+            Numeric::Float if !self.is_signed() => (0.0, f32::INFINITY),
+            _ => return color,
+        };
+        color.map(|bits| f32::from_bits(bits).clamp(low, high).to_bits())
+    }
+
     pub fn is_compressed(&self) -> bool {
         self.nominal().is_compressed()
     }
@@ -388,7 +399,9 @@ impl InternalFormat {
         let with =
             |uses| self.candidates.iter().copied().find(|&format| capabilities.format(format).uses.contains(uses));
         let usable = with(FormatUses::SAMPLE | FormatUses::ATTACH).or_else(|| with(FormatUses::SAMPLE));
-        usable.unwrap_or(self.nominal().decompressed())
+        let plain = self.nominal().decompressed();
+        let can_sample = |format: &Format| capabilities.format(*format).uses.contains(FormatUses::SAMPLE);
+        usable.or(Some(plain).filter(can_sample)).unwrap_or(plain.in_floats(32))
     }
 
     /// Whether pixels of `layout` can be put into, or taken from, this format.
@@ -405,7 +418,9 @@ impl InternalFormat {
 
     /// The bits of a component, by its `GL_TEXTURE_*_SIZE` name.
     pub fn bits(&self, stored: Format, component: u32) -> Option<u8> {
-        let (info, base) = (if self.is_compressed() { self.nominal() } else { stored }.info(), self.base);
+        // What stands in for a format adds no precision, but depth may lose some.
+        let narrower = stored.info().depth < self.nominal().info().depth;
+        let (info, base) = (if narrower { stored } else { self.nominal() }.info(), self.base);
         let (present, bits) = match component {
             gl::TEXTURE_RED_SIZE => (base.colors() > 0, info.red),
             gl::TEXTURE_GREEN_SIZE => (base.colors() > 1, info.green),

@@ -57,6 +57,17 @@ impl LevelShape {
         Self { format, stored, size, samples: samples.unwrap_or(0), fixed_sample_locations: true }
     }
 
+    /// The format whose values the level holds, which is narrower than `stored` where that stands in for it.
+    #[inline]
+    pub fn exact(&self) -> Format {
+        let own = self.format.nominal();
+        if self.stored == own || !own.has(Aspect::Color) { self.stored } else { own.decompressed() }
+    }
+
+    pub fn is_widened(&self) -> bool {
+        self.exact() != self.stored
+    }
+
     pub fn is_empty(&self) -> bool {
         self.size.contains(&0)
     }
@@ -242,6 +253,11 @@ impl TextureState {
         }
         level.home = Some(home);
         true
+    }
+
+    /// `None` if the level has not been used yet.
+    pub fn present_home(&mut self, level: u32, face: usize) -> Option<Home> {
+        self.level_mut(level, face)?.home.clone()
     }
 
     /// The home of a level that is described and not empty.

@@ -150,11 +150,13 @@ impl TextureState {
         let last = if chain.mipmap_complete { chain.last } else { chain.first };
         let (target, swizzle) =
             (self.target, if wanted.shadow { Swizzle::IDENTITY } else { swizzle.then(self.swizzle) });
+        let filtered =
+            if filters && aspects == Aspects::COLOR { filtered_format(recorder, shape) } else { shape.stored };
         let (image, first_level) = self.gather(recorder, chain.first..=last)?;
         let view = View {
             image: image.resource.use_in(&recorder.stream),
             shape: target.view_shape(),
-            format: shape.stored,
+            format: filtered,
             aspects,
             swizzle,
             first_level,
@@ -162,8 +164,28 @@ impl TextureState {
             first_layer: 0,
             layers: if target == TextureTarget::D3 { 1 } else { image.description.size[2] as u16 },
         };
-        Ok(Some(Sampled::Image(view, describe(recorder, &state, shape, wanted))))
+        Ok(Some(Sampled::Image(view, describe(recorder, &state, LevelShape { stored: filtered, ..shape }, wanted))))
     }
+}
+
+/// Fixed point that the device cannot filter is viewed as floats that it can, which the server converts it to.
+/// Floats stay as they are: their users more often need the precision than the filter.
+#[inline]
+fn filtered_format(recorder: &Recorder, shape: LevelShape) -> Format {
+    let filters = |format: &Format| recorder.capabilities().format(*format).uses.contains(FormatUses::FILTER);
+    if filters(&shape.stored) || shape.format.numeric() == Numeric::Float {
+        return shape.stored;
+    }
+    [32, 16].map(|bits| shape.stored.in_floats(bits)).into_iter().find(filters).unwrap_or(shape.stored)
+}
+
+/// Fills the channels that the format lacks from those it has, so that black and white are built-in colours.
+fn border_color(state: &SamplerState, shape: LevelShape, integer: bool) -> [u32; 4] {
+    let (base, color) = (shape.format.base, if integer { state.border } else { shape.format.clamp(state.border) });
+    let colors = base.colors().max(usize::from(base != super::Base::Alpha));
+    let [red, green, blue] =
+        [0, 1, 2].map(|channel| if colors == 0 { color[3] } else { color[channel.min(colors - 1)] });
+    [red, green, blue, if base.has_alpha() { color[3] } else { red }]
 }
 
 fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted: TextureType) -> Sampler {
@@ -173,7 +195,7 @@ fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted
     let allowed = |filter| if can_filter { filter } else { Filter::Nearest };
     let (minify, mipmap) = state.minify.filters();
     let wrap = state.wrap.map(|mode| mode.wrap(state.blends_texels()));
-    let clamp = |low: f32| state.border.map(|bits| f32::from_bits(bits).clamp(low, 1.0).to_bits());
+
     let uses_border = wrap.contains(&Wrap::ClampToBorder);
 
     Sampler {
@@ -188,12 +210,7 @@ fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted
         min_lod: FloatBits::new(state.min_lod.min(state.max_lod)),
         max_lod: FloatBits::new(state.max_lod.max(state.min_lod)),
         lod_bias: FloatBits::new(state.lod_bias),
-        border: match shape.format.numeric() {
-            _ if !uses_border => [0; 4],
-            Numeric::Unorm if !integer => clamp(0.0),
-            Numeric::Snorm => clamp(-1.0),
-            _ => state.border,
-        },
+        border: if uses_border { border_color(state, shape, integer) } else { [0; 4] },
     }
 }
 

@@ -32,11 +32,19 @@ impl Place {
 }
 
 impl Home {
-    /// Uploads one aspect of a box, which `fill` writes tightly packed in the stored format.
+    /// Uploads one aspect of a box, which `fill` writes tightly packed in the exact format.
     pub fn stage(&self, recorder: &mut Recorder, place: Place, aspect: Aspect, fill: impl FnOnce(&mut [u8])) -> Result {
         let bytes = self.shape.stored.box_bytes(aspect, place.size) as usize;
         let (source, staging) = recorder.transient(bytes, STAGING_ALIGNMENT)?;
-        fill(staging);
+        if self.shape.is_widened() {
+            let mut exact = vec![0; self.shape.exact().box_bytes(aspect, place.size) as usize];
+            fill(&mut exact);
+            let source = Source::tight(&exact, self.shape.exact(), aspect, place.size);
+            let target = Target::tight(staging, self.shape.stored, aspect, place.size);
+            tuff_pixel::convert(source, target, place.size, Conversion::of(aspect));
+        } else {
+            fill(staging);
+        }
         let stream = &mut recorder.stream;
         let destination = self.region(stream, place.origin, place.size);
         stream.write(UploadImage { source, pitch: Pitch::default(), aspect, destination });
@@ -82,7 +90,7 @@ impl TextureState {
             return self.write_blocks(recorder, place, &blocks);
         }
         for &aspect in format.base.planes().iter().filter(|&&aspect| source.layout.holds(aspect)) {
-            home.stage(recorder, place, aspect, |staging| convert(staging, home.shape.stored, aspect))?;
+            home.stage(recorder, place, aspect, |staging| convert(staging, home.shape.exact(), aspect))?;
         }
         Ok(())
     }
@@ -112,7 +120,8 @@ impl TextureState {
             return self.write_through(recorder, place, source, transfer.operations.as_deref());
         };
         let home = self.home(recorder, place.level, place.face)?;
-        let plain = !home.shape.format.is_compressed() && self.target != TextureTarget::D1Array;
+        let plain =
+            !home.shape.format.is_compressed() && !home.shape.is_widened() && self.target != TextureTarget::D1Array;
         if let Some(pitch) = transfer.direct_pitch(home.shape.stored).filter(|_| plain) {
             let stream = &mut recorder.stream;
             let (source, destination) =

@@ -218,14 +218,18 @@ impl<'a> Emitter<'a> {
             program.image.iter().find(|member| member.owner == owner).expect("active uniforms are in the image");
         let is_pushed = member.is_pushed();
         let neighbours = || program.image.iter().filter(|it| it.is_pushed() == is_pushed && it.stages.contains(stage));
-        let class = if is_pushed { StorageClass::PushConstant } else { StorageClass::Uniform };
+        let (class, memory) = match program.reflection.descriptors.first().map(|buffer| buffer.kind) {
+            _ if is_pushed => (StorageClass::PushConstant, Memory::empty()),
+            Some(DescriptorKind::StorageBuffer) => (StorageClass::StorageBuffer, Memory::READ_ONLY),
+            _ => (StorageClass::Uniform, Memory::empty()),
+        };
         let variable = self.loose[usize::from(!is_pushed)].unwrap_or_else(|| {
             let start = if is_pushed { 0 } else { PUSH_CONSTANT_BYTES };
             let place = |member: &'a Member| Placed {
                 ty: &member.ty,
                 layout: Layout::LOOSE,
                 offset: member.offset - start,
-                memory: Memory::empty(),
+                memory,
             };
             let block_type = self.placed_struct_id(&neighbours().map(place).collect::<Vec<_>>(), true);
             let variable = self.module_variable(class, block_type, None);

@@ -124,7 +124,7 @@ pub fn link(units: &[Arc<Unit>], options: &LinkOptions) -> Result<Linked> {
     if image.bytes.len() as u32 - PUSH_CONSTANT_BYTES > limits.uniform_block_size {
         refuse!("the uniforms outside blocks, padded as in `std140`, pass GL_MAX_UNIFORM_BLOCK_SIZE");
     }
-    let bindings = Bindings::assign(&mut resources, image.buffer_stages());
+    let bindings = Bindings::assign(&mut resources, image.buffer_stages(), limits);
     let mut reflection = Reflection {
         stages: stages.iter().fold(Stages::NONE, |all, linked| all.with(linked.stage)),
         version: rules.version,

@@ -225,7 +225,7 @@ impl Bindings {
     }
 
     /// `loose` is the stages that read the loose uniforms' buffer.
-    pub fn assign(resources: &mut [Resource], loose: Stages) -> Bindings {
+    pub fn assign(resources: &mut [Resource], loose: Stages, limits: &Limits) -> Bindings {
         let mut bindings = Bindings::default();
         if !loose.is_empty() {
             let kind = DescriptorKind::UniformBuffer;
@@ -248,6 +248,14 @@ impl Bindings {
         bindings.add_counters(resources);
         bindings
             .add_opaque(resources, |ty| if let Type::Image(it) = ty { Some(DescriptorKind::Image(*it)) } else { None });
+        // GL promises as many blocks as the smallest devices have uniform buffers, which leaves none for this one.
+        let buffers = |stage| {
+            let own = bindings.of_class(DescriptorKind::UniformBuffer).filter(|it| it.stages.contains(stage));
+            own.map(|it| it.count).sum::<u32>()
+        };
+        if Stage::ALL.into_iter().any(|stage| loose.contains(stage) && buffers(stage) > limits.stage_uniform_buffers) {
+            bindings.descriptors[0].kind = DescriptorKind::StorageBuffer;
+        }
         bindings
     }
 }

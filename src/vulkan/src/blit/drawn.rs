@@ -5,7 +5,9 @@
 
 use ash::vk;
 use tuff_pixel::Swizzle;
-use tuff_wire::{Aspects, Attachment, ColorMask, Filter, ImageShape, Rect, Sampler, Target, View, ViewShape, Wrap};
+use tuff_wire::{
+    Aspects, Attachment, ColorMask, Filter, ImageShape, Rect, Sampler, Target, View, ViewShape, Wrap, record,
+};
 
 use crate::error::Result;
 use crate::internal::{Output, Quad, Shader, Source, Write};
@@ -44,12 +46,17 @@ impl Server {
             ImageShape::D3 => (Source::D3, ViewShape::D3, 0),
         };
         let Attachment { image, format, level, .. } = blit.source;
-        let sampler =
-            Sampler { magnify: blit.filter, minify: blit.filter, wrap: [Wrap::ClampToEdge; 3], ..Sampler::default() };
+        let filters_by_hand = blit.filter == Filter::Linear && !self.can_filter(blit.source);
+        let filter = if filters_by_hand { Filter::Nearest } else { blit.filter };
+        let sampler = Sampler { magnify: filter, minify: filter, wrap: [Wrap::ClampToEdge; 3], ..Sampler::default() };
         let [width, height, _] = to.level_size(blit.destination.level.into());
         let mut target = Target { size: [width, height, 1], samples: to.samples, ..Target::default() };
         let slot = if blit.aspects == Aspects::COLOR { &mut target.colors[0] } else { &mut target.depth_stencil };
         *slot = Some(blit.destination);
+
+        if blit.rect == Rect::of_size(width, height) && image != blit.destination.image {
+            self.invalidate(&record::Invalidate { attachment: blit.destination, aspects: blit.aspects })?;
+        }
 
         let by_sample = from.samples > 1 && to.samples > 1;
         let draw = |server: &mut Self, aspects, output, write, stencil_bit: u8| {
@@ -60,8 +67,11 @@ impl Server {
                 let [[a, b, c], [d, e, f]] = blit.matrix;
                 let averaged = if by_sample { 1 } else { from.samples };
                 let first = sample % from.samples.max(1);
-                let constants =
-                    [[a, b, c, blit.slice], [d, e, f, 0.0], [first, averaged, stencil_bit, 0].map(f32::from)];
+                let constants = [
+                    [a, b, c, blit.slice],
+                    [d, e, f, 0.0],
+                    [first, averaged, stencil_bit, filters_by_hand.into()].map(f32::from),
+                ];
                 server.draw_quad(&Quad {
                     shader: Shader::Blit(source, output),
                     target,

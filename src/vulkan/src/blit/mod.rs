@@ -47,11 +47,15 @@ impl Server {
             return Ok(());
         };
         let unscaled = x.scale.abs() == 1.0 && y.scale.abs() == 1.0;
-        let filter = if unscaled { Filter::Nearest } else { self.usable_filter(source, blit.filter) };
+        let filter = if unscaled || aspects != Aspects::COLOR { Filter::Nearest } else { blit.filter };
         let layers = source.layers.min(destination.layers);
 
         if let (Some(from_x), Some(from_y)) = (x.whole_texels(), y.whole_texels())
-            && let Some(means) = self.transfer_means(blit, [read, written], x.scale == 1.0 && y.scale == 1.0)
+            && let Some(means) = self.transfer_means(
+                &record::Blit { filter, ..*blit },
+                [read, written],
+                x.scale == 1.0 && y.scale == 1.0,
+            )
         {
             let z = |attachment: Attachment| [attachment.first_layer, attachment.first_layer + layers].map(i32::from);
             let boxes = [[from_x, from_y, z(source)], [x.to, y.to, z(destination)]];
@@ -68,10 +72,8 @@ impl Server {
         Ok(())
     }
 
-    fn usable_filter(&self, source: Attachment, wanted: Filter) -> Filter {
-        let filters =
-            self.device.formats.image(source.format).contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR);
-        if filters && aspects_of(source.format) == Aspects::COLOR { wanted } else { Filter::Nearest }
+    fn can_filter(&self, source: Attachment) -> bool {
+        self.device.formats.image(source.format).contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR)
     }
 
     /// The transfer command that does what `blit` asks, if there is one.
@@ -101,7 +103,8 @@ impl Server {
             || color && (numerics[0] == numerics[1] || !numerics.iter().any(|it| it.is_integer()));
         let same_depth = (from.shape == ImageShape::D3) == (to.shape == ImageShape::D3);
         let able = self.device.formats.image(from.format).contains(vk::FormatFeatureFlags::BLIT_SRC)
-            && self.device.formats.image(to.format).contains(vk::FormatFeatureFlags::BLIT_DST);
+            && self.device.formats.image(to.format).contains(vk::FormatFeatureFlags::BLIT_DST)
+            && (blit.filter == Filter::Nearest || self.can_filter(source));
         (alike && same_depth && able && self.device.has(Feature::NativeBlits)).then_some(Means::Blit)
     }
 
@@ -182,7 +185,8 @@ impl Server {
                 if deep { [0, depth] } else { [first_layer, first_layer + layers].map(i32::from) },
             ]
         });
-        let (aspects, filter) = (aspects_of(format), self.usable_filter(source, Filter::Linear));
+        let aspects = aspects_of(format);
+        let filter = if aspects == Aspects::COLOR { Filter::Linear } else { Filter::Nearest };
         let [from_corners, to_corners] = boxes.map(|[x, y, _]| Corners { start: [0; 2], end: [x[1], y[1]] });
         let (clip, swizzle) = (Rect::of_size(to[0][1] as u32, to[1][1] as u32), Swizzle::IDENTITY);
         let blit =

@@ -5,11 +5,12 @@
 use ash::vk;
 use tuff_pixel::{Aspect, Format};
 use tuff_wire::{
-    Capabilities, Component, Features as Offered, Fetch, FormatSupport, FormatUses, Identity, Limits,
-    MAX_CAPTURE_BUFFERS, MemoryLayout, VertexFormat,
+    Binding, BindingKind, Capabilities, Component, Features as Offered, Fetch, FormatSupport, FormatUses, Identity,
+    Limits, MAX_CAPTURE_BUFFERS, MemoryLayout, Stages, VertexFormat,
 };
 
 use super::{Device, Feature};
+use crate::error::{Error, Result};
 use crate::format::to_vulkan;
 
 const OFFERS: &[(Feature, Offered)] = &[
@@ -30,7 +31,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::PrimitivesGenerated, Offered::PRIMITIVES_GENERATED_QUERY),
     (Feature::VertexStores, Offered::VERTEX_STORES),
     (Feature::FragmentStores, Offered::FRAGMENT_STORES),
-    (Feature::Timestamps, Offered::TIMESTAMPS),
+    (Feature::CachedCoherentMemory, Offered::CACHED_COHERENT_MEMORY),
     (Feature::WideLines, Offered::WIDE_LINES),
     (Feature::LargePoints, Offered::LARGE_POINTS),
     (Feature::BresenhamLines, Offered::BRESENHAM_LINES),
@@ -58,6 +59,7 @@ const OFFERS: &[(Feature, Offered)] = &[
 impl Device {
     pub fn capabilities(&self) -> Capabilities {
         let mut features: Offered = OFFERS.iter().filter(|(row, _)| self.has(*row)).map(|&(_, bit)| bit).collect();
+        features.insert(Offered::TIMESTAMPS);
         let extension = self.probe.limits;
         let captures = extension.feedback_queries && extension.feedback_buffers as usize >= MAX_CAPTURE_BUFFERS;
         features.set(Offered::TRANSFORM_FEEDBACK, self.has(Feature::TransformFeedback) && captures);
@@ -78,6 +80,27 @@ impl Device {
             formats: Format::ALL.map(|format| self.format_support(format)),
             vertex_formats: every_vertex_format().filter(|&format| self.formats.fetches(format)).collect(),
         }
+    }
+
+    /// The validation layer knows only the real device's limits, and so would not notice a profile's being passed.
+    pub fn check_descriptors(&self, bindings: &[Binding]) -> Result<()> {
+        use BindingKind::*;
+        let limits = self.limits();
+        for (kinds, limit) in [
+            (&[UniformBuffer][..], limits.max_per_stage_descriptor_uniform_buffers),
+            (&[Texture], limits.max_per_stage_descriptor_samplers),
+            (&[Texture, TexelBuffer], limits.max_per_stage_descriptor_sampled_images),
+            (&[StorageBuffer], limits.max_per_stage_descriptor_storage_buffers),
+            (&[StorageImage, StorageTexelBuffer], limits.max_per_stage_descriptor_storage_images),
+        ] {
+            for stage in Stages::all() {
+                let own = bindings.iter().filter(|it| kinds.contains(&it.kind) && it.stages.contains(stage));
+                if own.map(|it| it.count).sum::<u32>() > limit {
+                    return Err(Error::Missing(format!("a stage can have only {limit} descriptors of {kinds:?}")));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn identity(&self) -> Identity {
@@ -157,7 +180,14 @@ impl Device {
             stage_images: limits.max_per_stage_descriptor_storage_images,
             uniform_buffer_bytes: limits.max_uniform_buffer_range,
             storage_buffer_bytes: limits.max_storage_buffer_range,
-            uniform_alignment: limits.min_uniform_buffer_offset_alignment as u32,
+            // With no uniform buffer to spare, one may be bound as a storage buffer.
+            uniform_alignment: limits.min_uniform_buffer_offset_alignment.max(
+                if limits.max_per_stage_descriptor_uniform_buffers > 12 {
+                    0
+                } else {
+                    limits.min_storage_buffer_offset_alignment
+                },
+            ) as u32,
             storage_alignment: limits.min_storage_buffer_offset_alignment as u32,
             texel_buffer_alignment: limits.min_texel_buffer_offset_alignment as u32,
             compute_group_count: limits.max_compute_work_group_count,

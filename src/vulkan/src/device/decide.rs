@@ -65,9 +65,13 @@ impl Features {
         self.hidden = if on { self.hidden & !bit(feature) } else { self.hidden | bit(feature) };
     }
 
+    pub fn hides(self, feature: Feature) -> bool {
+        self.hidden & bit(feature) != 0
+    }
+
     /// The uses of `format` that hidden rows take away.
     pub fn hidden_uses(self, format: vk::Format) -> vk::FormatFeatureFlags {
-        let hidden = TABLE.iter().filter(|row| self.hidden & bit(row.feature) != 0);
+        let hidden = TABLE.iter().filter(|row| self.hides(row.feature));
         hidden.fold(Default::default(), |all, row| match row.source {
             Source::Formats(includes, uses) if includes(format) => all | uses,
             _ => all,

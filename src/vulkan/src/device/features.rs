@@ -147,7 +147,7 @@ table! {
     ), "depth is filtered only when it is compared";
     Float32Filtering "float32_filtering" =
         formats!(Can::SAMPLED_IMAGE_FILTER_LINEAR; R32_SFLOAT R32G32_SFLOAT R32G32B32A32_SFLOAT),
-        "32-bit floats are sampled from the nearest texel";
+        "32-bit floats are sampled from the nearest texel; blits and mipmaps filter them in a shader";
     Float32Blending "float32_blending" =
         formats!(Can::COLOR_ATTACHMENT_BLEND; R32_SFLOAT R32G32_SFLOAT R32G32B32A32_SFLOAT),
         "32-bit floats are not blended";
@@ -156,7 +156,7 @@ table! {
     ), "16-bit fixed point is stored as floats";
     Norm16Filtering "norm16_filtering" =
         formats!(Can::SAMPLED_IMAGE_FILTER_LINEAR; R16G16_UNORM R16G16B16A16_UNORM R16G16_SNORM R16G16B16A16_SNORM),
-        "16-bit fixed point is stored as floats, where those are filtered";
+        "16-bit fixed point is filtered from a copy in floats";
     SnormTargets "snorm_targets" = formats!(Can::COLOR_ATTACHMENT; R8_SNORM R8G8_SNORM R8G8B8A8_SNORM),
         "signed 8-bit fixed point cannot be drawn to";
     PackedFloatTargets "packed_float_targets" = formats!(Can::COLOR_ATTACHMENT; B10G11R11_UFLOAT_PACK32),
@@ -186,7 +186,7 @@ table! {
         A2R10G10B10_UINT_PACK32 A2R10G10B10_SINT_PACK32 A2B10G10R10_UINT_PACK32
     ), "11-bit float attributes, and most in BGRA order, are converted";
 
-    Timestamps "timestamps" = Source::Found(|probe| probe.timestamp_bits > 0), "there are no timer queries";
+    Timestamps "timestamps" = Source::Found(|probe| probe.timestamp_bits > 0), "timer queries read the host's clock";
     CachedCoherentMemory "cached_coherent_memory" = Source::Found(|probe| {
         let wanted = vk::MemoryPropertyFlags::HOST_CACHED | vk::MemoryPropertyFlags::HOST_COHERENT;
         probe.memory.memory_types_as_slice().iter().any(|kind| kind.property_flags.contains(wanted))
@@ -200,13 +200,17 @@ table! {
         "a blit that the transfer path can express needs no pass";
     DrawByOffset "draw_by_offset" = Source::Chosen(|_| true),
         "vertices in the block that is already bound are reached by the base vertex, which saves a bind";
-        GuardLinearRasteriser "guard_linear_rasteriser" =
+            ParkedPasses "parked_passes" = Source::Chosen(|_| true),
+        "passes on other targets run ahead of one that they do not depend on, which then goes on unbroken";
+    BufferOverlays "buffer_overlays" = Source::Chosen(|_| true),
+        "a write to a small buffer that the pass has read goes to a copy, so the pass need not end";
+    GuardLinearRasteriser "guard_linear_rasteriser" =
         Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
-    ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| {
-        let fixed = 512 << 22 | 762 << 12 | 12;
-        probe.driver == vk::DriverId::QUALCOMM_PROPRIETARY && probe.properties.driver_version < fixed
-    }), "attachment clears race with draws on Adreno drivers before 512.762.12";
+    ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| probe.is_adreno_before([512, 762, 12])),
+        "attachment clears race with draws on Adreno drivers before 512.762.12";
+    CopyBySlice "copy_by_slice" = Source::Chosen(|probe| probe.driver == vk::DriverId::QUALCOMM_PROPRIETARY),
+        "Adreno 750 moves only one slice of a copy from layers to a volume";
 }
 
 /// Rows whose extension depends on another row's.

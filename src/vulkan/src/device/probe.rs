@@ -10,6 +10,8 @@ use ash::{ext, khr, vk};
 use super::instance::{Adapter, Instance, extension_names};
 use crate::error::Result;
 
+const QUALCOMM: u32 = 0x5143;
+
 macro_rules! switches {
     ($($field:ident: $kind:ident if $extension:expr,)*) => {
         /// Every feature structure that Tuff knows. The same type asks what is offered and says what is enabled.
@@ -136,7 +138,11 @@ impl Probe {
         let formats = formats.map(|raw| (raw, unsafe { vulkan.get_physical_device_format_properties(device, raw) }));
         Ok(Self {
             properties,
-            driver: driver.driver_id,
+            // Turnip has always named itself, so an Adreno that does not is on Qualcomm's driver.
+            driver: match properties.vendor_id {
+                QUALCOMM if !has(khr::driver_properties::NAME) => vk::DriverId::QUALCOMM_PROPRIETARY,
+                _ => driver.driver_id,
+            },
             memory,
             extensions,
             switches,
@@ -145,6 +151,12 @@ impl Probe {
             timestamp_bits: adapter.family.timestamp_bits,
             surfaces,
         })
+    }
+
+    /// Whether this is Qualcomm's driver, older than a version that it numbers as Vulkan does.
+    pub fn is_adreno_before(&self, [major, minor, patch]: [u32; 3]) -> bool {
+        let fixed = major << 22 | minor << 12 | patch;
+        self.driver == vk::DriverId::QUALCOMM_PROPRIETARY && self.properties.driver_version < fixed
     }
 
     pub fn has(&self, extension: &CStr) -> bool {

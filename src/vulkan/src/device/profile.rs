@@ -24,7 +24,7 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
             &[Adreno6, PowerVr]
         }
         ScaledVertices => &[Mali, PowerVr],
-        PolygonModes | DualSourceBlend | CachedCoherentMemory | ClearByDrawing => &[Adreno6],
+        PolygonModes | DualSourceBlend | CachedCoherentMemory | ClearByDrawing | CopyBySlice => &[Adreno6],
         TransformFeedback | ProvokingLast | CustomBorder | DepthBlits | DepthFiltering | Float32Filtering => &[Mali],
         LogicOp | WideLines => &[PowerVr],
         _ => &[],

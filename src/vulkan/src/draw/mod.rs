@@ -14,7 +14,7 @@ use tuff_wire::{IndexedRun, Instances, RasterFlags, Rect, Viewport};
 
 use crate::error::{Error, Result};
 use crate::hazard::Access;
-use crate::pass::{Command, Rare, to_rect};
+use crate::pass::{Break, Command, Rare, to_rect};
 use crate::pipeline::Key;
 use crate::server::Server;
 pub use bound::Bound;
@@ -67,7 +67,7 @@ impl Server {
 
     /// A dispatch is a pass of its own, with no target.
     pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
-        self.close_pass()?;
+        self.close_pass(Break::Stores)?;
         self.state.mark_all();
         let prepared = self.bind_resources(Dirty::all()).and_then(|()| {
             self.bind_pipeline(Key::default())?;
@@ -77,7 +77,7 @@ impl Server {
             Ok(()) => self.pass.list.push_rare(Rare::Dispatch(groups)),
             Err(stop) => self.give_up(stop),
         }
-        self.close_pass()
+        self.close_pass(Break::Stores)
     }
 
     /// Whether the draw can go ahead.
@@ -185,7 +185,7 @@ impl Server {
         let last_provokes = flags.contains(RasterFlags::LAST_VERTEX_PROVOKES);
         let mixes = *self.pass.bound.last_provokes.get_or_insert(last_provokes) != last_provokes;
         if self.pass.capture.is_some() || mixes && !self.device.probe.limits.mixed_provoking {
-            self.close_pass()?;
+            self.close_pass(if self.pass.capture.is_some() { Break::Stores } else { Break::Provoking })?;
             return Err(Stop::Restart);
         }
         // A pipeline that discards takes no dynamic state while it is bound, and may lose what was set.

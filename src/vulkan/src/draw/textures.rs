@@ -1,23 +1,19 @@
 //! Binds textures, storage buffers and storage images.
 //!
-//! Server thread only. Vulkan leaves it undefined to sample a level that is attached, while desktop
-//! drivers show what earlier draws wrote. So such a draw samples a shadow copy, made again only
-//! when the image has changed.
+//! Server thread only.
 
 use ash::vk::{self, Handle};
-use tuff_wire::{BindingKind, BufferRange, ImageDescription, ImageUsage, View};
+use tuff_wire::{BindingKind, BufferRange, View};
 
+use super::Stop;
 use super::state::Texture;
-use super::{Dirty, Stop};
 use crate::buffer::Buffer;
 use crate::descriptor::Descriptor;
 use crate::error::Result;
-use crate::format::aspects_of;
-use crate::image::{Image, Levels, Shadow};
+use crate::image::Levels;
 use crate::pass::Command;
 use crate::program::Input;
 use crate::server::Server;
-use crate::transfer::Corner;
 
 impl Server {
     /// Binds set 1 or 2.
@@ -72,7 +68,7 @@ impl Server {
         match (input.kind, texture) {
             (BindingKind::Texture, Some(Texture::Image { view, sampler, remembered })) => {
                 let (view, sampler) = (*view, self.samplers.get(&self.device, sampler, remembered)?);
-                let view = self.unattached(view)?;
+                let view = self.sampleable(view)?;
                 self.use_view(&view, sampler, input)
             }
             (BindingKind::StorageImage, Some(&mut Texture::Image { view, .. })) => {
@@ -108,49 +104,5 @@ impl Server {
         used.shader_access |= input.access;
         let (uid, raw) = image.view(&self.device, view)?;
         Ok(Descriptor::Image { uid, view: raw, sampler, layout: image.shader_layout() })
-    }
-
-    /// `view` itself, or the same view of the shadow if the open pass has it attached.
-    #[inline]
-    fn unattached(&mut self, view: View) -> Result<View, Stop> {
-        let image = self.images.get(view.image).ok_or(Stop::Skip)?;
-        let levels = Levels::range(view.first_level, view.levels);
-        if image.in_pass.pass != self.pass.id || !image.in_pass.attached.overlaps(levels) {
-            return Ok(view);
-        }
-        // This draw may change the image, so the next must look again.
-        self.state.dirty |= Dirty::TEXTURES;
-        let current =
-            |shadow: &Shadow| shadow.version == image.version && levels.without(shadow.levels) == Levels::NONE;
-        match image.shadow.filter(current) {
-            Some(shadow) if !self.pass.has_written(view.image) => Ok(View { image: shadow.image, ..view }),
-            _ => {
-                self.refresh_shadow(view, levels)?;
-                Err(Stop::Restart)
-            }
-        }
-    }
-
-    #[cold]
-    fn refresh_shadow(&mut self, view: View, levels: Levels) -> Result<()> {
-        self.close_pass()?;
-        let Some(&Image { description, shadow, version, .. }) = self.images.get(view.image) else { return Ok(()) };
-        let copy = match shadow {
-            Some(shadow) => shadow.image,
-            None => {
-                let usage = description.usage - ImageUsage::STORAGE;
-                let image = Image::new(&self.device, ImageDescription { usage, ..description })?;
-                self.adopt_image(image)
-            }
-        };
-        let kept = shadow.filter(|shadow| shadow.version == version).map_or(Levels::NONE, |shadow| shadow.levels);
-        if let Some(image) = self.images.get_mut(view.image) {
-            image.shadow = Some(Shadow { image: copy, levels: kept.with(levels), version });
-        }
-        for level in levels.without(kept).iter() {
-            let [from, to] = [view.image, copy].map(|image| Corner { image, level, origin: [0; 3] });
-            self.copy_texels(from, to, description.level_size(level), aspects_of(description.format))?;
-        }
-        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 //! Server thread only. All layers of a level share one layout and one hazard. A level may also
 //! have a deferred clear, which the next pass takes as its load op and any other use carries out.
 
+mod copies;
 mod create;
 mod view;
 
@@ -17,9 +18,10 @@ use crate::error::Result;
 use crate::format::{aspect_flags, aspects_of};
 use crate::hazard::{Access, Barrier, Hazard};
 use crate::memory::Allocation;
-use crate::pass::PassId;
+use crate::pass::{Break, PassId};
 use crate::server::Server;
 use crate::transfer::BatchId;
+use copies::SampledCopy;
 use view::CachedView;
 
 /// A set of mip levels.
@@ -74,6 +76,13 @@ pub struct PassUse {
     pub shader_access: Access,
 }
 
+impl PassUse {
+    /// Whether something that reads or writes `levels` must come after the pass.
+    pub fn conflicts(self, levels: Levels, writes: bool) -> bool {
+        self.attached.overlaps(levels) || self.shaded.overlaps(levels) && (writes || self.shader_access.writes())
+    }
+}
+
 /// A clear or a discard of whole layers, in one aspect, that no command has carried out yet.
 #[derive(Clone, Copy)]
 pub struct Deferred {
@@ -83,14 +92,6 @@ pub struct Deferred {
     pub value: Option<[u32; 4]>,
 }
 
-/// A copy that draws sample while the image itself is attached.
-#[derive(Clone, Copy)]
-pub struct Shadow {
-    pub image: ImageHandle,
-    pub levels: Levels,
-    pub version: u64,
-}
-
 pub struct Image {
     pub raw: vk::Image,
     pub description: ImageDescription,
@@ -98,11 +99,13 @@ pub struct Image {
     pub levels: Vec<Level>,
     pub deferred: SmallVec<[Deferred; 2]>,
     pub in_pass: PassUse,
+    pub in_parked: PassUse,
+
     /// The last batch that uploaded to it, and the levels that it wrote.
     pub in_batch: (BatchId, Levels),
     /// Counts changes of the contents.
     pub version: u64,
-    pub shadow: Option<Shadow>,
+    copies: [Option<SampledCopy>; 2],
     /// Whether a cached framebuffer may name it.
     pub was_attached: bool,
     charged_bytes: u64,
@@ -182,16 +185,16 @@ impl Server {
 
     pub fn destroy_image(&mut self, handle: ImageHandle) {
         // The pass still needs the image's state for its barriers, and will come back here.
-        if self.images.get(handle).is_some_and(|image| image.in_pass.pass == self.pass.id) {
-            return self.pass.doomed.push(handle);
+        match self.uses_of(handle) {
+            [Some(_), _] => return self.pass.doomed.push(handle),
+            [_, Some(_)] => return self.parked.doomed.push(handle),
+            _ => {}
         }
         if let Some(image) = self.images.remove(handle) {
             if image.was_attached {
                 self.targets.forget(handle, self.encoder.garbage());
             }
-            if let Some(shadow) = image.shadow {
-                self.destroy_image(shadow.image);
-            }
+            image.copies.iter().flatten().for_each(|copy| self.destroy_image(copy.image));
             let charged_bytes = image.charged_bytes;
             self.encoder.garbage().charged_object(image, charged_bytes);
             self.state.dirty |= Dirty::TEXTURES | Dirty::STORAGE;
@@ -199,13 +202,16 @@ impl Server {
         self.link.handles.images.free(handle);
     }
 
-    /// Closes the open pass if a command that reads or writes `levels` must not overtake it.
+    /// What the open pass does with an image, and what the parked one does.
+    pub fn uses_of(&self, handle: ImageHandle) -> [Option<PassUse>; 2] {
+        let uses = |image: &Image| [self.pass.owns(image.in_pass), self.parked.owns(image.in_parked)];
+        self.images.get(handle).map_or([None; 2], uses)
+    }
+
+    /// Closes the passes that a command which reads or writes `levels` must not overtake.
     pub fn order_image(&mut self, handle: ImageHandle, levels: Levels, writes: bool) -> Result<()> {
-        let conflicts = self.images.get(handle).map(|image| image.in_pass).is_some_and(|used| {
-            let shaded = used.shaded.overlaps(levels) && (writes || used.shader_access.writes());
-            used.pass == self.pass.id && (shaded || used.attached.overlaps(levels))
-        });
-        if conflicts { self.close_pass() } else { Ok(()) }
+        let conflicts = self.uses_of(handle).map(|used| used.is_some_and(|used| used.conflicts(levels, writes)));
+        self.close_passes(conflicts, Break::of_transfer(writes))
     }
 
     /// Makes `levels` ready for a command outside the pass.

@@ -1,6 +1,6 @@
 //! Device memory for images and for the large buffers that slices are cut from.
 //!
-//! Thread-safe. Host-visible memory is coherent and stays mapped for as long as it lives.
+//! Thread-safe. Host-visible memory stays mapped for as long as it lives.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use gpu_allocator::vulkan::{self as gpu, AllocationCreateDesc, AllocationScheme,
 use gpu_allocator::{AllocationSizes, MemoryLocation};
 use parking_lot::Mutex;
 
-use super::types::{Traffic, ranked};
+use super::types::{Policy, Traffic, ranked};
 use crate::device::{Device, Feature, Features};
 use crate::error::{Error, Result};
 
@@ -42,8 +42,12 @@ impl Allocator {
             allocation_sizes,
         })
         .map_err(|error| Error::Missing(format!("the memory allocator could not start: {error}")))?;
-        let types = [Traffic::Device, Traffic::Upload, Traffic::Download]
-            .map(|traffic| ranked(memory, traffic, features.has(Feature::MappedVideoMemory)));
+        let policy = Policy {
+            map_video_memory: features.has(Feature::MappedVideoMemory),
+            coherent_downloads: features.has(Feature::CachedCoherentMemory),
+        };
+        let types =
+            [Traffic::Device, Traffic::Upload, Traffic::Download].map(|traffic| ranked(memory, traffic, policy));
         Ok(Self { inner: Mutex::new(Some(inner)), types })
     }
 

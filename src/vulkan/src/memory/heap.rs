@@ -10,6 +10,7 @@ use ash::vk;
 use parking_lot::Mutex;
 use tuff_wire::{Mapping, Memory, Placement, Storage};
 
+use super::cache::{Direction, HostCache};
 use super::slices::Slices;
 use super::{Allocation, Tenant, Traffic};
 use crate::device::{Device, Feature, Owned};
@@ -36,6 +37,8 @@ struct Block {
     slices: Option<Slices>,
     buffer: Owned<vk::Buffer>,
     memory: Allocation,
+    /// `None` if the memory is coherent.
+    cache: Option<HostCache>,
 }
 
 /// The blocks of one [`Traffic`], ordered by id.
@@ -61,7 +64,8 @@ impl Heap {
         let alignment = limits
             .min_uniform_buffer_offset_alignment
             .max(limits.min_storage_buffer_offset_alignment)
-            .max(limits.min_texel_buffer_offset_alignment);
+            .max(limits.min_texel_buffer_offset_alignment)
+            .max(limits.non_coherent_atom_size);
         let all_heaps = device.probe.memory.memory_heaps_as_slice().iter().map(|heap| heap.size).sum();
         Self {
             pools: Default::default(),
@@ -119,10 +123,16 @@ impl Heap {
             }
         };
         let block = &pool.blocks[index];
-        let start = block.memory.mapped().filter(|_| traffic != Traffic::Device);
+        let storage = Storage { block: block.id, offset, size };
+        let mut start = block.memory.mapped().filter(|_| traffic != Traffic::Device);
+        if let Some(cache) = &block.cache {
+            // What the last owner left in the cache must not reach memory later, over the GPU's writes.
+            cache.synchronise(&self.device, &block.memory, storage, Direction::Invalidate);
+            start = cache.stand_in().or(start);
+        }
         // SAFETY: the slice lies inside the mapped block, and is nobody else's until it is freed.
         let mapping = start.map(|start| unsafe { Mapping::new(start.add(offset as usize), size as usize) });
-        Some(tuff_wire::Allocation { storage: Storage { block: block.id, offset, size }, mapping })
+        Some(tuff_wire::Allocation { storage, mapping })
     }
 
     /// Called with the pool locked, which keeps its ids in order.
@@ -146,7 +156,20 @@ impl Heap {
             (buffer, memory)
         };
         let id = self.blocks_made.fetch_add(1, Ordering::Relaxed) * POOLS as u32 + traffic as u32;
-        Ok(Block { id, size, slices: None, buffer, memory })
+        let cache = (traffic == Traffic::Download && !device.has(Feature::CachedCoherentMemory))
+            .then(|| HostCache::new(device, size));
+        Ok(Block { id, size, slices: None, buffer, memory, cache })
+    }
+
+    fn synchronise(&self, storage: Storage, direction: Direction) {
+        if !self.device.has(Feature::CachedCoherentMemory) {
+            let pool = self.pools[storage.block as usize % POOLS].lock();
+            if let Some(Block { cache: Some(cache), memory, .. }) =
+                pool.position(storage.block).map(|it| &pool.blocks[it])
+            {
+                cache.synchronise(&self.device, memory, storage, direction);
+            }
+        }
     }
 }
 
@@ -204,8 +227,11 @@ impl Memory for Heap {
         self.charge_bytes(u64::from(kib) << 10)
     }
 
-    // Only coherent memory is ever mapped, so neither direction needs a call.
-    fn flush(&self, _: Storage) {}
+    fn flush(&self, storage: Storage) {
+        self.synchronise(storage, Direction::Flush);
+    }
 
-    fn invalidate(&self, _: Storage) {}
+    fn invalidate(&self, storage: Storage) {
+        self.synchronise(storage, Direction::Invalidate);
+    }
 }

@@ -1,6 +1,7 @@
 //! Memory: which type to use, where it comes from, and how buffers are cut from it.
 
 mod allocator;
+mod cache;
 mod heap;
 mod slices;
 mod types;

@@ -15,10 +15,19 @@ pub enum Traffic {
     Download,
 }
 
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub map_video_memory: bool,
+    /// Off where only memory that is not coherent is cached.
+    pub coherent_downloads: bool,
+}
+
 /// The indices of the types that can serve `traffic`. Later ones are for when the earlier are full.
-pub fn ranked(memory: &vk::PhysicalDeviceMemoryProperties, traffic: Traffic, map_video_memory: bool) -> Vec<u32> {
-    let mapped = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-    let ordinary = mapped | Flags::DEVICE_LOCAL | Flags::HOST_CACHED;
+pub fn ranked(memory: &vk::PhysicalDeviceMemoryProperties, traffic: Traffic, policy: Policy) -> Vec<u32> {
+    let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+    let ordinary = coherent | Flags::DEVICE_LOCAL | Flags::HOST_CACHED;
+    let mapped =
+        if traffic == Traffic::Download && !policy.coherent_downloads { Flags::HOST_VISIBLE } else { coherent };
     let flags = |index: u32| memory.memory_types[index as usize].property_flags;
     let mut types: Vec<u32> = (0..memory.memory_type_count)
         .filter(|&index| ordinary.contains(flags(index)))
@@ -28,7 +37,7 @@ pub fn ranked(memory: &vk::PhysicalDeviceMemoryProperties, traffic: Traffic, map
         let has = |flag| flags(index).contains(flag);
         match traffic {
             Traffic::Device => (!has(Flags::DEVICE_LOCAL), has(Flags::HOST_VISIBLE)),
-            Traffic::Upload => (has(Flags::DEVICE_LOCAL) != map_video_memory, has(Flags::HOST_CACHED)),
+            Traffic::Upload => (has(Flags::DEVICE_LOCAL) != policy.map_video_memory, has(Flags::HOST_CACHED)),
             Traffic::Download => (!has(Flags::HOST_CACHED), has(Flags::DEVICE_LOCAL)),
         }
     });
@@ -39,18 +48,13 @@ pub fn ranked(memory: &vk::PhysicalDeviceMemoryProperties, traffic: Traffic, map
 mod tests {
     use super::*;
 
-    fn discrete() -> vk::PhysicalDeviceMemoryProperties {
-        let mapped = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-        let types = [
-            Flags::empty(),
-            Flags::DEVICE_LOCAL,
-            mapped,
-            mapped | Flags::HOST_CACHED,
-            mapped | Flags::DEVICE_LOCAL,
-            Flags::DEVICE_LOCAL | Flags::LAZILY_ALLOCATED,
-        ];
-        let mut memory = vk::PhysicalDeviceMemoryProperties { memory_type_count: 6, ..Default::default() };
-        for (slot, flags) in memory.memory_types.iter_mut().zip(types) {
+    const MAPPED: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
+    const USUAL: Policy = Policy { map_video_memory: true, coherent_downloads: true };
+
+    fn memory(types: &[Flags]) -> vk::PhysicalDeviceMemoryProperties {
+        let mut memory =
+            vk::PhysicalDeviceMemoryProperties { memory_type_count: types.len() as u32, ..Default::default() };
+        for (slot, &flags) in memory.memory_types.iter_mut().zip(types) {
             slot.property_flags = flags;
         }
         memory
@@ -58,9 +62,25 @@ mod tests {
 
     #[test]
     fn each_use_gets_its_own_kind_first_and_can_spill() {
-        assert_eq!(ranked(&discrete(), Traffic::Device, true), [1, 4, 0, 2, 3]);
-        assert_eq!(ranked(&discrete(), Traffic::Upload, true), [4, 2, 3]);
-        assert_eq!(ranked(&discrete(), Traffic::Upload, false), [2, 3, 4]);
-        assert_eq!(ranked(&discrete(), Traffic::Download, true), [3, 2, 4]);
+        let discrete = memory(&[
+            Flags::empty(),
+            Flags::DEVICE_LOCAL,
+            MAPPED,
+            MAPPED | Flags::HOST_CACHED,
+            MAPPED | Flags::DEVICE_LOCAL,
+            Flags::DEVICE_LOCAL | Flags::LAZILY_ALLOCATED,
+        ]);
+        assert_eq!(ranked(&discrete, Traffic::Device, USUAL), [1, 4, 0, 2, 3]);
+        assert_eq!(ranked(&discrete, Traffic::Upload, USUAL), [4, 2, 3]);
+        assert_eq!(ranked(&discrete, Traffic::Upload, Policy { map_video_memory: false, ..USUAL }), [2, 3, 4]);
+        assert_eq!(ranked(&discrete, Traffic::Download, USUAL), [3, 2, 4]);
+    }
+
+    #[test]
+    fn on_mali_only_downloads_give_up_coherence_for_the_cache() {
+        let mali = memory(&[MAPPED, Flags::HOST_VISIBLE | Flags::HOST_CACHED].map(|flags| flags | Flags::DEVICE_LOCAL));
+        let policy = Policy { coherent_downloads: false, ..USUAL };
+        assert_eq!(ranked(&mali, Traffic::Upload, policy), [0]);
+        assert_eq!(ranked(&mali, Traffic::Download, policy), [1, 0]);
     }
 }

@@ -3,8 +3,10 @@
 //! Server thread only. A pass opens at the first draw to a target and stays open, across contexts
 //! and target changes that draw nothing, until something must come after it. Everything that it
 //! uses is stamped with its id, which is how other commands learn whether they may run ahead of it.
+//! `order.rs` says how a second, older pass can wait beside it.
 
 mod commands;
+mod order;
 mod planes;
 mod targets;
 
@@ -12,7 +14,7 @@ use std::mem;
 
 use ash::vk;
 use smallvec::SmallVec;
-use tuff_wire::{Attachment, Counter, ImageHandle, MAX_COLOR_ATTACHMENTS, Rect, Target};
+use tuff_wire::{Aspects, Attachment, Counter, ImageHandle, MAX_COLOR_ATTACHMENTS, Rect, Target};
 
 use crate::draw::Bound;
 use crate::error::Result;
@@ -21,12 +23,11 @@ use crate::image::{Image, Levels, PassUse};
 use crate::query::OpenSlots;
 use crate::server::Server;
 pub use commands::{CaptureCounters, Command, CommandList, Rare};
+pub use order::Break;
+use planes::Ops;
 pub use planes::{History, Plane, Planes};
 use targets::{Framebuffer, attachment_layout, attachments};
 pub use targets::{RenderPass, Shape, Targets};
-
-/// Once this many commands are recorded, they are submitted before the next pass, to keep the GPU fed.
-const EARLY_SUBMIT_WEIGHT: usize = 4096;
 
 /// Names one pass. A stale stamp that comes round again costs only a needless break.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +35,11 @@ pub struct PassId(u32);
 
 impl PassId {
     pub const NEVER: Self = Self(0);
+
+    #[inline]
+    fn is_between(self, first: Self, last: Self) -> bool {
+        self.0.wrapping_sub(first.0) <= last.0.wrapping_sub(first.0)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +51,9 @@ pub struct Rendering {
 pub struct Pass {
     /// Of the open pass, or of the next if none is open.
     pub id: PassId,
+    /// A pass that was parked goes on under a new id.
+    first_id: PassId,
+
     pub list: CommandList,
     pub bound: Bound,
     /// `None` between passes, and while a dispatch is being put together.
@@ -62,6 +71,7 @@ impl Default for Pass {
     fn default() -> Self {
         Self {
             id: PassId(1),
+            first_id: PassId(1),
             list: CommandList::default(),
             bound: Bound::default(),
             rendering: None,
@@ -86,6 +96,31 @@ impl Pass {
         &mut image.in_pass
     }
 
+    fn is_empty(&self) -> bool {
+        self.rendering.is_none() && self.list.weight() == 0 && self.images.is_empty()
+    }
+
+    fn restart_after(&mut self, latest: PassId) {
+        self.id = PassId(latest.0.checked_add(1).unwrap_or(1));
+        self.first_id = self.id;
+    }
+
+    /// Empties it, and returns the images that were waiting for that.
+    fn reset(&mut self) -> Vec<ImageHandle> {
+        self.list.clear();
+        self.images.clear();
+        self.bound.reset();
+        (self.rendering, self.history, self.buffer_access) = (None, History::default(), Access::NONE);
+        mem::take(&mut self.doomed)
+    }
+
+    /// The plane that is `attachment`, and the pass's target.
+    pub fn find(&self, attachment: Attachment, aspect: Aspects) -> Option<(Plane, Target)> {
+        let target = self.rendering.as_ref()?.target;
+        let (plane, _) = Plane::all(&target).find(|&(plane, it)| it == attachment && plane.aspect() == aspect)?;
+        Some((plane, target))
+    }
+
     /// Whether the pass has changed an attachment of `image`.
     pub fn has_written(&self, image: ImageHandle) -> bool {
         let changed =
@@ -108,19 +143,8 @@ pub fn covers(target: &Target, attachment: Attachment, image: &Image) -> bool {
 }
 
 impl Server {
-    /// Makes the current target the open pass's. Returns false if there is nothing to draw into.
-    pub fn enter_target(&mut self) -> Result<bool> {
-        if self.pass.rendering.as_ref().is_some_and(|open| open.target == self.state.target) {
-            return Ok(true);
-        }
-        let target = self.state.target;
-        if target.size[..2].contains(&0) {
-            return Ok(false);
-        }
-        self.close_pass()?;
-        if self.encoder.queue.recorded >= EARLY_SUBMIT_WEIGHT {
-            self.submit(None)?;
-        }
+    /// No pass is open. Returns false if one of the images is gone.
+    fn open_pass(&mut self, target: Target) -> Result<bool> {
         let Some(framebuffer) = self.targets.framebuffer(&self.device, &mut self.images, &target)? else {
             return Ok(false);
         };
@@ -153,38 +177,47 @@ impl Server {
     }
 
     /// Records the open pass, if there is one, and starts afresh whether or not that worked.
-    pub fn close_pass(&mut self) -> Result<()> {
-        let pass = &mut self.pass;
-        if pass.rendering.is_none() && pass.list.weight() == 0 && pass.images.is_empty() {
+    pub fn close_pass(&mut self, cause: Break) -> Result<()> {
+        if self.pass.is_empty() {
             return Ok(());
         }
-        pass.queries.end_all(&mut pass.list);
-        if let Some(counters) = pass.capture.take() {
-            pass.list.push_rare(Rare::EndCapture(counters));
-        }
-        let has_effect = pass.list.weight() > 0 || pass.history.ops.cleared != Planes::NONE;
-        let recorded = if has_effect { self.record_pass() } else { Ok(()) };
-
-        let pass = &mut self.pass;
-        pass.id = PassId(pass.id.0.checked_add(1).unwrap_or(1));
-        pass.list.clear();
-        pass.images.clear();
-        pass.bound.reset();
-        (pass.rendering, pass.history, pass.buffer_access) = (None, History::default(), Access::NONE);
+        let earlier = if self.follows_parked() { self.close_parked(Break::Target) } else { Ok(()) };
+        let recorded = self.record_pass(cause);
+        let doomed = self.pass.reset();
+        self.pass.restart_after(self.pass.id);
         self.state.mark_all();
-        for image in mem::take(&mut self.pass.doomed) {
-            self.destroy_image(image);
-        }
-        recorded
+        self.after_pass(doomed).and(earlier).and(recorded)
+    }
+
+    fn after_pass(&mut self, doomed: Vec<ImageHandle>) -> Result<()> {
+        doomed.into_iter().for_each(|image| self.destroy_image(image));
+        if self.buffers.overlays.is_empty() || self.has_passes() { Ok(()) } else { self.lift_overlays() }
+    }
+
+    pub fn has_passes(&self) -> bool {
+        !self.pass.is_empty() || !self.parked.is_empty()
+    }
+
+    /// Whether the open pass writes anything but its attachments.
+    fn has_stored(&self) -> bool {
+        let stores = |&image| self.images.get(image).is_some_and(|image| image.in_pass.shader_access.writes());
+        self.pass.buffer_access.writes() || self.pass.images.iter().any(stores)
     }
 
     /// Hazards between passes are tracked, so only stores in the open one need anything.
     pub fn order_stores(&mut self) -> Result<()> {
-        let stores = |&image| self.images.get(image).is_some_and(|image| image.in_pass.shader_access.writes());
-        if self.pass.buffer_access.writes() || self.pass.images.iter().any(stores) { self.close_pass() } else { Ok(()) }
+        if self.has_stored() { self.close_pass(Break::Stores) } else { Ok(()) }
     }
 
-    fn record_pass(&mut self) -> Result<()> {
+    fn record_pass(&mut self, cause: Break) -> Result<()> {
+        let pass = &mut self.pass;
+        pass.queries.end_all(&mut pass.list);
+        if let Some(counters) = pass.capture.take() {
+            pass.list.push_rare(Rare::EndCapture(counters));
+        }
+        if pass.list.weight() == 0 && pass.history.ops.cleared == Planes::NONE {
+            return Ok(());
+        }
         let compiled = self.pass.list.finish_pipelines();
         let begin = match self.pass.rendering {
             Some(rendering @ Rendering { framebuffer: Framebuffer { shape, general, .. }, .. }) => {
@@ -218,7 +251,13 @@ impl Server {
             pass.list.replay(device, commands, vk::PipelineBindPoint::GRAPHICS);
             device.cmd_end_render_pass(commands);
         }
+        let Ops { cleared, not_loaded, not_stored } = pass.history.ops;
+        let count_outside =
+            |planes: Planes| Plane::all(&target).filter(|&(plane, _)| !planes.has(plane)).count() as u64;
+        device.counters.add(Counter::AttachmentLoads, count_outside(cleared | not_loaded));
+        device.counters.add(Counter::AttachmentStores, count_outside(not_stored));
         device.counters.add(Counter::RenderPasses, 1);
+        device.counters.add(cause.counter(), 1);
         compiled
     }
 

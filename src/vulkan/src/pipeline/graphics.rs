@@ -205,7 +205,7 @@ impl Graphics {
     fn blend_attachments(&self, device: &Device) -> Vec<vk::PipelineColorBlendAttachmentState> {
         let blendable = |format| device.formats.image(format).contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
         let slots = self.shape.color_slots().iter().zip(self.blend.attachments);
-        slots
+        let mut states: Vec<_> = slots
             .map(|(format, AttachmentBlend { equations, write })| {
                 let state = vk::PipelineColorBlendAttachmentState::default()
                     .color_write_mask(vk::ColorComponentFlags::from_raw(write.bits().into()));
@@ -219,7 +219,13 @@ impl Graphics {
                     .dst_alpha_blend_factor(vk::BlendFactor::from_raw(alpha.destination as i32))
                     .alpha_blend_op(vk::BlendOp::from_raw(alpha.op as i32))
             })
-            .collect()
+            .collect();
+        if !device.has(Feature::IndependentBlend)
+            && let Some(&first) = states.iter().find(|state| !state.color_write_mask.is_empty())
+        {
+            states.fill(first);
+        }
+        states
     }
 }
 

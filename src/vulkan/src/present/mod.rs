@@ -20,6 +20,7 @@ use crate::blit::Drawn;
 use crate::error::{Error, Result};
 use crate::hazard::{Access, Hazard};
 use crate::image::{Level, Levels};
+use crate::pass::Break;
 use crate::queue::Handover;
 use crate::server::Server;
 use swapchain::{ROTATIONS, Surface, Swapchain, Wishes};
@@ -135,7 +136,8 @@ impl Server {
             let Some(index) = self.acquire(presenter, wishes)? else { return Ok(()) };
             let Some(swapchain) = &presenter.swapchain else { return Ok(()) };
             let (target, finished) = &swapchain.images[index as usize];
-            let drawn = self.draw_frame(image, *target, swapchain.transform).and_then(|()| self.close_pass());
+            let drawn =
+                self.draw_frame(image, *target, swapchain.transform).and_then(|()| self.close_pass(Break::Submit));
             // Whatever became of the blit, the acquired image has to go back.
             if let Some(target) = self.images.get_mut(*target) {
                 self.encoder.use_image(target, Levels::one(0u8), Access::PRESENT, vk::ImageLayout::PRESENT_SRC_KHR);

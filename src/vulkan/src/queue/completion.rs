@@ -29,8 +29,8 @@ impl Completion {
                     tracing::error!("the device is lost: {error:?}");
                     return;
                 }
-                submission.queries.collect(&self.device);
             }
+            submission.queries.collect(&self.device);
             let released = submission.garbage.count();
             submission.garbage.release(&self.heap);
             self.device.counters.subtract(Counter::ObjectsAwaitingRelease, released as u64);

@@ -3,7 +3,8 @@
 //! The server takes slots while it records, and the completion thread reads them once the
 //! submission's fence has signalled, so nothing ever waits on a query.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use ash::vk;
 use tuff_wire::QueryResult;
@@ -46,6 +47,8 @@ pub struct Queries {
     pools: [Vec<Owned<vk::QueryPool>>; 4],
     taken: [u32; 4],
     parts: Vec<(QuerySlot, Measure, Arc<QueryResult>)>,
+    /// Results that get the time at which the submission is seen to complete.
+    host_timed: Vec<Arc<QueryResult>>,
 }
 
 impl Queries {
@@ -75,6 +78,14 @@ impl Queries {
         Ok(slot)
     }
 
+    /// For a device with no timestamps: an interval lasts from now until the work in it has completed.
+    pub fn time_on_host(&mut self, measure: Measure, result: Arc<QueryResult>) {
+        match measure {
+            Measure::StartTime => result.add(host_nanoseconds().wrapping_neg()),
+            _ => self.host_timed.push(result),
+        }
+    }
+
     /// Adds each slot to its result. The submission has completed.
     pub fn collect(&mut self, device: &Device) {
         let period = device.limits().timestamp_period;
@@ -92,7 +103,13 @@ impl Queries {
             }
         }
         self.taken = [0; 4];
+        self.host_timed.drain(..).for_each(|result| result.add(host_nanoseconds()));
     }
+}
+
+fn host_nanoseconds() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_nanos() as u64
 }
 
 /// In fixed point, because some devices count from 1970, where a double is hundreds of nanoseconds coarse.

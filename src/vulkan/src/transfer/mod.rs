@@ -4,18 +4,22 @@
 //! writes, or written what it reads; only then is the pass closed.
 
 mod batch;
+mod overlay;
 
 use ash::vk;
 use tuff_pixel::Aspect;
-use tuff_wire::{Aspects, BufferOffset, ImageHandle, ImageRegion, Pitch, record};
+use tuff_wire::{Aspects, BufferHandle, BufferOffset, ImageHandle, ImageRegion, ImageShape, Pitch, record};
 
 use crate::buffer::Buffer;
+use crate::device::Feature;
 use crate::error::Result;
 use crate::format::{aspect_set, aspects_of};
 use crate::hazard::Access;
 use crate::image::{Image, Levels};
+use crate::pass::Break;
 use crate::server::Server;
 pub use batch::{Batch, BatchId};
+pub use overlay::Overlay;
 
 /// One end of a copy between images.
 #[derive(Clone, Copy)]
@@ -39,6 +43,15 @@ impl Server {
         &mut self,
         &record::CopyBuffer { source, destination, size }: &record::CopyBuffer,
     ) -> Result<()> {
+        let range = destination.offset..destination.offset.saturating_add(size);
+        // The end of a pass may repoint either handle, so both are claimed before they are looked up.
+        if self.buffer_to_read(source.buffer)?.is_none() {
+            return Ok(());
+        }
+        self.claim_range(destination.buffer, range.clone())?;
+        if let Some(overlay) = self.buffers.overlays.get_mut(&destination.buffer) {
+            overlay.note_write(range);
+        }
         let map = &self.buffers.map;
         let (Some(&(mut from)), Some(&(mut to))) = (map.get(source.buffer), map.get(destination.buffer)) else {
             return Ok(());
@@ -51,6 +64,14 @@ impl Server {
             buffer.batch_written = to.batch_written;
         }
         Ok(())
+    }
+
+    /// Claims a buffer, and then looks it up.
+    fn buffer_to_read(&mut self, handle: BufferHandle) -> Result<Option<Buffer>> {
+        if let Some(&buffer) = self.buffers.map.get(handle) {
+            self.claim_buffer(&buffer, false)?;
+        }
+        Ok(self.buffers.map.get(handle).copied())
     }
 
     pub fn copy_between(
@@ -84,10 +105,9 @@ impl Server {
 
     pub fn upload_image(&mut self, record: &record::UploadImage) -> Result<()> {
         let &record::UploadImage { source, pitch, aspect, destination } = record;
-        let Some(&buffer) = self.buffers.map.get(source.buffer) else { return Ok(()) };
         let level = Levels::one(destination.level);
-        self.claim_buffer(&buffer, false)?;
         self.claim_image(destination.image, level, true)?;
+        let Some(buffer) = self.buffer_to_read(source.buffer)? else { return Ok(()) };
         let Some(image) = self.images.get_mut(destination.image) else { return Ok(()) };
         let Some(region) = buffer_image_copy(&buffer, source, pitch, image, aspect, destination) else { return Ok(()) };
 
@@ -113,6 +133,9 @@ impl Server {
 
     pub fn download_image(&mut self, record: &record::DownloadImage) -> Result<()> {
         let &record::DownloadImage { source, aspect, destination, pitch } = record;
+        if self.buffers.overlays.contains_key(&destination.buffer) {
+            self.close_all_passes(Break::Write)?;
+        }
         let Some(&buffer) = self.buffers.map.get(destination.buffer) else { return Ok(()) };
         let level = Levels::one(source.level);
         self.claim_buffer(&buffer, true)?;
@@ -141,6 +164,13 @@ impl Server {
         if size.contains(&0) {
             return Ok(());
         }
+        if size[2] > 1 && self.device.has(Feature::CopyBySlice) && self.differ_in_depth(from.image, to.image) {
+            return (0..size[2]).try_for_each(|slice| {
+                let [from, to] = [from, to]
+                    .map(|end @ Corner { origin: [x, y, z], .. }| Corner { origin: [x, y, z + slice], ..end });
+                self.copy_texels(from, to, [size[0], size[1], 1], aspects)
+            });
+        }
         let Some(pair) = self.image_pair(from, to)? else { return Ok(()) };
         let source = pair.source.locate(aspects, from.level, from.origin, size[2]);
         let destination = pair.destination.locate(aspects, to.level, to.origin, size[2]);
@@ -155,6 +185,12 @@ impl Server {
         // SAFETY: the uses were declared, and the wire's regions lie inside their images.
         unsafe { device.cmd_copy_image(commands, source.raw, read, destination.raw, write, &[region]) };
         Ok(())
+    }
+
+    /// Whether one has slices and the other layers.
+    fn differ_in_depth(&self, first: ImageHandle, second: ImageHandle) -> bool {
+        let is_deep = |image| self.images.get(image).is_some_and(|image| image.description.shape == ImageShape::D3);
+        is_deep(first) != is_deep(second)
     }
 
     /// Declares a transfer from one level to another, or within one.
