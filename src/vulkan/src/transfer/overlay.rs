@@ -4,6 +4,7 @@
 //! Once no pass is left the written ranges go back to the client's storage, and the handle with them. Nothing else
 //! is written back, since the client may be storing to the rest through its mapping.
 
+use std::collections::hash_map::Entry;
 use std::mem;
 use std::ops::Range;
 
@@ -46,10 +47,9 @@ impl Server {
         for Range { start, end } in [0..range.start, range.end..old.storage.size] {
             self.copy_between((&mut old, start), (&mut new, start), end.saturating_sub(start))?;
         }
-        if self.buffers.overlays.contains_key(&handle) {
-            self.encoder.garbage().storage(old.storage);
-        } else {
-            self.buffers.overlays.insert(handle, Overlay { original: old, written: SmallVec::new() });
+                match self.buffers.overlays.entry(handle) {
+            Entry::Occupied(_) => self.encoder.garbage().storage(old.storage),
+            Entry::Vacant(first) => _ = first.insert(Overlay { original: old, written: SmallVec::new() }),
         }
         self.repoint(handle, new);
         self.device.counters.add(Counter::BufferOverlays, 1);
