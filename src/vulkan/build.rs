@@ -22,7 +22,14 @@ fn program(api: Api, stages: &[(Stage, String)]) -> String {
     let linked =
         shaders.and_then(|shaders| tuff_glsl::link(&shaders.iter().collect::<Vec<_>>(), &LinkOptions::default()));
     let linked = linked.unwrap_or_else(|log| panic!("an internal shader does not build:\n{log}"));
-    let modules = linked.emit(&Variant { depth_zero_to_one: true, color_attachments: u8::MAX, ..Variant::default() });
+    // These are built before any device is known, so they take the workaround on all.
+    let variant = Variant {
+        depth_zero_to_one: true,
+        color_attachments: u8::MAX,
+        guard_linear_rasteriser: true,
+        ..Variant::default()
+    };
+    let modules = linked.emit(&variant);
     let modules = list(modules.iter().map(|module| format!("&{:?}", module.words)), "&");
     let order = constant_order(linked.reflection(), stages.last().map_or("", |(_, text)| text));
     format!("Compiled {{ modules: {modules}, order: &{order:?} }}")
@@ -53,10 +60,8 @@ fn graphics(fragment: &str, defines: &[(&str, String)]) -> String {
 }
 
 fn compute(name: &str) -> String {
-    program(
-        Api::Es,
-        &[(Stage::Compute, format!("#version 310 es\n{}#line 1\n{}", source("convert.glsl"), source(name)))],
-    )
+    let shared = [include_str!("../wire/src/vertex.glsl"), &source("convert.glsl")].concat();
+    program(Api::Es, &[(Stage::Compute, format!("#version 310 es\n{shared}#line 1\n{}", source(name)))])
 }
 
 fn list(items: impl Iterator<Item = String>, prefix: &str) -> String {

@@ -14,6 +14,8 @@ use crate::{Api, GlslPolicy, resource::Graveyard, state::limits::shader_limits};
 pub struct Device {
     link: Arc<Link>,
     pub(crate) limits: tuff_glsl::Limits,
+    /// Whether some state makes draws take a fallback.
+    pub(crate) has_detours: bool,
     pub(crate) glsl_policy: Option<GlslPolicy>,
     pub(crate) graveyard: Arc<Graveyard>,
     /// Counts changes to which image holds a texture's level, so that every context can tell when to look again.
@@ -26,6 +28,7 @@ impl Device {
     pub fn new(link: Arc<Link>, glsl_policy: Option<GlslPolicy>) -> Arc<Self> {
         Arc::new(Self {
             limits: shader_limits(&link.capabilities),
+            has_detours: crate::draw::has_detours(&link.capabilities),
             link,
             glsl_policy,
             graveyard: Arc::default(),

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use tuff_wire::{
-    Features, MAX_CAPTURE_BUFFERS, Placement,
-    record::{BeginCapture, EndCapture},
+    BufferRange, Features, MAX_CAPTURE_BUFFERS, Placement, Stream,
+    record::{Barrier, BeginCapture, EndCapture},
 };
 
 use crate::{
@@ -19,23 +19,25 @@ use crate::{
     recorder::Scratch,
 };
 
-struct Capture {
+pub struct Capture {
     shape: Shape,
     source: Arc<Executable>,
-    /// Where the server keeps how far each buffer is filled.
-    positions: Scratch,
+    /// Where the GPU keeps how far each buffer is filled.
+    pub positions: Scratch,
     paused: bool,
     /// The server has captured since the begin, and is capturing now.
-    started: bool,
+    pub started: bool,
     running: bool,
     /// In ES, a draw that would not fit is an error.
     vertices_left: Option<u64>,
+    /// The primitives that Tuff has counted into the buffers, where the device does not capture.
+    pub stored: u32,
 }
 
 #[derive(Default)]
 pub struct Feedback {
     pub buffers: [RangeBinding; MAX_CAPTURE_BUFFERS],
-    capture: Option<Capture>,
+    pub capture: Option<Capture>,
     pub label: Box<[u8]>,
 }
 
@@ -51,6 +53,41 @@ impl Feedback {
 
     pub fn accepts(&self, shape: Shape) -> bool {
         self.capture.as_ref().is_none_or(|capture| capture.paused || capture.shape == shape)
+    }
+
+    /// Each buffer's stride and binding, if `source` captures into it.
+    fn targets<'a>(&'a self, source: &'a Executable) -> impl Iterator<Item = (u32, &'a RangeBinding)> {
+        source.reflection().feedback.strides.iter().copied().zip(&self.buffers)
+    }
+
+    /// The vertices that every buffer has room for.
+    fn capacity(&self, source: &Executable, stream: &Stream) -> u32 {
+        self.targets(source)
+            .map(|(stride, point)| point.use_in(stream).map_or(0, |range| range.size / stride))
+            .min()
+            .unwrap_or(0)
+    }
+
+    /// The primitives that are known to be stored, and how many more fit.
+    pub fn progress(&self, stream: &Stream) -> (u32, u32) {
+        self.capture.as_ref().map_or((0, 0), |Capture { source, shape, stored, .. }| {
+            (*stored, (self.capacity(source, stream) / shape.vertices()).saturating_sub(*stored))
+        })
+    }
+
+    /// For a record that captures.
+    pub fn written_ranges(&self, stream: &Stream) -> [Option<BufferRange>; MAX_CAPTURE_BUFFERS] {
+        std::array::from_fn(|index| {
+            let (_, point) = self.targets(&self.capture.as_ref()?.source).nth(index)?;
+            let range = point.use_in(stream)?;
+            Some(
+                point
+                    .buffer
+                    .as_ref()?
+                    .written_at(stream, range.offset..range.offset + range.size)
+                    .with_size(range.size & !3),
+            )
+        })
     }
 
     /// Takes the room that a draw needs, where GL counts it.
@@ -127,54 +164,59 @@ impl Context {
     }
 
     pub fn begin_transform_feedback(&mut self, shape: Shape) -> Result {
-        if !self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK) {
-            self.refuse("Transform feedback on this device");
-            return Ok(());
-        }
         let source = self.program.linked.clone().ok_or(Error::InvalidOperation)?;
-        let (feedback, strides) = (self.feedbacks.current(), &source.reflection().feedback.strides);
-        let written = || strides.iter().zip(&feedback.buffers).filter(|&(&stride, _)| stride > 0);
-        let ready = written().count() > 0 && written().all(|(_, point)| point.buffer.is_some());
+        let feedback = self.feedbacks.current();
+        let ready =
+            feedback.targets(&source).count() > 0 && feedback.targets(&source).all(|(_, point)| point.buffer.is_some());
         require(ready && !feedback.is_active(), Error::InvalidOperation)?;
-        let room = |(stride, point): (&u32, &RangeBinding)| {
-            point.use_in(&self.recorder.stream).map_or(0, |range| range.size / stride)
-        };
-        let vertices_left = written().map(room).min().filter(|_| self.is_es()).map(u64::from);
+        let vertices_left = self.is_es().then(|| feedback.capacity(&source, &self.recorder.stream).into());
         let positions = self.recorder.scratch(4 * MAX_CAPTURE_BUFFERS as u64, Placement::Device)?;
         self.feedbacks.sources.push(source.clone());
-        self.feedbacks.current_mut().capture =
-            Some(Capture { shape, source, positions, paused: false, started: false, running: false, vertices_left });
+        self.feedbacks.current_mut().capture = Some(Capture {
+            shape,
+            source,
+            positions,
+            paused: false,
+            started: false,
+            running: false,
+            vertices_left,
+            stored: 0,
+        });
         self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
         Ok(())
     }
 
-    /// For each draw that is captured.
+    /// For each draw that the device captures.
     pub(crate) fn capture(&mut self) -> Result {
-        let (Feedback { buffers, capture, .. }, stream) = (self.feedbacks.current_mut(), &mut self.recorder.stream);
-        let Some(capture) = capture.as_mut().filter(|capture| !capture.paused) else { return Ok(()) };
-        let strides = &capture.source.reflection().feedback.strides;
-        let buffers = std::array::from_fn(|index| {
-            let point = Some(&buffers[index]).filter(|_| strides.get(index).is_some_and(|&stride| stride > 0))?;
-            let range = point.use_in(stream)?;
-            Some(
-                point
-                    .buffer
-                    .as_ref()?
-                    .written_at(stream, range.offset..range.offset + range.size)
-                    .with_size(range.size & !3),
-            )
-        });
+        let feedback = self.feedbacks.current_mut();
+        if !(feedback.is_capturing() && self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK)) {
+            return Ok(());
+        }
+        let stream = &mut self.recorder.stream;
+        let mut buffers = feedback.written_ranges(stream);
+        let Some(capture) = &mut feedback.capture else { return Ok(()) };
         let positions = capture.positions.at(stream, 0);
+        // A binding that starts past its buffer's end has no room, and so stops the others too.
+        let used = capture.source.reflection().feedback.strides.len();
+        buffers[..used].iter_mut().for_each(|range| _ = range.get_or_insert(positions.with_size(0)));
         if !std::mem::replace(&mut capture.running, true) {
             stream.write(BeginCapture { buffers, positions, resume: std::mem::replace(&mut capture.started, true) });
         }
         Ok(())
     }
 
-    fn stop_capture(&mut self) -> Result<&mut Capture> {
-        let capture = self.feedbacks.current_mut().capture.as_mut().ok_or(Error::InvalidOperation)?;
-        if std::mem::take(&mut capture.running) {
+    /// Keeps the device from capturing, until the next draw is prepared.
+    pub(crate) fn suspend_capture(&mut self) {
+        if self.feedbacks.current_mut().capture.as_mut().is_some_and(|capture| std::mem::take(&mut capture.running)) {
             self.recorder.stream.write(EndCapture {});
+        }
+    }
+
+    fn stop_capture(&mut self) -> Result<&mut Capture> {
+        self.suspend_capture();
+        let capture = self.feedbacks.current_mut().capture.as_mut().ok_or(Error::InvalidOperation)?;
+        if capture.stored > 0 {
+            self.recorder.stream.write(Barrier {});
         }
         self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
         Ok(capture)

@@ -5,16 +5,18 @@
 use std::sync::Arc;
 
 use tuff_wire::{
-    Features, Moment, QueryKind, QueryResult, WaitCause,
-    record::{BeginQuery, EndQuery, WriteTimestamp},
+    Features, Moment, Placement, QueryKind, QueryResult, WaitCause,
+    record::{BeginQuery, CopyBuffer, EndQuery, WriteTimestamp},
 };
 
 use crate::{
     Context, Error, Result,
+    draw::Dirty,
     edge::{FromNumber, In, Out, Value},
     error::require,
     gl,
     names::Names,
+    recorder::Scratch,
 };
 
 gl_enum! {
@@ -52,8 +54,6 @@ impl QueryTarget {
 
     fn needs(self) -> Features {
         match self {
-            Self::PrimitivesGenerated => Features::PRIMITIVES_GENERATED_QUERY,
-            Self::PrimitivesCaptured => Features::TRANSFORM_FEEDBACK,
             Self::TimeElapsed | Self::Timestamp => Features::TIMESTAMPS,
             _ => Features::empty(),
         }
@@ -65,12 +65,14 @@ pub struct Query {
     result: Arc<QueryResult>,
     /// When the last run's result is there.
     ready: Option<Moment>,
+    /// Counts that the GPU makes for the device's lack of the query, which the result does not have yet.
+    tallies: Vec<Scratch>,
     pub label: Box<[u8]>,
 }
 
 impl Query {
     fn new(target: QueryTarget) -> Self {
-        Self { target, result: Arc::default(), ready: None, label: Box::default() }
+        Self { target, result: Arc::default(), ready: None, tallies: Vec::new(), label: Box::default() }
     }
 }
 
@@ -86,6 +88,16 @@ impl Queries {
     #[inline]
     pub fn discards(&self) -> bool {
         self.condition == Some(false)
+    }
+
+    /// The name of the open query of this kind.
+    fn counting(&self, kind: QueryKind) -> Option<u32> {
+        let is_kind = |target: QueryTarget| target.counted().is_ok_and(|(own, _)| own == kind);
+        self.open.iter().flatten().find(|&&(_, target)| is_kind(target)).map(|&(name, _)| name)
+    }
+
+    pub fn counts(&self, kind: QueryKind) -> bool {
+        self.counting(kind).is_some()
     }
 
     fn is_open(&self, name: u32) -> bool {
@@ -132,24 +144,82 @@ impl Context {
     fn restart_query(&mut self, target: QueryTarget, name: u32) -> Result<&mut Query> {
         self.check_query_target(target)?;
         if !self.recorder.capabilities().has(target.needs()) {
-            self.recorder.device().note_unsupported("Timer or primitive queries on this device");
+            self.recorder.device().note_unsupported("Timer queries on this device");
             return Err(Error::InvalidOperation);
         }
         require(name != 0 && !self.queries.is_open(name), Error::InvalidOperation)?;
         let invent = self.is_compatibility();
         let query = self.queries.objects.get_or_make(name, invent, || Query::new(target))?;
         require(query.target == target, Error::InvalidOperation)?;
-        (query.result, query.ready) = (Arc::default(), None);
+        (query.result, query.ready, query.tallies) = (Arc::default(), None, Vec::new());
         Ok(query)
     }
 
     pub fn begin_query(&mut self, target: QueryTarget, name: u32) -> Result {
         let (kind, turn) = target.counted()?;
         require(self.queries.open[turn].is_none(), Error::InvalidOperation)?;
-        let result = self.restart_query(target, name)?.result.clone();
-        let result = self.recorder.stream.enclose(result);
-        self.recorder.stream.write(BeginQuery { kind, result });
+        self.restart_query(target, name)?;
         self.queries.open[turn] = Some((name, target));
+        if self.device_counts(kind) {
+            self.start_counting(kind);
+        }
+        if kind == QueryKind::PrimitivesGenerated {
+            self.dirty |= Dirty::VARIANT;
+        }
+        Ok(())
+    }
+
+    fn device_counts(&self, kind: QueryKind) -> bool {
+        self.recorder.capabilities().has(match kind {
+            QueryKind::PrimitivesGenerated => Features::PRIMITIVES_GENERATED_QUERY,
+            QueryKind::PrimitivesCaptured => Features::TRANSFORM_FEEDBACK,
+            _ => Features::empty(),
+        })
+    }
+
+    fn start_counting(&mut self, kind: QueryKind) {
+        if let Some(query) = self.queries.counting(kind).and_then(|name| self.queries.objects.get(name)) {
+            let result = self.recorder.stream.enclose(query.result.clone());
+            self.recorder.stream.write(BeginQuery { kind, result });
+        }
+    }
+
+    /// Runs `draw`, whose primitives are not the application's, with the device not counting them.
+    pub(crate) fn unseen_by_queries<T>(&mut self, draw: impl FnOnce(&mut Self) -> T) -> T {
+        let kind = QueryKind::PrimitivesGenerated;
+        if !(self.queries.counts(kind) && self.device_counts(kind)) {
+            return draw(self);
+        }
+        self.recorder.stream.write(EndQuery { kind });
+        let result = draw(self);
+        self.start_counting(kind);
+        result
+    }
+
+    /// The open query of a kind that the device does not count.
+    fn counted_here(&mut self, kind: QueryKind) -> Option<&mut Query> {
+        let name = self.queries.counting(kind).filter(|_| !self.device_counts(kind))?;
+        self.queries.objects.get_mut(name)
+    }
+
+    pub(crate) fn count_primitives(&mut self, kind: QueryKind, count: u32) {
+        if let Some(query) = self.counted_here(kind) {
+            query.result.add(count.into());
+        }
+    }
+
+    /// Counts the word that the GPU leaves at `offset`.
+    pub(crate) fn count_from(&mut self, kind: QueryKind, counts: &Scratch, offset: u32) -> Result {
+        if self.counted_here(kind).is_none() {
+            return Ok(());
+        }
+        let (tally, stream) = (self.recorder.scratch(4, Placement::HostRead)?, &mut self.recorder.stream);
+        stream.write(CopyBuffer { source: counts.at(stream, offset), destination: tally.at(stream, 0), size: 4 });
+        let ready = stream.now().clone();
+        if let Some(query) = self.counted_here(kind) {
+            query.tallies.push(tally);
+            query.ready = Some(ready);
+        }
         Ok(())
     }
 
@@ -157,9 +227,14 @@ impl Context {
         self.check_query_target(target)?;
         let (kind, turn) = target.counted()?;
         let (name, _) = self.queries.open[turn].take_if(|(_, open)| *open == target).ok_or(Error::InvalidOperation)?;
-        self.recorder.stream.write(EndQuery { kind });
-        self.queries.objects.get_mut(name).ok_or(Error::InvalidOperation)?.ready =
-            Some(self.recorder.stream.now().clone());
+        if self.device_counts(kind) {
+            self.recorder.stream.write(EndQuery { kind });
+            self.queries.objects.get_mut(name).ok_or(Error::InvalidOperation)?.ready =
+                Some(self.recorder.stream.now().clone());
+        }
+        if kind == QueryKind::PrimitivesGenerated {
+            self.dirty |= Dirty::VARIANT;
+        }
         self.recorder.end_call();
         Ok(())
     }
@@ -210,6 +285,10 @@ impl Context {
             Some(ready) if wait => stream.wait(ready, WaitCause::Query),
             Some(ready) if !stream.poll(ready) => return Ok(None),
             _ => {}
+        }
+        let query = self.queries.objects.get_mut(name).ok_or(Error::InvalidOperation)?;
+        for mut tally in query.tallies.drain(..) {
+            query.result.add(bytemuck::pod_read_unaligned::<u32>(tally.read_back(&mut self.recorder)).into());
         }
         let is_boolean = matches!(query.target.counted(), Ok((QueryKind::AnySamples, _)));
         Ok(Some(if is_boolean { query.result.get().min(1) } else { query.result.get() }))

@@ -22,6 +22,7 @@ mod dialect;
 mod emit;
 mod extension;
 mod fold;
+mod host;
 mod ir;
 mod layout;
 mod link;
@@ -37,6 +38,7 @@ mod types;
 mod variant;
 
 pub use extension::{Extension, Extensions};
+pub use host::{Hosted, Hosting, VertexRole};
 pub use log::Log;
 pub use options::*;
 pub use reflection::*;
@@ -96,12 +98,7 @@ impl Program {
 
     /// One module for each linked stage, in pipeline order.
     pub fn emit(&self, variant: &Variant) -> Vec<Module> {
-        let variant = self.relevant(variant);
-        let module = |(index, linked): (usize, &link::stage::LinkedStage)| Module {
-            stage: linked.stage,
-            words: emit::emit(&self.linked, index, &variant),
-        };
-        stack::run_at(self.depth, || self.linked.stages.iter().enumerate().map(module).collect())
+        self.emit_hosted(variant, Hosting::default(), [""; 2]).modules
     }
 }
 

@@ -124,6 +124,8 @@ pub struct StageLimits {
     pub images: u32,
     pub atomic_counters: u32,
     pub atomic_counter_buffers: u32,
+    /// Whether it may write storage blocks, images and counters.
+    pub stores: bool,
 }
 
 impl Default for StageLimits {
@@ -138,6 +140,7 @@ impl Default for StageLimits {
             images: 8,
             atomic_counters: 1024,
             atomic_counter_buffers: 8,
+            stores: true,
         }
     }
 }

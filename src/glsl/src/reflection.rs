@@ -274,6 +274,9 @@ pub struct Usage {
     pub fog_coord: bool,
     /// Some stage calls `shadow2D` or another lookup that gives its comparison as a vector.
     pub shadow_vectors: bool,
+    /// The fragment shader reads a flat varying; or a colour that is flat if the shade model is.
+    pub flat_varyings: bool,
+    pub shaded_colors: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -300,4 +303,15 @@ pub struct Reflection {
     pub geometry: Option<Geometry>,
     pub local_size: Option<[u32; 3]>,
     pub usage: Usage,
+}
+
+impl Reflection {
+    /// The first slot of a class that the program leaves free, which is where a host's start.
+    pub fn next_slot(&self, kind: DescriptorKind) -> u32 {
+        crate::link::resource::next_slot(&self.descriptors, kind)
+    }
+
+    pub(crate) fn next_binding(&self, set: u32) -> u32 {
+        crate::link::resource::next_binding(&self.descriptors, set)
+    }
 }

@@ -92,6 +92,16 @@ pub struct Variant {
     pub shadow_modes: ShadowModes,
     /// For S, T and R, a bit for each texture slot whose coordinate is clamped to 0..1, as `GL_CLAMP` does.
     pub clamped_coordinates: [u32; 3],
+    /// The device lets no geometry shader write a point size, so its points are one pixel wide.
+    pub unsized_geometry_points: bool,
+    /// The target has one layer, so `gl_Layer` is ignored.
+    pub ignores_layer: bool,
+    /// Clip distances are varyings, and the fragment shader discards.
+    pub clip_by_discard: bool,
+    /// Those varyings, and a depth that a host clamps, are interpolated for each sample.
+    pub clip_each_sample: bool,
+    /// Keeps a fragment shader that reads push constants off lavapipe's linear rasteriser.
+    pub guard_linear_rasteriser: bool,
 }
 
 impl Default for Variant {
@@ -116,6 +126,11 @@ impl Default for Variant {
             subtract_base_instance: false,
             shadow_modes: ShadowModes::default(),
             clamped_coordinates: [0; 3],
+            unsized_geometry_points: false,
+            ignores_layer: false,
+            clip_by_discard: false,
+            clip_each_sample: false,
+            guard_linear_rasteriser: false,
         }
     }
 }

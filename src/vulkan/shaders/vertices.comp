@@ -1,64 +1,8 @@
-uniform uvec4 format; // The component, count, fetch and order of a `VertexFormat`.
-uniform uvec4 spacing; // The stride.
-
-const uint I32 = 5u, F16 = 6u, F32 = 7u, F64 = 8u, FIXED = 9u, F11_11_10 = 12u;
-const uint NORMALIZED = 1u, INTEGER = 2u;
-
-// The bits of the float nearest to a double. What is too small for a normal float becomes zero.
-uint narrow(uint low, uint high) {
-    uint sign_bit = high & 0x80000000u;
-    uint exponent = (high >> 20) & 0x7ffu;
-    uint fraction = ((high & 0xfffffu) << 3) | (low >> 29);
-    if (exponent <= 896u) {
-        return sign_bit;
-    }
-    if (exponent >= 1151u) {
-        return sign_bit | (exponent == 0x7ffu && (fraction | low) != 0u ? 0x7fc00000u : 0x7f800000u);
-    }
-    uint rest = low & 0x1fffffffu;
-    uint round_up = rest + (fraction & 1u) > 0x10000000u ? 1u : 0u;
-    return sign_bit | ((((exponent - 896u) << 23) | fraction) + round_up);
-}
-
-// Signed components have odd numbers.
-uint from_integer(uint value, uint bits) {
-    bool is_signed = (format.x & 1u) != 0u;
-    int extended = int(value << (32u - bits)) >> (32u - bits);
-    if (format.z == INTEGER) {
-        return is_signed ? uint(extended) : value;
-    }
-    float number = is_signed ? float(extended) : float(value);
-    if (format.z == NORMALIZED) {
-        number = max(number / float(0xffffffffu >> (32u - bits + (is_signed ? 1u : 0u))), -1.0);
-    }
-    return floatBitsToUint(number);
-}
-
-uint component(uint at, uint index) {
-    uint kind = format.x;
-    if (kind <= I32) {
-        uint bytes = 1u << (kind / 2u);
-        return from_integer(load(at + index * bytes, bytes), 8u * bytes);
-    } else if (kind == F16) {
-        return floatBitsToUint(unpackHalf2x16(load(at + index * 2u, 2u)).x);
-    } else if (kind == F32) {
-        return load(at + index * 4u, 4u);
-    } else if (kind == F64) {
-        return narrow(load(at + index * 8u, 4u), load(at + index * 8u + 4u, 4u));
-    } else if (kind == FIXED) {
-        return floatBitsToUint(float(int(load(at + index * 4u, 4u))) / 65536.0);
-    } else if (kind == F11_11_10) {
-        // These have a half's exponent, and a shorter fraction.
-        uint field = load(at, 4u) >> (11u * index);
-        return floatBitsToUint(unpackHalf2x16(index == 2u ? field << 5 : (field & 0x7ffu) << 4).x);
-    }
-    return from_integer((load(at, 4u) >> (10u * index)) & 0x3ffu, index == 3u ? 2u : 10u);
-}
+uniform uvec4 format;
+uniform uvec4 spacing; // The stride, and how often each element is repeated.
 
 void convert(uint element) {
-    uint count = format.y;
-    for (uint index = 0u; index < count; index++) {
-        uint stored = format.w != 0u && index != 3u ? 2u - index : index;
-        destination[job.y + element * count + index] = component(job.x + element * spacing.x, stored);
+    for (uint lane = 0u; lane < format.y; lane++) {
+        destination[job.y + element * format.y + lane] = decode(format, job.x + element / spacing.y * spacing.x, lane);
     }
 }

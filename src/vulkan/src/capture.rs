@@ -55,22 +55,19 @@ impl Server {
             Ok::<_, Stop>(*buffer)
         };
         let positions = write(capture.positions.buffer)?;
-        let mut counters = CaptureCounters::default();
-        for (index, range) in capture.buffers.into_iter().enumerate() {
-            let Some(range) = range else { continue };
+        let (mut counters, mut starts, mut sizes) =
+            (CaptureCounters::default(), CaptureCounters::default(), [0; MAX_CAPTURE_BUFFERS]);
+        for (index, range) in capture.buffers.into_iter().map_while(|range| range).enumerate() {
             let buffer = write(range.buffer)?;
-            pass.list.push_rare(Rare::CaptureBuffer {
-                index: index as u32,
-                buffer: buffer.block.raw,
-                offset: buffer.address(range.offset).into(),
-                size: buffer.clamp(range.offset, range.size).into(),
-            });
+            (starts.buffers[index], starts.offsets[index]) = (buffer.block.raw, buffer.address(range.offset).into());
+            sizes[index] = buffer.clamp(range.offset, range.size).into();
             counters.count = index as u32 + 1;
             counters.buffers[index] = positions.block.raw;
             counters.offsets[index] =
                 (positions.address(capture.positions.offset) + COUNTER_BYTES * index as u32).into();
         }
         pass.buffer_access |= Access::FEEDBACK;
+        pass.list.push_rare(Rare::CaptureBuffers(CaptureCounters { count: counters.count, ..starts }, sizes));
         pass.list.push_rare(Rare::BeginCapture(counters));
         pass.capture = Some(counters);
         Ok(())

@@ -21,10 +21,15 @@ const MOST_GROUPS: u32 = 65535;
 
 impl Server {
     pub fn convert_vertices(&mut self, record: &record::ConvertVertices) -> Result<()> {
-        let &record::ConvertVertices { source, format, stride, count, destination } = record;
-        let layout = [format.component as u32, format.count.into(), format.fetch as u32, format.bgra.into()];
+        let &record::ConvertVertices { source, format, stride, repeats, count, destination } = record;
         let element_bytes = format.converted().bytes();
-        self.convert(Shader::ConvertVertices, [source, destination], count, element_bytes, [layout, [stride, 0, 0, 0]])
+        self.convert(
+            Shader::ConvertVertices,
+            [source, destination],
+            count,
+            element_bytes,
+            [format.words(), [stride, repeats, 0, 0]],
+        )
     }
 
     pub fn convert_indices(&mut self, record: &record::ConvertIndices) -> Result<()> {
@@ -36,6 +41,12 @@ impl Server {
                 [1, advance.into(), corners.iter().rev().fold(0, |all, &corner| all << 4 | u32::from(corner)), 0]
             }
             IndexRewrite::Fan { rotation } => [2, rotation.into(), 0, 0],
+            IndexRewrite::List(list) => {
+                let corners = |is_odd| {
+                    (0..list.corners()).rev().fold(0, |all, corner| all << 4 | (list.offset(corner, is_odd) + 2) as u32)
+                };
+                [3, list.spacing()[0] | list.corners() << 8, corners(false), corners(true)]
+            }
         };
         self.convert(Shader::ConvertIndices, [source, destination], rewrite.output_count(count), 4, [input, rule])
     }

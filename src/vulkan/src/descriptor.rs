@@ -178,6 +178,7 @@ impl Descriptors {
             (Kind::STORAGE_BUFFER, 1),
             (Kind::STORAGE_IMAGE, 1),
             (Kind::STORAGE_TEXEL_BUFFER, 1),
+            (Kind::INPUT_ATTACHMENT, 1),
         ];
         let sizes = for_each_set
             .map(|(ty, count)| vk::DescriptorPoolSize { ty, descriptor_count: descriptors.max(count * SETS_IN_POOL) });

@@ -210,7 +210,7 @@ impl Formats {
             (Can::TRANSFER_DST, Usage::TRANSFER_DST),
             (Can::SAMPLED_IMAGE, Usage::SAMPLED),
             (Can::STORAGE_IMAGE, Usage::STORAGE),
-            (Can::COLOR_ATTACHMENT, Usage::COLOR_ATTACHMENT),
+            (Can::COLOR_ATTACHMENT, Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT),
             (Can::DEPTH_STENCIL_ATTACHMENT, Usage::DEPTH_STENCIL_ATTACHMENT),
         ];
         let allowed = pairs.into_iter().filter(|&(feature, _)| self.image(format).contains(feature));

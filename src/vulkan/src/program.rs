@@ -72,6 +72,7 @@ fn lay_out(bindings: &[Binding], mut dynamic_left: u32) -> ([Vec<Entry>; SETS], 
             BindingKind::Texture => (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, vk::AccessFlags::SHADER_READ),
             BindingKind::TexelBuffer => (vk::DescriptorType::UNIFORM_TEXEL_BUFFER, vk::AccessFlags::SHADER_READ),
             BindingKind::StorageBuffer => (vk::DescriptorType::STORAGE_BUFFER, vk::AccessFlags::SHADER_READ),
+            BindingKind::Attachment => (vk::DescriptorType::INPUT_ATTACHMENT, vk::AccessFlags::INPUT_ATTACHMENT_READ),
             BindingKind::StorageImage => (vk::DescriptorType::STORAGE_IMAGE, vk::AccessFlags::SHADER_READ),
             BindingKind::StorageTexelBuffer => (vk::DescriptorType::STORAGE_TEXEL_BUFFER, vk::AccessFlags::SHADER_READ),
         };

@@ -255,6 +255,7 @@ impl Server {
             }
 
             Record::MultiDrawIndexed(_, runs) => self.multi_draw_indexed(runs),
+            Record::DrawInTurn(record) => self.draw_in_turn(record),
             Record::Dispatch(record) => self.dispatch(record.groups)?,
             Record::Barrier(_) => self.order_stores()?,
             Record::BeginQuery(record) => self.begin_query(record.kind, chunk.open(record.result))?,

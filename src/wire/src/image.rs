@@ -117,6 +117,8 @@ pub struct Target {
     /// Width, height and layers.
     pub size: [u32; 3],
     pub samples: u8,
+    /// Shaders may read the colours at their own fragment.
+    pub reads: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

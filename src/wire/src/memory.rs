@@ -109,3 +109,10 @@ pub struct BufferRange {
     pub offset: u32,
     pub size: u32,
 }
+
+impl BufferRange {
+    #[inline]
+    pub fn start(self) -> BufferOffset {
+        BufferOffset { buffer: self.buffer, offset: self.offset }
+    }
+}

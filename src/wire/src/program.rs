@@ -33,6 +33,8 @@ pub enum BindingKind {
     StorageImage,
     /// Reads an image slot.
     StorageTexelBuffer,
+    /// Reads a colour slot of a target that `reads`.
+    Attachment,
 }
 
 /// One descriptor binding, fed by `count` consecutive slots. The client fills them all before it draws.

@@ -91,8 +91,9 @@ records! {
     /// The two ranges do not overlap.
     CopyBuffer waits None { source: BufferOffset, destination: BufferOffset, size: u32 };
     /// Rewrites `count` elements, at any alignment, as tightly packed [`VertexFormat::converted`] ones.
+    /// Each one read is written `repeats` times, and `count` is of those written.
     ConvertVertices waits None {
-        source: BufferOffset, format: VertexFormat, stride: u32, count: u32, destination: BufferOffset,
+        source: BufferOffset, format: VertexFormat, stride: u32, repeats: u32, count: u32, destination: BufferOffset,
     };
     /// Rewrites `count` indices, at any alignment, as [`IndexRewrite::output_count`] 32-bit ones.
     /// An index equal to `restart` becomes `u32::MAX`.
@@ -157,6 +158,8 @@ records! {
     BindIndexBuffer waits None { buffer: BufferHandle, index_type: IndexType };
     Draw waits Applied { first: u32, count: u32, instances: Instances };
     DrawIndexed waits Applied { run: IndexedRun, instances: Instances };
+    /// Draws `count` vertices from 0, `step` at a time. Each step can read what the earlier ones drew.
+    DrawInTurn waits Applied { count: u32, step: u32, instances: Instances };
     /// One instance of each run.
     MultiDrawIndexed waits Applied {} [IndexedRun];
     Dispatch waits Applied { groups: [u32; 3] };

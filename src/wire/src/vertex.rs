@@ -1,5 +1,10 @@
 //! Descriptions of vertex and index data, and of the runs that draws take from them.
 
+use crate::Topology;
+
+/// GLSL whose `decode` gives one component of an element of any [`VertexFormat`], as the bits that a shader takes.
+pub const VERTEX_DECODER: &str = include_str!("vertex.glsl");
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Component {
     U8,
@@ -77,6 +82,11 @@ impl VertexFormat {
         self.component.bytes() * if self.component.is_packed() { 1 } else { u32::from(self.count) }
     }
 
+    /// As [`VERTEX_DECODER`] takes it.
+    pub fn words(self) -> [u32; 4] {
+        [self.component as u32, self.count.into(), self.fetch as u32, self.bgra.into()]
+    }
+
     /// The 32-bit format, which every device fetches, that gives a shader the same values.
     pub fn converted(self) -> Self {
         match self.fetch {
@@ -121,6 +131,83 @@ impl IndexType {
     }
 }
 
+/// Where a listed primitive has its provoking vertex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    First,
+    Last,
+    /// The triangles of `Last`, each rotated to start with that vertex.
+    LastFirst,
+}
+
+/// Takes the primitives of a topology, other than a fan, one by one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct List {
+    pub topology: Topology,
+    pub order: Order,
+    /// Keeps the adjacent vertices.
+    pub adjacency: bool,
+    /// A line strip goes back to its start.
+    pub closes: bool,
+}
+
+impl List {
+    /// From one primitive's first vertex to the next one's, and how many vertices the first needs.
+    pub fn spacing(self) -> [u32; 2] {
+        match self.topology {
+            Topology::Points => [1, 1],
+            Topology::Lines => [2, 2],
+            Topology::LineStrip => [1, 2],
+            Topology::Triangles => [3, 3],
+            Topology::TriangleStrip | Topology::TriangleFan => [1, 3],
+            Topology::LinesAdjacency => [4, 4],
+            Topology::LineStripAdjacency => [1, 4],
+            Topology::TrianglesAdjacency => [6, 6],
+            Topology::TriangleStripAdjacency => [2, 6],
+        }
+    }
+
+    /// The vertices of each listed primitive.
+    pub fn corners(self) -> u32 {
+        let [_, reach] = self.spacing();
+        if reach > 3 && !self.adjacency { reach / 2 } else { reach }
+    }
+
+    /// A corner's distance from its primitive's first vertex. At the ends of a strip, -2 means 1 and 6 means 5.
+    pub fn offset(self, corner: u32, is_odd: bool) -> i32 {
+        let ([advance, reach], corners) = (self.spacing(), self.corners());
+        let is_turned = is_odd && advance < reach;
+        let all: &[i32] = match (self.topology, is_turned) {
+            (Topology::TriangleStrip, true) => &[1, 0, 2],
+            (Topology::TriangleStripAdjacency, false) => &[0, -2, 2, 6, 4, 3],
+            (Topology::TriangleStripAdjacency, true) => &[2, -2, 0, 3, 4, 6],
+            _ if reach == 4 && corners == 2 => return corner as i32 + 1,
+            _ if reach % 3 != 0 => return corner as i32,
+            _ => &[0, 1, 2, 3, 4, 5],
+        };
+        let rotation = match self.order {
+            Order::First => u32::from(is_turned),
+            Order::Last => 0,
+            Order::LastFirst => 2,
+        };
+        all[((corner * (reach / corners) + rotation * (reach / 3)) % reach) as usize]
+    }
+
+    fn primitives(self, input_count: u32) -> u32 {
+        let [advance, reach] = self.spacing();
+        input_count.checked_sub(reach).map_or(0, |rest| rest / advance + 1 + u32::from(self.closes))
+    }
+
+    fn source(self, output: u32, input_count: u32) -> u32 {
+        let primitive = output / self.corners();
+        let offset = match self.offset(output % self.corners(), primitive % 2 == 1) {
+            6 if primitive + 1 == self.primitives(input_count) => 5,
+            offset => offset,
+        };
+        (primitive * self.spacing()[0]).checked_add_signed(offset).map_or(1, |position| position % input_count)
+    }
+}
+
 /// How a list of indices is rearranged, for primitives that Vulkan lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IndexRewrite {
@@ -136,9 +223,19 @@ pub enum IndexRewrite {
     Fan {
         rotation: u8,
     },
+    List(List),
 }
 
 impl IndexRewrite {
+    /// Whether the output for more input starts with the output for less.
+    pub fn only_grows(self) -> bool {
+        match self {
+            Self::CloseLoop => false,
+            Self::List(list) => !(list.closes || list.adjacency && list.topology == Topology::TriangleStripAdjacency),
+            _ => true,
+        }
+    }
+
     pub fn output_count(self, input_count: u32) -> u32 {
         match self {
             Self::Keep => input_count,
@@ -148,6 +245,7 @@ impl IndexRewrite {
                 input_count.checked_sub(4).map_or(0, |rest| (rest / u32::from(advance) + 1).saturating_mul(6))
             }
             Self::Fan { .. } => input_count.saturating_sub(2).saturating_mul(3),
+            Self::List(list) => list.primitives(input_count).saturating_mul(list.corners()),
         }
     }
 
@@ -156,6 +254,7 @@ impl IndexRewrite {
         match self {
             Self::Keep => output,
             Self::CloseLoop => output % input_count,
+            Self::List(list) => list.source(output, input_count),
             Self::Quads { advance, corners } => {
                 output / 6 * u32::from(advance) + u32::from(corners[output as usize % 6])
             }
@@ -191,6 +290,20 @@ mod tests {
 
     fn rewritten(rewrite: IndexRewrite, count: u32) -> Vec<u32> {
         (0..rewrite.output_count(count)).map(|output| rewrite.source(output, count)).collect()
+    }
+
+    #[test]
+    fn lists_have_the_orders_of_the_specification() {
+        let list = |topology, order, adjacency, count| {
+            rewritten(IndexRewrite::List(List { topology, order, adjacency, closes: false }), count)
+        };
+        assert_eq!(list(Topology::TriangleStrip, Order::Last, false, 4), [0, 1, 2, 2, 1, 3]);
+        assert_eq!(list(Topology::TriangleStrip, Order::First, false, 4), [0, 1, 2, 1, 3, 2]);
+        assert_eq!(list(Topology::TriangleStrip, Order::LastFirst, false, 4), [2, 0, 1, 3, 2, 1]);
+        assert_eq!(list(Topology::Triangles, Order::First, false, 7), [0, 1, 2, 3, 4, 5]);
+        assert_eq!(list(Topology::LineStripAdjacency, Order::Last, false, 5), [1, 2, 2, 3]);
+        assert_eq!(list(Topology::TriangleStripAdjacency, Order::Last, true, 8), [0, 1, 2, 6, 4, 3, 4, 0, 2, 5, 6, 7]);
+        assert_eq!(list(Topology::TriangleStripAdjacency, Order::Last, false, 8), [0, 2, 4, 4, 2, 6]);
     }
 
     #[test]

@@ -67,7 +67,7 @@ impl Purpose {
 /// A form of part of a buffer that the device can read when it cannot read the original.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Derivation {
-    Vertices { offset: u32, format: VertexFormat, stride: u32 },
+    Vertices { offset: u32, format: VertexFormat, stride: u32, repeats: u32, count: u32 },
     Indices { offset: u32, count: u32, index_type: IndexType, rewrite: IndexRewrite, restart: Option<u32> },
 }
 

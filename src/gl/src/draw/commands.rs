@@ -7,7 +7,11 @@ use tuff_wire::{
     record::{Dispatch, Draw, DrawIndexed, MultiDrawIndexed},
 };
 
-use super::{Mode, indices::Reading};
+use super::{
+    Mode,
+    fallback::{Call, Elements},
+    indices::Reading,
+};
 use crate::{Context, Error, Result, edge::In, error::require};
 
 /// Keeps one multi-draw record near the size of a chunk.
@@ -16,12 +20,16 @@ const RUNS_IN_A_RECORD: usize = 1024;
 impl Context {
     #[inline(always)]
     fn emit_arrays(&mut self, mode: Mode, first: u32, count: u32, instances: Instances) -> Result {
-        let rewrite = mode.rewrite(self.pipeline.provoking);
+        let rewrite = mode.rewrite(self.order());
+        self.draws.vertices.instances = instances.count;
         let pattern = self.prepare_draw(mode, false, |context| {
             let bind = |context: &mut Self| context.draws.indices.bind_pattern(&mut context.recorder, rewrite, count);
             (rewrite != IndexRewrite::Keep).then(|| bind(context)).transpose()
         })?;
         self.feedbacks.current_mut().reserve(mode, count, instances.count)?;
+        if !self.draws.detours.is_empty() && pattern.is_some() {
+            return self.draw_by_detour(Call { mode, elements: Elements::Consecutive { first, count }, instances });
+        }
         let first = first - self.draws.vertices.first_vertex;
         match pattern {
             Some(Some(run)) => self.write_indexed(IndexedRun { base_vertex: first as i32, ..run }, instances),
@@ -42,11 +50,16 @@ impl Context {
         base_vertex: i32,
         instances: Instances,
     ) -> Result {
+        self.draws.vertices.instances = instances.count;
         let run = self.prepare_draw(reading.mode, reading.restarts(), |context| {
             context.check_indexed_draw()?;
             if count == 0 { Ok(None) } else { context.bind_indices(reading, count, indices).map(Some) }
         })?;
         if let Some(Some(run)) = run {
+            if !self.draws.detours.is_empty() {
+                let elements = Elements::Indexed { reading, count, indices, base_vertex };
+                return self.draw_by_detour(Call { mode: reading.mode, elements, instances });
+            }
             let base_vertex = base_vertex.wrapping_sub_unsigned(self.draws.vertices.first_vertex);
             self.write_indexed(IndexedRun { base_vertex, ..run }, instances);
         }
@@ -60,7 +73,7 @@ impl Context {
     }
 
     #[inline(always)]
-    fn write_indexed(&mut self, run: IndexedRun, instances: Instances) {
+    pub(super) fn write_indexed(&mut self, run: IndexedRun, instances: Instances) {
         if run.count > 0 && instances.count > 0 {
             self.recorder.stream.write(DrawIndexed { run, instances });
         }
@@ -212,11 +225,14 @@ impl Context {
             offsets.iter().fold(0, |bits, offset| bits | offset.offset()) & (index_type.bytes() as usize - 1);
         let regular = reading.is_native && misalignment == 0 && !array.reads_caller_memory() && !self.diverts(mode);
         let runs = counts.iter().zip(offsets).zip(bases.iter().chain(std::iter::repeat(&0)));
+        let one_by_one = |context: &mut Self| {
+            runs.clone().try_for_each(|((&count, &indices), &base)| {
+                context.draw_elements_base_vertex(mode, count as u32, index_type, indices, base)
+            })
+        };
         let Some(buffer) = array.elements.clone().filter(|buffer| regular && !buffer.is_lent()) else {
             self.draw_arrays(mode, 0, 0)?;
-            return runs.into_iter().try_for_each(|((&count, &indices), &base)| {
-                self.draw_elements_base_vertex(mode, count as u32, index_type, indices, base)
-            });
+            return one_by_one(self);
         };
 
         let prepared = self.prepare_draw(mode, reading.restarts(), |context| {
@@ -224,6 +240,9 @@ impl Context {
             context.draws.indices.bind(&mut context.recorder, start, index_type);
             context.check_indexed_draw()
         })?;
+        if !self.draws.detours.is_empty() {
+            return one_by_one(self);
+        }
         if prepared.is_some() {
             let (shift, mut all) = (index_type as u32, mem::take(&mut self.draws.indices.runs));
             let available = buffer.size() as usize >> shift;

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use tuff_wire::{
-    BufferHandle, BufferOffset, Features, IndexRewrite, IndexType, IndexedRun, Placement,
+    BufferHandle, BufferOffset, Features, IndexRewrite, IndexType, IndexedRun, Order, Placement,
     record::{BindIndexBuffer, ConvertIndices},
 };
 
@@ -18,14 +18,16 @@ use crate::{
     edge::In,
     error::require,
     recorder::{Recorder, Scratch},
-    state::Enables,
+    state::{Enables, Provoking},
 };
 
 gl_enum! { for IndexType { U8 = UNSIGNED_BYTE, U16 = UNSIGNED_SHORT, U32 = UNSIGNED_INT } }
 
+const TRIANGLES_IN_A_BLOCK: u32 = 1 << 14;
+
 #[derive(Default)]
 pub(super) struct Bound {
-    buffer: Option<(BufferHandle, IndexType)>,
+    pub buffer: Option<(BufferHandle, IndexType)>,
     /// The indices that turn consecutive vertices into triangles. A longer list starts with every shorter one.
     patterns: Vec<(IndexRewrite, Scratch)>,
     /// Reused by every multi-draw.
@@ -62,7 +64,7 @@ impl Bound {
                 .zip(room.chunks_exact_mut(4))
                 .for_each(|(output, room)| room.copy_from_slice(&rewrite.source(output, count).to_ne_bytes()));
         };
-        if rewrite == IndexRewrite::CloseLoop {
+        if !rewrite.only_grows() {
             let (start, room) = recorder.transient(4 * rewrite.output_count(count) as usize, 4)?;
             fill(room, count);
             return Ok(start);
@@ -87,6 +89,8 @@ pub(super) struct Reading {
     restart: Option<u32>,
     /// Restarts must be resolved before the device sees the indices.
     splits: bool,
+    /// What comes of the rewrite is separate primitives.
+    is_list: bool,
     /// The device can read the indices as they are.
     pub is_native: bool,
 }
@@ -95,7 +99,23 @@ impl Reading {
     /// Whether the device is to restart at the largest index.
     #[inline]
     pub fn restarts(&self) -> bool {
-        self.restart.is_some() && !(self.splits && self.mode.list_step().is_some())
+        self.restart.is_some() && !(self.splits && self.is_list)
+    }
+
+    /// With a rewrite that makes a list.
+    pub fn as_list(self, rewrite: IndexRewrite) -> Self {
+        Self { rewrite, splits: self.restart.is_some(), is_list: true, is_native: false, ..self }
+    }
+
+    /// The bytes to convert for those of `range`. For separate triangles that is whole blocks, which many draws share.
+    fn to_convert(self, buffer: &Buffer, range: &Range<u32>) -> Range<u32> {
+        if self.mode != Mode::Triangles || self.rewrite == IndexRewrite::Keep {
+            return range.clone();
+        }
+        let triangle = 3 * self.index_type.bytes();
+        let (phase, block) = (range.start % triangle, triangle * TRIANGLES_IN_A_BLOCK);
+        let start = range.start - (range.start - phase) % block;
+        start..(start + (range.end - start).next_multiple_of(block)).min(buffer.size())
     }
 
     /// The bytes of `count` indices at `offset` that lie inside `buffer`.
@@ -131,7 +151,11 @@ impl Reading {
         let mut output = Vec::with_capacity(indices.len());
         for run in indices.split(|&index| Some(index) == self.restart) {
             let count = self.rewrite.output_count(run.len() as u32);
-            let whole = self.mode.list_step().map_or(count, |step| count - count % step);
+            let whole = self
+                .mode
+                .list_step()
+                .filter(|_| self.rewrite == IndexRewrite::Keep)
+                .map_or(count, |step| count - count % step);
             output.extend((0..whole).map(|position| run[self.rewrite.source(position, run.len() as u32) as usize]));
             output.extend(self.restarts().then_some(u32::MAX));
         }
@@ -140,10 +164,20 @@ impl Reading {
 }
 
 impl Context {
+    /// Where the triangles of quads and polygons must have their provoking vertex.
+    #[inline(always)]
+    pub(super) fn order(&self) -> Order {
+        match self.pipeline.provoking {
+            Provoking::First => Order::First,
+            Provoking::Last if self.recorder.capabilities().has(Features::LAST_VERTEX_PROVOKES) => Order::Last,
+            Provoking::Last => Order::LastFirst,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn reading(&self, mode: Mode, index_type: IndexType) -> Reading {
         let (state, capabilities) = (&self.pipeline, self.recorder.capabilities());
-        let rewrite = mode.rewrite(state.provoking);
+        let rewrite = mode.rewrite(self.order());
         let mut is_native =
             rewrite == IndexRewrite::Keep && (index_type != IndexType::U8 || capabilities.has(Features::INDEX_U8));
         let (mut restart, mut splits) = (None, false);
@@ -156,7 +190,7 @@ impl Context {
             splits = restart.is_some() && cannot_restart;
             is_native &= !splits && restart.is_none_or(|index| index == index_type.largest());
         }
-        Reading { mode, index_type, rewrite, restart, splits, is_native }
+        Reading { mode, index_type, rewrite, restart, splits, is_list: splits && mode.list_step().is_some(), is_native }
     }
 
     /// Gives `read` the bytes of a draw's indices, wherever they are.
@@ -229,10 +263,12 @@ impl Context {
                 (self.recorder.transient_copy(bytes, 4)?, count, index_type)
             }
             Some(buffer) if !reading.splits && !buffer.is_lent() => {
-                let range = reading.inside(buffer, indices.offset(), count);
-                let (offset, count) = (range.start, (range.end - range.start) / index_type.bytes());
-                let converted = rewrite.output_count(count);
-                if converted == 0 {
+                let own = reading.inside(buffer, indices.offset(), count);
+                let (range, elements) = (reading.to_convert(buffer, &own), |bytes: u32| bytes / index_type.bytes());
+                let (offset, count) = (range.start, elements(range.end - range.start));
+                let (converted, drawn) =
+                    (rewrite.output_count(count), rewrite.output_count(elements(own.end - own.start)));
+                if drawn == 0 {
                     return Ok(IndexedRun { first: 0, count: 0, base_vertex: 0 });
                 }
                 let derivation = Derivation::Indices { offset, count, index_type, rewrite, restart };
@@ -251,7 +287,7 @@ impl Context {
                         });
                     },
                 )?;
-                (start, converted, IndexType::U32)
+                (BufferOffset { offset: 4 * elements(own.start - offset), ..start }, drawn, IndexType::U32)
             }
             _ => {
                 let rewritten = self.with_index_bytes(reading, count, indices, |bytes| reading.rewritten(bytes))?;
@@ -269,11 +305,18 @@ impl Context {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::state::Provoking;
 
     fn with_restart(mode: Mode) -> Reading {
-        let rewrite = mode.rewrite(Provoking::Last);
-        Reading { mode, index_type: IndexType::U8, rewrite, restart: Some(9), splits: true, is_native: false }
+        let rewrite = mode.rewrite(Order::Last);
+        Reading {
+            mode,
+            index_type: IndexType::U8,
+            rewrite,
+            restart: Some(9),
+            splits: true,
+            is_list: mode.list_step().is_some(),
+            is_native: false,
+        }
     }
 
     #[test]

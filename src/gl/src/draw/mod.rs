@@ -5,6 +5,7 @@
 //! it. Preparing a draw can itself start a new chunk or move an image, so it repeats until a round does neither.
 
 mod commands;
+mod fallback;
 mod indices;
 mod primitive;
 mod resources;
@@ -12,6 +13,7 @@ mod variant;
 mod vertices;
 
 use bitflags::bitflags;
+pub use fallback::{Emulation, has_detours, widest_line};
 pub use primitive::{Mode, Shape};
 use tuff_glsl::Stage;
 use tuff_wire::{
@@ -75,6 +77,7 @@ pub struct DrawState {
     volatile: Dirty,
     /// What else can change which executable draws, as textures do for fixed function.
     chooses_program: Dirty,
+    detours: fallback::Detours,
     mode: Option<Mode>,
     assembly: Option<Assembly>,
     pub target: DrawTarget,
@@ -214,11 +217,17 @@ impl Context {
 
     #[inline(never)]
     fn prepare_pipeline(&mut self, mode: Mode) -> Result {
+        let changed = self.dirty;
         if self.dirty.intersects(Dirty::FIXED_STAGES) {
             self.send_fixed_stages();
         }
         self.bind_program_inputs()?;
         self.clean(Dirty::VARIANT, |context| context.use_variant(Some(mode)))?;
+        if self.recorder.device().has_detours
+            && changed.intersects(Dirty::FIXED_STAGES | Dirty::VARIANT | Dirty::STATE_UNIFORMS)
+        {
+            self.plan_detours(mode)?;
+        }
         self.clean(Dirty::FEEDBACK, Self::capture)
     }
 
@@ -248,9 +257,9 @@ impl Context {
         send!(RASTER, SetRaster { raster: state.pack_raster(device, &sent.target) });
         send!(DEPTH_STENCIL, SetDepthStencil { depth_stencil: state.pack_depth_stencil(&sent.target) });
         send!(BLEND, SetBlend { blend: state.pack_blend(device, &sent.target) });
-        send!(VALUES, SetDynamicValues { values: state.pack_values(limits) });
+        send!(VALUES, SetDynamicValues { values: state.pack_values(limits, &sent.target) });
         self.dirty -= Dirty::FIXED_STAGES;
-        if dirty.contains(Dirty::BLEND) && state.uses_second_source() != sent.slots.dual_source {
+        if dirty.contains(Dirty::BLEND) && state.blends_two_sources(device) != sent.slots.variant.dual_source {
             self.dirty |= Dirty::VARIANT;
         }
     }

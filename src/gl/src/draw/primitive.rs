@@ -1,9 +1,9 @@
 //! GL's primitive modes, and how those that Vulkan lacks become ones that it has.
 
 use tuff_glsl::{InputPrimitive, OutputPrimitive};
-use tuff_wire::{IndexRewrite, Topology};
+use tuff_wire::{IndexRewrite, List, Order, Topology};
 
-use crate::{Api, state::Provoking};
+use crate::Api;
 
 gl_enum! {
     Mode {
@@ -39,6 +39,17 @@ impl From<OutputPrimitive> for Shape {
     }
 }
 
+impl Shape {
+    pub fn vertices(self) -> u32 {
+        self as u32 + 1
+    }
+
+    /// Of a list of them.
+    pub fn topology(self) -> Topology {
+        [Topology::Points, Topology::Lines, Topology::Triangles][self as usize]
+    }
+}
+
 use Mode::*;
 
 impl Mode {
@@ -69,17 +80,41 @@ impl Mode {
 
     /// Every triangle keeps the winding and the provoking vertex of the polygon that it comes from.
     #[inline]
-    pub fn rewrite(self, provoking: Provoking) -> IndexRewrite {
-        match (self, provoking) {
+    pub fn rewrite(self, order: Order) -> IndexRewrite {
+        match (self, order) {
             (LineLoop, _) => IndexRewrite::CloseLoop,
-            (Quads, Provoking::Last) => IndexRewrite::Quads { advance: 4, corners: [0, 1, 3, 1, 2, 3] },
-            (Quads, Provoking::First) => IndexRewrite::Quads { advance: 4, corners: [0, 1, 2, 0, 2, 3] },
-            (QuadStrip, Provoking::Last) => IndexRewrite::Quads { advance: 2, corners: [0, 1, 3, 2, 0, 3] },
-            (QuadStrip, Provoking::First) => IndexRewrite::Quads { advance: 2, corners: [0, 1, 3, 0, 3, 2] },
-            (Polygon, Provoking::Last) => IndexRewrite::Fan { rotation: 0 },
-            (Polygon, Provoking::First) => IndexRewrite::Fan { rotation: 2 },
+            (Quads, Order::Last) => IndexRewrite::Quads { advance: 4, corners: [0, 1, 3, 1, 2, 3] },
+            (Quads, Order::LastFirst) => IndexRewrite::Quads { advance: 4, corners: [3, 0, 1, 3, 1, 2] },
+            (Quads, Order::First) => IndexRewrite::Quads { advance: 4, corners: [0, 1, 2, 0, 2, 3] },
+            (QuadStrip, Order::Last) => IndexRewrite::Quads { advance: 2, corners: [0, 1, 3, 2, 0, 3] },
+            (QuadStrip, Order::LastFirst) => IndexRewrite::Quads { advance: 2, corners: [3, 0, 1, 3, 2, 0] },
+            (QuadStrip, Order::First) => IndexRewrite::Quads { advance: 2, corners: [0, 1, 3, 0, 3, 2] },
+            (Polygon, Order::Last) => IndexRewrite::Fan { rotation: 0 },
+            (Polygon, _) => IndexRewrite::Fan { rotation: 2 },
             _ => IndexRewrite::Keep,
         }
+    }
+
+    /// The rewrite that makes a list of separate primitives, and that list's topology.
+    pub fn listing(self, order: Order, adjacency: bool) -> (IndexRewrite, Topology) {
+        let rewrite = match (self, order) {
+            (Quads | QuadStrip | Polygon, _) => self.rewrite(order),
+            (TriangleFan, Order::First) => IndexRewrite::Fan { rotation: 0 },
+            (TriangleFan, Order::LastFirst) => IndexRewrite::Fan { rotation: 1 },
+            (TriangleFan, Order::Last) => IndexRewrite::Fan { rotation: 2 },
+            _ => IndexRewrite::List(List { topology: self.topology(), order, adjacency, closes: self == LineLoop }),
+        };
+        let topology = match self {
+            LinesAdjacency | LineStripAdjacency if adjacency => Topology::LinesAdjacency,
+            TrianglesAdjacency | TriangleStripAdjacency if adjacency => Topology::TrianglesAdjacency,
+            _ => self.shape().topology(),
+        };
+        (rewrite, topology)
+    }
+
+    /// Whether the order of a triangle's corners depends on which of them provokes.
+    pub fn shares_corners(self) -> bool {
+        matches!(self, TriangleStrip | TriangleFan | TriangleStripAdjacency)
     }
 
     /// The vertices of each primitive, if its topology is a list of separate ones.

@@ -65,7 +65,8 @@ impl<T: PartialEq + Clone> Table<T> {
 #[derive(Default)]
 pub(super) struct Slots {
     pub program: Option<ProgramHandle>,
-    pub dual_source: bool,
+    /// What the state last asked for.
+    pub variant: Variant,
     /// The default variant, with what the bound textures ask of shaders.
     pub textured: Variant,
     uniform_buffers: Table<BufferRange>,
@@ -75,12 +76,12 @@ pub(super) struct Slots {
     placeholders: Placeholders,
     pub zeros: Filler,
     /// For empty slots that shaders write to.
-    sink: Filler,
+    pub sink: Filler,
 }
 
 impl Slots {
     #[inline]
-    fn bind_uniform_buffer(&mut self, recorder: &mut Recorder, slot: u32, range: BufferRange) {
+    pub fn bind_uniform_buffer(&mut self, recorder: &mut Recorder, slot: u32, range: BufferRange) {
         if self.uniform_buffers.differs(slot, range) {
             recorder.stream.write(BindUniformBuffer { slot, range });
         }
@@ -95,10 +96,14 @@ impl Slots {
             }
             None => self.sink.range(recorder)?,
         };
+        self.bind_storage_range(recorder, slot, range);
+        Ok(())
+    }
+
+    pub fn bind_storage_range(&mut self, recorder: &mut Recorder, slot: u32, range: BufferRange) {
         if self.storage_buffers.differs(slot, range) {
             recorder.stream.write(BindStorageBuffer { slot, range });
         }
-        Ok(())
     }
 
     #[cold]

@@ -2,9 +2,9 @@
 
 use tuff_glsl::{MatrixState, Points, State, Variant};
 use tuff_pixel::Numeric;
-use tuff_wire::{PolygonMode, record::UseProgram};
+use tuff_wire::{Features, PolygonMode, record::UseProgram};
 
-use super::{Dirty, Mode, Shape, differs};
+use super::{Dirty, Emulation, Mode, Shape, differs};
 use crate::{
     Context, Error, Result,
     state::{Clamp, ClipDepth, Enables, Origin},
@@ -25,7 +25,9 @@ impl Context {
     }
 
     fn variant(&self, mode: Mode) -> Variant {
-        let state = &self.pipeline;
+        let (state, device) = (&self.pipeline, self.recorder.device());
+        let has = |feature| device.capabilities().has(feature);
+        let clip_by_discard = state.enabled.clip_distances() != 0 && !has(Features::CLIP_DISTANCE);
         let as_points = mode.shape() == Shape::Triangles && state.polygon_mode() == PolygonMode::Point;
         let has_geometry = self.program.executable.as_ref().is_some_and(|it| it.reflection().geometry.is_some());
         let [signed_attributes, unsigned_attributes] = self.draws.vertices.casts;
@@ -42,10 +44,15 @@ impl Context {
             // Coverage comes from the first output whether or not that is drawn.
             color_attachments: self.draws.target.color_mask()
                 | u8::from(state.enabled.contains(Enables::SAMPLE_ALPHA_TO_COVERAGE)),
-            dual_source: state.uses_second_source(),
+            dual_source: state.blends_two_sources(device),
             clamp_vertex_colors: self.clamps(state.clamp_vertex),
             clamp_fragment_colors: self.clamps(state.clamp_fragment),
-            feedback: self.feedbacks.current().is_capturing(),
+            feedback: self.feedbacks.current().is_capturing() && has(Features::TRANSFORM_FEEDBACK),
+            unsized_geometry_points: !has(Features::GEOMETRY_POINT_SIZE),
+            ignores_layer: self.draws.target.target.size[2] <= 1,
+            clip_by_discard,
+            clip_each_sample: clip_by_discard && self.draws.target.target.samples > 1 && has(Features::SAMPLE_SHADING),
+            guard_linear_rasteriser: has(Features::MISREADS_PUSH_CONSTANTS),
             signed_attributes,
             unsigned_attributes,
             ..self.draws.slots.textured
@@ -56,9 +63,13 @@ impl Context {
     pub(super) fn use_variant(&mut self, mode: Option<Mode>) -> Result {
         let variant = mode.map_or(self.draws.slots.textured, |mode| self.variant(mode));
         let variant = if self.is_compatibility() { self.with_legacy_state(variant) } else { variant };
+        self.draws.slots.variant = variant;
+        self.send_program(&variant, None)
+    }
+
+    pub(super) fn send_program(&mut self, variant: &Variant, emulation: Option<&Emulation>) -> Result {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
-        let program = executable.variant(&mut self.recorder, &variant);
-        self.draws.slots.dual_source = variant.dual_source;
+        let program = executable.variant(&mut self.recorder, variant, emulation);
         if differs(&mut self.draws.slots.program, program) {
             self.recorder.stream.write(UseProgram { program });
         }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use tuff_wire::{
-    BufferOffset, Instances, MAX_VERTEX_ATTRIBUTES, Placement,
+    BufferOffset, BufferRange, Instances, MAX_VERTEX_ATTRIBUTES, Placement,
     record::{BindVertexBuffer, ConvertVertices, SetVertexLayout},
 };
 
@@ -20,15 +20,19 @@ use crate::{
     vertex::{Binding, Feed, LayoutId, Source},
 };
 
+const FEWEST_REPEATED: u32 = 256;
+
 #[derive(Default)]
 pub(super) struct Bound {
-    layout: Option<LayoutId>,
+    pub layout: Option<LayoutId>,
     pub casts: [u32; 2],
-    buffers: [Option<BufferOffset>; MAX_VERTEX_ATTRIBUTES],
+    pub buffers: [Option<BufferOffset>; MAX_VERTEX_ATTRIBUTES],
     /// The vertices that a draw from client arrays reads, and its instances.
     pub span: Option<(Range<u32>, Instances)>,
     /// The vertex that the bindings start at, which the draw must subtract.
     pub first_vertex: u32,
+    /// The draw's, for attributes whose elements must be repeated.
+    pub instances: u32,
 }
 
 impl Bound {
@@ -60,7 +64,7 @@ impl Bound {
         memory: CallerMemory,
         binding: &Binding,
         feed: &Feed,
-    ) -> Result<BufferOffset> {
+    ) -> Result<BufferRange> {
         let (elements, stride) = (self.elements(binding), binding.stride as usize);
         let first = self.first_element(binding);
         let end = elements.end.checked_sub(1).map_or(0, |last| last as usize * stride + feed.extent as usize);
@@ -69,15 +73,17 @@ impl Bound {
         let (source, room) = recorder.transient(unread + bytes.len(), 16)?;
         room[unread..].copy_from_slice(bytes);
         recorder.stream.count_upload(bytes.len());
-        let Some((format, offset)) = feed.conversion else { return Ok(source) };
+        let Some((format, offset)) = feed.conversion else {
+            return Ok(source.with_size((unread + bytes.len()) as u32));
+        };
 
-        let count = elements.end - first;
+        let (repeats, count) = (feed.repeats, if feed.repeats > 1 { self.instances } else { elements.end - first });
         let converted =
             recorder.scratch(u64::from(count) * u64::from(format.converted().bytes()), Placement::Device)?;
         let (source, destination) =
             (BufferOffset { offset: source.offset + u32::from(offset), ..source }, converted.at(&recorder.stream, 0));
-        recorder.stream.write(ConvertVertices { source, format, stride: binding.stride, count, destination });
-        Ok(destination)
+        recorder.stream.write(ConvertVertices { source, format, stride: binding.stride, repeats, count, destination });
+        Ok(destination.with_size(converted.storage().size))
     }
 
     /// `None` if the binding starts past the end of the buffer.
@@ -88,37 +94,54 @@ impl Bound {
         start: usize,
         binding: &Binding,
         feed: &Feed,
-    ) -> Result<Option<BufferOffset>> {
+    ) -> Result<Option<BufferRange>> {
         let (first, stride) = (self.first_element(binding), binding.stride);
         let Some((format, offset)) = feed.conversion else {
             let start = buffer.range(start.saturating_add(first as usize * stride as usize), 1);
-            return Ok(start.map(|start| buffer.at(&recorder.stream, start.start)));
+            return Ok(
+                start.map(|start| buffer.at(&recorder.stream, start.start).with_size(buffer.size() - start.start))
+            );
         };
         let Some(element) = buffer.range(start.saturating_add(offset.into()), format.bytes() as usize) else {
             return Ok(None);
         };
-        let count = (buffer.size() - element.end).checked_div(stride).unwrap_or(0) + 1;
+        let (repeats, held) = (feed.repeats, (buffer.size() - element.end).checked_div(stride).unwrap_or(0) + 1);
+        // A divisor can be huge, so elements are repeated only about as far as the draw reads.
+        let count = if repeats > 1 {
+            held.saturating_mul(repeats).min(self.instances.max(FEWEST_REPEATED).next_power_of_two())
+        } else {
+            held
+        };
         let (offset, converted_bytes) = (element.start, format.converted().bytes());
         let size = u64::from(count) * u64::from(converted_bytes);
         let converted = buffer.derived(
             recorder,
-            Derivation::Vertices { offset, format, stride },
+            Derivation::Vertices { offset, format, stride, repeats, count },
             size,
             |stream, destination| {
-                stream.write(ConvertVertices { source: buffer.at(stream, offset), format, stride, count, destination });
+                stream.write(ConvertVertices {
+                    source: buffer.at(stream, offset),
+                    format,
+                    stride,
+                    repeats,
+                    count,
+                    destination,
+                });
             },
         )?;
-        Ok((first < count).then(|| BufferOffset { offset: first * converted_bytes, ..converted }))
+        Ok((first < count).then(|| {
+            BufferOffset { offset: first * converted_bytes, ..converted }.with_size((count - first) * converted_bytes)
+        }))
     }
 
     #[cold]
-    fn place_irregular(
+    pub fn place_irregular(
         &self,
         recorder: &mut Recorder,
         zeros: &mut Filler,
         binding: &Binding,
         feed: &Feed,
-    ) -> Result<BufferOffset> {
+    ) -> Result<BufferRange> {
         let start = match &binding.source {
             Source::Caller(memory) => Some(self.copy_client_array(recorder, *memory, binding, feed)?),
             Source::Buffer(Some(buffer), start) => {
@@ -127,7 +150,7 @@ impl Bound {
             }
             Source::Buffer(None, _) => None,
         };
-        start.map_or_else(|| zeros.range(recorder).map(|zeros| BufferOffset { buffer: zeros.buffer, offset: 0 }), Ok)
+        start.map_or_else(|| zeros.range(recorder), Ok)
     }
 }
 
@@ -149,7 +172,7 @@ impl Context {
     #[inline(always)]
     pub(super) fn bind_vertices(&mut self) -> Result {
         self.bound_array()?;
-        let id = self.vertices.layout(self.recorder.device())?;
+        let id = self.vertices.layout(self.recorder.device());
         let (array, layout) = (self.vertices.current(), self.vertices.layouts.get(id));
         let (bound, recorder) = (&mut self.draws.vertices, &mut self.recorder);
         if differs(&mut bound.layout, id) {
@@ -172,7 +195,7 @@ impl Context {
                 {
                     buffer.at(&recorder.stream, *start as u32)
                 }
-                _ => bound.place_irregular(recorder, &mut self.draws.slots.zeros, binding, feed)?,
+                _ => bound.place_irregular(recorder, &mut self.draws.slots.zeros, binding, feed)?.start(),
             };
             bound.bind(recorder, slot, start);
         }

@@ -16,7 +16,9 @@ use tuff_wire::{
     Binding, BindingKind, MAX_VERTEX_ATTRIBUTES, ProgramCode, ProgramHandle, Stages, record::CreateProgram,
 };
 
-use crate::{compat::Substitutes, recorder::Recorder, resource::Resource, vertex::attribute_index};
+use crate::{
+    Device, compat::Substitutes, draw::Emulation, recorder::Recorder, resource::Resource, vertex::attribute_index,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holds {
@@ -76,8 +78,11 @@ pub struct Executable {
     pub uniform_bindings: Box<[AtomicU32]>,
     pub storage_bindings: Box<[AtomicU32]>,
     pub substitutes: Option<Substitutes>,
-    variants: Mutex<Vec<(Variant, Resource<ProgramHandle>)>>,
+    variants: Mutex<Vec<Made>>,
 }
+
+/// A program on the server, and what it was made for.
+type Made = (Variant, Option<Emulation>, Resource<ProgramHandle>);
 
 fn wire_stage(stage: Stage) -> tuff_wire::Stage {
     match stage {
@@ -227,25 +232,42 @@ impl Executable {
     }
 
     /// The server's program for this state, made on first use.
-    pub fn variant(&self, recorder: &mut Recorder, state: &Variant) -> ProgramHandle {
+    pub fn variant(&self, recorder: &mut Recorder, state: &Variant, emulation: Option<&Emulation>) -> ProgramHandle {
         let key = self.linked.relevant(state);
         let mut variants = self.variants.lock();
-        let index = variants.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
-            let resource = recorder.resource(recorder.link().handles.programs.allocate());
-            let stream = &mut recorder.stream;
-            let code = stream.enclose(Arc::new(self.code(&key)));
-            stream.write(CreateProgram { program: resource.use_in(stream), code });
-            // Variants are made lazily, so another context may name this one with no synchronisation of its own.
-            stream.publish();
-            variants.push((key, resource));
-            variants.len() - 1
-        });
-        variants[index].1.use_in(&recorder.stream)
+        let index = variants
+            .iter()
+            .position(|(known, hosted, _)| *known == key && hosted.as_ref() == emulation)
+            .unwrap_or_else(|| {
+                let resource = recorder.resource(recorder.link().handles.programs.allocate());
+                let (stream, device) = recorder.stream_and_device();
+                let code = stream.enclose(Arc::new(self.code(device, &key, emulation)));
+                stream.write(CreateProgram { program: resource.use_in(stream), code });
+                // Variants are made lazily, so another context may name this one with no synchronisation of its own.
+                stream.publish();
+                variants.push((key, emulation.copied(), resource));
+                variants.len() - 1
+            });
+        variants[index].2.use_in(&recorder.stream)
     }
 
-    fn code(&self, variant: &Variant) -> ProgramCode {
+    fn code(&self, device: &Device, variant: &Variant, emulation: Option<&Emulation>) -> ProgramCode {
         let reflection = self.reflection();
-        let bindings = reflection.descriptors.iter().map(|descriptor| Binding {
+        let (hosting, hosts) = emulation.map(|it| (it.hosting, it.hosts(reflection))).unwrap_or_default();
+        let hosted = self.linked.emit_hosted(variant, hosting, hosts.each_ref().map(String::as_str));
+        if hosted.lacks_varyings {
+            device.note_unsupported("Clipping or outlines of a program that uses all of this device's varyings");
+        }
+        let attachments = hosted.attachments.iter().map(|&(binding, first_slot)| Binding {
+            set: tuff_glsl::TEXTURE_SET,
+            binding,
+            kind: BindingKind::Attachment,
+            first_slot,
+            count: 1,
+            stages: Stages::FRAGMENT,
+            written: false,
+        });
+        let bindings = hosted.descriptors.iter().map(|descriptor| Binding {
             set: descriptor.set,
             binding: descriptor.binding,
             kind: match descriptor.kind {
@@ -266,15 +288,10 @@ impl Executable {
             written: descriptor.written,
         });
         ProgramCode {
-            stages: self
-                .linked
-                .emit(variant)
-                .into_iter()
-                .map(|module| (wire_stage(module.stage), module.words))
-                .collect(),
-            bindings: bindings.collect(),
+            stages: hosted.modules.into_iter().map(|module| (wire_stage(module.stage), module.words)).collect(),
+            bindings: bindings.chain(attachments).collect(),
             push_constant_bytes: reflection.push_constant_bytes,
-            reads_vertex_index: reflection.usage.vertex_id,
+            reads_vertex_index: reflection.usage.vertex_id || hosting.vertex.is_some(),
         }
     }
 }

@@ -14,7 +14,8 @@ pub const MAX_STRIDE: u32 = 2048;
 pub fn shader_limits(capabilities: &Capabilities) -> Limits {
     let device = &capabilities.limits;
     let block_size = device.uniform_buffer_bytes.min(1 << 16);
-    let stage = |input_components: u32, output_components: u32| StageLimits {
+    let stage = |input_components: u32, output_components: u32, stores| StageLimits {
+        stores: capabilities.has(stores),
         uniform_components: (block_size / 4).min(4096),
         input_components: input_components.min(128),
         output_components: output_components.min(128),
@@ -25,19 +26,23 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
         images: device.stage_images.min(8),
         ..StageLimits::default()
     };
-    let any = stage(0, 0);
+    let any = stage(0, 0, Features::empty());
     let sample_counts = [Format::Rgba8Unorm, Format::D16Unorm].map(|format| capabilities.format(format).sample_counts);
     Limits {
-        vertex: stage(4 * MAX_VERTEX_ATTRIBUTES as u32, device.vertex_output_components),
+        vertex: stage(4 * MAX_VERTEX_ATTRIBUTES as u32, device.vertex_output_components, Features::VERTEX_STORES),
         // Without geometry shaders a device reports zeros, but GL has its minimums still.
-        geometry: stage(device.geometry_input_components.max(64), device.geometry_output_components.max(64)),
-        fragment: stage(device.fragment_input_components, 4 * MAX_COLOR_ATTACHMENTS as u32),
+        geometry: stage(
+            device.geometry_input_components.max(64),
+            device.geometry_output_components.max(64),
+            Features::VERTEX_STORES,
+        ),
+        fragment: stage(device.fragment_input_components, 4 * MAX_COLOR_ATTACHMENTS as u32, Features::FRAGMENT_STORES),
         compute: any,
         vertex_attribs: MAX_VERTEX_ATTRIBUTES as u32,
         // The position takes one of the vertex shader's outputs.
         varying_components: (device.vertex_output_components - 4).min(device.fragment_input_components).min(124),
         draw_buffers: device.color_attachments.min(MAX_COLOR_ATTACHMENTS as u32),
-        dual_source_draw_buffers: capabilities.has(Features::DUAL_SOURCE_BLEND).into(),
+
         // A device has at least eight, or none, and then they are varyings.
         clip_distances: 8,
         combined_textures: GRAPHICS_STAGES * any.textures,
@@ -147,7 +152,9 @@ impl Context {
             gl::MAX_TEXTURE_LOD_BIAS => return Some(device.lod_bias.into()),
             gl::MAX_TEXTURE_MAX_ANISOTROPY => return Some(device.anisotropy.into()),
             gl::ALIASED_POINT_SIZE_RANGE | gl::POINT_SIZE_RANGE => return Some([1.0, device.point_size[1]].into()),
-            gl::ALIASED_LINE_WIDTH_RANGE | gl::LINE_WIDTH_RANGE => return Some([1.0, device.line_width[1]].into()),
+            gl::ALIASED_LINE_WIDTH_RANGE | gl::LINE_WIDTH_RANGE => {
+                return Some([1.0, crate::draw::widest_line(self.recorder.capabilities())].into());
+            }
             gl::POINT_SIZE_GRANULARITY | gl::LINE_WIDTH_GRANULARITY => 1,
             _ => return None,
         };

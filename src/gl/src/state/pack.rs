@@ -3,8 +3,8 @@
 //! What has no effect is left at its default, so that it does not multiply pipelines.
 
 use tuff_wire::{
-    AttachmentBlend, Blend, BlendEquation, BlendFactor, BlendOp, Capabilities, ColorMask, Cull, DepthStencil,
-    DynamicValues, Features, FormatUses, Limits, PolygonMode, Raster, RasterFlags, Rect, StencilValues, Viewport,
+    AttachmentBlend, Blend, BlendEquation, BlendFactor, BlendOp, ColorMask, Cull, DepthStencil, DynamicValues,
+    Features, FormatUses, Limits, PolygonMode, Raster, RasterFlags, Rect, StencilValues, Viewport,
 };
 
 use super::{Enables, Faces, Origin, PipelineState, Provoking, Winding};
@@ -55,17 +55,27 @@ impl PipelineState {
             && self.blend[0].iter().any(|equation| is_second(equation.source) || is_second(equation.destination))
     }
 
-    pub fn pack_raster(&self, device: &Device, target: &DrawTarget) -> Raster {
-        let mode = Some(self.polygon_mode())
-            .filter(|&mode| {
-                mode == PolygonMode::Fill || granted(device, Features::POLYGON_MODES, "glPolygonMode on this device")
-            })
-            .unwrap_or_default();
-        let offset = match mode {
+    /// Whether the device's blender is given a second source.
+    pub fn blends_two_sources(&self, device: &Device) -> bool {
+        self.uses_second_source() && device.capabilities().has(Features::DUAL_SOURCE_BLEND)
+    }
+
+    pub fn offsets_polygons(&self) -> bool {
+        self.has(match self.polygon_mode() {
             PolygonMode::Fill => Enables::POLYGON_OFFSET_FILL,
             PolygonMode::Line => Enables::POLYGON_OFFSET_LINE,
             PolygonMode::Point => Enables::POLYGON_OFFSET_POINT,
-        };
+        })
+    }
+
+    pub fn rasterised_line_width(&self, target: &DrawTarget) -> f32 {
+        let is_aliased = !self.has(Enables::LINE_SMOOTH) && target.target.samples <= 1;
+        if is_aliased { self.line_width.round().max(1.0) } else { self.line_width }
+    }
+
+    pub fn pack_raster(&self, device: &Device, target: &DrawTarget) -> Raster {
+        let can = |feature| device.capabilities().has(feature);
+        let mode = if can(Features::POLYGON_MODES) { self.polygon_mode() } else { PolygonMode::Fill };
         let samples = target.target.samples;
         let per_sample = |flag| samples > 1 && self.has(Enables::MULTISAMPLE | flag);
         let from_alpha = |flag| per_sample(flag) && target.colors[0].is_none_or(|format| !format.is_integer());
@@ -75,12 +85,9 @@ impl PipelineState {
         let clockwise = (self.front == Winding::CounterClockwise) == (self.clip_origin == Origin::LowerLeft);
         flags.set(RasterFlags::FRONT_IS_CLOCKWISE, clockwise);
         flags.set(RasterFlags::DISCARD, self.has(Enables::RASTERIZER_DISCARD));
-        flags.set(RasterFlags::DEPTH_BIAS, self.has(offset));
-        let clamps =
-            self.has(Enables::DEPTH_CLAMP) && granted(device, Features::DEPTH_CLAMP, "GL_DEPTH_CLAMP on this device");
-        flags.set(RasterFlags::DEPTH_CLAMP, clamps);
-        let last = self.provoking == Provoking::Last
-            && granted(device, Features::LAST_VERTEX_PROVOKES, "Flat shading from the last vertex on this device");
+        flags.set(RasterFlags::DEPTH_BIAS, self.offsets_polygons());
+        flags.set(RasterFlags::DEPTH_CLAMP, self.has(Enables::DEPTH_CLAMP) && can(Features::DEPTH_CLAMP));
+        let last = self.provoking == Provoking::Last && can(Features::LAST_VERTEX_PROVOKES);
         flags.set(RasterFlags::LAST_VERTEX_PROVOKES, last);
         flags.set(RasterFlags::ALPHA_TO_COVERAGE, from_alpha(Enables::SAMPLE_ALPHA_TO_COVERAGE));
         let to_one = from_alpha(Enables::SAMPLE_ALPHA_TO_ONE)
@@ -109,15 +116,9 @@ impl PipelineState {
         }
     }
 
-    fn pack_equations(
-        &self,
-        capabilities: &Capabilities,
-        target: &DrawTarget,
-        slot: usize,
-    ) -> Option<[BlendEquation; 2]> {
-        let (format, attachment) = (target.colors[slot]?, target.target.colors[slot]?);
-        let blends =
-            self.blended >> slot & 1 != 0 && capabilities.format(attachment.format).uses.contains(FormatUses::BLEND);
+    pub fn pack_equations(&self, target: &DrawTarget, slot: usize) -> Option<[BlendEquation; 2]> {
+        let format = target.colors[slot]?;
+        let blends = self.blended >> slot & 1 != 0 && !format.is_integer();
         blends.then(|| {
             [false, true].map(|is_alpha| {
                 let equation = self.blend[slot][usize::from(is_alpha)];
@@ -132,19 +133,23 @@ impl PipelineState {
     }
 
     pub fn pack_blend(&self, device: &Device, target: &DrawTarget) -> Blend {
-        let logic =
-            self.has(Enables::COLOR_LOGIC_OP) && granted(device, Features::LOGIC_OP, "glLogicOp on this device");
-        let can_blend = !logic
-            && (!self.uses_second_source()
-                || granted(device, Features::DUAL_SOURCE_BLEND, "Dual-source blending on this device"));
+        let (capabilities, logic) = (device.capabilities(), self.has(Enables::COLOR_LOGIC_OP));
+        let has_sources = !self.uses_second_source() || capabilities.has(Features::DUAL_SOURCE_BLEND);
+        let can_blend = |slot: usize| {
+            let uses = target.target.colors[slot].map(|attachment| capabilities.format(attachment.format).uses);
+            !logic && has_sources && uses.is_some_and(|uses| uses.contains(FormatUses::BLEND))
+        };
         let attachment = |slot: usize| match target.colors[slot] {
             Some(format) => AttachmentBlend {
-                equations: self.pack_equations(device.capabilities(), target, slot).filter(|_| can_blend),
+                equations: self.pack_equations(target, slot).filter(|_| can_blend(slot)),
                 write: widen_mask(self.color_masks[slot], format.base),
             },
             None => AttachmentBlend::default(),
         };
-        Blend { attachments: std::array::from_fn(attachment), logic_op: logic.then_some(self.logic_op) }
+        Blend {
+            attachments: std::array::from_fn(attachment),
+            logic_op: (logic && capabilities.has(Features::LOGIC_OP)).then_some(self.logic_op),
+        }
     }
 
     /// Vulkan has no empty viewport, so that is expressed by the scissor.
@@ -160,15 +165,14 @@ impl PipelineState {
         (viewport, if self.viewport.is_empty() || scissor.is_empty() { Rect::default() } else { scissor })
     }
 
-    pub fn pack_values(&self, limits: &Limits) -> DynamicValues {
+    pub fn pack_values(&self, limits: &Limits, target: &DrawTarget) -> DynamicValues {
         let [depth_bias_slope, depth_bias_constant, depth_bias_clamp] = self.polygon_offset;
-        let width = if self.has(Enables::LINE_SMOOTH) { self.line_width } else { self.line_width.round().max(1.0) };
         DynamicValues {
             blend_constant: self.blend_color,
             depth_bias_constant,
             depth_bias_slope,
             depth_bias_clamp,
-            line_width: width.clamp(limits.line_width[0], limits.line_width[1]),
+            line_width: self.rasterised_line_width(target).clamp(limits.line_width[0], limits.line_width[1]),
             stencil: self.stencil.map(|face| StencilValues {
                 reference: face.reference.clamp(0, 255) as u8,
                 compare_mask: face.compare_mask as u8,

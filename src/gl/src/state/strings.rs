@@ -31,7 +31,8 @@ const EXTENSIONS: &[(Scope, Features, &[&str])] = extensions! {
         EXT_draw_instanced EXT_framebuffer_blit EXT_framebuffer_multisample EXT_framebuffer_sRGB
         EXT_packed_depth_stencil EXT_packed_float EXT_texture_array EXT_texture_compression_rgtc EXT_texture_integer
         EXT_texture_sRGB EXT_texture_shared_exponent EXT_texture_snorm EXT_texture_swizzle EXT_vertex_array_bgra
-        NV_conditional_render;
+        NV_conditional_render ARB_blend_func_extended ARB_depth_clamp ARB_provoking_vertex EXT_provoking_vertex
+        EXT_transform_feedback;
     Desktop if INDEPENDENT_BLEND: ARB_draw_buffers_blend EXT_draw_buffers2;
     Core: ARB_texture_buffer_object;
     Compatibility:
@@ -47,11 +48,7 @@ const EXTENSIONS: &[(Scope, Features, &[&str])] = extensions! {
         EXT_texture_env_add EXT_texture_env_combine EXT_texture_lod_bias EXT_texture_rectangle EXT_vertex_array
         NV_blend_square NV_fog_distance NV_texgen_reflection NV_texture_rectangle SGIS_generate_mipmap
         SGIS_texture_border_clamp SGIS_texture_edge_clamp SGIS_texture_lod;
-    Desktop if DEPTH_CLAMP: ARB_depth_clamp;
-    Desktop if DUAL_SOURCE_BLEND: ARB_blend_func_extended;
-    Desktop if LAST_VERTEX_PROVOKES: ARB_provoking_vertex EXT_provoking_vertex;
     Desktop if TIMESTAMPS: ARB_timer_query EXT_timer_query;
-    Desktop if TRANSFORM_FEEDBACK: EXT_transform_feedback;
     Es:
         EXT_buffer_storage EXT_color_buffer_float EXT_discard_framebuffer EXT_draw_buffers
         EXT_draw_elements_base_vertex EXT_frag_depth EXT_map_buffer_range EXT_multi_draw_arrays EXT_shader_texture_lod

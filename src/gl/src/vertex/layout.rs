@@ -9,7 +9,7 @@ use tuff_glsl::Scalar;
 use tuff_wire::{Capabilities, Component, Features, Fetch, MAX_VERTEX_ATTRIBUTES, VertexAttribute, VertexFormat};
 
 use super::{VertexArray, VertexArrays};
-use crate::{Device, Error, Result, program::Inputs};
+use crate::{Device, program::Inputs};
 
 /// Numbers a context's layouts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub struct Feed {
     pub extent: u32,
     /// The format and offset of the one attribute in it, if the device cannot fetch that as it is.
     pub conversion: Option<(VertexFormat, u16)>,
+    /// How often the conversion repeats each element, for a divisor that the device lacks.
+    pub repeats: u32,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -150,7 +152,7 @@ impl VertexArray {
     }
 
     /// Also gives the bindings that the layout joins.
-    fn lay_out(&self, device: &Device, inputs: &Inputs) -> Result<(Layout, u32)> {
+    fn lay_out(&self, device: &Device, inputs: &Inputs) -> (Layout, u32) {
         let capabilities = device.capabilities();
         let inputs = || (0..).zip(&inputs.0).filter_map(|(location, input)| Some((location, (*input)?)));
         let used: SmallVec<[u8; MAX_VERTEX_ATTRIBUTES]> =
@@ -159,16 +161,13 @@ impl VertexArray {
         for (location, (index, scalar)) in inputs() {
             let Some(attribute) = self.feeding(index).map(|index| self.attribute(index)) else { continue };
             let (binding, format) = (self.binding(attribute.binding.into()), attribute.format);
-            if binding.divisor > 1 && !capabilities.has(Features::ATTRIBUTE_DIVISOR) {
-                device.note_unsupported("An attribute divisor above 1 on this device");
-                return Err(Error::InvalidOperation);
-            }
+            let repeats = if capabilities.has(Features::ATTRIBUTE_DIVISOR) { 1 } else { binding.divisor.max(1) };
             let alignment = format.component.bytes().min(4) as usize;
             let aligned = |bytes: usize| bytes.is_multiple_of(alignment);
             let regular =
                 aligned(binding.source.start()) && aligned(attribute.offset.into()) && aligned(binding.stride as usize);
             let direct = fetched(capabilities, format, scalar)
-                .filter(|_| regular && binding.stride <= capabilities.limits.vertex_stride);
+                .filter(|_| regular && repeats == 1 && binding.stride <= capabilities.limits.vertex_stride);
 
             let (feed, format, offset, stride) = match direct {
                 Some(direct) => {
@@ -188,7 +187,7 @@ impl VertexArray {
                     }
                     let offset = distance as u16 + attribute.offset;
                     (
-                        Feed { binding: lead, extent: u32::from(offset) + format.bytes(), conversion: None },
+                        Feed { binding: lead, extent: u32::from(offset) + format.bytes(), conversion: None, repeats },
                         direct,
                         offset,
                         binding.stride,
@@ -197,8 +196,12 @@ impl VertexArray {
                 None => {
                     let extent = u32::from(attribute.offset) + format.bytes();
                     let converted = natural(scalar, format.count);
-                    let feed =
-                        Feed { binding: attribute.binding, extent, conversion: Some((format, attribute.offset)) };
+                    let feed = Feed {
+                        binding: attribute.binding,
+                        extent,
+                        conversion: Some((format, attribute.offset)),
+                        repeats,
+                    };
                     (feed, converted, 0, if binding.stride == 0 { 0 } else { converted.bytes() })
                 }
             };
@@ -211,7 +214,7 @@ impl VertexArray {
                 layout.feeds.len() - 1
             });
             layout.feeds[slot].extent = layout.feeds[slot].extent.max(feed.extent);
-            let (binding, divisor) = (slot as u8, binding.divisor);
+            let (binding, divisor) = (slot as u8, binding.divisor / repeats);
             layout.attributes.push(VertexAttribute {
                 location,
                 binding,
@@ -233,31 +236,31 @@ impl VertexArray {
             });
             layout.constants.push(index);
         }
-        Ok((layout, joins))
+        (layout, joins)
     }
 }
 
 impl VertexArrays {
     /// The bound array's layout for the inputs last set.
     #[inline]
-    pub fn layout(&mut self, device: &Device) -> Result<LayoutId> {
+    pub fn layout(&mut self, device: &Device) -> LayoutId {
         match self.current().plan {
             Some(plan)
                 if plan.inputs == self.layouts.inputs
                     && (!plan.is_doubtful || self.current().is_one_memory(plan.joined)) =>
             {
-                Ok(plan.layout)
+                plan.layout
             }
             _ => self.plan(device),
         }
     }
 
     #[inline(never)]
-    fn plan(&mut self, device: &Device) -> Result<LayoutId> {
+    fn plan(&mut self, device: &Device) -> LayoutId {
         let inputs = self.layouts.inputs;
-        let (layout, joined) = self.current().lay_out(device, &self.layouts.known_inputs[inputs.0 as usize])?;
+        let (layout, joined) = self.current().lay_out(device, &self.layouts.known_inputs[inputs.0 as usize]);
         let layout = self.layouts.intern(layout);
         self.current_mut().plan = Some(Plan { inputs, layout, joined, is_doubtful: false });
-        Ok(layout)
+        layout
     }
 }

@@ -28,9 +28,13 @@ impl Emitter<'_> {
             Builtin::Interpolate(op) => self.interpolate(op, arguments),
             Builtin::EmitVertex => {
                 let call = self.op(Op::FunctionCall, &Type::Void, &[self.write_outputs]);
+                if self.host.is_some() {
+                    return self.call_host("emit");
+                }
                 self.instruction(Op::EmitVertex, &[]);
                 call
             }
+            Builtin::EndPrimitive if self.host.is_some() => self.call_host("cut"),
             Builtin::EndPrimitive | Builtin::Barrier | Builtin::MemoryBarrier(..) => {
                 self.without_result(op);
                 0

@@ -1,8 +1,8 @@
 //! The start of the entry point: copies Vulkan's inputs into the shader's variables.
 
-use super::Emitter;
 use super::place::Place;
 use super::writer::Id;
+use super::{Emitter, FIRST_VARYING_SLOT};
 use crate::builtin::Builtin;
 use crate::ir::{ExprId, Mode, Swizzle};
 use crate::link::image::{Implicit, Owner};
@@ -61,14 +61,26 @@ impl<'a> Emitter<'a> {
     }
 
     /// The value of a built-in. Only the first block of the entry point may ask, so that one load serves all.
-    fn builtin_input(&mut self, builtin: BuiltIn, ty: &Type) -> Id {
+    pub(super) fn builtin_input(&mut self, builtin: BuiltIn, ty: &Type) -> Id {
         if let Some(&value) = self.builtin_inputs.get(&builtin) {
             return value;
         }
-        let place = self.builtin_variable(StorageClass::Input, builtin, ty);
-        let value = self.load(&place);
+        let from_host = [BuiltIn::VertexIndex, BuiltIn::InstanceIndex, BuiltIn::PrimitiveId, BuiltIn::InvocationId];
+        let value = match from_host.iter().position(|&it| it == builtin).filter(|_| self.is_in_vertex_host()) {
+            Some(lane) => self.take_from_host("ids", &[lane as u32]),
+            None => self.device_input(builtin, ty),
+        };
         self.builtin_inputs.insert(builtin, value);
         value
+    }
+
+    pub(super) fn device_input(&mut self, builtin: BuiltIn, ty: &Type) -> Id {
+        let place = self.builtin_variable(StorageClass::Input, builtin, ty);
+        self.load(&place)
+    }
+
+    fn is_in_vertex_host(&self) -> bool {
+        self.host.is_some() && self.stage.stage != Stage::Fragment
     }
 
     pub(super) fn implicit(&mut self, what: Implicit, path: &[u32]) -> Id {
@@ -141,6 +153,10 @@ impl<'a> Emitter<'a> {
     }
 
     fn fetch_attribute(&mut self, location: u32, declared: Scalar) -> (Id, Numeric) {
+        if self.is_in_vertex_host() {
+            let ty = Numeric::vector(declared, 4);
+            return (self.take_words("attributes", &[location], ty), ty);
+        }
         let scalar = match declared {
             Scalar::Float if self.variant.signed_attributes >> location & 1 != 0 => Scalar::Int,
             Scalar::Float if self.variant.unsigned_attributes >> location & 1 != 0 => Scalar::Uint,
@@ -159,10 +175,10 @@ impl<'a> Emitter<'a> {
         if piece.component > 0 {
             self.module.decorate(variable, Decoration::Component, &[piece.component]);
         }
-        match piece.interpolation.or(self.variant.flat_colors.then_some(Interpolation::Flat)) {
-            Some(Interpolation::Flat) => self.module.decorate(variable, Decoration::Flat, &[]),
-            Some(Interpolation::NoPerspective) => self.module.decorate(variable, Decoration::NoPerspective, &[]),
-            Some(Interpolation::Smooth) | None => {}
+        match piece.interpolation_in(&self.variant) {
+            Interpolation::Flat => self.module.decorate(variable, Decoration::Flat, &[]),
+            Interpolation::NoPerspective => self.module.decorate(variable, Decoration::NoPerspective, &[]),
+            Interpolation::Smooth => {}
         }
         match piece.sampling {
             Some(Sampling::Centroid) => self.module.decorate(variable, Decoration::Centroid, &[]),
@@ -176,6 +192,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn varyings(&mut self, pieces: &'a [Piece]) {
+        if self.is_in_vertex_host() {
+            return self.hosted_varyings(pieces);
+        }
         let producer = &self.program.stages[self.index - 1];
         let is_back = |piece: &&Piece| {
             let builtin = producer[piece.output].variable.builtin;
@@ -206,6 +225,20 @@ impl<'a> Emitter<'a> {
                         (self.builtin_input(BuiltIn::FrontFacing, &Type::BOOL), self.load(&target));
                     value = self.pick(faces_front, front, value, piece.carrier());
                 }
+                self.store(&target, value);
+            }
+        }
+    }
+
+    fn hosted_varyings(&mut self, pieces: &[Piece]) {
+        for (slot, piece) in (FIRST_VARYING_SLOT..).zip(pieces) {
+            let Some(input) = piece.input else { continue };
+            for vertex in 0..self.stage.layout.input.map_or(0, |primitive| primitive.vertices()) {
+                let (value, target) =
+                    (self.take_words("corners", &[vertex, slot], piece.carrier()), self.global(input));
+                let (value, target) =
+                    (self.convert(value, piece.carrier(), piece.vector.scalar), self.part(target, vertex));
+                let target = self.piece_place(target, piece);
                 self.store(&target, value);
             }
         }

@@ -5,7 +5,9 @@
 
 mod builtin;
 mod expression;
+mod extras;
 mod function;
+mod host;
 mod input;
 mod operator;
 mod output;
@@ -14,6 +16,7 @@ mod resource;
 mod statement;
 mod texture;
 mod types;
+mod vertex;
 mod writer;
 
 use crate::ir::{Unit, VariableId};
@@ -21,42 +24,75 @@ use crate::link::Linked;
 use crate::link::stage::LinkedStage;
 use crate::link::varying::Piece;
 use crate::types::{DepthLayout, Type};
-use crate::{InputPrimitive, OutputPrimitive, Stage, Variant};
+use crate::{Hosting, InputPrimitive, OutputPrimitive, Stage, Stages, TEXTURE_SET, Variant};
+use extras::Extras;
 use function::Instance;
+pub use host::FIRST_VARYING_SLOT;
+use host::Host;
 use resource::Handle;
 use rustc_hash::FxHashMap;
 use spirv::{Capability, ExecutionMode, ExecutionModel, GLOp, Op};
 use writer::{ENTRY, EXTENDED, Id, Section, Writer};
 
-pub fn emit(program: &Linked, index: usize, variant: &Variant) -> Vec<u32> {
-    let stage = &program.stages[index];
-    let mut emitter = Emitter {
-        program,
-        stage,
-        index,
-        variant: *variant,
-        unit: &stage.units[0],
-        unit_index: 0,
-        module: Writer::default(),
-        body: Body::default(),
-        numeric_types: [0; 64],
-        globals: vec![None; stage.globals.len()],
-        descriptors: vec![None; program.reflection.descriptors.len()],
-        block_types: vec![None; program.reflection.descriptors.len()],
-        loose: [None; 2],
-        builtin_inputs: FxHashMap::default(),
-        piece_inputs: Vec::new(),
-        tables: FxHashMap::default(),
-        instances: FxHashMap::default(),
-        pending: Vec::new(),
-        write_outputs: 0,
-    };
-    emitter.entry_point();
-    while let Some((id, instance)) = emitter.pending.pop() {
-        emitter.function(id, &instance);
+/// What all the modules of one variant have in common.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    program: &'a Linked,
+    variant: Variant,
+    hosting: Hosting,
+    pub extras: Extras,
+    /// That of colour location 0 as an input attachment.
+    pub first_attachment_binding: u32,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(program: &'a Linked, variant: Variant, hosting: Hosting) -> Job<'a> {
+        let (extras, first_attachment_binding) =
+            (Extras::of(program, &variant, hosting), program.reflection.next_binding(TEXTURE_SET));
+        Job { program, variant, hosting, extras, first_attachment_binding }
     }
-    let model = emitter.execution_modes();
-    emitter.module.finish(model)
+
+    fn emitter(&self, program: &'a Linked, index: usize) -> Emitter<'a> {
+        let stage = &program.stages[index];
+        Emitter {
+            program,
+            stage,
+            index,
+            job: *self,
+            variant: self.variant,
+            host: None,
+            readers: Stages::NONE.with(stage.stage),
+            unit: &stage.units[0],
+            unit_index: 0,
+            module: Writer::default(),
+            body: Body::default(),
+            numeric_types: [0; 64],
+            globals: vec![None; stage.globals.len()],
+            descriptors: vec![None; program.reflection.descriptors.len()],
+            block_types: vec![None; program.reflection.descriptors.len()],
+            loose: [None; 2],
+            builtin_inputs: FxHashMap::default(),
+            piece_inputs: Vec::new(),
+            tables: FxHashMap::default(),
+            instances: FxHashMap::default(),
+            pending: Vec::new(),
+            write_outputs: 0,
+        }
+    }
+
+    /// The module of one stage of `program`, with the fragment host that it calls, if any.
+    pub fn stage(&self, program: &'a Linked, index: usize, host: Option<&'a Linked>) -> Vec<u32> {
+        let mut emitter = self.emitter(program, index);
+        if let Some(mut host) = host.map(|host| self.emitter(host, 0)) {
+            emitter.host = Some(host.introduce());
+            host.write_pending();
+            emitter.module = host.module;
+        }
+        emitter.entry_point();
+        emitter.write_pending();
+        let model = emitter.execution_modes();
+        emitter.module.finish(model)
+    }
 }
 
 /// The function being written.
@@ -79,7 +115,11 @@ struct Emitter<'a> {
     stage: &'a LinkedStage,
     /// Of the stage in the program.
     index: usize,
+    job: Job<'a>,
     variant: Variant,
+    host: Option<Host>,
+    /// The stages whose code is in the module.
+    readers: Stages,
     /// The shader whose code is being written.
     unit: &'a Unit,
     unit_index: usize,
@@ -129,27 +169,60 @@ impl Emitter<'_> {
         (self.unit, self.unit_index) = (&self.stage.units[index], index);
     }
 
+    /// Goes on in the same module with another of the program's stages.
+    fn enter_stage(&mut self, index: usize) {
+        (self.stage, self.index) = (&self.program.stages[index], index);
+        self.globals = vec![None; self.stage.globals.len()];
+        self.instances.clear();
+        self.builtin_inputs.clear();
+    }
+
+    fn write_pending(&mut self) {
+        while let Some((id, instance)) = self.pending.pop() {
+            self.function(id, &instance);
+        }
+    }
+
+    fn prepare_emission(&mut self) {
+        self.write_outputs = self.module.id();
+        self.begin_function(self.write_outputs, &Type::Void, &[]);
+        self.outputs();
+        self.end_function(&Type::Void);
+    }
+
     fn entry_point(&mut self) {
-        let is_geometry = self.stage.stage == Stage::Geometry;
-        if is_geometry {
-            self.write_outputs = self.module.id();
-            self.begin_function(self.write_outputs, &Type::Void, &[]);
-            self.outputs();
-            self.end_function(&Type::Void);
+        if self.stage.stage == Stage::Geometry {
+            self.prepare_emission();
         }
         self.module.name(ENTRY, "main");
         self.begin_function(ENTRY, &Type::Void, &[]);
+        self.run_stage();
+        self.end_function(&Type::Void);
+    }
+
+    fn run_stage(&mut self) {
+        let mut clipped = if self.stage.stage == Stage::Fragment { self.read_extras() } else { None };
         self.inputs();
+        // A clipped fragment must not store, but otherwise it runs, since its neighbours' derivatives need it.
+        if let Some(clipped) = clipped.take_if(|_| self.stage.stores().next().is_some()) {
+            self.discard_if(clipped);
+        }
+        self.run_main();
+        if let Some(clipped) = clipped {
+            self.discard_if(clipped);
+        }
+        if self.stage.stage != Stage::Geometry {
+            self.outputs();
+        }
+    }
+
+    fn run_main(&mut self) {
         for index in 0..self.stage.units.len() {
             self.enter_unit(index);
             self.statements(&self.unit.startup.body);
         }
         let main = self.instance(Instance { function: self.stage.main, handles: Vec::new() });
         self.op(Op::FunctionCall, &Type::Void, &[main]);
-        if !is_geometry {
-            self.outputs();
-        }
-        self.end_function(&Type::Void);
     }
 
     fn execution_modes(&mut self) -> ExecutionModel {
@@ -189,7 +262,10 @@ impl Emitter<'_> {
                 if layout.early_fragment_tests {
                     module.mode(ExecutionMode::EarlyFragmentTests, &[]);
                 }
-                if let Some(depth) = self.stage.builtin(crate::ir::Mode::Out, crate::builtin::Builtin::FragDepth) {
+                if self.job.extras.depth {
+                    module.mode(ExecutionMode::DepthReplacing, &[]);
+                } else if let Some(depth) = self.stage.builtin(crate::ir::Mode::Out, crate::builtin::Builtin::FragDepth)
+                {
                     module.mode(ExecutionMode::DepthReplacing, &[]);
                     match self.stage[depth].variable.qualifiers.depth {
                         Some(DepthLayout::Greater) => module.mode(ExecutionMode::DepthGreater, &[]),

@@ -5,10 +5,10 @@ use super::Emitter;
 use super::writer::Id;
 use crate::builtin::Builtin;
 use crate::ir::{BinaryOp, Mode};
-use crate::link::image::{Implicit, Member, Owner};
-use crate::link::varying::{Path, Piece, for_each_vector};
+use crate::link::image::Implicit;
+use crate::link::varying::{Path, for_each_vector};
 use crate::types::Type;
-use crate::{AlphaTest, Numeric, OutputPrimitive, Points, Scalar, Stage};
+use crate::{AlphaTest, Numeric, Scalar, Stage};
 use spirv::{BuiltIn, Decoration, GLOp, Op, StorageClass};
 
 /// A value for one location of one source of blending.
@@ -21,22 +21,25 @@ struct Color {
 
 impl Emitter<'_> {
     pub(super) fn outputs(&mut self) {
-        for piece in &self.program.outputs[self.index] {
-            self.write_piece(piece);
-        }
-        if self.program.feeds_rasteriser(self.stage.stage) {
-            self.position();
-            self.point_size();
-            self.clip_distances();
+        if self.stage.stage == Stage::Fragment {
+            let own = self.written(Builtin::FragDepth, &[]);
+            if let Some(depth) = self.clamped_depth(own) {
+                self.write_builtin(BuiltIn::FragDepth, &Type::FLOAT, depth);
+            }
+        } else {
+            let vertex = self.shaded_vertex();
+            if self.host.is_some() {
+                return self.record_vertex(&vertex);
+            }
+            self.write_vertex(&vertex);
         }
         for (id, global) in
             self.stage.with_mode(Mode::Out).filter(|(_, global)| global.active && global.variable.written)
         {
-            let builtin = match global.variable.builtin {
-                Some(Builtin::Vulkan(builtin)) => builtin,
-                Some(Builtin::FragDepth) => BuiltIn::FragDepth,
-                _ => continue,
-            };
+            let Some(Builtin::Vulkan(builtin)) = global.variable.builtin else { continue };
+            if builtin == BuiltIn::Layer && self.variant.ignores_layer {
+                continue;
+            }
             let source = self.global(id);
             let value = self.load(&source);
             self.write_builtin(builtin, &source.ty, value);
@@ -53,114 +56,22 @@ impl Emitter<'_> {
         }
     }
 
-    fn write_builtin(&mut self, builtin: BuiltIn, ty: &Type, value: Id) -> Id {
+    pub(super) fn write_builtin(&mut self, builtin: BuiltIn, ty: &Type, value: Id) -> Id {
         let place = self.builtin_variable(StorageClass::Output, builtin, ty);
         self.store(&place, value);
         place.chain[0]
     }
 
     /// The value of a built-in output, or of a part of it, if the shader writes it.
-    fn written(&mut self, builtin: Builtin, path: &[u32]) -> Option<Id> {
+    pub(super) fn written(&mut self, builtin: Builtin, path: &[u32]) -> Option<Id> {
         let place = self.global(self.stage.builtin(Mode::Out, builtin)?);
         let place = self.follow(place, path);
         Some(self.load(&place))
     }
 
-    fn saturate(&mut self, value: Id, ty: Numeric) -> Id {
+    pub(super) fn saturate(&mut self, value: Id, ty: Numeric) -> Id {
         let (zero, one) = (self.uniform_constant(ty, 0), self.uniform_constant(ty, 1f32.to_bits()));
         self.extended(GLOp::NClamp, &ty.into(), &[value, zero, one])
-    }
-
-    fn write_piece(&mut self, piece: &Piece) {
-        let (variable, carrier) = (&self.stage[piece.output].variable, piece.carrier());
-        let source = self.global(piece.output);
-        let source = self.piece_place(source, piece);
-        let value = self.load(&source);
-        let mut value = self.convert(value, carrier.with_scalar(piece.vector.scalar), carrier.scalar);
-        if self.variant.clamp_vertex_colors && variable.builtin.is_some_and(Builtin::is_color) {
-            value = self.saturate(value, carrier);
-        }
-        let target = self.piece_variable(StorageClass::Output, piece, &carrier.into());
-        self.store(&target, value);
-        let id = target.chain[0];
-        if variable.qualifiers.invariant || variable.builtin == Some(Builtin::Position) {
-            self.module.decorate(id, Decoration::Invariant, &[]);
-        }
-        if let Some((buffer, offset)) = piece.capture.filter(|_| self.variant.feedback) {
-            self.module.decorate(id, Decoration::XfbBuffer, &[buffer]);
-            self.module.decorate(
-                id,
-                Decoration::XfbStride,
-                &[self.program.reflection.feedback.strides[buffer as usize]],
-            );
-            self.module.decorate(id, Decoration::Offset, &[offset]);
-        }
-    }
-
-    fn position(&mut self) {
-        let mut position = self.written(Builtin::Position, &[]).unwrap_or_else(|| self.null(&Type::VEC4));
-        if self.variant.flip_y {
-            let y = self.op(Op::CompositeExtract, &Type::FLOAT, &[position, 1]);
-            let y = self.op(Op::FNegate, &Type::FLOAT, &[y]);
-            position = self.op(Op::CompositeInsert, &Type::VEC4, &[y, position, 1]);
-        }
-        if !self.variant.depth_zero_to_one {
-            let [z, w] = [2, 3].map(|lane| self.op(Op::CompositeExtract, &Type::FLOAT, &[position, lane]));
-            let (sum, half) = (self.op(Op::FAdd, &Type::FLOAT, &[z, w]), self.float(0.5));
-            let z = self.op(Op::FMul, &Type::FLOAT, &[sum, half]);
-            position = self.op(Op::CompositeInsert, &Type::VEC4, &[z, position, 2]);
-        }
-        // Games draw a surface again with another program and `GL_EQUAL`.
-        let variable = self.write_builtin(BuiltIn::Position, &Type::VEC4, position);
-        self.module.decorate(variable, Decoration::Invariant, &[]);
-    }
-
-    fn point_size(&mut self) {
-        let draws_points = self
-            .stage
-            .layout
-            .output
-            .map_or(self.variant.points != Points::NotDrawn, |it| it == OutputPrimitive::Points);
-        if !draws_points {
-            return;
-        }
-        let has_state = self.program.has_implicit(Implicit::PointSize);
-        let own = (self.variant.points == Points::Program || !has_state)
-            .then(|| self.written(Builtin::PointSize, &[]))
-            .flatten();
-        let size =
-            own.unwrap_or_else(|| if has_state { self.implicit(Implicit::PointSize, &[]) } else { self.float(1.0) });
-        self.write_builtin(BuiltIn::PointSize, &Type::FLOAT, size);
-        if self.stage.stage == Stage::Geometry {
-            self.module.require(spirv::Capability::GeometryPointSize);
-        }
-    }
-
-    /// Writes the enabled distances one after another, so that the others take no room and never clip.
-    fn clip_distances(&mut self) {
-        let planes = self.program.image.iter().find_map(|member| match member.owner {
-            Owner::Implicit(what @ Implicit::EyeClipPlanes) => Some((what, member.ty.parts())),
-            Owner::Implicit(what @ Implicit::ProjectedClipPlanes) => Some((what, member.ty.parts())),
-            _ => None,
-        });
-        let count = planes.map_or(self.program.reflection.usage.clip_distances, |(_, count)| count);
-        let vertex =
-            if self.program.reflection.usage.writes_clip_vertex { Builtin::ClipVertex } else { Builtin::Position };
-        let (mask, mut distances) = (self.variant.clip_distances, Vec::new());
-        for index in (0..count.min(8)).filter(|index| mask >> index & 1 != 0) {
-            distances.extend(match planes {
-                None => self.written(Builtin::ClipDistance, &[index]),
-                Some((planes, _)) => self.written(vertex, &[]).map(|vertex| {
-                    let plane = self.implicit(planes, &[index]);
-                    self.op(Op::Dot, &Type::FLOAT, &[vertex, plane])
-                }),
-            });
-        }
-        if !distances.is_empty() {
-            let ty = Type::array(Type::FLOAT, Some(distances.len() as u32));
-            let value = self.op(Op::CompositeConstruct, &ty, &distances);
-            self.write_builtin(BuiltIn::ClipDistance, &ty, value);
-        }
     }
 
     /// Every colour that the shader writes, as four components.
@@ -211,10 +122,14 @@ impl Emitter<'_> {
         }
         let attached = u32::from(self.variant.color_attachments);
         let dual_source = self.variant.dual_source && colors.iter().any(|color| color.index == 1);
-        for Color { location, index, value, scalar } in colors {
+        for &Color { location, index, mut value, scalar } in &colors {
             // Blending from two sources has room for one attachment.
             if attached >> location & 1 == 0 || if dual_source { location > 0 } else { index > 0 } {
                 continue;
+            }
+            if self.job.hosting.combined >> location & 1 != 0 {
+                let second = colors.iter().find(|it| (it.location, it.index, it.scalar) == (location, 1, scalar));
+                value = self.combine(location, value, second.map(|second| second.value), scalar);
             }
             let place = self.interface_variable(StorageClass::Output, &Type::vector(scalar, 4));
             self.module.decorate(place.chain[0], Decoration::Location, &[location]);
@@ -230,10 +145,7 @@ impl Emitter<'_> {
     /// Lavapipe has a fast path for shaders that only move and multiply, which reads every push constant from offset 0.
     /// One operation that it lacks, and that changes no finite number, keeps a shader off it.
     fn avoid_linear_rasteriser(&mut self, color: Id) -> Id {
-        let is_misread = |member: &Member| {
-            member.is_pushed() && member.stages.contains(Stage::Fragment) && matches!(member.owner, Owner::Resource(_))
-        };
-        if !self.program.image.iter().any(is_misread) {
+        if !self.variant.guard_linear_rasteriser {
             return color;
         }
         let (alpha, lowest) = (self.op(Op::CompositeExtract, &Type::FLOAT, &[color, 3]), self.float(f32::MIN));
@@ -262,8 +174,12 @@ impl Emitter<'_> {
             }
             None => self.constant(&Type::BOOL, &[1]),
         };
+        self.discard_if(fails);
+    }
+
+    pub(super) fn discard_if(&mut self, condition: Id) {
         let merge = self.module.id();
-        self.begin_selection(fails, merge, merge);
+        self.begin_selection(condition, merge, merge);
         self.terminate(Op::Kill, &[]);
         self.open(merge);
     }

@@ -129,10 +129,12 @@ impl<'a> Emitter<'a> {
         let (handle, ty) = self.handle(id);
         let (resource, index) = self.resource(&handle);
         let descriptor = self.program.reflection.descriptors[index];
+        let writers = self.program.stages.iter().filter(|stage| self.readers.contains(stage.stage));
+        let is_written = writers.flat_map(|stage| stage.stores()).any(|it| it.resource == Some(handle.resource));
         let (class, memory) = match descriptor.kind {
             DescriptorKind::UniformBuffer => (StorageClass::Uniform, Memory::empty()),
             // Without this a vertex or fragment shader would need the device to allow stores.
-            _ if !descriptor.written => (StorageClass::StorageBuffer, Memory::READ_ONLY),
+            _ if !is_written => (StorageClass::StorageBuffer, Memory::READ_ONLY),
             _ => (StorageClass::StorageBuffer, Memory::empty()),
         };
         let layout = Layout::of_block(&resource.variable.qualifiers);
@@ -213,11 +215,12 @@ impl<'a> Emitter<'a> {
 
     /// A loose uniform or a piece of state. Each stage declares only the members that it uses.
     pub(super) fn loose_member(&mut self, owner: Owner) -> Place {
-        let (program, stage) = (self.program, self.stage.stage);
+        let (program, readers) = (self.program, self.readers);
         let member =
             program.image.iter().find(|member| member.owner == owner).expect("active uniforms are in the image");
         let is_pushed = member.is_pushed();
-        let neighbours = || program.image.iter().filter(|it| it.is_pushed() == is_pushed && it.stages.contains(stage));
+        let is_read = |member: &Member| member.stages.iter().any(|stage| readers.contains(stage));
+        let neighbours = || program.image.iter().filter(|it| it.is_pushed() == is_pushed && is_read(it));
         let (class, memory) = match program.reflection.descriptors.first().map(|buffer| buffer.kind) {
             _ if is_pushed => (StorageClass::PushConstant, Memory::empty()),
             Some(DescriptorKind::StorageBuffer) => (StorageClass::StorageBuffer, Memory::READ_ONLY),

@@ -16,10 +16,10 @@ use crate::builtin::Builtin;
 use crate::ir::{Mode, Unit};
 use crate::layout::Layout;
 use crate::log::{Result, refuse};
-use crate::types::{Sampling, Type};
+use crate::types::{Interpolation, Sampling, Type};
 use crate::{
     BuiltinAttribute, Geometry, Limits, LinkOptions, OutputPrimitive, PUSH_CONSTANT_BYTES, Reflection, Stage, Stages,
-    Usage, Version,
+    Usage, Variant, Version,
 };
 use image::{Image, Implicit, Member};
 use location::Located;
@@ -47,6 +47,8 @@ pub struct Linked {
     pub image: Vec<Member>,
     pub reflection: Reflection,
     pub sensitivity: Sensitivity,
+    /// How many the fragment stage can be given.
+    pub varying_locations: u32,
 }
 
 fn find(stages: &[LinkedStage], stage: Stage) -> Option<&LinkedStage> {
@@ -63,6 +65,29 @@ impl Linked {
         last_vertex_stage(&self.stages).is_some_and(|last| last.stage == stage)
     }
 
+    /// What goes to the fragment stage and to transform feedback.
+    pub fn rasterised_pieces(&self) -> &[Piece] {
+        self.stages.iter().position(|it| self.feeds_rasteriser(it.stage)).map_or(&[], |last| &self.outputs[last])
+    }
+
+    /// The user planes and their number, unless the shader gives the distances.
+    pub fn clip_planes(&self) -> Option<(Implicit, u32)> {
+        self.image.iter().find_map(|member| match member.owner {
+            image::Owner::Implicit(what @ (Implicit::EyeClipPlanes | Implicit::ProjectedClipPlanes)) => {
+                Some((what, member.ty.parts()))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn enabled_distances(&self, variant: &Variant) -> impl Iterator<Item = u32> + use<> {
+        let (count, mask) = (
+            self.clip_planes().map_or(self.reflection.usage.clip_distances, |(_, count)| count),
+            variant.clip_distances,
+        );
+        (0..count.min(8)).filter(move |index| mask >> index & 1 != 0)
+    }
+
     pub fn has_implicit(&self, what: Implicit) -> bool {
         self.image.iter().any(|member| member.owner == image::Owner::Implicit(what))
     }
@@ -70,7 +95,7 @@ impl Linked {
 
 fn rules(units: &[Arc<Unit>]) -> Result<Rules> {
     let versions = || units.iter().map(|unit| unit.dialect.version);
-    let Some(version) = versions().max_by_key(|version| version.number) else { refuse!("the program has no shaders") };
+    let version = versions().max_by_key(|version| version.number).unwrap_or(Version { number: 110, es: false });
     let lenient = units.iter().any(|unit| unit.dialect.lenient());
     if !lenient && versions().any(|other| (other.es || version.es) && other != version) {
         refuse!("shaders in GLSL ES can be linked only with others of the same version");
@@ -104,7 +129,11 @@ pub fn link(units: &[Arc<Unit>], options: &LinkOptions) -> Result<Linked> {
         *pieces = varying::connect(&pair[0], &pair[1], rules)?;
     }
     let last = stages.iter().rposition(|linked| linked.stage < Stage::Fragment);
-    let feedback = feedback::capture(last.map(|last| &stages[last]), &mut outputs[last.unwrap_or(0)], options)?;
+    let feedback = feedback::capture(
+        last.map(|last| &stages[last]),
+        outputs.get_mut(last.unwrap_or(0)).unwrap_or(&mut Vec::new()),
+        options,
+    )?;
     for (index, pieces) in outputs.iter_mut().enumerate() {
         let consumer = stages.get(index + 1).map(|next| next.stage);
         *pieces = varying::place(std::mem::take(pieces), stages[index].stage, consumer, limits)?;
@@ -142,12 +171,21 @@ pub fn link(units: &[Arc<Unit>], options: &LinkOptions) -> Result<Linked> {
         feedback,
         geometry: find(&stages, Stage::Geometry).and_then(geometry),
         local_size: find(&stages, Stage::Compute).and_then(|compute| compute.layout.local_size),
-        usage: usage(&stages),
+        usage: usage(&stages, last.map_or(&[], |last| &outputs[last])),
     };
     reflect::list_resources(&resources, &bindings, limits, &mut reflection)?;
     let sensitivity = Sensitivity::default();
-    let linked =
-        Linked { stages, outputs, attributes, colors, resources, image: image.members, reflection, sensitivity };
+    let linked = Linked {
+        stages,
+        outputs,
+        attributes,
+        colors,
+        resources,
+        image: image.members,
+        reflection,
+        sensitivity,
+        varying_locations: limits.varying_components / 4,
+    };
     Ok(Linked { sensitivity: Sensitivity::of(&linked), ..linked })
 }
 
@@ -162,6 +200,12 @@ fn check_stage(linked: &LinkedStage, rules: Rules, limits: &Limits) -> Result<()
     }
     if !rules.lenient && writes(Builtin::ClipVertex) && writes(Builtin::ClipDistance) {
         refuse!("the {stage} shader writes both `gl_ClipVertex` and `gl_ClipDistance`");
+    }
+    if let Some(global) = linked.stores().next().filter(|_| !limits.stage(stage).stores) {
+        refuse!(
+            "the {stage} shader may write `{}`, and this device cannot store from that stage",
+            global.variable.name
+        );
     }
     let sum = |mode, size: fn(&Type) -> u32| {
         let active = linked.with_mode(mode).filter(|(_, global)| global.active);
@@ -219,7 +263,7 @@ fn implicit_state(stages: &[LinkedStage], rules: Rules, limits: &Limits) -> Vec<
     members
 }
 
-fn usage(stages: &[LinkedStage]) -> Usage {
+fn usage(stages: &[LinkedStage], pieces: &[Piece]) -> Usage {
     use spirv::BuiltIn::{Layer, SampleId, SamplePosition};
     let (vertex, last, fragment) =
         (find(stages, Stage::Vertex), last_vertex_stage(stages), find(stages, Stage::Fragment));
@@ -233,6 +277,7 @@ fn usage(stages: &[LinkedStage]) -> Usage {
     let tex_coords = global(fragment, Mode::In, Builtin::TexCoord).map_or(0, |array| {
         (0..array.variable.ty.parts().min(8)).filter(|&unit| array.reaches(&[unit])).map(|unit| 1 << unit).sum()
     });
+    let read_pieces = || pieces.iter().filter(|piece| piece.input.is_some());
     Usage {
         vertex_id: reads(vertex, Builtin::Attribute(BuiltinAttribute::VertexId)),
         instance_id: reads(vertex, Builtin::Attribute(BuiltinAttribute::InstanceId)),
@@ -248,6 +293,8 @@ fn usage(stages: &[LinkedStage]) -> Usage {
             || reads(fragment, Builtin::Vulkan(SamplePosition))
             || fragment.is_some_and(|fragment| fragment.with_mode(Mode::In).any(per_sample)),
         shadow_vectors: stages.iter().any(|stage| stage.shadow_vectors),
+        flat_varyings: read_pieces().any(|piece| piece.interpolation == Some(Interpolation::Flat)),
+        shaded_colors: read_pieces().any(|piece| piece.interpolation.is_none()),
         tex_coords,
         colors: reads(fragment, Builtin::FrontColor) || reads(fragment, Builtin::FrontSecondaryColor),
         fog_coord: reads(fragment, Builtin::FogFragCoord),

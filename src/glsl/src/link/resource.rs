@@ -147,6 +147,15 @@ fn for_each_opaque(ty: &Type, count: u32, path: &mut Path, visit: &mut impl FnMu
     }
 }
 
+pub fn next_slot(descriptors: &[Descriptor], kind: DescriptorKind) -> u32 {
+    let last = descriptors.iter().rfind(|it| std::mem::discriminant(&it.kind) == std::mem::discriminant(&kind));
+    last.map_or(u32::from(kind == DescriptorKind::UniformBuffer), |last| last.first_slot.saturating_add(last.count))
+}
+
+pub fn next_binding(descriptors: &[Descriptor], set: u32) -> u32 {
+    descriptors.iter().rfind(|it| it.set == set).map_or(u32::from(set == UNIFORM_SET), |last| last.binding + 1)
+}
+
 #[derive(Default)]
 pub struct Bindings {
     pub descriptors: Vec<Descriptor>,
@@ -154,13 +163,8 @@ pub struct Bindings {
 }
 
 impl Bindings {
-    fn of_class(&self, kind: DescriptorKind) -> impl Iterator<Item = &Descriptor> {
-        self.descriptors.iter().filter(move |it| std::mem::discriminant(&it.kind) == std::mem::discriminant(&kind))
-    }
-
     pub fn next_slot(&self, kind: DescriptorKind) -> u32 {
-        let first = u32::from(kind == DescriptorKind::UniformBuffer);
-        self.of_class(kind).last().map_or(first, |last| last.first_slot.saturating_add(last.count))
+        next_slot(&self.descriptors, kind)
     }
 
     /// Descriptors must be added in the order of their sets.
@@ -170,8 +174,7 @@ impl Bindings {
             DescriptorKind::Texture(_) => TEXTURE_SET,
             DescriptorKind::StorageBuffer | DescriptorKind::Image(_) => STORAGE_SET,
         };
-        let previous = self.descriptors.last().filter(|last| last.set == set);
-        let binding = previous.map_or(u32::from(set == UNIFORM_SET), |last| last.binding + 1);
+        let binding = next_binding(&self.descriptors, set);
         self.descriptors.push(Descriptor {
             set,
             binding,
@@ -250,7 +253,7 @@ impl Bindings {
             .add_opaque(resources, |ty| if let Type::Image(it) = ty { Some(DescriptorKind::Image(*it)) } else { None });
         // GL promises as many blocks as the smallest devices have uniform buffers, which leaves none for this one.
         let buffers = |stage| {
-            let own = bindings.of_class(DescriptorKind::UniformBuffer).filter(|it| it.stages.contains(stage));
+            let own = bindings.descriptors.iter().filter(|it| it.set == UNIFORM_SET && it.stages.contains(stage));
             own.map(|it| it.count).sum::<u32>()
         };
         if Stage::ALL.into_iter().any(|stage| loose.contains(stage) && buffers(stage) > limits.stage_uniform_buffers) {
@@ -276,56 +279,57 @@ fn block_count(variable: &Variable, mode: Mode) -> u32 {
 }
 
 pub fn check_limits(resources: &[Resource], limits: &Limits) -> Result<()> {
-    type Row = (&'static str, Count, fn(&StageLimits) -> u32, u32);
+    type Row = ([&'static str; 2], Count, fn(&StageLimits) -> u32, u32);
     let loose = |it: &Variable| {
         if it.ty.is_block() || !it.ty.has_data() || it.builtin.is_some() { 0 } else { it.ty.components() }
     };
     let rows: [Row; 6] = [
-        ("uniform components", loose, |stage| stage.uniform_components, u32::MAX),
+        (["uniform components", "UNIFORM_COMPONENTS"], loose, |stage| stage.uniform_components, u32::MAX),
         (
-            "uniform blocks",
+            ["uniform blocks", "UNIFORM_BLOCKS"],
             |it| block_count(it, Mode::Uniform),
             |stage| stage.uniform_blocks,
             limits.combined_uniform_blocks,
         ),
         (
-            "storage blocks",
+            ["storage blocks", "SHADER_STORAGE_BLOCKS"],
             |it| block_count(it, Mode::Buffer),
             |stage| stage.storage_blocks,
             limits.combined_storage_blocks,
         ),
         (
-            "samplers",
+            ["samplers", "TEXTURE_IMAGE_UNITS"],
             |it| opaque_count(it, |ty| matches!(ty, Type::Sampler(_))),
             |stage| stage.textures,
             limits.combined_textures,
         ),
         (
-            "images",
+            ["images", "IMAGE_UNIFORMS"],
             |it| opaque_count(it, |ty| matches!(ty, Type::Image(_))),
             |stage| stage.images,
             limits.combined_images,
         ),
         (
-            "atomic counters",
+            ["atomic counters", "ATOMIC_COUNTERS"],
             |it| opaque_count(it, |ty| *ty == Type::AtomicCounter),
             |stage| stage.atomic_counters,
             u32::MAX,
         ),
     ];
-    for (what, count, limit_of, combined) in rows {
+    for ([what, name], count, limit_of, combined) in rows {
         let mut total = 0u32;
         for stage in Stage::ALL {
             let active = resources.iter().filter(|resource| resource.stages.contains(stage));
             let used = active.map(|resource| count(&resource.variable)).fold(0, u32::saturating_add);
             let limit = limit_of(limits.stage(stage));
             if used > limit {
-                refuse!("the {stage} shader uses {used} {what}, and the limit is {limit}");
+                let name = format!("GL_MAX_{stage}_{name}").to_uppercase().replace("FRAGMENT_TEXTURE", "TEXTURE");
+                refuse!("the {stage} shader uses {used} {what}, and the limit is {limit} ({name})");
             }
             total = total.saturating_add(used);
         }
         if total > combined {
-            refuse!("the stages use {total} {what} together, and the limit is {combined}");
+            refuse!("the stages use {total} {what} together, and the limit is {combined} (GL_MAX_COMBINED_{name})");
         }
     }
     Ok(())

@@ -1,9 +1,9 @@
 //! Which parts of a [`Variant`] can change a program's code. Worked out once, so that a draw only applies masks.
 
 use super::Linked;
-use super::image::Implicit;
+use super::image::{Implicit, Owner};
 use crate::builtin::Builtin;
-use crate::{AlphaTest, DescriptorKind, OutputPrimitive, Points, Scalar, ShadowModes, Variant};
+use crate::{AlphaTest, DescriptorKind, OutputPrimitive, Points, Scalar, ShadowModes, Stage, Variant};
 
 #[derive(Default)]
 pub struct Sensitivity {
@@ -34,8 +34,7 @@ impl Sensitivity {
             .filter_map(|it| Some(run(it.location?, u32::from(it.ty.columns) * it.array_size.unwrap_or(1))))
             .fold(0, |all, mask| all | mask);
         let outputs = reflection.outputs.iter().fold(0, |all, it| all | run(it.location, it.array_size.unwrap_or(1)));
-        let has_planes =
-            program.has_implicit(Implicit::EyeClipPlanes) || program.has_implicit(Implicit::ProjectedClipPlanes);
+        let has_planes = program.clip_planes().is_some();
         let makes_points = reflection.geometry.is_none_or(|geometry| geometry.output == OutputPrimitive::Points);
         let shadows =
             reflection.descriptors.iter().filter(|it| matches!(it.kind, DescriptorKind::Texture(ty) if ty.shadow));
@@ -45,6 +44,7 @@ impl Sensitivity {
             coord_replace: usage.tex_coords,
             depth_zero_to_one: true,
             flip_y: true,
+            ignores_layer: usage.writes_layer,
             clip_distances: if has_planes { u8::MAX } else { run(0, usage.clip_distances) as u8 },
             color_attachments: if usage.writes_frag_color { u8::MAX } else { outputs as u8 },
             dual_source: reflection.outputs.iter().any(|output| output.index == 1),
@@ -56,6 +56,11 @@ impl Sensitivity {
             signed_attributes: float_attributes,
             unsigned_attributes: float_attributes,
             subtract_base_instance: usage.instance_id,
+            guard_linear_rasteriser: program.image.iter().any(|member| {
+                member.is_pushed()
+                    && member.stages.contains(Stage::Fragment)
+                    && matches!(member.owner, Owner::Resource(_))
+            }),
             shadow_modes: ShadowModes(if usage.shadow_vectors { shadow_slots } else { 0 }),
             ..Variant::default()
         };
@@ -95,6 +100,11 @@ impl Sensitivity {
             subtract_base_instance: variant.subtract_base_instance & mask.subtract_base_instance,
             shadow_modes: ShadowModes(variant.shadow_modes.0 & mask.shadow_modes.0),
             clamped_coordinates: variant.clamped_coordinates,
+            clip_by_discard: variant.clip_by_discard && variant.clip_distances & mask.clip_distances != 0,
+            unsized_geometry_points: variant.unsized_geometry_points && !self.points_follow_draw,
+            ignores_layer: variant.ignores_layer & mask.ignores_layer,
+            clip_each_sample: variant.clip_each_sample,
+            guard_linear_rasteriser: variant.guard_linear_rasteriser & mask.guard_linear_rasteriser,
         }
     }
 }

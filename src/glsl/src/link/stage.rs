@@ -5,7 +5,7 @@ use crate::Stage;
 use crate::builtin::Builtin;
 use crate::ir::{Bits, Definition, Function, FunctionId, Mode, StageLayout, Unit, Variable, VariableId};
 use crate::log::{Result, refuse};
-use crate::types::{Qualifiers, Type};
+use crate::types::{Memory, Qualifiers, Type};
 use rustc_hash::FxHashMap;
 use std::ops::Index;
 use std::sync::Arc;
@@ -111,6 +111,18 @@ impl LinkedStage {
     pub fn with_mode(&self, mode: Mode) -> impl Iterator<Item = (GlobalId, &Global)> {
         let globals = self.globals.iter().enumerate().map(|(index, global)| (GlobalId(index), global));
         globals.filter(move |(_, global)| global.variable.mode == mode)
+    }
+
+    /// The storage blocks, images and counters that the stage may write.
+    pub fn stores(&self) -> impl Iterator<Item = &Global> {
+        self.globals.iter().filter(|Global { variable, active, .. }| {
+            *active
+                && match variable.ty.innermost() {
+                    Type::Image(_) => !variable.qualifiers.memory.contains(Memory::READ_ONLY),
+                    Type::AtomicCounter => true,
+                    _ => variable.mode == Mode::Buffer && variable.written,
+                }
+        })
     }
 
     /// A built-in input that is read, or an output that is written.

@@ -10,12 +10,14 @@ use crate::builtin::Builtin;
 use crate::ir::Mode;
 use crate::log::{Result, refuse};
 use crate::types::{Interpolation, Sampling, Type};
-use crate::{Limits, Numeric, Scalar, Stage};
+use crate::{Limits, Numeric, Scalar, Stage, Variant};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 
 /// Up to this many vectors get a location each, which every device has room for and every driver handles best.
 const UNPACKED_LOCATIONS: usize = 15;
+/// What the varyings that stand in for fixed stages can take.
+const SPARE_LOCATIONS: u32 = 4;
 /// Far more vectors than any device passes. It bounds the work on an absurd interface.
 const MAX_LOCATIONS: u32 = 4096;
 
@@ -57,6 +59,10 @@ impl Piece {
             sampling: None,
             capture: None,
         }
+    }
+
+    pub fn interpolation_in(&self, variant: &Variant) -> Interpolation {
+        self.interpolation.unwrap_or(if variant.flat_colors { Interpolation::Flat } else { Interpolation::Smooth })
     }
 
     /// The type of its SPIR-V variable.
@@ -262,14 +268,17 @@ pub fn place(mut pieces: Vec<Piece>, producer: Stage, consumer: Option<Stage>, l
         _ => limits.varying_components,
     };
     let limit = components.min(limits.stage(producer).output_components) / 4;
-    if pieces.len() <= UNPACKED_LOCATIONS.min(limit as usize) {
+    if pieces.len() <= UNPACKED_LOCATIONS.min(limit.saturating_sub(SPARE_LOCATIONS) as usize) {
         pieces.iter_mut().zip(0..).for_each(|(piece, location)| piece.location = location);
         return Ok(pieces);
     }
     pieces.sort_by_key(|piece| (piece.class(), Reverse(piece.count)));
     match pack_whole(pieces.clone(), limit).or_else(|| pack_split(&pieces, limit)) {
         Some(pieces) => Ok(pieces),
-        None => refuse!("the outputs of the {producer} shader pass the limit of {} varying components", limit * 4),
+        None => refuse!(
+            "the outputs of the {producer} shader pass the limit of {} varying components (GL_MAX_VARYING_COMPONENTS)",
+            limit * 4
+        ),
     }
 }
 

@@ -56,7 +56,7 @@ fn faults_between_stages_are_refused() {
 fn only_some_sets_of_stages_and_versions_link() {
     let [es1, es3, compute] =
         ["100", "300 es", "310 es"].map(|version| format!("#version {version}\nvoid main() {{}}"));
-    assert_link_error(&[], "no shaders");
+    assert!(tuff_glsl::link(&[], &Default::default()).unwrap().reflection().stages.is_empty());
     assert_link_error(&[(Vertex, &es1)], "both a vertex and a fragment");
     assert_link_error(&[(Vertex, &es1), (Fragment, &es3)], "same version");
     assert_link_error(&[(Compute, &compute), (Vertex, &compute)], "cannot be linked with other stages");

@@ -150,7 +150,7 @@ table! {
         "32-bit floats are sampled from the nearest texel; blits and mipmaps filter them in a shader";
     Float32Blending "float32_blending" =
         formats!(Can::COLOR_ATTACHMENT_BLEND; R32_SFLOAT R32G32_SFLOAT R32G32B32A32_SFLOAT),
-        "32-bit floats are not blended";
+        "shaders that read the framebuffer blend 32-bit floats";
     Norm16 "norm16" = formats!(
         Can::SAMPLED_IMAGE; R16_UNORM R16G16_UNORM R16G16B16A16_UNORM R16_SNORM R16G16_SNORM R16G16B16A16_SNORM
     ), "16-bit fixed point is stored as floats";

@@ -10,7 +10,7 @@ mod state;
 mod textures;
 
 use ash::vk;
-use tuff_wire::{IndexedRun, Instances, RasterFlags, Rect, Viewport};
+use tuff_wire::{IndexedRun, Instances, RasterFlags, Rect, Viewport, record::DrawInTurn};
 
 use crate::error::{Error, Result};
 use crate::hazard::Access;
@@ -62,6 +62,18 @@ impl Server {
                 first_instance: instances.first,
                 instances: instances.count,
             });
+        }
+    }
+
+    pub fn draw_in_turn(&mut self, &DrawInTurn { count, step, instances }: &DrawInTurn) {
+        if !self.prepare(Dirty::all() - Dirty::INDICES) {
+            return;
+        }
+        for first_instance in instances.first..instances.first + instances.count {
+            for first in (0..count).step_by(step as usize) {
+                self.pass.list.push_rare(Rare::ColorBarrier);
+                self.pass.list.push(Command::Draw { first, count: step, first_instance, instances: 1 });
+            }
         }
     }
 

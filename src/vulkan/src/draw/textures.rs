@@ -51,12 +51,24 @@ impl Server {
         let texture = match input.kind {
             BindingKind::Texture | BindingKind::TexelBuffer => state.textures.get(input.slot),
             BindingKind::StorageImage | BindingKind::StorageTexelBuffer => state.images.get(input.slot),
+            BindingKind::Attachment => {
+                let attachment = state.target.colors[input.slot].ok_or(Stop::Skip)?;
+                let image = self.images.get_mut(attachment.image).ok_or(Stop::Skip)?;
+                let (uid, view) = image.attachment_view(&self.device, attachment)?;
+                return Ok(Descriptor::Image {
+                    uid,
+                    view,
+                    sampler: vk::Sampler::null(),
+                    layout: vk::ImageLayout::GENERAL,
+                });
+            }
             BindingKind::StorageBuffer | BindingKind::UniformBuffer => {
                 let range = *state.storage.get(input.slot).ok_or(Stop::Skip)?;
                 let buffer = self.use_rare_buffer(range, input)?;
-                let size =
-                    buffer.clamp(range.offset, range.size).clamp(1, self.device.limits().max_storage_buffer_range);
                 let offset = buffer.address(range.offset);
+                // Shaders read whole words, so a last one that is only begun must be in range.
+                let size = buffer.clamp(range.offset, range.size).next_multiple_of(4).min(buffer.block.size - offset);
+                let size = size.clamp(1, self.device.limits().max_storage_buffer_range);
                 return Ok(Descriptor::Buffer {
                     block: buffer.storage.block,
                     raw: buffer.block.raw,

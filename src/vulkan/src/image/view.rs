@@ -26,7 +26,7 @@ impl Image {
         }
     }
 
-    pub fn attachment_view(&mut self, device: &Arc<Device>, attachment: Attachment) -> Result<vk::ImageView> {
+    pub fn attachment_view(&mut self, device: &Arc<Device>, attachment: Attachment) -> Result<(Uid, vk::ImageView)> {
         let view = View {
             image: attachment.image,
             shape: if self.description.shape == ImageShape::D1 { ViewShape::D1Array } else { ViewShape::D2Array },
@@ -38,7 +38,7 @@ impl Image {
             first_layer: attachment.first_layer,
             layers: attachment.layers,
         };
-        Ok(self.view(device, &view)?.1)
+        self.view(device, &view)
     }
 
     #[cold]

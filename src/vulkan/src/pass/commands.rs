@@ -8,6 +8,7 @@ use std::sync::Arc;
 use ash::vk;
 use tuff_wire::{DynamicValues, MAX_CAPTURE_BUFFERS};
 
+use super::targets::READ_OWN_COLORS;
 use crate::device::{Device, Feature};
 use crate::error::Result;
 use crate::pipeline::Pipeline;
@@ -82,23 +83,20 @@ pub enum Rare {
         count: u32,
     },
     Dispatch([u32; 3]),
+    /// Lets later fragments read the colours that earlier ones wrote.
+    ColorBarrier,
     BeginQuery(QuerySlot, vk::QueryControlFlags),
     EndQuery(QuerySlot),
     Timestamp(QuerySlot),
-    CaptureBuffer {
-        index: u32,
-        buffer: vk::Buffer,
-        offset: u64,
-        size: u64,
-    },
+    /// The buffers, and the size of each range.
+    CaptureBuffers(CaptureCounters, [u64; MAX_CAPTURE_BUFFERS]),
     BeginCapture(CaptureCounters),
     EndCapture(CaptureCounters),
 }
 
-/// Where the device keeps how far each capture buffer is filled. Null for a buffer that is not bound.
+/// A place for each capture buffer: where the device keeps how far it is filled, or where it starts.
 #[derive(Clone, Copy, Default)]
 pub struct CaptureCounters {
-    /// Up to the last buffer that is bound.
     pub count: u32,
     pub buffers: [vk::Buffer; MAX_CAPTURE_BUFFERS],
     pub offsets: [u64; MAX_CAPTURE_BUFFERS],
@@ -268,13 +266,26 @@ impl Rare {
                     device.cmd_draw_indexed_indirect(buffer, arguments, offset.into(), count, stride);
                 }
                 &Self::Dispatch([x, y, z]) if *usable => device.cmd_dispatch(buffer, x, y, z),
+                Self::ColorBarrier => {
+                    let vk::SubpassDependency {
+                        src_stage_mask: before,
+                        dst_stage_mask: after,
+                        dependency_flags,
+                        src_access_mask,
+                        dst_access_mask,
+                        ..
+                    } = READ_OWN_COLORS;
+                    let memory = [vk::MemoryBarrier { src_access_mask, dst_access_mask, ..Default::default() }];
+                    device.cmd_pipeline_barrier(buffer, before, after, dependency_flags, &memory, &[], &[]);
+                }
                 Self::BeginQuery(slot, flags) => device.cmd_begin_query(buffer, slot.pool, slot.index, *flags),
                 Self::EndQuery(slot) => device.cmd_end_query(buffer, slot.pool, slot.index),
                 Self::Timestamp(slot) => {
                     device.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, slot.pool, slot.index);
                 }
-                Self::CaptureBuffer { index, buffer: target, offset, size } => {
-                    (feedback.cmd_bind_transform_feedback_buffers_ext)(buffer, *index, 1, target, offset, size);
+                Self::CaptureBuffers(CaptureCounters { count, buffers, offsets }, sizes) => {
+                    let bind = feedback.cmd_bind_transform_feedback_buffers_ext;
+                    bind(buffer, 0, *count, buffers.as_ptr(), offsets.as_ptr(), sizes.as_ptr());
                 }
                 Self::BeginCapture(CaptureCounters { count, buffers, offsets }) if *usable => {
                     (feedback.cmd_begin_transform_feedback_ext)(buffer, 0, *count, buffers.as_ptr(), offsets.as_ptr());

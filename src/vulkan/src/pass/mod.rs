@@ -273,6 +273,12 @@ impl Server {
                     image.in_pass.attached = used.attached.without(level);
                     image.in_pass.shaded = used.shaded.without(level);
                     let mut access = if plane == Plane::DEPTH { Access::DEPTH_STENCIL } else { Access::COLOR };
+                    if target.reads && plane != Plane::DEPTH {
+                        access |= Access::new(
+                            vk::PipelineStageFlags::FRAGMENT_SHADER,
+                            vk::AccessFlags::INPUT_ATTACHMENT_READ,
+                        );
+                    }
                     if used.shaded.overlaps(level) {
                         access |= used.shader_access;
                     }

@@ -19,12 +19,24 @@ use crate::image::Image;
 use crate::intern::{Id, Interner};
 use crate::queue::Garbage;
 
+pub const READ_OWN_COLORS: vk::SubpassDependency = vk::SubpassDependency {
+    src_subpass: 0,
+    dst_subpass: 0,
+    src_stage_mask: vk::PipelineStageFlags::COLOR_ATTACHMENT_OUTPUT,
+    dst_stage_mask: vk::PipelineStageFlags::FRAGMENT_SHADER,
+    src_access_mask: vk::AccessFlags::COLOR_ATTACHMENT_WRITE,
+    dst_access_mask: vk::AccessFlags::INPUT_ATTACHMENT_READ,
+    dependency_flags: vk::DependencyFlags::BY_REGION,
+};
+
 /// What makes two render passes compatible.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub colors: [Option<Format>; MAX_COLOR_ATTACHMENTS],
     pub depth_stencil: Option<Format>,
     pub samples: u8,
+    /// The colours are input attachments too.
+    pub reads: bool,
 }
 
 impl Shape {
@@ -34,6 +46,7 @@ impl Shape {
             colors: target.colors.map(format),
             depth_stencil: format(target.depth_stencil),
             samples: target.samples.max(1),
+            reads: target.reads,
         }
     }
 
@@ -93,8 +106,8 @@ impl Targets {
         for (plane, attachment) in attachments(target) {
             let Some(image) = images.get_mut(attachment.image) else { return Ok(None) };
             image.was_attached = true;
-            views.push(image.attachment_view(device, attachment)?);
-            if image.is_general() {
+            views.push(image.attachment_view(device, attachment)?.1);
+            if image.is_general() || (target.reads && plane.slot().is_some()) {
                 general |= plane;
             }
         }
@@ -151,7 +164,8 @@ fn make_pass(device: &Arc<Device>, shape: &Shape, ops: Ops, general: Planes) -> 
     };
     let mut descriptions = SmallVec::<[_; MAX_COLOR_ATTACHMENTS + 1]>::new();
     let mut describe = |plane, format: Option<Format>| {
-        let layout = attachment_layout(plane, general);
+        let layout =
+            attachment_layout(plane, if shape.reads && plane.slot().is_some() { plane.into() } else { general });
         let Some(format) = format else { return vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, layout } };
         let stencil = if plane == Plane::DEPTH { Plane::STENCIL } else { plane };
         descriptions.push(vk::AttachmentDescription {
@@ -170,9 +184,13 @@ fn make_pass(device: &Arc<Device>, shape: &Shape, ops: Ops, general: Planes) -> 
     let colors: Vec<_> =
         shape.color_slots().iter().enumerate().map(|(slot, &it)| describe(Plane::color(slot), it)).collect();
     let depth_stencil = describe(Plane::DEPTH, shape.depth_stencil);
-    let subpass =
-        [vk::SubpassDescription::default().color_attachments(&colors).depth_stencil_attachment(&depth_stencil)];
-    let info = vk::RenderPassCreateInfo::default().attachments(&descriptions).subpasses(&subpass);
+    let (inputs, dependencies) = if shape.reads { (&colors[..], &[READ_OWN_COLORS][..]) } else { Default::default() };
+    let subpass = [vk::SubpassDescription::default()
+        .input_attachments(inputs)
+        .color_attachments(&colors)
+        .depth_stencil_attachment(&depth_stencil)];
+    let info =
+        vk::RenderPassCreateInfo::default().attachments(&descriptions).subpasses(&subpass).dependencies(dependencies);
     // SAFETY: every reference is to one of the descriptions.
     Ok(device.own(unsafe { device.create_render_pass(&info, None)? }))
 }

@@ -47,7 +47,7 @@ impl Server {
         for Range { start, end } in [0..range.start, range.end..old.storage.size] {
             self.copy_between((&mut old, start), (&mut new, start), end.saturating_sub(start))?;
         }
-                match self.buffers.overlays.entry(handle) {
+        match self.buffers.overlays.entry(handle) {
             Entry::Occupied(_) => self.encoder.garbage().storage(old.storage),
             Entry::Vacant(first) => _ = first.insert(Overlay { original: old, written: SmallVec::new() }),
         }

@@ -9,7 +9,7 @@ fn convert(client: &mut Client, format: VertexFormat, element: &[u8]) -> Vec<u32
     let source = at(client.buffer(&[&[0xee], element, &[0xee], element].concat()), 1);
     let (stride, count) = (element.len() as u32 + 1, usize::from(format.count));
     let words: Vec<u32> = client.read(2 * count, |client, destination| {
-        client.write(record::ConvertVertices { source, format, stride, count: 2, destination });
+        client.write(record::ConvertVertices { source, format, stride, repeats: 1, count: 2, destination });
     });
     assert_eq!(words[..count], words[count..]);
     words[..count].to_vec()

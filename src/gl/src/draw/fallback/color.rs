@@ -1,0 +1,107 @@
+//! Logic ops, blending from two sources and blending of some formats, where the blender lacks them.
+//!
+//! The fragment host does what it can from the shader's colours alone, and leaves the rest to the blender where that is
+//! exact. Otherwise it reads the framebuffer, and the draw's primitives take turns.
+
+use tuff_pixel::Numeric;
+use tuff_wire::{
+    AttachmentBlend, Blend, BlendEquation, BlendFactor, BlendOp, ColorMask, Features, FormatUses, LogicOp,
+    MAX_COLOR_ATTACHMENTS,
+};
+
+use super::{Emulation, job::Job};
+use crate::{Context, state::Enables};
+
+/// In a job, in place of a logic op.
+const BLENDS: u32 = 16;
+
+const fn add(source: BlendFactor, destination: BlendFactor) -> BlendEquation {
+    BlendEquation { source, destination, op: BlendOp::Add }
+}
+
+/// Whether the host can scale the source, and the blender do the rest without knowing the sources as they were.
+fn separates(equation: &BlendEquation) -> bool {
+    use BlendFactor::*;
+    let of_destination = |factor| {
+        matches!(factor, DestinationColor | OneMinusDestinationColor | DestinationAlpha | OneMinusDestinationAlpha)
+    };
+    let is_constant = |factor| {
+        matches!(factor, Zero | One | ConstantColor | OneMinusConstantColor | ConstantAlpha | OneMinusConstantAlpha)
+    };
+    !of_destination(equation.source)
+        && equation.source != SourceAlphaSaturate
+        && (of_destination(equation.destination) || is_constant(equation.destination))
+}
+
+/// The host's part of `op`, if it has one, and whether that reads the framebuffer. Gives the blender its part.
+fn share_logic(op: LogicOp, numeric: Numeric, attachment: &mut AttachmentBlend) -> Option<(LogicOp, bool)> {
+    match op {
+        LogicOp::Copy => None,
+        LogicOp::NoOp => {
+            attachment.write = ColorMask::empty();
+            None
+        }
+        LogicOp::Clear | LogicOp::Set | LogicOp::CopyInverted => Some((op, false)),
+        LogicOp::Invert if numeric == Numeric::Unorm => {
+            attachment.equations = Some([add(BlendFactor::OneMinusDestinationColor, BlendFactor::Zero); 2]);
+            Some((LogicOp::Set, false))
+        }
+        _ => Some((op, true)),
+    }
+}
+
+impl Context {
+    pub(super) fn blender_falls_short(&self) -> bool {
+        let (state, capabilities) = (&self.pipeline, self.recorder.capabilities());
+        match state.enabled.contains(Enables::COLOR_LOGIC_OP) {
+            true => state.logic_op != LogicOp::Copy && !capabilities.has(Features::LOGIC_OP),
+            false => state.blended != 0 && (0..MAX_COLOR_ATTACHMENTS).any(|slot| self.hosted_equations(slot).is_some()),
+        }
+    }
+
+    /// Those of an attachment that the blender cannot blend as asked, and whether it can blend it at all.
+    fn hosted_equations(&self, slot: usize) -> Option<([BlendEquation; 2], bool)> {
+        let (state, target, capabilities) = (&self.pipeline, &self.draws.target, self.recorder.capabilities());
+        let blends = capabilities.format(target.target.colors[slot]?.format).uses.contains(FormatUses::BLEND);
+        let lacks_source = slot == 0 && !capabilities.has(Features::DUAL_SOURCE_BLEND) && state.uses_second_source();
+        let equations = (lacks_source || !blends).then(|| state.pack_equations(target, slot))??;
+        (equations != [add(BlendFactor::One, BlendFactor::Zero); 2]).then_some((equations, blends))
+    }
+
+    /// Gives the host its part, and returns the blender's.
+    pub(super) fn share_colors(&self, job: &mut Job, Emulation { hosting, .. }: &mut Emulation) -> Blend {
+        let (state, target, device) = (&self.pipeline, &self.draws.target, self.recorder.device());
+        let mut blend = state.pack_blend(device, target);
+        for (slot, attachment) in blend.attachments.iter_mut().enumerate().filter(|(_, it)| !it.write.is_empty()) {
+            let Some(info) = target.target.colors[slot].map(|it| it.format.info()) else { continue };
+            let share = if state.enabled.contains(Enables::COLOR_LOGIC_OP) {
+                let applies = info.numeric != Numeric::Float && !info.srgb;
+                let share = applies.then(|| share_logic(state.logic_op, info.numeric, attachment));
+                share.flatten().map(|(op, reads)| (op as u32, reads))
+            } else {
+                self.hosted_equations(slot).map(|(mut equations, blends)| {
+                    let reads = !(blends && equations.iter().all(separates));
+                    if !reads {
+                        attachment.equations =
+                            Some(equations.map(|it| BlendEquation { source: BlendFactor::One, ..it }));
+                        equations = equations.map(|it| add(it.source, BlendFactor::Zero));
+                    }
+                    job.equations[slot] =
+                        equations.map(|it| [it.source as u32, it.destination as u32, it.op as u32, 0]);
+                    (BLENDS, reads)
+                })
+            };
+            let Some((op, reads)) = share else { continue };
+            job.targets[slot] =
+                [u32::from_le_bytes([info.red, info.green, info.blue, info.alpha]), info.numeric as u32, op, 0];
+            hosting.combined |= 1 << slot;
+            hosting.read |= u8::from(reads) << slot;
+        }
+        hosting.reads_samples = hosting.read != 0 && target.target.samples > 1;
+        if hosting.reads_samples && !device.capabilities().has(Features::SAMPLE_SHADING) {
+            device.note_unsupported("Reading a multisampled framebuffer to blend on this device");
+            (hosting.combined, hosting.read, hosting.reads_samples) = (hosting.combined & !hosting.read, 0, false);
+        }
+        blend
+    }
+}

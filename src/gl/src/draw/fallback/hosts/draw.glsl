@@ -1,0 +1,129 @@
+// Draws each primitive as PARTS points, lines or triangles of STEP vertices each. A wide line is a part of six.
+// Every vertex works out its whole primitive, so there is no buffer in between and the pass goes on.
+uvec4 made[SIDES][SLOTS];
+uint wanted;
+
+void rasterise() {}
+
+void produce() {
+    if (produced == wanted) {
+        for (int side = 0; side < SIDES; side++) {
+            made[side] = recent[in_order(side)];
+        }
+    }
+}
+
+vec4 position(int side) {
+    return uintBitsToFloat(made[side][POSITION]);
+}
+
+vec2 in_window(vec4 clip) {
+    return clip.xy / clip.w * job.half_size + job.centre;
+}
+
+#if SIDES == 3
+// The plane comes from homogeneous corners, so it holds even with some behind the eye.
+vec3 plane() {
+    vec4 a = position(0), b = position(1), c = position(2);
+    return a.z * cross(b.xyw, c.xyw) + b.z * cross(c.xyw, a.xyw) + c.z * cross(a.xyw, b.xyw);
+}
+
+void offset_depth(float area) {
+    float range = job.far - job.near;
+    if (area == 0.0 || range == 0.0 || (job.offset_factor == 0.0 && job.offset_units == 0.0)) {
+        return;
+    }
+    float deepest = max(max(position(0).z / position(0).w, position(1).z / position(1).w), position(2).z / position(2).w);
+    vec2 slope = plane().xy / area / job.half_size * range;
+    float offset = polygon_offset(slope, job.near + range * clamp(deepest, 0.0, 1.0)) / range;
+    for (int side = 0; side < 3; side++) {
+        vec4 clip = position(side);
+        float z = clip.z + offset * clip.w;
+        // The offset comes after clipping, so it must not cause any.
+        bool is_inside = job.clips_depth && clip.z >= 0.0 && clip.z <= clip.w;
+        made[side][POSITION].z = floatBitsToUint(is_inside ? clamp(z, 0.0, clip.w) : z);
+    }
+}
+#endif
+
+#if WIDE
+// Where a line's pixels start or stop on its major axis, which is x here: a pixel counts once its diamond is left.
+float pixel_edge(vec2 end, float direction) {
+    vec2 from_centre = abs(fract(end) - 0.5);
+    bool in_diamond = from_centre.x + from_centre.y < 0.5;
+    return floor(in_diamond ? floor(end.x) + 1.0 - 0.25 * direction : end.x + 0.5);
+}
+
+// Makes `vertex` one corner of the two triangles of the line between two of `made`. False if none of it shows.
+bool widen(int from, int to, uint corner) {
+    const float NEAREST = 1e-5;
+    vec4 a = position(from), b = position(to);
+    // The line is cut where it would pass the eye, and at the near plane.
+    vec2 kept = vec2(0.0, 1.0);
+    for (int side = 0; side < (job.clips_depth ? 2 : 1); side++) {
+        vec2 inside = side == 0 ? vec2(a.w, b.w) - NEAREST : vec2(a.z, b.z);
+        float crossing = inside.x / (inside.x - inside.y);
+        kept.x = inside.x >= 0.0 ? kept.x : inside.y < 0.0 ? 2.0 : max(kept.x, crossing);
+        kept.y = inside.y >= 0.0 ? kept.y : min(kept.y, crossing);
+    }
+    vec4 start = mix(a, b, kept.x), stop = mix(a, b, kept.y);
+    vec2 first = in_window(start), along = in_window(stop) - first;
+    if (!(kept.x < kept.y) || along == vec2(0.0)) {
+        return false;
+    }
+
+    float on_screen = float((0x2cu >> corner) & 1u);
+    vec2 across = normalize(vec2(-along.y, along.x));
+    if (!job.lines_are_rectangles) {
+        bool is_steep = abs(along.y) > abs(along.x);
+        vec2 end = first + on_screen * along;
+        float span = is_steep ? along.y : along.x;
+        float moved = (pixel_edge(is_steep ? end.yx : end, sign(span)) - (is_steep ? first.y : first.x)) / span;
+        // Going past an end must not reach the vanishing point.
+        on_screen = mix(stop.w, start.w, moved) > 0.0 ? moved : on_screen;
+        across = is_steep ? vec2(1.0, 0.0) : vec2(0.0, 1.0);
+    }
+    float in_clip = mix(kept.x, kept.y, on_screen * start.w / mix(stop.w, start.w, on_screen));
+    for (int slot = 0; slot < SLOTS; slot++) {
+        float share = KINDS[slot] == 0 ? in_clip : mix(kept.x, kept.y, on_screen);
+        vec4 own = uintBitsToFloat(made[from][slot]);
+        vertex[slot] = floatBitsToUint(own + (uintBitsToFloat(made[to][slot]) - own) * share);
+    }
+    vec4 clip = uintBitsToFloat(vertex[POSITION]);
+    clip.xy += across * (float((0x32u >> corner) & 1u) - 0.5) * job.line_width / job.half_size * clip.w;
+    vertex[POSITION] = floatBitsToUint(clip);
+    return true;
+}
+#endif
+
+void main() {
+    uint corner = invocation.x % STEP, primitive = invocation.x / (STEP * PARTS);
+    int part = int(invocation.x / STEP % PARTS), provoking = job.last_provokes ? SIDES - 1 : 0;
+    wanted = primitive % MOST_PRIMITIVES;
+    shade(primitive / MOST_PRIMITIVES, invocation.y);
+
+    bool is_front = true, shows = produced > wanted;
+#if SIDES == 3
+    float area = dot(position(0).xyw, cross(position(1).xyw, position(2).xyw));
+    is_front = (area > 0.0) == job.positive_is_front;
+    shows = shows && (job.culled & (is_front ? 1u : 2u)) == 0u;
+    if (PARTS > 1u) {
+        offset_depth(area);
+    }
+#endif
+    shows = shows && (job.layer == ANY_LAYER || job.layer == made[provoking][FACTS].y);
+#if WIDE
+    shows = shows && widen(part, (part + 1) % SIDES, corner);
+#else
+    vertex = made[(part + int(corner)) % SIDES];
+#endif
+    uint own_size = vertex[FACTS].x;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        vertex[slot] = KINDS[slot] == 2 ? made[provoking][slot] : vertex[slot];
+    }
+    vertex[FACTS].xw = uvec2(own_size == 0u ? floatBitsToUint(job.point_size) : own_size, is_front);
+    if (!shows) {
+        vertex[POSITION] = floatBitsToUint(vec4(1e6, 1e6, 2.0, 1.0));
+    }
+    rasterise();
+}

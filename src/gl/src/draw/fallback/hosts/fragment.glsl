@@ -1,0 +1,88 @@
+// Depth clamping, logic ops and blending. Numbers are those of the wire's enums.
+uvec4 source, second, destination;
+int location;
+float depth;
+
+const uint UNORM = 0u, SNORM = 1u, SINT = 3u, FLOAT = 4u;
+const uint BLENDS = 16u;
+
+void to_window() {
+    depth = job.near + (job.far - job.near) * depth;
+    depth += polygon_offset(vec2(dFdx(depth), dFdy(depth)), depth);
+}
+
+void clamp_depth() {
+    depth = clamp(depth, min(job.near, job.far), max(job.near, job.far));
+}
+
+vec4 in_range(vec4 color, uint kind) {
+    return kind == FLOAT ? color : clamp(color, kind == SNORM ? -1.0 : 0.0, 1.0);
+}
+
+vec4 factor(uint which, vec4 s, vec4 s1, vec4 d, vec4 c) {
+    if (which == 14u) {
+        return vec4(vec3(min(s.a, 1.0 - d.a)), 1.0);
+    }
+    // The others come in pairs, of a value and one minus it.
+    uint number = which > 14u ? which - 1u : which;
+    vec4 value = vec4(0.0);
+    switch (number / 2u) {
+    case 1u: value = s; break;
+    case 2u: value = d; break;
+    case 3u: value = s.aaaa; break;
+    case 4u: value = d.aaaa; break;
+    case 5u: value = c; break;
+    case 6u: value = c.aaaa; break;
+    case 7u: value = s1; break;
+    case 8u: value = s1.aaaa; break;
+    }
+    return number % 2u == 0u ? value : 1.0 - value;
+}
+
+vec4 blend(uvec4 equation, uint kind) {
+    vec4 s = in_range(uintBitsToFloat(source), kind), s1 = in_range(uintBitsToFloat(second), kind);
+    vec4 d = uintBitsToFloat(destination), c = in_range(job.constant, kind);
+    vec4 new = s * factor(equation.x, s, s1, d, c), old = d * factor(equation.y, s, s1, d, c);
+    switch (equation.z) {
+    case 0u: return new + old;
+    case 1u: return new - old;
+    case 2u: return old - new;
+    case 3u: return min(s, d);
+    default: return max(s, d);
+    }
+}
+
+// The number of a logic op is its truth table.
+uvec4 logic(uint op, uvec4 s, uvec4 d) {
+    uvec4 table = ((uvec4(op) >> uvec4(0, 1, 2, 3)) & 1u) * 0xffffffffu;
+    return (table.x & s & d) | (table.y & s & ~d) | (table.z & ~s & d) | (table.w & ~s & ~d);
+}
+
+void combine() {
+    uvec4 target = job.targets[location];
+    uint kind = target.y;
+    if (target.z == BLENDS) {
+        vec4 color = blend(job.equations[2 * location], kind), alpha = blend(job.equations[2 * location + 1], kind);
+        source = floatBitsToUint(vec4(color.rgb, alpha.a));
+        return;
+    }
+    bool is_signed = kind == SNORM || kind == SINT, is_normalized = kind <= SNORM;
+    uvec4 unused = 32u - max((uvec4(target.x) >> uvec4(0, 8, 16, 24)) & 0xffu, 2u - uint(!is_signed));
+    vec4 scale = vec4(uvec4(0xffffffffu) >> (unused + uint(is_signed)));
+    uvec4 s = source, d = destination;
+    if (is_normalized) {
+        s = uvec4(ivec4(roundEven(in_range(uintBitsToFloat(s), kind) * scale)));
+        d = uvec4(ivec4(roundEven(uintBitsToFloat(d) * scale)));
+    }
+    uvec4 high = logic(target.z, s, d) << unused;
+    source = is_signed ? uvec4(ivec4(high) >> unused) : high >> unused;
+    if (is_normalized) {
+        source = floatBitsToUint(vec4(ivec4(source)) / scale);
+    }
+}
+
+void main() {
+    to_window();
+    clamp_depth();
+    combine();
+}

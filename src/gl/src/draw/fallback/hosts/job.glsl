@@ -1,0 +1,27 @@
+// What every host is told about a draw. `job.rs` fills it, in this order.
+layout(std140) uniform Job {
+    uvec4 formats[16]; // By location: the component, count, fetch and order. A count of 0 is no attribute.
+    uvec4 places[16]; // The source, first byte, stride and divisor.
+    uvec4 targets[8]; // By location: the bits of each channel, a byte each; the kind of number; the logic op or BLENDS.
+    uvec4 equations[16]; // By location: the source factor, destination factor and operation, for colour and then alpha.
+    vec4 constant;
+    vec2 half_size, centre; // Of the viewport.
+    float near, far, offset_factor, offset_units;
+    float resolution; // Of the depth buffer, or 0 if it holds floats.
+    float line_width, point_size;
+    bool lines_are_rectangles, clips_depth, last_provokes, positive_is_front;
+    uint culled; // 1 for the front and 2 for the back.
+    uint layer; // The only one that is drawn, or ANY_LAYER.
+    uint index_source, first_index, base_vertex, primitives; // The primitives of one instance.
+    uint phase, invocations, room; // The room is in primitives.
+    uint capture_buffer, first_word, stride;
+} job;
+
+const uint ANY_LAYER = 0xffffffffu;
+
+float polygon_offset(vec2 slope, float depth) {
+    float of_float = uintBitsToFloat(floatBitsToUint(depth) & 0x7f800000u) / 8388608.0;
+    // Twice the least step, so that rounding cannot undo it.
+    float unit = 2.0 * (job.resolution > 0.0 ? job.resolution : of_float);
+    return job.offset_factor * max(abs(slope.x), abs(slope.y)) + job.offset_units * unit;
+}

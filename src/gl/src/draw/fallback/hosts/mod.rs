@@ -1,0 +1,99 @@
+//! The GLSL that a program runs inside when it stands in for fixed stages, and the key that picks a form of it.
+
+use std::fmt::Write;
+
+use tuff_glsl::{Hosting, Reflection};
+use tuff_wire::{PolygonMode, VERTEX_DECODER};
+
+use crate::draw::Shape;
+
+/// The invocations in one row of a capture's dispatch, which every device has enough groups for.
+pub const ROW: u32 = GROUP << 15;
+pub const GROUP: u32 = 64;
+
+/// How the primitives that a program makes are given to the rasteriser.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Outline {
+    /// The vertices of each.
+    pub sides: u32,
+    /// `Fill` for points and lines.
+    pub polygon_mode: PolygonMode,
+    /// Its lines become quads.
+    pub is_wide: bool,
+}
+
+impl Outline {
+    /// What is rasterised, before any widening.
+    pub fn shape(self) -> Shape {
+        match (self.sides, self.polygon_mode) {
+            (1, _) | (_, PolygonMode::Point) => Shape::Points,
+            (2, _) | (_, PolygonMode::Line) => Shape::Lines,
+            _ => Shape::Triangles,
+        }
+    }
+
+    pub fn parts(self) -> u32 {
+        if self.polygon_mode == PolygonMode::Fill { 1 } else { 3 }
+    }
+
+    /// The vertices of one part, whose fragments never overlap.
+    pub fn step(self) -> u32 {
+        if self.is_wide { 6 } else { self.shape().vertices() }
+    }
+}
+
+/// With a [`tuff_glsl::Variant`], all that shapes a hosted program's code.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Emulation {
+    pub hosting: Hosting,
+    pub outline: Outline,
+    /// The storage buffers that vertices are fetched from.
+    pub sources: u32,
+}
+
+/// How often the geometry shader runs for a primitive, and the most primitives of `sides` that one run makes.
+pub fn amplification(reflection: &Reflection, sides: u32) -> [u32; 2] {
+    reflection.geometry.map_or([1, 1], |it| [it.invocations, (it.max_vertices + 1).saturating_sub(sides).max(1)])
+}
+
+impl Emulation {
+    /// The sources of the vertex host and the fragment host.
+    pub fn hosts(&self, reflection: &Reflection) -> [String; 2] {
+        const JOB: &str = include_str!("job.glsl");
+        let (outline, geometry) = (self.outline, reflection.geometry);
+        let [invocations, most_primitives] = amplification(reflection, outline.sides);
+        let ends = reflection
+            .attributes
+            .iter()
+            .filter_map(|it| Some(it.location? + u32::from(it.ty.columns) * it.array_size.unwrap_or(1)));
+        let signed = [
+            ("INPUTS", geometry.map_or(outline.sides, |it| it.input.vertices())),
+            ("SIDES", outline.sides),
+            ("SOURCES", self.sources),
+            ("ATTRIBUTES", ends.max().unwrap_or(0)),
+            ("GEOMETRY", geometry.is_some().into()),
+            ("WIDE", outline.is_wide.into()),
+        ];
+        let unsigned = [
+            ("INVOCATIONS", invocations),
+            ("MOST_PRIMITIVES", most_primitives),
+            ("MOST_VERTICES", geometry.map_or(outline.sides, |it| it.max_vertices)),
+            ("PARTS", outline.parts()),
+            ("STEP", outline.step()),
+            ("ROW", ROW),
+        ];
+        let mut text = String::new();
+        for ((name, value), suffix) in signed.iter().map(|it| (it, "")).chain(unsigned.iter().map(|it| (it, "u"))) {
+            _ = writeln!(text, "#define {name} {value}{suffix}");
+        }
+        // Not every device can index an array of blocks by a variable.
+        text += "#define READ_LATER_SOURCES";
+        (1..self.sources)
+            .for_each(|source| _ = write!(text, " if (source == {source}u) return sources[{source}].words[at];"));
+        let main = if self.hosting.rasterises() { include_str!("draw.glsl") } else { include_str!("capture.glsl") };
+        [
+            [&text, "\n", JOB, VERTEX_DECODER, include_str!("primitives.glsl"), main].concat(),
+            [JOB, include_str!("fragment.glsl")].concat(),
+        ]
+    }
+}

@@ -1,0 +1,295 @@
+//! Draws that the device cannot make as they are. `docs/fallbacks.md` describes each fallback.
+//!
+//! A change of state works out the [`Detours`], and a draw that has none pays one test. Any other is first prepared as
+//! usual, which raises its errors, and then made in *passes*. Each pass prepares it again, and as its last step
+//! overrides what the server has. The overridden state is left dirty.
+
+mod capture;
+mod color;
+mod hosts;
+mod job;
+mod raster;
+
+use std::sync::Arc;
+
+use bitflags::bitflags;
+pub use hosts::Emulation;
+use hosts::Outline;
+use tuff_glsl::{Points, Variant};
+use tuff_pixel::{Aspect, Format, Numeric};
+use tuff_wire::{
+    Assembly, Capabilities, Features, FormatSupport, FormatUses, IndexRewrite, IndexedRun, Instances, Order,
+    PolygonMode, QueryKind, Raster, RasterFlags, Topology,
+    record::{SetAssembly, SetRaster},
+};
+
+use super::{Dirty, Mode, Shape, differs, indices::Reading};
+use crate::{
+    Context, Error, Result,
+    edge::In,
+    program::Executable,
+    state::{Enables, Provoking},
+};
+
+/// Of those that Tuff widens.
+const WIDEST_LINE: f32 = 255.0;
+
+bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq)]
+    pub struct Detours: u8 {
+        /// A host stores the captured vertices.
+        const CAPTURE = 1;
+        /// Tuff counts the primitives for a query.
+        const COUNT = 1 << 1;
+        /// The primitives become a list in GL's order, which a geometry shader or a capture shows.
+        const LIST = 1 << 2;
+        /// The triangles become a list, in which each starts with its last vertex.
+        const ROTATE = 1 << 3;
+        /// A host fetches the vertices and makes what is rasterised.
+        const RESHAPE = 1 << 4;
+        const CLAMP = 1 << 5;
+        const COLORS = 1 << 6;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Elements {
+    Consecutive { first: u32, count: u32 },
+    Indexed { reading: Reading, count: u32, indices: In<u8>, base_vertex: i32 },
+}
+
+/// One drawing command.
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    pub mode: Mode,
+    pub elements: Elements,
+    pub instances: Instances,
+}
+
+/// How a command's primitives become a list, and that list's topology.
+type Listing = (IndexRewrite, Topology);
+
+/// The widest line that GL reports.
+pub fn widest_line(capabilities: &Capabilities) -> f32 {
+    if capabilities.has(Features::WIDE_LINES) { capabilities.limits.line_width[1] } else { WIDEST_LINE }
+}
+
+/// Whether any state can call for a detour on this device.
+pub fn has_detours(capabilities: &Capabilities) -> bool {
+    let needed = Features::TRANSFORM_FEEDBACK
+        | Features::PRIMITIVES_GENERATED_QUERY
+        | Features::LAST_VERTEX_PROVOKES
+        | Features::POLYGON_MODES
+        | Features::DEPTH_CLAMP
+        | Features::LOGIC_OP
+        | Features::DUAL_SOURCE_BLEND
+        | Features::WIDE_LINES
+        | Features::GEOMETRY_POINT_SIZE
+        | Features::FEEDBACK_KEEPS_PROVOKING;
+    let only_attaches =
+        |format: &FormatSupport| format.uses & (FormatUses::ATTACH | FormatUses::BLEND) == FormatUses::ATTACH;
+    let is_real =
+        |format: &Format| format.has(Aspect::Color) && !matches!(format.info().numeric, Numeric::Uint | Numeric::Sint);
+    !capabilities.has(needed)
+        || Format::ALL.into_iter().filter(is_real).any(|it| only_attaches(&capabilities.format(it)))
+}
+
+impl Context {
+    fn drawing(&self) -> Result<&Arc<Executable>> {
+        self.program.executable.as_ref().ok_or(Error::InvalidOperation)
+    }
+
+    fn geometry_shader(&self) -> Option<tuff_glsl::Geometry> {
+        self.program.executable.as_ref()?.reflection().geometry
+    }
+
+    /// What the last vertex stage makes.
+    fn produced(&self, mode: Mode) -> Shape {
+        self.geometry_shader().map_or(mode.shape(), |geometry| geometry.output.into())
+    }
+
+    /// The vertices of each primitive that goes into the program.
+    fn inputs(&self, mode: Mode) -> Result<u32> {
+        Ok(self.drawing()?.reflection().geometry.map_or(mode.shape().vertices(), |it| it.input.vertices()))
+    }
+
+    fn outline(&self, mode: Mode) -> Outline {
+        let (state, sides) = (&self.pipeline, self.produced(mode).vertices());
+        let polygon_mode = if sides == 3 { state.polygon_mode() } else { PolygonMode::Fill };
+        let thin = Outline { sides, polygon_mode, is_wide: false };
+        let is_wide = thin.shape() == Shape::Lines
+            && !self.recorder.capabilities().has(Features::WIDE_LINES)
+            && state.rasterised_line_width(&self.draws.target) > 1.0;
+        Outline { is_wide, ..thin }
+    }
+
+    fn listing(&self, mode: Mode) -> Listing {
+        let order = if self.pipeline.provoking == Provoking::Last { Order::Last } else { Order::First };
+        mode.listing(order, self.geometry_shader().is_some())
+    }
+
+    /// For a pass that the device assembles.
+    fn reordering(&self, mode: Mode, detours: Detours) -> Option<Listing> {
+        match detours {
+            _ if detours.contains(Detours::ROTATE) => Some(mode.listing(Order::LastFirst, false)),
+            _ => detours.contains(Detours::LIST).then(|| self.listing(mode)),
+        }
+    }
+
+    /// The detours that the last provoking vertex takes on a device that has only the first.
+    fn provoking_detours(&self, mode: Mode, outline: Outline) -> Result<Detours> {
+        let (reflection, variant) = (self.drawing()?.reflection(), &self.draws.slots.variant);
+        let (usage, has_geometry) = (reflection.usage, reflection.geometry.is_some());
+        let is_flat = outline.sides > 1 && (usage.flat_varyings || (usage.shaded_colors && variant.flat_colors));
+        // Quads and polygons are rewritten anyway, and come out rotated.
+        let is_rotated = mode.input_primitive().is_none();
+
+        let lists = (has_geometry || variant.feedback) && (is_rotated || mode.shares_corners());
+        let mut detours = if lists { Detours::LIST } else { Detours::empty() };
+        // A line that is turned round covers other pixels.
+        detours.set(Detours::RESHAPE, is_flat && (has_geometry || outline.sides == 2));
+        detours.set(Detours::ROTATE, is_flat && (lists || !is_rotated) && !detours.contains(Detours::RESHAPE));
+        Ok(detours)
+    }
+
+    /// After a change of the fixed stages or the variant.
+    pub(super) fn plan_detours(&mut self, mode: Mode) -> Result {
+        let (state, outline) = (&self.pipeline, self.outline(mode));
+        let lacks = |feature| !self.recorder.capabilities().has(feature);
+        let mut detours = Detours::empty();
+        if lacks(Features::LAST_VERTEX_PROVOKES) && state.provoking == Provoking::Last {
+            detours = self.provoking_detours(mode, outline)?;
+        } else if lacks(Features::FEEDBACK_KEEPS_PROVOKING) {
+            detours.set(Detours::LIST, self.draws.slots.variant.feedback && mode.shares_corners());
+        }
+        if lacks(Features::GEOMETRY_POINT_SIZE) && outline.shape() == Shape::Points && self.geometry_shader().is_some()
+        {
+            let is_own = self.draws.slots.variant.points == Points::Program
+                && self.drawing()?.reflection().usage.writes_point_size;
+            if is_own || state.point_size != 1.0 {
+                detours |= Detours::RESHAPE;
+            }
+        }
+        if outline.is_wide || (outline.polygon_mode != PolygonMode::Fill && lacks(Features::POLYGON_MODES)) {
+            detours |= Detours::RESHAPE;
+        }
+        detours.set(Detours::CLAMP, lacks(Features::DEPTH_CLAMP) && state.enabled.contains(Enables::DEPTH_CLAMP));
+        detours.set(Detours::COLORS, self.blender_falls_short());
+        if state.enabled.contains(Enables::RASTERIZER_DISCARD) {
+            detours &= Detours::LIST;
+        }
+        detours.set(Detours::CAPTURE, lacks(Features::TRANSFORM_FEEDBACK) && self.feedbacks.current().is_capturing());
+        let counts = lacks(Features::PRIMITIVES_GENERATED_QUERY) && self.queries.counts(QueryKind::PrimitivesGenerated);
+        detours.set(Detours::COUNT, counts);
+        self.draws.detours = detours;
+        Ok(())
+    }
+
+    /// The draw has been prepared, and is not to be left out.
+    #[cold]
+    pub(super) fn draw_by_detour(&mut self, call: Call) -> Result {
+        if call.instances.count == 0 {
+            return Ok(());
+        }
+        let detours = self.draws.detours;
+        let result = self.take_detours(call, detours);
+        self.recorder.end_call();
+        result
+    }
+
+    fn take_detours(&mut self, call: Call, detours: Detours) -> Result {
+        if detours.intersects(Detours::CAPTURE | Detours::COUNT) {
+            self.capture_by_stores(call, detours)?;
+        }
+        let (discards, captures) =
+            (self.pipeline.enabled.contains(Enables::RASTERIZER_DISCARD), self.draws.slots.variant.feedback);
+        let is_watched =
+            captures || (self.queries.counts(QueryKind::PrimitivesGenerated) && !detours.contains(Detours::COUNT));
+        let is_hosted = detours.intersects(Detours::RESHAPE | Detours::CLAMP | Detours::COLORS);
+        if !(is_hosted || captures && detours.contains(Detours::ROTATE)) {
+            let is_idle = discards && !is_watched && !self.drawing()?.has_storage();
+            return if is_idle {
+                Ok(())
+            } else {
+                self.draw_assembled(call, self.reordering(call.mode, detours), |_| Ok(()))
+            };
+        }
+        // The device captures and counts the primitives as they are, and sees nothing of what is rasterised.
+        if is_watched {
+            self.draw_assembled(call, Some(self.listing(call.mode)), |context| {
+                context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);
+                Ok(())
+            })?;
+        }
+        self.unseen_by_queries(|context| match is_hosted {
+            true => context.rasterise_hosted(call, detours),
+            false => context.draw_assembled(call, context.reordering(call.mode, detours), |context| {
+                context.suspend_capture();
+                context.send_program(&Variant { feedback: false, ..context.draws.slots.variant }, None)
+            }),
+        })
+    }
+
+    fn draw_assembled(&mut self, call: Call, listing: Option<Listing>, adjust: impl Fn(&mut Self) -> Result) -> Result {
+        if let Some(run) = self.pass(call, listing, |context, run| adjust(context).map(|()| run))? {
+            self.write_indexed(run, call.instances);
+        }
+        Ok(())
+    }
+
+    /// Prepares the draw with indices, as a list if there is a `listing`, and then calls `last`, which may be repeated.
+    fn pass<T>(
+        &mut self,
+        call: Call,
+        listing: Option<Listing>,
+        last: impl Fn(&mut Self, IndexedRun) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let restarts = matches!(call.elements, Elements::Indexed { reading, .. } if reading.restarts());
+        let own = std::cell::Cell::new(None);
+        let result = self.prepare_draw(call.mode, restarts, |context| {
+            own.set(own.get().or(Some(context.overridable())));
+            let rewrite = listing.map(|(rewrite, _)| rewrite);
+            let (run, base_vertex) = match call.elements {
+                Elements::Consecutive { first, count } => {
+                    let rewrite = rewrite.unwrap_or_else(|| call.mode.rewrite(context.order()));
+                    (context.draws.indices.bind_pattern(&mut context.recorder, rewrite, count)?, first as i32)
+                }
+                Elements::Indexed { reading, count, indices, base_vertex } => (
+                    context.bind_indices(rewrite.map_or(reading, |it| reading.as_list(it)), count, indices)?,
+                    base_vertex,
+                ),
+            };
+            listing.into_iter().for_each(|(_, topology)| context.override_topology(topology));
+            let base_vertex = base_vertex.wrapping_sub_unsigned(context.draws.vertices.first_vertex);
+            last(context, IndexedRun { base_vertex, ..run })
+        });
+        // A pass that only reorders indices leaves the next draw nothing to do.
+        if own.get() != Some(self.overridable()) {
+            self.dirty |= Dirty::RASTER | Dirty::DEPTH_STENCIL | Dirty::BLEND | Dirty::VALUES | Dirty::VARIANT;
+        }
+        if self.draws.vertices.layout.is_none() {
+            self.dirty |= Dirty::VERTICES;
+        }
+        result
+    }
+
+    /// Every pass that overrides anything changes one of these.
+    fn overridable(&self) -> (Option<tuff_wire::ProgramHandle>, Option<Raster>) {
+        (self.draws.slots.program, self.draws.raster)
+    }
+
+    fn override_topology(&mut self, topology: Topology) {
+        let assembly = Assembly { topology, restart: false };
+        if differs(&mut self.draws.assembly, assembly) {
+            self.recorder.stream.write(SetAssembly { assembly });
+        }
+    }
+
+    fn override_raster(&mut self, change: impl FnOnce(&mut Raster)) {
+        let mut raster = self.pipeline.pack_raster(self.recorder.device(), &self.draws.target);
+        change(&mut raster);
+        if differs(&mut self.draws.raster, raster) {
+            self.recorder.stream.write(SetRaster { raster });
+        }
+    }
+}

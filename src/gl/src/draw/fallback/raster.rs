@@ -1,0 +1,151 @@
+//! Rasterising a draw that needs a host: for outlines, wide lines, flat values, depth clamping or its colours.
+
+use tuff_glsl::{Variant, VertexRole};
+use tuff_wire::{
+    Attachment, Cull, Features, IndexedRun, PolygonMode, RasterFlags, Target,
+    record::{Draw, DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget},
+};
+
+use super::{Call, Detours, Emulation, hosts::amplification, job::Job};
+use crate::{
+    Context, Error, Result,
+    draw::{Shape, differs},
+    state::{Enables, Faces},
+};
+
+/// The part of a draw that one pass rasterises.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    /// Only the primitives that show this face, with its stencil state.
+    face: Option<usize>,
+    layer: Option<u32>,
+}
+
+impl Context {
+    pub(super) fn rasterise_hosted(&mut self, call: Call, detours: Detours) -> Result {
+        let (mut job, mut emulation) = (Job::default(), Emulation::default());
+        let blend = detours.contains(Detours::COLORS).then(|| self.share_colors(&mut job, &mut emulation));
+        let (state, outline) = (&self.pipeline, self.outline(call.mode));
+        let fetches = detours.contains(Detours::RESHAPE) || emulation.hosting.read != 0;
+        emulation.hosting.clamps_depth = detours.contains(Detours::CLAMP);
+        if fetches {
+            let role = if outline.shape() == Shape::Points { VertexRole::DrawsPoints } else { VertexRole::Draws };
+            (emulation.hosting.vertex, emulation.outline) = (Some(role), outline);
+        }
+        let is_outlined = fetches && outline.polygon_mode != PolygonMode::Fill;
+        // An outline's offset is the vertex host's work, and else a clamped depth's is the fragment host's.
+        if outline.sides == 3 && state.offsets_polygons() && (is_outlined || emulation.hosting.clamps_depth) {
+            job.offset = [state.polygon_offset[0], state.polygon_offset[1]];
+        }
+        if is_outlined && state.enabled.contains(Enables::CULL_FACE) {
+            job.culled = state.cull.indices().map(|face| 1 << face).sum();
+        }
+
+        let has_two_stencils = state.enabled.contains(Enables::STENCIL_TEST) && state.stencil[0] != state.stencil[1];
+        let faces = match has_two_stencils && fetches && outline.shape() != Shape::Triangles {
+            true => if is_outlined { Faces::Both } else { Faces::Front }.indices().map(Some).collect(),
+            false => vec![None],
+        };
+        // A vertex shader cannot choose a layer, so each is drawn on its own.
+        let layers = self.draws.target.target.size[2];
+        let is_layered = fetches && layers > 1 && self.drawing()?.reflection().usage.writes_layer;
+        for layer in 0..if is_layered { layers } else { 1 } {
+            for &face in &faces {
+                let share = Share { face, layer: is_layered.then_some(layer) };
+                let listing = if fetches { Some(self.listing(call.mode)) } else { self.reordering(call.mode, detours) };
+                let run = self.pass(call, listing, |context, run| {
+                    if let Some(blend) = blend.filter(|&blend| differs(&mut context.draws.blend, blend)) {
+                        context.recorder.stream.write(SetBlend { blend });
+                    }
+                    context.send_share(call, run, share, job.clone(), emulation).map(|()| run)
+                })?;
+                match run {
+                    Some(run) if fetches => self.draw_fetched(call, run, share, &emulation)?,
+                    Some(run) => self.write_indexed(run, call.instances),
+                    None => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send_share(
+        &mut self,
+        call: Call,
+        run: IndexedRun,
+        share: Share,
+        mut job: Job,
+        mut emulation: Emulation,
+    ) -> Result {
+        self.suspend_capture();
+        let outline = emulation.outline;
+        if emulation.hosting.vertex.is_some() {
+            emulation.sources = self.send_sources(&mut job, run, run.count / self.inputs(call.mode)?, 0)?;
+            self.override_topology(if outline.is_wide { Shape::Triangles } else { outline.shape() }.topology());
+            self.override_raster(|raster| {
+                raster.polygon_mode = PolygonMode::Fill;
+                if outline.shape() != Shape::Triangles {
+                    (raster.cull, raster.flags) = (Cull::None, raster.flags - RasterFlags::DEPTH_BIAS);
+                }
+            });
+        }
+        if let Some(face) = share.face {
+            job.culled |= 2 >> face;
+            self.override_stencil(face);
+        }
+        job.layer = share.layer;
+        let (variant, capabilities) = (self.draws.slots.variant, self.recorder.capabilities());
+        let clamps_samples = emulation.hosting.clamps_depth && self.draws.target.target.samples > 1;
+        let clip_each_sample =
+            variant.clip_each_sample || (clamps_samples && capabilities.has(Features::SAMPLE_SHADING));
+        self.send_job(
+            &job,
+            &Variant {
+                clip_each_sample,
+                dual_source: variant.dual_source && emulation.hosting.combined == 0,
+                ..variant
+            },
+            &emulation,
+        )
+    }
+
+    /// Gives both faces the state of one, since the rasteriser no longer sees the primitive's own.
+    fn override_stencil(&mut self, face: usize) {
+        let mut depth_stencil = self.pipeline.pack_depth_stencil(&self.draws.target);
+        let mut values = self.pipeline.pack_values(&self.recorder.capabilities().limits, &self.draws.target);
+        depth_stencil.stencil = depth_stencil.stencil.map(|faces| [faces[face]; 2]);
+        values.stencil = [values.stencil[face]; 2];
+        (self.draws.depth_stencil, self.draws.values) = (Some(depth_stencil), Some(values));
+        self.recorder.stream.write(SetDepthStencil { depth_stencil });
+        self.recorder.stream.write(SetDynamicValues { values });
+    }
+
+    fn draw_fetched(&mut self, call: Call, run: IndexedRun, share: Share, emulation: &Emulation) -> Result {
+        let (outline, instances, reads) = (emulation.outline, call.instances, emulation.hosting.read != 0);
+        let [invocations, most_primitives] = amplification(self.drawing()?.reflection(), outline.sides);
+        let factors = [invocations, most_primitives, outline.parts(), outline.step()];
+        let count = factors
+            .into_iter()
+            .try_fold(run.count / self.inputs(call.mode)?, u32::checked_mul)
+            .ok_or(Error::OutOfMemory)?;
+        let whole = self.draws.target.target;
+        let mut target = Target { reads, ..whole };
+        if let Some(layer) = share.layer {
+            let one = |it: Option<Attachment>| {
+                it.map(|it| Attachment { first_layer: it.first_layer + layer as u16, layers: 1, ..it })
+            };
+            (target.colors, target.depth_stencil, target.size[2]) =
+                (whole.colors.map(one), one(whole.depth_stencil), 1);
+        }
+        let stream = &mut self.recorder.stream;
+        if count > 0 {
+            stream.write(SetTarget { target });
+            match reads {
+                true => stream.write(DrawInTurn { count, step: outline.step(), instances }),
+                false => stream.write(Draw { first: 0, count, instances }),
+            }
+            stream.write(SetTarget { target: whole });
+        }
+        Ok(())
+    }
+}

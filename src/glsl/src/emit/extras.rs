@@ -1,0 +1,134 @@
+//! The varyings that stand in for fixed stages: clip distances, clip-space depth, and what a vertex host knows of a
+//! primitive that the rasteriser no longer sees. They take the locations after the program's own.
+
+use super::Emitter;
+use super::place::Place;
+use super::writer::Id;
+use crate::builtin::Builtin;
+use crate::ir::Mode;
+use crate::link::Linked;
+use crate::types::Type;
+use crate::{Hosting, Scalar, Variant};
+use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    first_location: u32,
+    distances: u32,
+    pub depth: bool,
+    /// The primitive id and facing.
+    pub facts: bool,
+    /// Some were wanted, and there is no room.
+    pub are_dropped: bool,
+}
+
+impl Extras {
+    pub fn of(program: &Linked, variant: &Variant, hosting: Hosting) -> Extras {
+        if !hosting.rasterises() {
+            return Extras::default();
+        }
+        let reads =
+            |it| program.stages.last().is_some_and(|last| last.builtin(Mode::In, Builtin::Vulkan(it)).is_some());
+        let wants_facts = variant.two_sided_colors || reads(BuiltIn::FrontFacing) || reads(BuiltIn::PrimitiveId);
+        let wanted = Extras {
+            first_location: program.rasterised_pieces().iter().map(|piece| piece.location + 1).max().unwrap_or(0),
+            distances: if variant.clip_by_discard { program.enabled_distances(variant).count() as u32 } else { 0 },
+            depth: hosting.clamps_depth,
+            facts: hosting.vertex.is_some() && wants_facts,
+            are_dropped: false,
+        };
+        let fits = wanted.facts_location() + u32::from(wanted.facts) <= program.varying_locations;
+        if fits { wanted } else { Extras { are_dropped: true, ..Extras::default() } }
+    }
+
+    pub fn floats(&self) -> u32 {
+        self.distances + u32::from(self.depth)
+    }
+
+    fn facts_location(&self) -> u32 {
+        self.first_location + self.floats().div_ceil(4)
+    }
+}
+
+impl Emitter<'_> {
+    /// A place for each clip distance, and then for depth.
+    fn extra_floats(&mut self, class: StorageClass) -> Vec<Place> {
+        let (extras, mut places) = (self.job.extras, Vec::new());
+        for first in (0..extras.floats()).step_by(4) {
+            let lanes = (extras.floats() - first).min(4);
+            let vector = self.interface_variable(class, &Type::vec(lanes as u8));
+            self.module.decorate(vector.chain[0], Decoration::Location, &[extras.first_location + first / 4]);
+            if self.variant.clip_each_sample && class == StorageClass::Input {
+                self.module.require(Capability::SampleRateShading);
+                self.module.decorate(vector.chain[0], Decoration::Sample, &[]);
+            }
+            places.extend(
+                (0..lanes).map(|lane| if lanes == 1 { vector.clone() } else { self.part(vector.clone(), lane) }),
+            );
+        }
+        places
+    }
+
+    pub(super) fn facts_variable(&mut self, class: StorageClass) -> Place {
+        let place = self.interface_variable(class, &Type::vector(Scalar::Uint, 4));
+        self.module.decorate(place.chain[0], Decoration::Location, &[self.job.extras.facts_location()]);
+        self.module.decorate(place.chain[0], Decoration::Flat, &[]);
+        place
+    }
+
+    /// Returns the position to rasterise, which with depth clamping lies between the near and far planes.
+    pub(super) fn write_extras(&mut self, position: Id, distances: &[Id]) -> Id {
+        let extras = self.job.extras;
+        let depth = extras.depth.then(|| self.op(Op::CompositeExtract, &Type::FLOAT, &[position, 2]));
+        let values = distances[..extras.distances as usize].iter().copied().chain(depth);
+        for (place, value) in self.extra_floats(StorageClass::Output).iter().zip(values) {
+            self.store(place, value);
+        }
+        if !extras.depth {
+            return position;
+        }
+        let (w, half) = (self.op(Op::CompositeExtract, &Type::FLOAT, &[position, 3]), self.float(0.5));
+        let middle = self.op(Op::FMul, &Type::FLOAT, &[w, half]);
+        self.op(Op::CompositeInsert, &Type::VEC4, &[middle, position, 2])
+    }
+
+    /// At the start of a fragment shader. Returns whether the fragment is clipped, if it can be.
+    pub(super) fn read_extras(&mut self) -> Option<Id> {
+        if self.job.extras.facts {
+            let place = self.facts_variable(StorageClass::Input);
+            let (facts, zero) = (self.load(&place), self.uint(0));
+            let [id, facing] = [2, 3].map(|lane| self.op(Op::CompositeExtract, &Type::UINT, &[facts, lane]));
+            let (id, facing) =
+                (self.op(Op::Bitcast, &Type::INT, &[id]), self.op(Op::INotEqual, &Type::BOOL, &[facing, zero]));
+            self.builtin_inputs.extend([(BuiltIn::PrimitiveId, id), (BuiltIn::FrontFacing, facing)]);
+        }
+        let mut floats: Vec<Id> = self.extra_floats(StorageClass::Input).iter().map(|place| self.load(place)).collect();
+        if let Some(z) = floats.pop_if(|_| self.job.extras.depth) {
+            let coordinates = self.builtin_input(BuiltIn::FragCoord, &Type::VEC4);
+            let inverse_w = self.op(Op::CompositeExtract, &Type::FLOAT, &[coordinates, 3]);
+            let depth = self.op(Op::FMul, &Type::FLOAT, &[z, inverse_w]);
+            self.give_host("depth", &[], depth);
+            self.call_host("to_window");
+            let depth = self.take_from_host("depth", &[]);
+            let coordinates = self.op(Op::CompositeInsert, &Type::VEC4, &[depth, coordinates, 2]);
+            self.builtin_inputs.insert(BuiltIn::FragCoord, coordinates);
+        }
+        floats.into_iter().fold(None, |any, distance| {
+            let zero = self.float(0.0);
+            let outside = self.op(Op::FOrdLessThan, &Type::BOOL, &[distance, zero]);
+            Some(any.map_or(outside, |any| self.op(Op::LogicalOr, &Type::BOOL, &[any, outside])))
+        })
+    }
+
+    /// The depth to write, given the shader's own if it has one.
+    pub(super) fn clamped_depth(&mut self, own: Option<Id>) -> Option<Id> {
+        if !self.job.extras.depth {
+            return own;
+        }
+        if let Some(own) = own {
+            self.give_host("depth", &[], own);
+        }
+        self.call_host("clamp_depth");
+        Some(self.take_from_host("depth", &[]))
+    }
+}

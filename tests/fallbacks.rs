@@ -1,1 +1,0 @@
-//! Each fallback for a missing pipeline feature gives the picture that the native path gives.

@@ -1,0 +1,110 @@
+//! Logic ops and blending. The scene's primitives overlap within each draw.
+
+use super::{EXACT, ROUNDED, Tolerance, compare, scene::*};
+use crate::harness::*;
+
+const LOGIC_OPS: std::ops::RangeInclusive<u32> = gl::CLEAR..=gl::SET;
+
+/// Flat colours that are whole levels, so that no rounding can change a bit.
+unsafe fn flat_program(output: &str, value: &str) {
+    let fragment = format!(
+        "in Data {{ flat float mark; float ramp; flat int instance; }} data; out {output} result;
+        void main() {{ ivec4 level = (ivec4(37, 91, 13, 201) * int(data.mark * 16.0 + 1.0) + data.instance) & 255;
+        result = {value}; }}"
+    );
+    program(VERTEX, &fragment);
+}
+
+#[test]
+fn all_logic_ops() {
+    compare(&["logic_op", "logic_op,provoking_last,polygon_modes"], EXACT, || unsafe {
+        set_up();
+        gl::Enable(gl::COLOR_LOGIC_OP);
+        gl::Enable(gl::BLEND);
+        gl::BlendFunc(gl::ZERO, gl::ZERO);
+        gl::ShadeModel(gl::FLAT);
+        for samples in [0, 4] {
+            target(gl::RGBA8, samples);
+            for op in LOGIC_OPS {
+                gl::LogicOp(op);
+                show_arrays(&format!("op {op:x} with {samples} samples"), gl::TRIANGLE_STRIP);
+            }
+        }
+        target(gl::RGBA8, 0);
+        gl::LogicOp(gl::XOR);
+        flat_program("vec4", "vec4(level) / 255.0");
+        gl::ColorMask(1, 1, 0, 1);
+        show_each_style("xor", &[gl::POINTS, gl::LINE_LOOP, gl::TRIANGLES, gl::QUADS]);
+    });
+}
+
+#[test]
+fn logic_ops_follow_the_format() {
+    compare(&["logic_op"], EXACT, || unsafe {
+        set_up();
+        gl::Enable(gl::COLOR_LOGIC_OP);
+        let formats = [
+            (gl::RGB10_A2, "vec4", "vec4(level & 3) / 3.0", gl::RGBA, gl::UNSIGNED_INT_2_10_10_10_REV),
+            (gl::RGBA8UI, "uvec4", "uvec4(level)", gl::RGBA_INTEGER, gl::UNSIGNED_BYTE),
+            (gl::RG16I, "ivec4", "level * 100 - 9000", gl::RG_INTEGER, gl::SHORT),
+            (gl::R32UI, "uvec4", "uvec4(level) * 0x1010101u", gl::RED_INTEGER, gl::UNSIGNED_INT),
+            (gl::R32F, "vec4", "vec4(level)", gl::RED, gl::FLOAT),
+        ];
+        for (format, output, value, channels, kind) in formats {
+            target(format, 0);
+            flat_program(output, value);
+            gl::ClearBufferuiv(gl::COLOR, 0, [0; 4].as_ptr());
+            for op in [gl::EQUIV, gl::INVERT, gl::OR_REVERSE, gl::COPY_INVERTED] {
+                gl::LogicOp(op);
+                STYLES[0].1(gl::TRIANGLE_STRIP);
+                report_pixels(&format!("op {op:x} in {format:x}"), channels, kind);
+            }
+        }
+    });
+}
+
+#[test]
+fn blending_from_two_sources() {
+    // Each overlap may round either way.
+    compare(&["dual_source_blend"], Tolerance { levels: 3, ..ROUNDED }, || unsafe {
+        set_up();
+        program(
+            VERTEX,
+            "in Data { flat float mark; float ramp; flat int instance; } data;
+            layout(location = 0, index = 0) out vec4 first; layout(location = 0, index = 1) out vec4 second;
+            void main() { first = vec4(data.mark, data.ramp, 1.5, 0.6); second = vec4(data.ramp, 0.3, data.mark, 0.4); }",
+        );
+        gl::Enable(gl::BLEND);
+        gl::BlendColor(0.2, 0.4, 0.6, 0.3);
+        let factors = [
+            (gl::SRC1_COLOR, gl::ONE_MINUS_SRC1_COLOR),
+            (gl::SRC1_ALPHA, gl::CONSTANT_COLOR),
+            (gl::ONE_MINUS_SRC1_COLOR, gl::DST_ALPHA),
+            (gl::ONE_MINUS_SRC1_ALPHA, gl::ONE_MINUS_SRC_ALPHA),
+            (gl::SRC_ALPHA_SATURATE, gl::SRC1_ALPHA),
+            (gl::ONE_MINUS_DST_COLOR, gl::SRC1_COLOR),
+        ];
+        for (source, destination) in factors {
+            for equation in [gl::FUNC_ADD, gl::FUNC_REVERSE_SUBTRACT, gl::MIN] {
+                gl::BlendFunc(source, destination);
+                gl::BlendEquationSeparate(equation, gl::FUNC_ADD);
+                show_arrays(&format!("{source:x} {destination:x} {equation:x}"), gl::TRIANGLE_STRIP);
+            }
+        }
+        gl::BlendEquation(gl::FUNC_ADD);
+        gl::BlendFunc(gl::SRC1_COLOR, gl::ONE_MINUS_SRC1_COLOR);
+        show_each_style("text", &[gl::TRIANGLES]);
+    });
+}
+
+#[test]
+fn floats_blend_where_the_device_cannot() {
+    compare(&["float32_blending"], ROUNDED, || unsafe {
+        set_up();
+        target(gl::RGBA32F, 0);
+        program(VERTEX, FRAGMENT);
+        gl::Enable(gl::BLEND);
+        gl::BlendFunc(gl::SRC_ALPHA, gl::ONE_MINUS_SRC_ALPHA);
+        show_each_style("blended", &[gl::TRIANGLE_FAN]);
+    });
+}

@@ -1,0 +1,66 @@
+//! Each fallback in shaders or in the draw path gives what the device's own path gives.
+//!
+//! A body reports pictures or bytes. It runs once with all that the device has, and again with features hidden.
+
+#![expect(clippy::undocumented_unsafe_blocks, reason = "each is a body, which runs with a current context")]
+
+mod capture;
+mod colors;
+mod linking;
+mod primitives;
+mod scene;
+
+use crate::harness::*;
+
+const MARK: &str = "reported ";
+
+/// How far a fallback's pictures may be from the device's.
+#[derive(Clone, Copy)]
+struct Tolerance {
+    /// In any channel, for rounding.
+    levels: u8,
+    /// The pixels of one picture that may be further off, where rasterisers may break ties differently.
+    pixels: usize,
+}
+
+const EXACT: Tolerance = Tolerance { levels: 0, pixels: 0 };
+const ROUNDED: Tolerance = Tolerance { levels: 1, pixels: 0 };
+
+fn report(label: &str, bytes: &[u8]) {
+    println!("{MARK}{label}={}", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+}
+
+fn reports(hidden: &str, body: unsafe fn()) -> Vec<(String, Vec<u8>)> {
+    let child = Child::new().in_apis(&[Api::Compatibility]).env("TUFF_DEVICE_PROFILE", "").env("TUFF_LOG", "info");
+    let outcome = child.env("TUFF_DISABLE", hidden).run(body).assert_passed();
+    assert_eq!(outcome.log(), [""; 0]);
+    for name in hidden.split_terminator(',') {
+        assert_eq!(outcome.output.matches(&format!("without {name}: ")).count(), 1, "the log explains {name} once");
+    }
+    let parse = |line: &str| {
+        let (label, digits) = line.split_once(MARK)?.1.split_once('=')?;
+        let bytes = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap());
+        Some((label.to_owned(), bytes.collect()))
+    };
+    outcome.output.lines().filter_map(parse).collect()
+}
+
+/// `hidden` has a value of `TUFF_DISABLE` for each run with fallbacks.
+fn compare(hidden: &[&str], tolerance: Tolerance, body: unsafe fn()) {
+    let native = reports("", body);
+    assert!(native.iter().any(|(_, bytes)| bytes.chunks(4).any(|pixel| pixel != &bytes[..4])), "nothing was drawn");
+    let mut faults = Vec::new();
+    for hidden in hidden {
+        let emulated = reports(hidden, body);
+        assert_eq!(emulated.len(), native.len());
+        for ((label, expected), (_, actual)) in native.iter().zip(&emulated) {
+            let pairs = expected.chunks(4).zip(actual.chunks(4)).enumerate();
+            let off: Vec<_> =
+                pairs.filter(|(_, (a, b))| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > tolerance.levels)).collect();
+            if off.len() > tolerance.pixels {
+                faults.push(format!("{label} without {hidden}: {} differ, first {:?}", off.len(), off[0]));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
