@@ -10,7 +10,7 @@ both_paths! {
     narrow_formats_keep_their_values_in_wider_ones: "norm16,packed_float_targets",
     fixed_point_is_filtered_from_a_copy: "norm16_filtering",
     fixed_point_in_floats_is_filtered_from_a_copy: "norm16,float32_filtering",
-    floats_are_filtered_by_blits_and_mipmaps: "float32_filtering",
+    floats_are_filtered_by_blits_and_mipmaps: "float32_filtering,depth_filtering",
     black_and_white_borders_are_exact: "custom_border",
     layers_are_copied_into_a_volume: "+copy_by_slice",
 }
@@ -101,7 +101,10 @@ unsafe fn blit_depth([from, to]: [u32; 2], samples: i32) {
     }
     gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, destination);
     let (stretch, both) = (if samples > 0 { 1 } else { 2 }, gl::DEPTH_BUFFER_BIT | gl::STENCIL_BUFFER_BIT);
-    gl::BlitNamedFramebuffer(source, destination, 0, 0, SIZE / stretch, SIZE, 0, 0, SIZE, SIZE, both, gl::NEAREST);
+    // Depth again, alone, must leave the stencil as it is.
+    for mask in [both, gl::DEPTH_BUFFER_BIT] {
+        gl::BlitNamedFramebuffer(source, destination, 0, 0, SIZE / stretch, SIZE, 0, 0, SIZE, SIZE, mask, gl::NEAREST);
+    }
     gl::BindFramebuffer(gl::FRAMEBUFFER, destination);
     let (mut depths, mut stencils) = ([0f32; 8], [0u8; 8]);
     gl::ReadPixels(0, 3, SIZE, 1, gl::DEPTH_COMPONENT, gl::FLOAT, depths.as_mut_ptr().cast());
@@ -129,6 +132,9 @@ unsafe fn depth_is_stored_in_floats() {
     storage(gl::DEPTH24_STENCIL8, 1);
     gl::TexSubImage2D(TEXTURE, 0, 0, 0, 1, 1, gl::DEPTH_STENCIL, gl::UNSIGNED_INT_24_8, pointer(&0xabcd_ef12u32));
     assert_eq!(level::<u32, 1>(gl::DEPTH_STENCIL, gl::UNSIGNED_INT_24_8), [0xabcd_ef12]);
+    let mut padded = [u32::MAX; 2];
+    gl::GetTexImage(TEXTURE, 0, gl::DEPTH_STENCIL, gl::FLOAT_32_UNSIGNED_INT_24_8_REV, padded.as_mut_ptr().cast());
+    assert_eq!(padded[1], 0x12);
     depth_target(gl::STENCIL_INDEX8, 0, gl::STENCIL_ATTACHMENT);
     assert_eq!([gl::DEPTH_BITS, gl::STENCIL_BITS].map(|name| integer(name)), [0, 8]);
 }
@@ -195,6 +201,22 @@ unsafe fn floats_are_filtered_by_blits_and_mipmaps() {
     let mut average = 0f32;
     gl::GetTexImage(TEXTURE, 1, gl::RED, gl::FLOAT, (&raw mut average).cast());
     assert_eq!(average, 251_028.0);
+    gl::BindTexture(TEXTURE, generate(gl::GenTextures));
+    let depths = [0.0f32, 0.25, 0.25, 1.0];
+    gl::TexImage2D(
+        TEXTURE,
+        0,
+        gl::DEPTH_COMPONENT32F as i32,
+        2,
+        2,
+        0,
+        gl::DEPTH_COMPONENT,
+        gl::FLOAT,
+        pointer(&depths),
+    );
+    gl::GenerateMipmap(TEXTURE);
+    gl::GetTexImage(TEXTURE, 1, gl::DEPTH_COMPONENT, gl::FLOAT, (&raw mut average).cast());
+    assert_eq!(average, 0.375);
     let (source, destination) = (framebuffer(name), framebuffer(storage(gl::R32F, 4)));
     gl::BlitNamedFramebuffer(source, destination, 0, 0, 2, 2, 0, 0, 4, 4, gl::COLOR_BUFFER_BIT, gl::LINEAR);
     let stretched = level::<f32, 16>(gl::RED, gl::FLOAT);

@@ -114,7 +114,7 @@ impl Codec {
             }
             Depth24Stencil8 => return Self { offset: if swap { 3 } else { 0 }, word_bytes: 1, ..base },
             Depth32FStencil8 if aspect == Aspect::Depth => return Self { word: Word::Float, word_bytes: 4, ..base },
-            Depth32FStencil8 => return Self { offset: if swap { 7 } else { 4 }, word_bytes: 1, ..base },
+            Depth32FStencil8 => return Self { word: Word::FromLow([8, 0, 0, 0]), offset: 4, word_bytes: 4, ..base },
         };
         Self { word, ..base }
     }

@@ -28,7 +28,7 @@ TEXEL fetch(vec3 at) {
 #endif
 }
 
-#if OUTPUT == 0 && SOURCE < 3
+#if (OUTPUT == 0 || OUTPUT == 3) && SOURCE < 3
 // For a format that the device cannot filter: weighs the nearest texels, four or in a volume eight.
 vec4 interpolate(vec3 at) {
     vec3 first = floor(at - 0.5) + 0.5;
@@ -45,7 +45,7 @@ vec4 interpolate(vec3 at) {
 void main() {
     vec3 pixel = vec3(gl_FragCoord.xy, 1.0);
     vec3 at = vec3(dot(to_x.xyz, pixel), dot(to_y.xyz, pixel), to_x.w);
-#if OUTPUT == 0 && SOURCE < 3
+#if (OUTPUT == 0 || OUTPUT == 3) && SOURCE < 3
     TEXEL value = picks.w != 0.0 ? interpolate(at) : fetch(at);
 #else
     TEXEL value = fetch(at);

@@ -6,7 +6,7 @@ mod drawn;
 mod mapping;
 
 use ash::vk;
-use tuff_pixel::Swizzle;
+use tuff_pixel::{Format, Swizzle};
 use tuff_wire::{Aspects, Attachment, Corners, Filter, ImageShape, Rect, View, record};
 
 use crate::device::Feature;
@@ -84,7 +84,10 @@ impl Server {
         let one_level = (source.image, source.level) == (destination.image, destination.level);
         let mixed_shapes = (from.shape == ImageShape::D1) != (to.shape == ImageShape::D1);
         let receives = written.usage.contains(vk::ImageUsageFlags::TRANSFER_DST);
-        if blit.swizzle != Swizzle::IDENTITY || one_level || mixed_shapes || !receives {
+        let wipes = to.format == Format::D32FloatS8Uint
+            && !blit.aspects.contains(aspects_of(to.format))
+            && self.device.has(Feature::DrawLoneAspects);
+        if blit.swizzle != Swizzle::IDENTITY || one_level || mixed_shapes || !receives || wipes {
             return None;
         }
         if in_place && source.format == destination.format && from.samples == to.samples {
@@ -104,7 +107,8 @@ impl Server {
         let same_depth = (from.shape == ImageShape::D3) == (to.shape == ImageShape::D3);
         let able = self.device.formats.image(from.format).contains(vk::FormatFeatureFlags::BLIT_SRC)
             && self.device.formats.image(to.format).contains(vk::FormatFeatureFlags::BLIT_DST)
-            && (blit.filter == Filter::Nearest || self.can_filter(source));
+            && (blit.filter == Filter::Nearest || color && self.can_filter(source));
+
         (alike && same_depth && able && self.device.has(Feature::NativeBlits)).then_some(Means::Blit)
     }
 
@@ -185,8 +189,7 @@ impl Server {
                 if deep { [0, depth] } else { [first_layer, first_layer + layers].map(i32::from) },
             ]
         });
-        let aspects = aspects_of(format);
-        let filter = if aspects == Aspects::COLOR { Filter::Linear } else { Filter::Nearest };
+        let (aspects, filter) = (view.aspects, Filter::Linear);
         let [from_corners, to_corners] = boxes.map(|[x, y, _]| Corners { start: [0; 2], end: [x[1], y[1]] });
         let (clip, swizzle) = (Rect::of_size(to[0][1] as u32, to[1][1] as u32), Swizzle::IDENTITY);
         let blit =

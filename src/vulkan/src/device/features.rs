@@ -207,6 +207,8 @@ table! {
     GuardLinearRasteriser "guard_linear_rasteriser" =
         Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
+        DrawLoneAspects "draw_lone_aspects" = Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
+        "a transfer of 32-bit depth alone wipes the stencil beside it on lavapipe";
     ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| probe.is_adreno_before([512, 762, 12])),
         "attachment clears race with draws on Adreno drivers before 512.762.12";
     CopyBySlice "copy_by_slice" = Source::Chosen(|probe| probe.driver == vk::DriverId::QUALCOMM_PROPRIETARY),
