@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use x11_dl::xlib::{self, Xlib};
 
@@ -65,9 +65,9 @@ impl Window {
 
     /// Returns once the X server shows `color` at (`x`, `y`), counted from the top left.
     ///
-    /// No GL call waits for a present to reach the screen. If it never does, the harness reports a hang.
+    /// No GL call waits for a present to reach the screen. If it never does, this says what is there instead.
     pub unsafe fn await_pixel(&self, x: i32, y: i32, [red, green, blue, _]: Color) {
-        println!("waiting for ({red}, {green}, {blue}) at ({x}, {y})");
+        let deadline = Instant::now() + Duration::from_secs(60);
         loop {
             let image = (self.xlib.XGetImage)(self.display, self.id, x, y, 1, 1, !0, xlib::ZPixmap);
             assert_ne!(image, null_mut());
@@ -76,6 +76,7 @@ impl Window {
             if pixel.to_be_bytes()[1..] == [red, green, blue] {
                 return;
             }
+            assert!(Instant::now() < deadline, "({x}, {y}) is {pixel:06x}, not {red:02x}{green:02x}{blue:02x}");
             std::thread::sleep(Duration::from_millis(2));
         }
     }

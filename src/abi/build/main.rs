@@ -24,9 +24,20 @@ fn main() {
     write("addresses.rs", addresses([&gl, &egl, &glx].into_iter().flat_map(Registry::command_names).collect()));
 
     // Tuff's references to its own exports must not bind to another GL that the process loaded first.
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic-functions");
+    link_with("-Bsymbolic-functions");
     // The server's threads and the exit handler outlive a dlclose.
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    link_with("-znodelete");
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "android") {
+        // Newer phones have pages of 16 KiB.
+        link_with("-zmax-page-size=16384");
+        link_with("-soname=libtuff.so");
+    }
+}
+
+fn link_with(option: &str) {
+    // Without the NDK, no C compiler stands between rustc and the linker.
+    let is_direct = env::var("RUSTC_LINKER").is_ok_and(|linker| linker.ends_with("lld"));
+    println!("cargo::rustc-cdylib-link-arg={}{option}", if is_direct { "" } else { "-Wl," });
 }
 
 fn constants(registry: &Registry) -> String {

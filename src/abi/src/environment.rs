@@ -1,15 +1,20 @@
 //! The `TUFF_*` variables. Read once, by the first thread that needs a device.
 //!
-//! A bad value gets one warning, and the default.
+//! A bad value gets one warning, and the default. On Android, a property such as `debug.tuff.log` overrides the
+//! variable `TUFF_LOG`, since `adb` can set the one and not the other.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use android_system_properties::AndroidSystemProperties;
 use tuff_gl::GlslPolicy;
 use tuff_wire::{DeviceProfile, MemoryLayout, Settings};
 
 pub struct Environment {
     pub device: Settings,
+    /// A launcher's Vulkan driver is preferred to the system's.
+    pub launchers_driver: bool,
     /// Every context is the highest desktop compatibility one, whatever was asked.
     pub force_desktop: bool,
     /// `None` leaves the choice to the context's API.
@@ -34,6 +39,7 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
         device: Settings {
             run_ahead: choice("TUFF_RUN_AHEAD", &[("0", false), ("1", true)]).unwrap_or(defaults.run_ahead),
             present_credits: parsed("TUFF_PRESENT_CREDITS", "1 to 8", credits).unwrap_or(defaults.present_credits),
+            loader: None,
             device: text("TUFF_DEVICE"),
             profile: choice("TUFF_DEVICE_PROFILE", &profiles),
             memory_budget_mb: parsed("TUFF_MEMORY_MB", "a positive number of megabytes", megabytes),
@@ -41,16 +47,20 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
             disabled: text("TUFF_DISABLE").map(names).unwrap_or_default(),
             cache_dir: cache_dir(),
         },
+        launchers_driver: choice("TUFF_DRIVER", &[("launcher", true), ("system", false)]).unwrap_or(true),
         force_desktop: choice("TUFF_API", &[("gl", ())]).is_some(),
         glsl_policy: choice("TUFF_GLSL", &[("lenient", GlslPolicy::Lenient), ("strict", GlslPolicy::Strict)]),
         // The program may change its directory before it exits.
-        stats_file: std::env::var_os("TUFF_STATS").and_then(|file| std::path::absolute(file).ok()),
+        stats_file: path("TUFF_STATS"),
     }
 });
 
 fn cache_dir() -> Option<PathBuf> {
-    let path = |name| std::env::var_os(name).and_then(|path| std::path::absolute(path).ok());
-    let users = || path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache")));
+    let users = || match cfg!(target_os = "android") {
+        // A launcher's `HOME` is on shared storage, which is slow; this is the app's own cache.
+        true => path("TMPDIR"),
+        false => path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache"))),
+    };
     match text("TUFF_CACHE_DIR").as_deref() {
         Some("off") => None,
         _ => path("TUFF_CACHE_DIR").or_else(|| Some(users()?.join("tuff"))),
@@ -58,11 +68,21 @@ fn cache_dir() -> Option<PathBuf> {
 }
 
 /// An empty variable counts as unset.
-fn text(name: &str) -> Option<String> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+fn variable(name: &str) -> Option<OsString> {
+    let property = |name: &str| AndroidSystemProperties::new().get(&format!("debug.tuff.{}", name.to_lowercase()));
+    let overriding = name.strip_prefix("TUFF_").and_then(property).map(OsString::from);
+    overriding.into_iter().chain(std::env::var_os(name)).find(|value| !value.is_empty())
 }
 
-fn parsed<T>(name: &str, takes: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+fn path(name: &str) -> Option<PathBuf> {
+    std::path::absolute(variable(name)?).ok()
+}
+
+pub fn text(name: &str) -> Option<String> {
+    variable(name).map(|value| value.to_string_lossy().into_owned())
+}
+
+pub fn parsed<T>(name: &str, takes: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
     let text = text(name)?;
     let value = parse(&text);
     if value.is_none() {

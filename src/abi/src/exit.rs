@@ -8,12 +8,11 @@
 //!
 //! GL calls from later handlers find the device lost: they return, and draw nothing.
 
+use std::ffi::{c_int, c_void};
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use tuff_wire::{Counter, Link};
-
-use crate::environment::ENVIRONMENT;
-use crate::{device, guard};
+use crate::{device, guard, stats};
 
 /// The process that has a running server, or zero. A forked child has its memory but not its threads.
 static OWNER: AtomicU32 = AtomicU32::new(0);
@@ -48,26 +47,21 @@ pub fn note_frame() {
 
 /// Puts Tuff's exit handler ahead of all that have been registered so far.
 pub fn renew_handler() {
+    // Android's `atexit` is not in its C library but in the NDK's start-up files, which Tuff can be linked without.
+    unsafe extern "C" {
+        fn __cxa_atexit(handler: extern "C" fn(*mut c_void), argument: *mut c_void, library: *mut c_void) -> c_int;
+    }
     // SAFETY: the library is never unloaded, so the handler stays valid.
-    unsafe { libc::atexit(stop_server) };
+    unsafe { __cxa_atexit(stop_server, null_mut(), null_mut()) };
 }
 
-extern "C" fn stop_server() {
+extern "C" fn stop_server(_: *mut c_void) {
     if OWNER.swap(0, Ordering::Relaxed) == std::process::id()
         && let Some(link) = device::running()
     {
         guard((), || {
             link.stop_server();
-            write_stats(link);
+            stats::save(link);
         });
-    }
-}
-
-fn write_stats(link: &Link) {
-    let Some(file) = &ENVIRONMENT.stats_file else { return };
-    let entry = |&counter: &Counter| (counter.name().to_owned(), link.counters.get(counter).into());
-    let stats = serde_json::Value::Object(Counter::ALL.iter().map(entry).collect());
-    if let Err(error) = std::fs::write(file, format!("{stats:#}\n")) {
-        tracing::warn!("TUFF_STATS: cannot write {}: {error}", file.display());
     }
 }

@@ -15,7 +15,9 @@ mod environment;
 mod exit;
 mod gl;
 mod glx;
+mod launcher;
 mod log;
+mod stats;
 mod winsys;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,23 +1,33 @@
-//! The log on standard error, filtered by `TUFF_LOG`. Any thread.
+//! The log, filtered by `TUFF_LOG`. Any thread.
+//!
+//! It goes to standard error, which a launcher copies to the game's log, and on Android to logcat too.
 
 use std::collections::BTreeSet;
+use std::ffi::CString;
+use std::io;
 use std::sync::Once;
 
 use parking_lot::Mutex;
-use tracing::Level;
+use tracing::{Level, Metadata};
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::prelude::*;
+
+use crate::winsys::android::LibLog;
 
 /// Starts the log, unless it has been started.
 pub fn start() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        let value = std::env::var("TUFF_LOG").unwrap_or_default();
+        let value = crate::environment::text("TUFF_LOG").unwrap_or_default();
         let parsed = (!value.is_empty()).then(|| parse_filter(&value));
         let is_bad = matches!(parsed, Some(None));
         let filter = parsed.flatten().unwrap_or_else(|| Targets::new().with_default(Level::WARN));
         let lines = tracing_subscriber::fmt::layer().without_time().with_writer(std::io::stderr);
-        tracing_subscriber::registry().with(lines).with(filter).init();
+        let logcat = cfg!(target_os = "android").then(LibLog::get).flatten();
+        let logcat =
+            logcat.map(|log| tracing_subscriber::fmt::layer().without_time().with_writer(Logcat(log, Level::INFO)));
+        tracing_subscriber::registry().with(lines).with(logcat).with(filter).init();
         if is_bad {
             tracing::warn!("TUFF_LOG={value} is ignored: it takes a level, or a list like warn,tuff_vulkan=debug");
         }
@@ -27,6 +37,33 @@ pub fn start() {
 fn parse_filter(value: &str) -> Option<Targets> {
     // Any word parses as a target, so a misspelt level would silence the log.
     value.parse().ok().filter(|targets: &Targets| targets.iter().all(|(target, _)| target.starts_with("tuff")))
+}
+
+/// Takes each event whole, in one write.
+#[derive(Clone, Copy)]
+struct Logcat(&'static LibLog, Level);
+
+impl MakeWriter<'_> for Logcat {
+    type Writer = Self;
+
+    fn make_writer(&self) -> Self {
+        *self
+    }
+
+    fn make_writer_for(&self, event: &Metadata) -> Self {
+        Self(self.0, *event.level())
+    }
+}
+
+impl io::Write for Logcat {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        self.0.write(self.1, &CString::new(line.trim_ascii())?);
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Says, once for each name, that a window-system function is not built.

@@ -56,6 +56,7 @@ pub struct Drawable {
     front_in_use: AtomicBool,
     size: Mutex<[u32; 2]>,
     window: Option<(Arc<Window>, SizeSource)>,
+    released: AtomicBool,
     pub(crate) native_image: OnceLock<Box<dyn NativeImage>>,
     interval: AtomicU32,
     /// Last, so that it destroys the images of the other fields.
@@ -88,6 +89,7 @@ impl Drawable {
             front_in_use: AtomicBool::new(!format.double_buffered),
             size: Mutex::new(size),
             window,
+            released: AtomicBool::new(false),
             native_image: OnceLock::new(),
             interval: AtomicU32::new(1),
             owner: Owner(device),
@@ -110,13 +112,25 @@ impl Drawable {
 
     /// Takes on the window's present size, which discards the contents if it changed.
     pub fn follow_window(&self) {
-        let Some((window, size_source)) = &self.window else { return };
+        let Some((window, size_source)) = self.window.as_ref().filter(|(window, _)| !window.is_lost()) else { return };
         let Some(new) = size_source() else { return window.report_lost() };
         let mut size = self.size.lock();
         if *size != new {
             *size = new;
             self.define_buffers(new);
         }
+    }
+
+    /// Whether the window is gone. If it is, gives up its swapchain and buffers, since launchers leak such surfaces.
+    pub fn release_if_lost(&self) -> bool {
+        self.follow_window();
+        let Some((window, _)) = self.window.as_ref().filter(|(window, _)| window.is_lost()) else { return false };
+        if !self.released.swap(true, Ordering::Relaxed) {
+            self.owner.0.link().close_window(window.clone());
+            *self.size.lock() = [0; 2];
+            self.define_buffers([0; 2]);
+        }
+        true
     }
 
     fn define_buffers(&self, size: [u32; 2]) {
@@ -219,11 +233,10 @@ impl Context {
         }
         drawable.show(recorder, shown, drawable.swap_interval()).map_err(|_| SwapError::OutOfMemory)?;
         self.framebuffers.front_changed = false;
-        drawable.follow_window();
-        match &drawable.window {
+        match drawable.release_if_lost() {
             _ if recorder.link().is_lost() => Err(SwapError::DeviceLost),
-            Some((window, _)) if window.is_lost() => Err(SwapError::WindowLost),
-            _ => Ok(()),
+            true => Err(SwapError::WindowLost),
+            false => Ok(()),
         }
     }
 

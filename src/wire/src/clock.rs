@@ -23,7 +23,7 @@ impl Serial {
 pub struct ContextId(pub u64);
 
 #[derive(Debug, Default)]
-pub(crate) struct Clock(AtomicU64);
+pub(crate) struct Clock(crate::sync::AtomicU64);
 
 impl Clock {
     #[inline]

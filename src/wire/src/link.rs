@@ -4,16 +4,11 @@
 //! variable, which is signalled when a clock that is waited on advances or the device is lost; so loss ends every wait.
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, atomic::Ordering},
     time::Instant,
 };
 
-use crossbeam_channel::{Receiver, Sender};
-use parking_lot::{Condvar, Mutex};
-
+use crate::sync::{self, AtomicBool, Condvar, Mutex, Receiver, Sender};
 use crate::{Capabilities, Chunk, ContextId, Counter, Counters, Handles, Memory, Moment, Settings, WaitCause, Window};
 
 /// Chunks kept for reuse: a frame or two of the heaviest scenes.
@@ -66,7 +61,7 @@ impl Link {
         memory: Arc<dyn Memory>,
         counters: Arc<Counters>,
     ) -> (Arc<Self>, Inbox) {
-        let (sender, receiver) = crossbeam_channel::unbounded();
+        let (sender, receiver) = sync::unbounded();
         let link = Arc::new(Self {
             settings,
             capabilities,
@@ -74,7 +69,7 @@ impl Link {
             counters,
             handles: Handles::default(),
             queue: sender,
-            spare_chunks: crossbeam_channel::bounded(SPARE_CHUNKS),
+            spare_chunks: sync::bounded(SPARE_CHUNKS),
             progress: Default::default(),
             held: Default::default(),
             lost: AtomicBool::new(false),
@@ -198,7 +193,7 @@ impl Link {
     }
 
     fn round_trip(&self, message: impl FnOnce(Sender<()>) -> Message) {
-        let (done, dropped) = crossbeam_channel::bounded(0);
+        let (done, dropped) = sync::bounded(0);
         self.send(message(done));
         // The sender is dropped by the server, or with the queue if the server is gone.
         let _ = dropped.recv();

@@ -19,12 +19,30 @@ pub enum DeviceProfile {
     PowerVr,
 }
 
+/// A Vulkan loader that is already in the process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Loader(usize);
+
+impl Loader {
+    /// # Safety
+    /// `address` is that of a `vkGetInstanceProcAddr` that stays loaded.
+    pub unsafe fn new(address: usize) -> Self {
+        Self(address)
+    }
+
+    pub fn address(self) -> usize {
+        self.0
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
     /// Off, a client waits until each draw is applied.
     pub run_ahead: bool,
     /// Frames that a client may have presented and the GPU not yet completed.
     pub present_credits: u32,
+    /// `None` is the system's.
+    pub loader: Option<Loader>,
     /// An index, or part of a name.
     pub device: Option<String>,
     pub profile: Option<DeviceProfile>,
@@ -42,6 +60,7 @@ impl Default for Settings {
         Self {
             run_ahead: true,
             present_credits: 2,
+            loader: None,
             device: None,
             profile: None,
             memory_budget_mb: None,

@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub enum NativeWindow {
     /// The server opens `display` itself; `None` is the environment's.
     X11 { display: Option<String>, window: u32 },
+    /// The address of an `ANativeWindow`, to which the client holds a reference until it has closed the window.
+    Android(usize),
 }
 
 /// Two windows are the same only if they are one allocation.

@@ -3,13 +3,13 @@
 //! A config's handle and its `EGL_CONFIG_ID` are both its index in the display's list, plus one.
 
 use super::constants::*;
-use super::display::Display;
+use super::display::{Display, Windows};
 use super::{Attributes, Boolean, Error, Handle, Result, answer, attempt, attributes, require};
 use crate::Output;
 use crate::winsys::attributes::Rule::{AtLeast, Exact, Ignored, Mask};
 use crate::winsys::attributes::{Criterion, DONT_CARE, Wishes};
 use crate::winsys::xlib::TRUE_COLOR;
-use crate::winsys::{Config, Surface};
+use crate::winsys::{Config, Surface, android};
 
 const CRITERIA: &[Criterion] = &[
     (EGL_ALPHA_MASK_SIZE, AtLeast, 0),
@@ -59,7 +59,11 @@ impl Display {
 
     fn config_attribute(&self, handle: Handle, attribute: i32) -> Option<i32> {
         let config = self.config(handle).ok()?;
-        let visual = self.x11.as_ref().map(|(_, visual)| *visual as i32);
+        let visual = match self.windows {
+            Windows::None => None,
+            Windows::X11 { visual, .. } => Some(visual as i32),
+            Windows::Android => Some(android::window_format(config.color[3] > 0)),
+        };
         Some(match attribute {
             EGL_CONFIG_ID => handle as i32,
             EGL_BUFFER_SIZE => config.color_bits(),
@@ -75,10 +79,12 @@ impl Display {
             EGL_CONFIG_CAVEAT | EGL_TRANSPARENT_TYPE => EGL_NONE,
             EGL_RENDERABLE_TYPE | EGL_CONFORMANT => EGL_OPENGL_BIT | EGL_OPENGL_ES2_BIT | EGL_OPENGL_ES3_BIT,
             EGL_SURFACE_TYPE if visual.is_none() => EGL_PBUFFER_BIT,
-            EGL_SURFACE_TYPE if config.suits_pixmaps() => EGL_PBUFFER_BIT | EGL_WINDOW_BIT | EGL_PIXMAP_BIT,
+            EGL_SURFACE_TYPE if self.x11().is_some() && config.suits_pixmaps() => {
+                EGL_PBUFFER_BIT | EGL_WINDOW_BIT | EGL_PIXMAP_BIT
+            }
             EGL_SURFACE_TYPE => EGL_PBUFFER_BIT | EGL_WINDOW_BIT,
             EGL_NATIVE_VISUAL_ID => visual.unwrap_or(0),
-            EGL_NATIVE_VISUAL_TYPE => visual.map_or(EGL_NONE, |_| TRUE_COLOR),
+            EGL_NATIVE_VISUAL_TYPE => self.x11().map_or(EGL_NONE, |_| TRUE_COLOR),
             EGL_MAX_PBUFFER_WIDTH | EGL_MAX_PBUFFER_HEIGHT => self.largest_pbuffer(),
             EGL_MAX_PBUFFER_PIXELS => self.largest_pbuffer().saturating_pow(2),
             EGL_MAX_SWAP_INTERVAL => Surface::MAX_INTERVAL as i32,
@@ -95,7 +101,7 @@ impl Display {
         }
         let pixmap = wishes.get(EGL_MATCH_NATIVE_PIXMAP);
         if pixmap != EGL_NONE {
-            let geometry = self.x11.as_ref().and_then(|(connection, _)| connection.geometry(pixmap as u32));
+            let geometry = self.x11().and_then(|connection| connection.geometry(pixmap as u32));
             if geometry.ok_or(Error::BadNativePixmap)?.depth < 24 {
                 return Ok(Vec::new());
             }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use tuff_gl::Device;
-use tuff_wire::{Features, Moment};
+use tuff_wire::{Capabilities, Features, Moment};
 
 use super::constants::*;
 use super::context::EglContext;
@@ -31,7 +31,7 @@ const DISPLAY_EXTENSIONS: &CStr = c"EGL_EXT_buffer_age EGL_KHR_config_attribs EG
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Platform {
-    /// X11 if the environment names a server that answers, and otherwise surfaceless.
+    /// Android if Vulkan has its windows, X11 if the environment names a server that answers, and otherwise surfaceless.
     Default,
     Surfaceless,
     Xlib,
@@ -49,11 +49,17 @@ struct Key {
 /// A display's handle is its index here, plus one.
 static DISPLAYS: Mutex<Vec<(Key, Option<Arc<Display>>)>> = Mutex::new(Vec::new());
 
+/// The windows that a display can show frames in.
+pub enum Windows {
+    None,
+    X11 { connection: Arc<Connection>, visual: u32 },
+    Android,
+}
+
 /// An initialised display.
 pub struct Display {
     pub device: &'static Arc<Device>,
-    /// The connection and its visual, if windows can be shown.
-    pub x11: Option<(Arc<Connection>, u32)>,
+    pub windows: Windows,
     pub configs: Vec<Config>,
     pub contexts: Objects<EglContext>,
     pub surfaces: Objects<EglSurface>,
@@ -84,8 +90,8 @@ impl<T> Objects<T> {
         self.by_handle.lock().get(&handle).cloned().ok_or(self.unknown)
     }
 
-    pub fn any(&self, test: impl Fn(&T) -> bool) -> bool {
-        self.by_handle.lock().values().any(|object| test(object))
+    pub fn all(&self) -> Vec<Arc<T>> {
+        self.by_handle.lock().values().cloned().collect()
     }
 
     pub fn destroy(&self, handle: Handle) -> Result {
@@ -108,13 +114,41 @@ impl Display {
         slot(handle).map(drop)
     }
 
+    pub fn x11(&self) -> Option<&Arc<Connection>> {
+        match &self.windows {
+            Windows::X11 { connection, .. } => Some(connection),
+            Windows::None | Windows::Android => None,
+        }
+    }
+
     /// # Safety
     /// The key's native display is open.
     unsafe fn open(key: Key) -> Option<Self> {
         let device = device::start()?;
+        Some(Self {
+            device,
+            // SAFETY: as the caller promises.
+            windows: unsafe { Windows::open(key, device.capabilities()) }?,
+            configs: Config::all(device.capabilities()),
+            contexts: Objects::new(Error::BadContext),
+            surfaces: Objects::new(Error::BadSurface),
+            syncs: Objects::new(Error::BadParameter),
+        })
+    }
+}
+
+impl Windows {
+    /// # Safety
+    /// The key's native display is open.
+    unsafe fn open(key: Key, capabilities: &Capabilities) -> Option<Self> {
         let native = key.native as *mut c_void;
         let connection = match key.platform {
             Platform::Surfaceless => None,
+            Platform::Default if capabilities.has(Features::ANDROID_WINDOWS) => return Some(Self::Android),
+            Platform::Default if cfg!(target_os = "android") => {
+                tracing::error!("Tuff cannot start: {} lacks VK_KHR_swapchain", capabilities.device_name);
+                return None;
+            }
             Platform::Default => Connection::of_environment(),
             _ if native.is_null() => Some(Connection::of_environment()?),
             // SAFETY: as the caller promises.
@@ -122,21 +156,11 @@ impl Display {
             // SAFETY: EGL requires the connection to stay open until the display is terminated.
             Platform::Xcb => Some(unsafe { Connection::of_xcb(native) }?),
         };
-        let x11 = match connection.filter(|_| device.capabilities().has(Features::X11_WINDOWS)) {
-            Some(connection) => {
-                let visual = connection.root_visual(key.screen.unwrap_or(connection.default_screen))?;
-                Some((connection, visual))
-            }
-            None => None,
+        let Some(connection) = connection.filter(|_| capabilities.has(Features::X11_WINDOWS)) else {
+            return Some(Self::None);
         };
-        Some(Self {
-            device,
-            x11,
-            configs: Config::all(device.capabilities()),
-            contexts: Objects::new(Error::BadContext),
-            surfaces: Objects::new(Error::BadSurface),
-            syncs: Objects::new(Error::BadParameter),
-        })
+        let visual = connection.root_visual(key.screen.unwrap_or(connection.default_screen))?;
+        Some(Self::X11 { connection, visual })
     }
 }
 

@@ -1,15 +1,16 @@
 //! Window, pixmap and pbuffer surfaces, and swapping. Any thread.
 
-use std::ffi::c_ulong;
+use std::ffi::{c_ulong, c_void};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use tuff_gl::SwapError;
 
 use super::constants::*;
-use super::display::Display;
+use super::display::{Display, Windows};
 use super::{Attrib, Attributes, Boolean, Error, Handle, Result, answer, attempt, attributes, boolean, entry, require};
 use crate::Output;
+use crate::winsys::android::AndroidWindow;
 use crate::winsys::current::{self, System};
 use crate::winsys::{Config, Kind, PixmapError, Surface};
 
@@ -64,50 +65,78 @@ impl Display {
     fn add_surface(&self, surface: Arc<Surface>, config: Handle, options: Options) -> Handle {
         self.surfaces.insert(EglSurface { surface, config, options, mipmap_level: AtomicI32::new(0) })
     }
+
+    /// Whether a window or pixmap has a surface already. Those whose windows have gone are freed on the way.
+    fn has_surface(&self, kind: Kind) -> bool {
+        let mut living = self.surfaces.all();
+        living.retain(|other| !other.surface.release_if_lost());
+        living.iter().any(|other| other.surface.kind == kind)
+    }
 }
 
-fn create_window(display: Handle, config: Handle, window: Option<u32>, attributes: Attributes) -> Result<Handle> {
-    let display = Display::get(display)?;
-    let ((connection, _), window) = display.x11.as_ref().zip(window).ok_or(Error::BadNativeWindow)?;
+/// # Safety
+/// On Android, `window` is zero or the address of an `ANativeWindow`.
+unsafe fn create_window(display: &Display, config: Handle, window: usize, attributes: Attributes) -> Result<Handle> {
+    require(window != 0 && !matches!(display.windows, Windows::None), Error::BadNativeWindow)?;
     let buffers = display.config(config)?;
     let options = Options::parse(Kind::Window(window), attributes)?;
-    require(!display.surfaces.any(|other| other.surface.kind == Kind::Window(window)), Error::BadAlloc)?;
-    let surface = Surface::window(display.device, Config { srgb: options.srgb, ..buffers }, connection, window);
+    require(!display.has_surface(Kind::Window(window)), Error::BadAlloc)?;
+    let (device, buffers) = (display.device, Config { srgb: options.srgb, ..buffers });
+    let surface = match display.x11() {
+        Some(connection) => window.try_into().ok().and_then(|id| Surface::window(device, buffers, connection, id)),
+        // SAFETY: as the caller promises.
+        None => unsafe { AndroidWindow::acquire(window) }.and_then(|it| Surface::android_window(device, buffers, it)),
+    };
     Ok(display.add_surface(surface.ok_or(Error::BadNativeWindow)?, config, options))
+}
+
+/// # Safety
+/// `window` is null, or points to an `ANativeWindow`, to XCB's 32-bit ID, or to Xlib's long one, which starts alike.
+unsafe fn create_platform_window(
+    display: Handle,
+    config: Handle,
+    window: *const c_void,
+    attributes: Attributes,
+) -> Result<Handle> {
+    let display = Display::get(display)?;
+    // SAFETY: as the caller promises.
+    unsafe {
+        let id = || window.cast::<u32>().as_ref().map_or(0, |&id| id as usize);
+        create_window(&display, config, if display.x11().is_some() { id() } else { window as usize }, attributes)
+    }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn eglCreateWindowSurface(
     display: Handle,
     config: Handle,
-    window: c_ulong,
+    window: usize,
     list: *const i32,
 ) -> Handle {
-    // SAFETY: EGL asks for an attribute list.
-    entry(|| create_window(display, config, window.try_into().ok(), unsafe { attributes(list) }))
+    // SAFETY: EGL asks for a native window and an attribute list.
+    entry(|| unsafe { create_window(&*Display::get(display)?, config, window, attributes(list)) })
 }
 
-/// `window` points to XCB's 32-bit ID, or to Xlib's long one, which starts with the same 32 bits.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn eglCreatePlatformWindowSurface(
     display: Handle,
     config: Handle,
-    window: Option<&u32>,
+    window: *const c_void,
     list: *const Attrib,
 ) -> Handle {
-    // SAFETY: EGL asks for an attribute list.
-    entry(|| create_window(display, config, window.copied(), unsafe { attributes(list) }))
+    // SAFETY: EGL asks for a native window and an attribute list.
+    entry(|| unsafe { create_platform_window(display, config, window, attributes(list)) })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn eglCreatePlatformWindowSurfaceEXT(
     display: Handle,
     config: Handle,
-    window: Option<&u32>,
+    window: *const c_void,
     list: *const i32,
 ) -> Handle {
-    // SAFETY: EGL asks for an attribute list.
-    entry(|| create_window(display, config, window.copied(), unsafe { attributes(list) }))
+    // SAFETY: EGL asks for a native window and an attribute list.
+    entry(|| unsafe { create_platform_window(display, config, window, attributes(list)) })
 }
 
 #[unsafe(no_mangle)]
@@ -130,10 +159,10 @@ unsafe extern "C" fn eglCreatePbufferSurface(display: Handle, config: Handle, li
 
 fn create_pixmap(display: Handle, config: Handle, pixmap: Option<u32>, attributes: Attributes) -> Result<Handle> {
     let display = Display::get(display)?;
-    let ((connection, _), pixmap) = display.x11.as_ref().zip(pixmap).ok_or(Error::BadNativePixmap)?;
+    let (connection, pixmap) = display.x11().zip(pixmap).ok_or(Error::BadNativePixmap)?;
     let buffers = display.config(config)?;
     let options = Options { single_buffer: true, ..Options::parse(Kind::Pixmap(pixmap), attributes)? };
-    require(!display.surfaces.any(|other| other.surface.kind == Kind::Pixmap(pixmap)), Error::BadAlloc)?;
+    require(!display.has_surface(Kind::Pixmap(pixmap)), Error::BadAlloc)?;
     match Surface::pixmap(display.device, Config { srgb: options.srgb, ..buffers }, connection, pixmap) {
         Ok(surface) => Ok(display.add_surface(surface, config, options)),
         Err(PixmapError::Missing) => Err(Error::BadNativePixmap),

@@ -60,7 +60,7 @@ impl Display {
 
     fn drop_destroyed_windows(&self) {
         let is_gone = |_: &Xid, drawable: &mut Arc<Drawable>| match drawable.surface.kind {
-            Kind::Window(id) => drawable.surface.is_lost() || !self.connection.is_window(id),
+            Kind::Window(id) => drawable.surface.is_lost() || !self.connection.is_window(id as u32),
             Kind::Pixmap(_) | Kind::Pbuffer => false,
         };
         let gone: Vec<_> = self.drawables.lock().extract_if(is_gone).collect();

@@ -17,7 +17,7 @@ macro_rules! library {
                     let library = libloading::Library::new($file)?;
                     Ok(Self { $($function: *library.get(stringify!($function).as_bytes())?,)* _library: library })
                 };
-                let report = |error: libloading::Error| tracing::error!("X11 windows need {}: {error}", $file);
+                let report = |error: libloading::Error| tracing::error!("{} could not be loaded: {error}", $file);
                 LOADED.get_or_init(|| load().map_err(report).ok()).as_ref()
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! The two APIs only translate names, attributes and errors to and from these.
 
+pub mod android;
 pub mod attributes;
 mod config;
 mod context;

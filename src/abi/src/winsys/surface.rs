@@ -9,14 +9,15 @@ use parking_lot::Mutex;
 use tuff_gl::{Api, ContextOptions, Device, Drawable, SizeSource, SwapError};
 use tuff_wire::{NativeWindow, Window};
 
+use super::android::AndroidWindow;
 use super::pixmap::Pixmap;
 use super::x11::Connection;
 use super::{Config, current};
 
-/// What a surface is for, with its X resource.
+/// What a surface is for, with its X resource or its `ANativeWindow`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    Window(u32),
+    Window(usize),
     Pixmap(u32),
     Pbuffer,
 }
@@ -45,16 +46,25 @@ impl Surface {
 
     /// `None` if there is no such window.
     pub fn window(device: &Arc<Device>, config: Config, connection: &Arc<Connection>, id: u32) -> Option<Arc<Self>> {
-        let size = connection.size_of(id).filter(|_| connection.is_window(id))?;
-        let window = Arc::new(Window::new(NativeWindow::X11 { display: connection.name.clone(), window: id }));
-        let connection = connection.clone();
-        Some(Self::new(
-            device,
-            Kind::Window(id),
-            config,
-            size,
-            Some((window, Box::new(move || connection.size_of(id)))),
-        ))
+        let native = NativeWindow::X11 { display: connection.name.clone(), window: id };
+        let connection = connection.is_window(id).then(|| connection.clone())?;
+        Self::of_window(device, config, id as usize, native, Box::new(move || connection.size_of(id)))
+    }
+
+    /// `None` if the window has been abandoned.
+    pub fn android_window(device: &Arc<Device>, config: Config, window: AndroidWindow) -> Option<Arc<Self>> {
+        let address = window.address();
+        Self::of_window(device, config, address, NativeWindow::Android(address), Box::new(move || window.size()))
+    }
+
+    fn of_window(
+        device: &Arc<Device>,
+        config: Config,
+        id: usize,
+        native: NativeWindow,
+        size: SizeSource,
+    ) -> Option<Arc<Self>> {
+        Some(Self::new(device, Kind::Window(id), config, size()?, Some((Arc::new(Window::new(native)), size))))
     }
 
     pub fn offscreen(device: &Arc<Device>, config: Config, size: [u32; 2]) -> Arc<Self> {
@@ -107,6 +117,11 @@ impl Surface {
         self.window.as_ref().is_some_and(|window| window.is_lost())
     }
 
+    /// Asks the window system whether the window is gone, and if it is, frees all that the surface can do without.
+    pub fn release_if_lost(&self) -> bool {
+        self.drawable.release_if_lost()
+    }
+
     pub fn interval(&self) -> u32 {
         self.drawable.swap_interval()
     }
@@ -128,6 +143,7 @@ impl Surface {
         }
         *self.swapped_size.lock() = Some(self.drawable.size());
         crate::exit::note_frame();
+        crate::stats::note_frame(self.device.link());
         // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.
         current::with_state(|state| state.swap_buffers(&self.drawable)).unwrap_or_else(|| {
             let options = ContextOptions { api: Api::Core, debug: false, forward_compatible: false };

@@ -3,13 +3,15 @@
 //! Runs once, on the thread that starts the server.
 
 use std::ffi::{CStr, CString};
+use std::mem::transmute;
 
 use ash::{khr, vk};
+use tuff_wire::Loader;
 
 use crate::error::{Error, Result};
 
 /// The window-system extensions that are enabled wherever the loader has them.
-const SURFACE_EXTENSIONS: [&CStr; 2] = [khr::surface::NAME, khr::xcb_surface::NAME];
+const SURFACE_EXTENSIONS: [&CStr; 3] = [khr::surface::NAME, khr::xcb_surface::NAME, khr::android_surface::NAME];
 
 pub struct Instance {
     pub entry: ash::Entry,
@@ -18,10 +20,18 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn load() -> Result<Self> {
-        // SAFETY: the Vulkan loader's initialisers have no preconditions.
-        let entry = unsafe { ash::Entry::load() }
-            .map_err(|error| Error::Missing(format!("the Vulkan loader could not be opened: {error}")))?;
+    /// With no `loader`, opens the system's.
+    pub fn load(loader: Option<Loader>) -> Result<Self> {
+        // SAFETY: a `Loader` is a `vkGetInstanceProcAddr`, and the system's initialisers have no preconditions.
+        let entry = unsafe {
+            match loader {
+                Some(loader) => ash::Entry::from_static_fn(ash::StaticFn {
+                    get_instance_proc_addr: transmute::<usize, vk::PFN_vkGetInstanceProcAddr>(loader.address()),
+                }),
+                None => ash::Entry::load()
+                    .map_err(|error| Error::Missing(format!("the Vulkan loader could not be opened: {error}")))?,
+            }
+        };
         // SAFETY: global queries take no objects.
         let (version, offered) =
             unsafe { (entry.try_enumerate_instance_version()?, entry.enumerate_instance_extension_properties(None)?) };
@@ -66,7 +76,9 @@ impl Instance {
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
         let family = match families.iter().position(|family| family.queue_flags.contains(needed)) {
-            _ if properties.api_version < vk::API_VERSION_1_1 => Err(format!("{name} lacks Vulkan 1.1")),
+            _ if properties.api_version < vk::API_VERSION_1_1 => {
+                Err(format!("{name} has only Vulkan 1.0, and Tuff needs 1.1"))
+            }
             None => Err(format!("{name} lacks a queue for graphics and compute")),
             Some(index) => {
                 Ok(QueueFamily { index: index as u32, timestamp_bits: families[index].timestamp_valid_bits })

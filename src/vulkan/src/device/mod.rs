@@ -49,7 +49,7 @@ unsafe impl Sync for Device {}
 
 impl Device {
     pub fn open(settings: &Settings) -> Result<Arc<Self>> {
-        let instance = Instance::load()?;
+        let instance = Instance::load(settings.loader)?;
         let adapter = instance.choose(settings.device.as_deref())?;
         let mut probe = Probe::new(&instance, adapter)?;
         if let Some(profile) = settings.profile {

@@ -23,11 +23,14 @@ use crate::image::{Level, Levels};
 use crate::pass::Break;
 use crate::queue::Handover;
 use crate::server::Server;
-use swapchain::{ROTATIONS, Surface, Swapchain, Wishes};
+use swapchain::{Shape, Surface, Swapchain, Wishes};
 use xcb::Connection;
 
 /// A compositor may hold every image of a hidden window for as long as it likes.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_millis(100);
+/// Before Android 10 a present never says that the screen has turned. Asking costs about 0.2 ms, and a late answer
+/// only makes the compositor turn the frames meanwhile.
+const PRESENTS_BETWEEN_POLLS: u64 = 32;
 /// The first stages to touch an acquired image, by either kind of blit.
 const BLIT_STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
     vk::PipelineStageFlags::TRANSFER.as_raw() | vk::PipelineStageFlags::COLOR_ATTACHMENT_OUTPUT.as_raw(),
@@ -39,6 +42,7 @@ struct Presenter {
     surface: Surface,
     window: Arc<Window>,
     out_of_date: bool,
+    presents: u64,
 }
 
 #[derive(Default)]
@@ -97,9 +101,13 @@ impl Server {
         if let Some(presenter) = self.windows.take(window) {
             return Ok(presenter);
         }
-        let NativeWindow::X11 { display, window: id } = &window.native;
-        let surface = Surface::x11(&self.device, self.windows.connection(display)?, *id)?;
-        Ok(Presenter { swapchain: None, surface, window: window.clone(), out_of_date: false })
+        let surface = match &window.native {
+            NativeWindow::X11 { display, window } => {
+                Surface::x11(&self.device, self.windows.connection(display)?, *window)?
+            }
+            NativeWindow::Android(window) => Surface::android(&self.device, *window)?,
+        };
+        Ok(Presenter { swapchain: None, surface, window: window.clone(), out_of_date: false, presents: 0 })
     }
 
     /// Returns the swapchain once nothing uses it.
@@ -122,6 +130,7 @@ impl Server {
                 let finished = self.device.own(unsafe { self.device.create_semaphore(&Default::default(), None)? });
                 swapchain.images.push((self.adopt_image(image), finished));
             }
+            tracing::debug!("a new swapchain: {:?}", swapchain.shape);
             presenter.swapchain = Some(swapchain);
         }
         Ok(())
@@ -137,7 +146,7 @@ impl Server {
             let Some(swapchain) = &presenter.swapchain else { return Ok(()) };
             let (target, finished) = &swapchain.images[index as usize];
             let drawn =
-                self.draw_frame(image, *target, swapchain.transform).and_then(|()| self.close_pass(Break::Submit));
+                self.draw_frame(image, *target, swapchain.shape.turns).and_then(|()| self.close_pass(Break::Submit));
             // Whatever became of the blit, the acquired image has to go back.
             if let Some(target) = self.images.get_mut(*target) {
                 self.encoder.use_image(target, Levels::one(0u8), Access::PRESENT, vk::ImageLayout::PRESENT_SRC_KHR);
@@ -149,16 +158,15 @@ impl Server {
                 .wait_semaphores(&semaphores)
                 .swapchains(&swapchains)
                 .image_indices(&indices);
+            presenter.presents += 1;
+            let poll = swapchain.can_turn && presenter.presents.is_multiple_of(PRESENTS_BETWEEN_POLLS);
             // SAFETY: the image is acquired and in the present layout, and only this thread has the queue.
             presenter.out_of_date = match unsafe { self.device.swapchain.queue_present(self.encoder.queue.raw, &info) }
             {
-                Ok(false) => false,
-                // Some drivers say this of every frame, so only a real change counts.
-                Ok(true) => {
-                    let now = presenter.surface.capabilities()?;
-                    let turned =
-                        now.current_transform != swapchain.transform && ROTATIONS.contains(&now.current_transform);
-                    turned || swapchain::extent(&now, wishes.size) != swapchain.extent
+                // Some drivers call every frame suboptimal, so only a real change counts.
+                Ok(suboptimal) => {
+                    (suboptimal || poll)
+                        && Shape::fitting(&presenter.surface.capabilities()?, wishes.size) != swapchain.shape
                 }
                 Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => true,
                 Err(error) => return Err(error.into()),
@@ -190,12 +198,7 @@ impl Server {
         Ok(None)
     }
 
-    fn draw_frame(
-        &mut self,
-        frame: ImageHandle,
-        target: ImageHandle,
-        transform: vk::SurfaceTransformFlagsKHR,
-    ) -> Result<()> {
+    fn draw_frame(&mut self, frame: ImageHandle, target: ImageHandle, turns: usize) -> Result<()> {
         let Some(from) = self.images.get(frame).map(|image| image.description) else { return Ok(()) };
         let Some(image) = self.images.get_mut(target) else { return Ok(()) };
         image.levels[0] = Level { layout: vk::ImageLayout::UNDEFINED, hazard: Hazard::after(BLIT_STAGES) };
@@ -204,13 +207,13 @@ impl Server {
         let (source, destination) = (whole(frame, from.format), whole(target, to.format));
         let (rect, aspects, filter, swizzle) =
             (Rect::of_size(to.size[0], to.size[1]), Aspects::COLOR, Filter::Nearest, Swizzle::IDENTITY);
-        match ROTATIONS.iter().position(|&rotation| rotation == transform).unwrap_or(0) {
+        match turns {
             0 => {
                 let from = Corners { start: [0, from.size[1] as i32], end: [from.size[0] as i32, 0] };
                 let to = Corners { start: [0; 2], end: [rect.width as i32, rect.height as i32] };
                 self.blit(&record::Blit { source, from, destination, to, clip: rect, aspects, filter, swizzle })
             }
-            turns => {
+            _ => {
                 let matrix = rotation(turns, [from.size[0], from.size[1]], [rect.width, rect.height]);
                 self.blit_by_drawing(&Drawn { source, slice: 0.0, destination, rect, matrix, aspects, filter, swizzle })
             }

@@ -17,7 +17,7 @@ pub struct Surface {
     raw: vk::SurfaceKHR,
     calls: khr::surface::Instance,
     device: Arc<Device>,
-    _connection: Rc<Connection>,
+    _connection: Option<Rc<Connection>>,
 }
 
 /// What a frame asks of a swapchain. A change means a new one.
@@ -28,11 +28,20 @@ pub struct Wishes {
     pub synced: bool,
 }
 
+/// How a frame lies in a swapchain's images.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    extent: vk::Extent2D,
+    /// Quarter turns clockwise.
+    pub turns: usize,
+}
+
 pub struct Swapchain {
     pub raw: Owned<vk::SwapchainKHR>,
     pub wishes: Wishes,
-    pub extent: vk::Extent2D,
-    pub transform: vk::SurfaceTransformFlagsKHR,
+    pub shape: Shape,
+    /// Whether the surface's orientation can ever change.
+    pub can_turn: bool,
     /// Each image, and the semaphore that its present waits on: free again once the image is next acquired.
     pub images: Vec<(ImageHandle, Owned<vk::Semaphore>)>,
 }
@@ -44,8 +53,18 @@ impl Surface {
         // SAFETY: the capabilities offer windows only with this extension, and the surface keeps the connection.
         let raw = unsafe { khr::xcb_surface::Instance::new(entry, instance).create_xcb_surface(&info, None) };
         // Of a window that is already destroyed, Mesa says that it is out of memory.
-        let raw = raw.or(Err(vk::Result::ERROR_SURFACE_LOST_KHR))?;
-        let calls = khr::surface::Instance::new(entry, instance);
+        Self::new(device, raw.or(Err(vk::Result::ERROR_SURFACE_LOST_KHR))?, Some(connection))
+    }
+
+    pub fn android(device: &Arc<Device>, window: usize) -> Result<Self> {
+        let calls = khr::android_surface::Instance::new(&device.instance.entry, &device.instance.raw);
+        let info = vk::AndroidSurfaceCreateInfoKHR::default().window(window as *mut _);
+        // SAFETY: the capabilities offer such windows only with this extension, and the client keeps the window.
+        Self::new(device, unsafe { calls.create_android_surface(&info, None)? }, None)
+    }
+
+    fn new(device: &Arc<Device>, raw: vk::SurfaceKHR, connection: Option<Rc<Connection>>) -> Result<Self> {
+        let calls = khr::surface::Instance::new(&device.instance.entry, &device.instance.raw);
         let surface = Self { raw, calls, device: device.clone(), _connection: connection };
         // SAFETY: the surface and the device belong to one instance.
         match unsafe {
@@ -64,7 +83,7 @@ impl Surface {
     /// A swapchain with no images listed yet, and its images. `None` while the window has no area.
     pub fn swapchain(&self, wishes: Wishes, old: vk::SwapchainKHR) -> Result<Option<(Swapchain, Vec<Image>)>> {
         let (device, offered) = (&self.device, self.capabilities()?);
-        let extent = extent(&offered, wishes.size);
+        let shape @ Shape { extent, turns } = Shape::fitting(&offered, wishes.size);
         if extent.width == 0 || extent.height == 0 {
             return Ok(None);
         }
@@ -81,8 +100,7 @@ impl Surface {
         let usage =
             offered.supported_usage_flags & (vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST);
         let alphas = offered.supported_composite_alpha.as_raw();
-        let transform =
-            if ROTATIONS.contains(&offered.current_transform) { offered.current_transform } else { ROTATIONS[0] };
+        let can_turn = offered.supported_transforms != ROTATIONS[0];
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.raw)
             .min_image_count(offered.min_image_count.max(3).min(most_images))
@@ -91,7 +109,7 @@ impl Surface {
             .image_extent(extent)
             .image_array_layers(1)
             .image_usage(usage)
-            .pre_transform(transform)
+            .pre_transform(ROTATIONS[turns])
             // The lowest bit, which is opaque wherever that is offered.
             .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alphas & alphas.wrapping_neg()))
             .present_mode(choose_mode(&modes, wishes.synced))
@@ -113,7 +131,7 @@ impl Surface {
             usage: ImageUsage::ATTACHMENT,
         };
         let images = images.into_iter().map(|image| Image::borrowed(image, description, usage)).collect();
-        Ok(Some((Swapchain { raw, wishes, extent, transform, images: Vec::new() }, images)))
+        Ok(Some((Swapchain { raw, wishes, shape, can_turn, images: Vec::new() }, images)))
     }
 }
 
@@ -125,21 +143,27 @@ impl Drop for Surface {
 }
 
 /// By quarter turns clockwise.
-pub const ROTATIONS: [vk::SurfaceTransformFlagsKHR; 4] = [
+const ROTATIONS: [vk::SurfaceTransformFlagsKHR; 4] = [
     vk::SurfaceTransformFlagsKHR::IDENTITY,
     vk::SurfaceTransformFlagsKHR::ROTATE_90,
     vk::SurfaceTransformFlagsKHR::ROTATE_180,
     vk::SurfaceTransformFlagsKHR::ROTATE_270,
 ];
 
-pub fn extent(offered: &vk::SurfaceCapabilitiesKHR, [width, height]: [u32; 2]) -> vk::Extent2D {
-    let (least, most) = (offered.min_image_extent, offered.max_image_extent);
-    match offered.current_extent.width {
-        u32::MAX => vk::Extent2D {
+impl Shape {
+    /// The images lie as the panel does, so that the compositor need not turn them.
+    ///
+    /// Their size follows the frame as far as the limits allow. X11's limits are the window's size. Android's
+    /// `currentExtent` is of no use: it is not turned, and lags a resize until a frame has been presented.
+    pub fn fitting(offered: &vk::SurfaceCapabilitiesKHR, frame: [u32; 2]) -> Self {
+        let turns = ROTATIONS.iter().position(|&rotation| rotation == offered.current_transform).unwrap_or(0);
+        let [width, height] = [frame[turns % 2], frame[1 - turns % 2]];
+        let (least, most) = (offered.min_image_extent, offered.max_image_extent);
+        let extent = vk::Extent2D {
             width: width.max(least.width).min(most.width),
             height: height.max(least.height).min(most.height),
-        },
-        _ => offered.current_extent,
+        };
+        Self { extent, turns }
     }
 }
 
@@ -167,6 +191,20 @@ mod tests {
         let phone = [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX];
         assert_eq!(choose_mode(&phone, false), vk::PresentModeKHR::MAILBOX);
         assert_eq!(choose_mode(&phone, true), vk::PresentModeKHR::FIFO);
+    }
+
+    #[test]
+    fn images_follow_the_frame_and_the_panel_within_the_limits() {
+        let extent = |width, height| vk::Extent2D { width, height };
+        let fit = |least, most, current_transform| {
+            let offered = vk::SurfaceCapabilitiesKHR::default().min_image_extent(least).max_image_extent(most);
+            Shape::fitting(&offered.current_transform(current_transform), [40, 30])
+        };
+        let on_a_phone = |transform| fit(extent(1, 1), extent(4096, 4096), transform);
+        assert_eq!(on_a_phone(ROTATIONS[2]), Shape { extent: extent(40, 30), turns: 2 });
+        assert_eq!(on_a_phone(ROTATIONS[3]), Shape { extent: extent(30, 40), turns: 3 });
+        assert_eq!(on_a_phone(vk::SurfaceTransformFlagsKHR::HORIZONTAL_MIRROR_ROTATE_90), on_a_phone(ROTATIONS[0]));
+        assert_eq!(fit(extent(50, 20), extent(50, 20), ROTATIONS[0]).extent, extent(50, 20));
     }
 
     #[test]

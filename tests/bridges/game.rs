@@ -1,0 +1,156 @@
+//! What LWJGL, the game, Sodium and Iris ask of a new context before they draw.
+
+use std::collections::BTreeSet;
+use std::ffi::CStr;
+
+use super::glfw::Bridge;
+use super::phone::Window;
+use super::*;
+
+on_a_phone!(lwjgl_and_the_start_up_checks_are_satisfied);
+
+/// LWJGL's way to the versions and extensions, under the registry's names.
+unsafe fn discover() -> BTreeSet<String> {
+    let export = open_tuff(libc::RTLD_LAZY | libc::RTLD_GLOBAL);
+    gl::load_with(|name| look_up(export("glXGetProcAddress"), name));
+    let version = (integer(gl::MAJOR_VERSION), integer(gl::MINOR_VERSION));
+    let extension = |index| CStr::from_ptr(gl::GetStringi(gl::EXTENSIONS, index as u32).cast()).to_str().unwrap();
+    let extensions = Vec::from_iter((0..integer(gl::NUM_EXTENSIONS)).map(extension));
+    // The launchers' GLFW searches the old string.
+    assert_eq!(string(gl::EXTENSIONS), extensions.join(" "));
+    assert_is_desktop_compatibility();
+    assert_eq!(gl::GetError(), gl::NO_ERROR);
+    let versions = (1..=4).flat_map(|major| (0..=6).map(move |minor| (major, minor))).filter(|&it| it <= version);
+    let versions = versions.map(|(major, minor)| format!("GL_VERSION_{major}_{minor}"));
+    versions.chain(extensions.into_iter().map(str::to_owned)).collect()
+}
+
+unsafe fn lwjgl_and_the_start_up_checks_are_satisfied() {
+    let bridge = Bridge::start(Window::open([40, 30], 1));
+    let offered = discover();
+    for name in "VERSION_3_3 ARB_direct_state_access ARB_buffer_storage ARB_vertex_attrib_binding ARB_clip_control \
+        KHR_debug EXT_texture_filter_anisotropic ARB_copy_image ARB_draw_buffers_blend"
+        .split_whitespace()
+    {
+        assert!(offered.contains(&format!("GL_{name}")), "{name}");
+    }
+    check_strings();
+    check_as_the_game();
+    check_as_sodium();
+    check_as_iris();
+    assert_eq!(gl::GetError(), gl::NO_ERROR);
+    load_picture();
+    bridge.show();
+}
+
+/// A brand in these would turn on workarounds for that brand's drivers.
+unsafe fn check_strings() {
+    assert_eq!(string(gl::VENDOR), "Tuff");
+    assert!(string(gl::RENDERER).starts_with("Tuff "));
+    assert!(!string(gl::VERSION).to_lowercase().contains("mesa"));
+    let leading_version = |name| string(name).split(' ').next().unwrap().to_owned();
+    assert_eq!([gl::VERSION, gl::SHADING_LANGUAGE_VERSION].map(leading_version), ["3.3", "3.30"]);
+}
+
+/// It throws at any GL error, even from a probe that fails.
+unsafe fn check_as_the_game() {
+    let fits = |&side: &i32| {
+        let mut width = -1;
+        gl::TexImage2D(gl::PROXY_TEXTURE_2D, 0, gl::RGBA as i32, side, side, 0, gl::RGBA, gl::UNSIGNED_BYTE, null());
+        gl::GetTexLevelParameteriv(gl::PROXY_TEXTURE_2D, 0, gl::TEXTURE_WIDTH, &mut width);
+        width != 0
+    };
+    let largest = (10..=15).rev().map(|power| 1 << power).find(fits);
+    assert_eq!(largest, Some(integer(gl::MAX_TEXTURE_SIZE).min(1 << 15)));
+    assert!((integer(gl::UNIFORM_BUFFER_OFFSET_ALIGNMENT) as u32).is_power_of_two());
+    assert!(integer(gl::MAX_LABEL_LENGTH) >= 256 && integer(gl::MAX_TEXTURE_MAX_ANISOTROPY) >= 1);
+    gl::Enable(gl::TEXTURE_CUBE_MAP_SEAMLESS);
+    gl::Enable(gl::PROGRAM_POINT_SIZE);
+
+    let [color, depth] =
+        [(gl::RGBA8, gl::RGBA, gl::UNSIGNED_BYTE), (gl::DEPTH_COMPONENT32, gl::DEPTH_COMPONENT, gl::FLOAT)].map(
+            |(internal, format, kind)| {
+                let name = generate(gl::GenTextures);
+                gl::BindTexture(gl::TEXTURE_2D, name);
+                gl::TexParameteri(gl::TEXTURE_2D, gl::TEXTURE_MAX_LEVEL, 0);
+                gl::TexImage2D(gl::TEXTURE_2D, 0, internal as i32, 40, 30, 0, format, kind, null());
+                gl::ObjectLabel(gl::TEXTURE, name, -1, c"Main".as_ptr());
+                name
+            },
+        );
+    let target = generate(gl::CreateFramebuffers);
+    gl::NamedFramebufferTexture(target, gl::COLOR_ATTACHMENT0, color, 0);
+    gl::NamedFramebufferTexture(target, gl::DEPTH_ATTACHMENT, depth, 0);
+    assert_eq!(gl::CheckNamedFramebufferStatus(target, gl::FRAMEBUFFER), gl::FRAMEBUFFER_COMPLETE);
+    assert_eq!(gl::GetError(), gl::NO_ERROR);
+}
+
+/// Its staging ring, and fences that it polls and never flushes.
+unsafe fn check_as_sodium() {
+    const RING_BYTES: isize = 16 << 20;
+    let written = gl::MAP_PERSISTENT_BIT | gl::MAP_WRITE_BIT;
+    gl::BindBuffer(gl::COPY_READ_BUFFER, generate(gl::GenBuffers));
+    gl::BufferStorage(gl::COPY_READ_BUFFER, RING_BYTES, null(), written | gl::CLIENT_STORAGE_BIT);
+    let access = written | gl::MAP_INVALIDATE_BUFFER_BIT | gl::MAP_FLUSH_EXPLICIT_BIT;
+    gl::MapBufferRange(gl::COPY_READ_BUFFER, 0, RING_BYTES, access).cast::<Color>().write(GREEN);
+    gl::FlushMappedBufferRange(gl::COPY_READ_BUFFER, 0, 4);
+    buffer(gl::COPY_WRITE_BUFFER, &RED);
+    gl::CopyBufferSubData(gl::COPY_READ_BUFFER, gl::COPY_WRITE_BUFFER, 0, 0, 4);
+    let (fence, mut status) = (gl::FenceSync(gl::SYNC_GPU_COMMANDS_COMPLETE, 0), 0);
+    while status != gl::SIGNALED as i32 {
+        let mut length = 0;
+        gl::GetSynciv(fence, gl::SYNC_STATUS, 1, &mut length, &mut status);
+        assert_eq!(length, 1);
+        std::thread::yield_now();
+    }
+    assert_eq!(buffer_contents::<Color>(gl::COPY_WRITE_BUFFER), GREEN);
+}
+
+/// Packs draw to eight buffers, and its own attributes reach location 14.
+unsafe fn check_as_iris() {
+    assert!(integer(gl::MAX_DRAW_BUFFERS) >= 8 && integer(gl::MAX_VERTEX_ATTRIBS) >= 15);
+    assert!(integer(gl::MAX_TEXTURE_IMAGE_UNITS) >= 16);
+    let [source, copy] = [BLUE, RED].map(|color| texture(&[color]));
+    gl::CopyImageSubData(source, gl::TEXTURE_2D, 0, 0, 0, 0, copy, gl::TEXTURE_2D, 0, 0, 0, 0, 1, 1, 1);
+    framebuffer(copy);
+    assert_row(0, &[BLUE]);
+    gl::BindFramebuffer(gl::FRAMEBUFFER, 0);
+}
+
+/// The launchers' LWJGL believes the strings, so a missing function would show only when a mod called it.
+#[test]
+fn every_function_that_the_strings_promise_is_built() {
+    /// Tuff exports it, as it does every name, only to refuse it.
+    const CONTROL: &str = "glSetFenceAPPLE";
+    /// Parts of names that other extensions list, but that exist only together with these.
+    const CONDITIONAL: [(&str, &str); 5] = [
+        ("ClearNamedBuffer", "GL_ARB_clear_buffer_object"),
+        ("ProgramPipelines", "GL_ARB_separate_shader_objects"),
+        ("NamedFramebufferParameter", "GL_ARB_framebuffer_no_attachments"),
+        ("QueryBufferObject", "GL_ARB_query_buffer_object"),
+        ("AttribLFormat", "GL_ARB_vertex_attrib_64bit"),
+    ];
+    unsafe fn body() {
+        Context::current(Api::Es);
+        let offered = discover();
+        let registry = roxmltree::Document::parse(str::from_utf8(khronos_api::GL_XML).unwrap()).unwrap();
+        let promised = registry
+            .descendants()
+            .filter(|node| node.has_tag_name("require") && node.attribute("api").is_none_or(|api| api == "gl"))
+            .filter(|node| node.parent().and_then(|it| it.attribute("name")).is_some_and(|it| offered.contains(it)))
+            .flat_map(|node| node.children().filter(|node| node.has_tag_name("command")))
+            .filter_map(|node| node.attribute("name"))
+            .filter(|name| CONDITIONAL.iter().all(|&(part, needed)| !name.contains(part) || offered.contains(needed)));
+        let promised = BTreeSet::from_iter(promised);
+        assert!(promised.len() > 700);
+        // A function that is built takes null arguments; inside glBegin, most fail before they read any.
+        for name in promised.into_iter().chain([CONTROL]) {
+            type Function = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64);
+            gl::Begin(gl::POINTS);
+            std::mem::transmute::<Handle, Function>(symbol(name))(0, 0, 0, 0, 0, 0, 0, 0);
+        }
+    }
+    let outcome = Child::new().env("TUFF_API", "gl").run(body).assert_passed();
+    let refused = outcome.log().into_iter().filter_map(|line| line.split(' ').find(|word| word.starts_with("gl")));
+    assert_eq!(Vec::from_iter(refused), [CONTROL]);
+}

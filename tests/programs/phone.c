@@ -1,0 +1,40 @@
+/* The libraries that Tuff looks for on a phone. tests/bridges/phone.rs gives them their behaviour. */
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef LOADER
+
+/* libpojavexec.so: the launcher's bridge. It doubles as the Vulkan loader that it hands out. */
+void *(*find_vulkan_function)(void *, const char *);
+
+void *vkGetInstanceProcAddr(void *instance, const char *name) { return find_vulkan_function(instance, name); }
+
+void *maybe_load_vulkan(void) {
+  char text[32];
+  void *loader = dlopen("libpojavexec.so", RTLD_LAZY);
+  snprintf(text, sizeof text, "%" PRIxPTR, (uintptr_t)loader);
+  setenv("VULKAN_PTR", text, 1);
+  return loader;
+}
+
+#else
+
+/* libandroid.so. A window with no references would have been freed. */
+struct window {
+  atomic_int references, width, height;
+};
+
+static struct window *alive(struct window *window) {
+  if (window->references <= 0) abort();
+  return window;
+}
+
+void ANativeWindow_acquire(struct window *window) { alive(window)->references++; }
+void ANativeWindow_release(struct window *window) { alive(window)->references--; }
+int ANativeWindow_getWidth(struct window *window) { return alive(window)->width; }
+int ANativeWindow_getHeight(struct window *window) { return alive(window)->height; }
+
+#endif
