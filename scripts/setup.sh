@@ -4,12 +4,22 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 # shellcheck disable=SC2034 # for the scripts that source this one
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/tuff
 
 say() { echo "${0##*/}: $*" >&2; }
 
 fail() {
   say "$@"
   exit 1
+}
+
+# Fails unless this many tests in a log match a pattern and passed.
+# A test that is renamed, filtered out or ignored would otherwise pass in silence.
+expect() {
+  local passed
+  passed=$(grep -cE "^test $3 \.\.\. ok$" "$1" || true)
+  [ "$passed" = "$2" ] || fail "$passed of $2 $4 passed"
+  say "$passed of $2 $4 passed"
 }
 
 # Installs those of the named Debian packages that are missing.
@@ -63,7 +73,7 @@ use_lavapipe() {
 
 use_conda_forge() {
   local version=26.2
-  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tuff/lavapipe-$version
+  local prefix=$cache/lavapipe-$version
   if [ ! -e "$prefix/exposed/spirv-val" ]; then
     say "installing lavapipe and the validation layer from conda-forge in $prefix"
     rm -rf "$prefix"

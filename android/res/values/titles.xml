@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="utf-8"?>
+<resources>
+  <string name="run_ahead">Run ahead of the driver (0 is slow, and only for finding faults)</string>
+  <string name="credits">Frames that the game may lead the GPU by</string>
+  <string name="memory">Limit on GPU memory in MB (empty for none)</string>
+  <string name="driver">Vulkan driver: the launcher\'s (Turnip on Adreno) or the system\'s</string>
+  <string name="log">Detail in the log</string>
+</resources>
