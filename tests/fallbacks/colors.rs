@@ -72,7 +72,10 @@ fn blending_from_two_sources() {
             VERTEX,
             "in Data { flat float mark; float ramp; flat int instance; } data;
             layout(location = 0, index = 0) out vec4 first; layout(location = 0, index = 1) out vec4 second;
-            void main() { first = vec4(data.mark, data.ramp, 1.5, 0.6); second = vec4(data.ramp, 0.3, data.mark, 0.4); }",
+            void main() {
+                first = vec4(data.mark, data.ramp, 1.5, 0.6);
+                second = vec4(data.ramp, 0.3, data.mark, 0.4);
+            }",
         );
         gl::Enable(gl::BLEND);
         gl::BlendColor(0.2, 0.4, 0.6, 0.3);

@@ -46,7 +46,8 @@ fn geometry_shaders_and_limits_are_named() {
 
         let last = integer(gl::MAX_TEXTURE_IMAGE_UNITS);
         let samplers = format!(
-            "#version 330\nuniform sampler2D all[{last} + 1]; out vec4 c; void main() {{ c = texture(all[{last}], vec2(0)); }}"
+            "#version 330\nuniform sampler2D all[{last} + 1]; out vec4 c;
+            void main() {{ c = texture(all[{last}], vec2(0)); }}"
         );
         let log = refusal(&[vertex, (gl::FRAGMENT_SHADER, &samplers)]);
         assert!(log.contains("GL_MAX_TEXTURE_IMAGE_UNITS"), "{log}");

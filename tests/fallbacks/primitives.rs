@@ -28,7 +28,7 @@ fn indices_divisors_and_vertex_formats() {
 
 #[test]
 fn the_last_vertex_provokes() {
-    compare(&["provoking_last"], ROUNDED, || unsafe {
+    compare(&["provoking_last", "geometry_shader"], ROUNDED, || unsafe {
         set_up();
         gl::ShadeModel(gl::FLAT);
         let all = [&LINES[..], &TRIANGLES, &POLYGONS].concat();
@@ -90,6 +90,24 @@ fn clip_distances_and_planes() {
         target(gl::RGBA8, 4);
         program(VERTEX, FRAGMENT);
         show_arrays("samples", gl::TRIANGLES);
+    });
+}
+
+#[test]
+fn opposite_planes_share_no_pixel() {
+    compare(&["clip_distance"], EXACT, || unsafe {
+        set_up();
+        [gl::CLIP_PLANE0, gl::BLEND].into_iter().for_each(|switch| gl::Enable(switch));
+        gl::BlendFunc(gl::ONE, gl::ONE);
+        // Each goes through the centres of pixels.
+        for plane in [[1.0, 1.0, 0.0, 0.0], [1.0, -1.0, 0.0, 0.0], [0.0, 1.0, 0.0, 1.0 / f64::from(SIDE)]] {
+            for sign in [1.0, -1.0] {
+                gl::ClipPlane(gl::CLIP_PLANE0, plane.map(|part| sign * part).as_ptr());
+                gl::Color4ub(u8::from(sign > 0.0) * 32, u8::from(sign < 0.0) * 32, 0, 0);
+                gl::Rectf(-1.0, -1.0, 1.0, 1.0);
+            }
+            show(&format!("{plane:?}"));
+        }
     });
 }
 

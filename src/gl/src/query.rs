@@ -51,13 +51,6 @@ impl QueryTarget {
             Self::Timestamp => Err(Error::InvalidEnum),
         }
     }
-
-    fn needs(self) -> Features {
-        match self {
-            Self::TimeElapsed | Self::Timestamp => Features::TIMESTAMPS,
-            _ => Features::empty(),
-        }
-    }
 }
 
 pub struct Query {
@@ -143,10 +136,7 @@ impl Context {
     /// Gives the query a fresh result, for a new run.
     fn restart_query(&mut self, target: QueryTarget, name: u32) -> Result<&mut Query> {
         self.check_query_target(target)?;
-        if !self.recorder.capabilities().has(target.needs()) {
-            self.recorder.device().note_unsupported("Timer queries on this device");
-            return Err(Error::InvalidOperation);
-        }
+
         require(name != 0 && !self.queries.is_open(name), Error::InvalidOperation)?;
         let invent = self.is_compatibility();
         let query = self.queries.objects.get_or_make(name, invent, || Query::new(target))?;
@@ -255,7 +245,7 @@ impl Context {
     }
 
     pub(crate) fn timestamp_state(&mut self, name: u32) -> Option<Value> {
-        (name == gl::TIMESTAMP && !self.is_es() && self.recorder.capabilities().has(Features::TIMESTAMPS)).then(|| {
+        (name == gl::TIMESTAMP && !self.is_es()).then(|| {
             let result = Arc::<QueryResult>::default();
             let ready = self.write_timestamp(result.clone());
             self.recorder.stream.wait(&ready, WaitCause::Query);
@@ -270,7 +260,6 @@ impl Context {
                 out.put(self.queries.open.iter().flatten().find(|(_, open)| *open == target).map_or(0, |open| open.0))
             }
             gl::QUERY_COUNTER_BITS if !self.is_es() => out.put(match target.counted() {
-                _ if !self.recorder.capabilities().has(target.needs()) => 0,
                 Ok((QueryKind::AnySamples, _)) => 1,
                 _ => 64,
             }),

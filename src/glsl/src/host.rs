@@ -10,10 +10,10 @@
 //! |---|---|
 //! | `uvec2 invocation` | The vertex and instance index, or the global invocation |
 //! | `uvec4 attributes[]`, `ivec4 ids` | By location; the vertex, instance, primitive and geometry invocation |
-//! | `uvec4 vertex[SLOTS]` | The position; the point size or 0, layer, primitive id and facing; two vectors of clip distances; the varyings |
+//! | `uvec4 vertex[SLOTS]` | The position; point size or 0, layer, primitive, facing; 8 clip distances; varyings |
 //! | `uvec4 corners[][SLOTS]` | The geometry shader's input |
 //! | `run_vertex()` | The program's: fills `vertex` from `attributes` |
-//! | `run_geometry()` | The program's: fills `vertex` and calls the host's `emit()` for each, and `cut()` to end a strip |
+//! | `run_geometry()` | The program's: calls the host's `emit()` for each `vertex`, and `cut()` to end a strip |
 //! | `rasterise()` | The program's: hands `vertex` to the rasteriser |
 //! | `KINDS[SLOTS]` | Given: 0 for a smooth slot, 1 for one without perspective, 2 for a flat one |
 //! | `CAPTURED[]` | Given: the slot, word count, buffer and first word of each captured vector |

@@ -56,9 +56,12 @@ impl Mode {
     pub fn exists_in(self, api: Api) -> bool {
         match self {
             Quads | QuadStrip | Polygon => api == Api::Compatibility,
-            LinesAdjacency | LineStripAdjacency | TrianglesAdjacency | TriangleStripAdjacency => api != Api::Es,
-            _ => true,
+            _ => api != Api::Es || !self.has_adjacency(),
         }
+    }
+
+    pub fn has_adjacency(self) -> bool {
+        matches!(self, LinesAdjacency | LineStripAdjacency | TrianglesAdjacency | TriangleStripAdjacency)
     }
 
     /// After its [`Self::rewrite`].

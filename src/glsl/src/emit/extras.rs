@@ -114,9 +114,18 @@ impl Emitter<'_> {
             self.builtin_inputs.insert(BuiltIn::FragCoord, coordinates);
         }
         floats.into_iter().fold(None, |any, distance| {
-            let zero = self.float(0.0);
+            let (distance, zero) = (self.nudged(distance), self.float(0.0));
             let outside = self.op(Op::FOrdLessThan, &Type::BOOL, &[distance, zero]);
             Some(any.map_or(outside, |any| self.op(Op::LogicalOr, &Type::BOOL, &[any, outside])))
+        })
+    }
+
+    /// A distance a little past the fragment. Of two opposite planes through it, one then keeps it, as with edges.
+    fn nudged(&mut self, distance: Id) -> Id {
+        [(Op::DPdx, 1.0 / 256.0), (Op::DPdy, 1.0 / 1500.0)].into_iter().fold(distance, |sum, (derivative, pixels)| {
+            let (slope, pixels) = (self.op(derivative, &Type::FLOAT, &[distance]), self.float(pixels));
+            let step = self.op(Op::FMul, &Type::FLOAT, &[slope, pixels]);
+            self.op(Op::FAdd, &Type::FLOAT, &[sum, step])
         })
     }
 

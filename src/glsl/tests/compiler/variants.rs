@@ -137,3 +137,32 @@ fn the_base_instance_is_subtracted_on_request_and_the_position_is_invariant() {
     assert_eq!([false, true].map(|subtract| instructions(&vertex(subtract), Op::ISub).len()), [0, 1]);
     assert_eq!(decorations(&vertex(false), Decoration::Invariant).len(), 1);
 }
+
+#[test]
+fn clip_distances_can_be_varyings_even_with_no_fragment_shader() {
+    let vertex = "#version 330\nvoid main() { gl_ClipDistance[0] = 1.0; }";
+    let modules =
+        emit(&build(&[(Vertex, vertex)]), Variant { clip_distances: 1, clip_by_discard: true, ..Variant::default() });
+    assert!(!has_builtin(&modules[0], BuiltIn::ClipDistance));
+    assert_eq!((modules[1].stage, instructions(&modules[1], Op::Kill).len()), (Fragment, 1));
+}
+
+#[test]
+fn varyings_have_one_precision_whatever_the_stages_declare() {
+    let program = build(&[
+        (Vertex, "#version 300 es\nout highp vec4 v; void main() { v = vec4(1); }"),
+        (Fragment, "#version 300 es\nin lowp vec4 v; out mediump vec4 c; void main() { c = v; }"),
+    ]);
+    for module in emit(&program, Variant::default()) {
+        assert!(instructions(&module, Op::Decorate).iter().all(|it| it[1] != Decoration::RelaxedPrecision as u32));
+    }
+}
+
+#[test]
+fn only_the_workaround_guards_against_the_linear_rasteriser() {
+    let program = build(&[(Fragment, "uniform vec4 color; void main() { gl_FragColor = color; }")]);
+    let guards = |guard_linear_rasteriser| {
+        instructions(&emit(&program, Variant { guard_linear_rasteriser, ..Variant::default() })[0], Op::ExtInst).len()
+    };
+    assert_eq!([false, true].map(guards), [0, 1]);
+}

@@ -41,7 +41,7 @@ bitflags! {
         const CAPTURE = 1;
         /// Tuff counts the primitives for a query.
         const COUNT = 1 << 1;
-        /// The primitives become a list in GL's order, which a geometry shader or a capture shows.
+        /// The primitives become a list in GL's order, which a geometry shader or a capture shows, or with no adjacency.
         const LIST = 1 << 2;
         /// The triangles become a list, in which each starts with its last vertex.
         const ROTATE = 1 << 3;
@@ -83,6 +83,7 @@ pub fn has_detours(capabilities: &Capabilities) -> bool {
         | Features::DEPTH_CLAMP
         | Features::LOGIC_OP
         | Features::DUAL_SOURCE_BLEND
+        | Features::GEOMETRY_SHADER
         | Features::WIDE_LINES
         | Features::GEOMETRY_POINT_SIZE
         | Features::FEEDBACK_KEEPS_PROVOKING;
@@ -161,6 +162,9 @@ impl Context {
             detours = self.provoking_detours(mode, outline)?;
         } else if lacks(Features::FEEDBACK_KEEPS_PROVOKING) {
             detours.set(Detours::LIST, self.draws.slots.variant.feedback && mode.shares_corners());
+        }
+        if lacks(Features::GEOMETRY_SHADER) && mode.has_adjacency() {
+            detours |= Detours::LIST;
         }
         if lacks(Features::GEOMETRY_POINT_SIZE) && outline.shape() == Shape::Points && self.geometry_shader().is_some()
         {

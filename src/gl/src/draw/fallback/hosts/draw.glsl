@@ -33,9 +33,12 @@ void offset_depth(float area) {
     if (area == 0.0 || range == 0.0 || (job.offset_factor == 0.0 && job.offset_units == 0.0)) {
         return;
     }
-    float deepest = max(max(position(0).z / position(0).w, position(1).z / position(1).w), position(2).z / position(2).w);
+    float deepest = 0.0;
+    for (int side = 0; side < 3; side++) {
+        deepest = max(deepest, position(side).z / position(side).w);
+    }
     vec2 slope = plane().xy / area / job.half_size * range;
-    float offset = polygon_offset(slope, job.near + range * clamp(deepest, 0.0, 1.0)) / range;
+    float offset = polygon_offset(slope, job.near + range * min(deepest, 1.0)) / range;
     for (int side = 0; side < 3; side++) {
         vec4 clip = position(side);
         float z = clip.z + offset * clip.w;

@@ -73,7 +73,8 @@ void shade(uint number, uint instance) {
     uint primitive = number / INVOCATIONS;
     ids = ivec4(0, instance, primitive, number % INVOCATIONS);
     for (int corner = 0; corner < INPUTS; corner++) {
-        uint index = read(job.index_source, job.first_index + primitive * uint(INPUTS) + uint(corner)) + job.base_vertex;
+        uint at = job.first_index + primitive * uint(INPUTS) + uint(corner);
+        uint index = read(job.index_source, at) + job.base_vertex;
         for (int location = 0; location < ATTRIBUTES; location++) {
             if (job.formats[location].y > 0u) {
                 fetch(location, index, instance);
