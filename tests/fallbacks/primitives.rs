@@ -221,3 +221,31 @@ fn a_host_fetches_from_more_buffers_than_it_can_bind() {
         show_each_style("pooled", &[gl::TRIANGLES]);
     });
 }
+
+#[test]
+fn conversions_are_kept_until_the_buffer_changes_and_end_no_pass() {
+    compare(&["byte_indices,list_restart,divisor,provoking_last,wide_lines,polygon_modes"], TIES, || unsafe {
+        set_up();
+        program(VERTEX, FRAGMENT);
+        gl::LineWidth(2.0);
+        buffer(gl::ELEMENT_ARRAY_BUFFER, &[0u8, 1, 2, 3, 4, 5, 255, 6, 7, 8]);
+        let draw = || {
+            gl::DrawElementsInstanced(gl::TRIANGLES, 3, gl::UNSIGNED_BYTE, offset(3), 3);
+            gl::Enable(gl::PRIMITIVE_RESTART);
+            gl::DrawElements(gl::TRIANGLES, 10, gl::UNSIGNED_BYTE, null());
+            gl::DrawElements(gl::LINES, 10, gl::UNSIGNED_BYTE, null());
+            gl::Disable(gl::PRIMITIVE_RESTART);
+        };
+        draw();
+        show("first");
+        gl::Finish();
+        let counts = || ["render_passes", "waits_readback", "draws"].map(|name| counter(name));
+        let before = counts();
+        (0..3).for_each(|_| draw());
+        gl::Finish();
+        assert_eq!(counts(), [before[0] + 1, before[1], before[2] + 9]);
+        buffer_sub_data(gl::ELEMENT_ARRAY_BUFFER, 1, &[255u8, 9, 10, 11]);
+        draw();
+        show("changed");
+    });
+}

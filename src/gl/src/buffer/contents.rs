@@ -10,7 +10,7 @@ use std::{
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tuff_wire::{
-    Allocation, BufferHandle, BufferOffset, Features, IndexRewrite, IndexType, Placement, Storage, Stream,
+    Allocation, BufferHandle, BufferOffset, BufferRange, Features, IndexRewrite, IndexType, Placement, Storage, Stream,
     VertexFormat, WaitCause,
     record::{CopyBuffer, SetStorage},
 };
@@ -67,8 +67,29 @@ impl Purpose {
 /// A form of part of a buffer that the device can read when it cannot read the original.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Derivation {
-    Vertices { offset: u32, format: VertexFormat, stride: u32, repeats: u32, count: u32 },
-    Indices { offset: u32, count: u32, index_type: IndexType, rewrite: IndexRewrite, restart: Option<u32> },
+    Vertices {
+        offset: u32,
+        format: VertexFormat,
+        stride: u32,
+        repeats: u32,
+        count: u32,
+    },
+    Indices {
+        offset: u32,
+        count: u32,
+        index_type: IndexType,
+        rewrite: IndexRewrite,
+        restart: Option<u32>,
+    },
+    /// Indices with their restarts resolved, in whole primitives of `step` if they become a list.
+    Split {
+        offset: u32,
+        count: u32,
+        index_type: IndexType,
+        rewrite: IndexRewrite,
+        restart: Option<u32>,
+        step: Option<u32>,
+    },
 }
 
 #[repr(C)] // What a draw reads comes first.
@@ -340,6 +361,13 @@ impl Buffer {
             bytes.copy_from_slice(copy.read_back(recorder));
         }
         Ok(())
+    }
+
+    /// What is already derived from the present contents, for a caller that cannot tell its size beforehand.
+    pub fn find_derived(&self, stream: &Stream, derivation: Derivation) -> Option<BufferRange> {
+        let contents = self.contents.lock();
+        let (_, copy) = contents.derived.iter().find(|(known, _)| *known == derivation)?;
+        Some(copy.at(stream, 0).with_size(copy.storage().size))
     }
 
     /// The `size` bytes that `make` derives from the present contents, given where they are to go.

@@ -2,13 +2,13 @@
 //!
 //! An element buffer that the device can read is bound as it is. One that needs another type, restart index or
 //! primitive is converted on the GPU, once for each version. Client indices, and the rare restarts inside primitives
-//! that Vulkan cannot restart, are rewritten here.
+//! that Vulkan cannot restart, are rewritten here; a buffer's also once for each version.
 
 use std::ops::Range;
 
 use tuff_wire::{
-    BufferHandle, BufferOffset, Features, IndexRewrite, IndexType, IndexedRun, Order, Placement,
-    record::{BindIndexBuffer, ConvertIndices},
+    BufferHandle, BufferOffset, BufferRange, Features, IndexRewrite, IndexType, IndexedRun, Order, Placement,
+    record::{BindIndexBuffer, ConvertIndices, CopyBuffer},
 };
 
 use super::{Mode, differs};
@@ -144,6 +144,36 @@ impl Reading {
             (None, IndexType::U32) => scan(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes)),
             _ => scan(self.decode(bytes).filter(|&index| Some(index) != self.restart).collect::<Vec<_>>().into_iter()),
         }
+    }
+
+    /// The [`Self::rewritten`] form of part of a buffer, made once for each version. `None` if that is empty.
+    /// The CPU does it, because the draw needs to know how many indices are left.
+    fn split(&self, recorder: &mut Recorder, buffer: &Buffer, range: Range<u32>) -> Result<Option<BufferRange>> {
+        let Self { index_type, rewrite, restart, .. } = *self;
+        let step = self.is_list.then(|| self.mode.list_step().unwrap_or(1));
+        let derivation = Derivation::Split {
+            offset: range.start,
+            count: (range.end - range.start) / index_type.bytes(),
+            index_type,
+            rewrite,
+            restart,
+            step,
+        };
+        let known = buffer.find_derived(&recorder.stream, derivation);
+        if known.is_some() || range.is_empty() {
+            return Ok(known);
+        }
+        let rewritten = self.rewritten(&buffer.read(recorder, range)?);
+        let bytes: &[u8] = bytemuck::cast_slice(&rewritten);
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let (mut staging, size) = (recorder.scratch(bytes.len() as u64, Placement::HostWrite)?, bytes.len() as u32);
+        staging.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
+        let start = buffer.derived(recorder, derivation, size.into(), |stream, destination| {
+            stream.write(CopyBuffer { source: staging.at(stream, 0), destination, size });
+        })?;
+        Ok(Some(start.with_size(size)))
     }
 
     fn rewritten(&self, bytes: &[u8]) -> Vec<u32> {
@@ -288,6 +318,13 @@ impl Context {
                     },
                 )?;
                 (BufferOffset { offset: 4 * elements(own.start - offset), ..start }, drawn, IndexType::U32)
+            }
+            Some(buffer) if !buffer.is_lent() => {
+                let range = reading.inside(buffer, indices.offset(), count);
+                let Some(split) = reading.split(&mut self.recorder, buffer, range)? else {
+                    return Ok(IndexedRun { first: 0, count: 0, base_vertex: 0 });
+                };
+                (split.start(), split.size / 4, IndexType::U32)
             }
             _ => {
                 let rewritten = self.with_index_bytes(reading, count, indices, |bytes| reading.rewritten(bytes))?;
