@@ -22,7 +22,7 @@ tests!(with_x11:
     glx_errors_reach_the_x_error_handler,
 );
 
-unsafe fn egl_window(width: u32, height: u32) -> (Window, Context) {
+pub unsafe fn egl_window(width: u32, height: u32) -> (Window, Context) {
     let window = Window::open(width, height);
     let context = enter_window(egl::GetPlatformDisplay(egl::PLATFORM_X11_KHR, window.display.cast(), null()), &window);
     (window, context)

@@ -104,6 +104,7 @@ unsafe fn blit_depth([from, to]: [u32; 2], samples: i32) {
     // Depth again, alone, must leave the stencil as it is.
     for mask in [both, gl::DEPTH_BUFFER_BIT] {
         gl::BlitNamedFramebuffer(source, destination, 0, 0, SIZE / stretch, SIZE, 0, 0, SIZE, SIZE, mask, gl::NEAREST);
+        gl::ClearNamedFramebufferiv(source, gl::STENCIL, 0, &7);
     }
     gl::BindFramebuffer(gl::FRAMEBUFFER, destination);
     let (mut depths, mut stencils) = ([0f32; 8], [0u8; 8]);
@@ -258,4 +259,11 @@ unsafe fn layers_are_copied_into_a_volume() {
     gl::GetTexImage(volume, 0, gl::RED_INTEGER, gl::UNSIGNED_INT, copied.as_mut_ptr().cast());
     assert_eq!(copied[..3], texels[1..]);
     see(&copied[..3]);
+
+    let line = generate(gl::GenTextures);
+    gl::BindTexture(gl::TEXTURE_1D, line);
+    gl::TexStorage1D(gl::TEXTURE_1D, 1, gl::RGBA8, 1);
+    gl::CopyImageSubData(from, layers, 0, 0, 0, 2, line, gl::TEXTURE_1D, 0, 0, 0, 0, 1, 1, 1);
+    gl::GetTexImage(gl::TEXTURE_1D, 0, gl::RGBA, gl::UNSIGNED_BYTE, copied.as_mut_ptr().cast());
+    assert_eq!(copied[0], BLUE);
 }

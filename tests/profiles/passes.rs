@@ -4,6 +4,8 @@ use super::*;
 
 tests!(alone: a_games_frame_takes_the_fewest_passes, a_pass_ends_only_for_a_dependency);
 
+tests!(with_x11: a_swap_spares_the_windows_depth);
+
 both_paths! {
     a_games_frame_looks_the_same_unmerged: "parked_passes,buffer_overlays,+clear_by_drawing",
     shuffled_work_looks_the_same_unmerged: "parked_passes,buffer_overlays",
@@ -148,6 +150,21 @@ unsafe fn a_pass_ends_only_for_a_dependency() {
         gl::InvalidateNamedFramebufferData(deep, 1, &gl::DEPTH_ATTACHMENT);
     });
     assert_eq!(discarded, [3, 2]);
+}
+
+unsafe fn a_swap_spares_the_windows_depth() {
+    let (window, _) = crate::windows::egl_window(SIZE as u32, SIZE as u32);
+    color_program();
+    set_color(GREEN);
+    gl::Enable(gl::DEPTH_TEST);
+    let [passes, loads, stores] = count(["render_passes", "attachment_loads", "attachment_stores"], || {
+        clear(CLEAR);
+        draw();
+        swap();
+    });
+    // Presenting may take a pass too, so each stores one colour and nothing else.
+    assert!(passes > 0 && [loads, stores] == [0, passes], "{passes} {loads} {stores}");
+    window.await_pixel(0, 0, GREEN);
 }
 
 /// A long fixed shuffle of everything that can conflict, on few enough objects that it often does.

@@ -27,7 +27,9 @@ bitflags! {
         const ALPHA_TO_ONE = 1 << 12;
         const CUBE_ARRAY = 1 << 13;
         const MIRROR_CLAMP = 1 << 14;
-        const TIMESTAMPS = 1 << 15;
+        /// [`Placement::HostRead`](crate::Placement) needs no flushing or invalidating.
+        const CACHED_COHERENT_MEMORY = 1 << 15;
+
         const PRIMITIVES_GENERATED_QUERY = 1 << 16;
         const VERTEX_STORES = 1 << 17;
         const FRAGMENT_STORES = 1 << 18;
@@ -57,8 +59,7 @@ bitflags! {
         const ANDROID_WINDOWS = 1 << 41;
         /// A fault: the simplest fragment shaders read push constants from offset 0.
         const MISREADS_PUSH_CONSTANTS = 1 << 42;
-        /// [`Placement::HostRead`](crate::Placement) needs no flushing or invalidating.
-        const CACHED_COHERENT_MEMORY = 1 << 63;
+
 
     }
 

@@ -347,7 +347,10 @@ impl Context {
             let decoded = |home: &Home| home.shape.format.is_compressed() && !home.shape.stored.is_compressed();
             let [own, other] = [from_home.shape, to_home.shape];
             let same_bits = own.exact() == other.exact() || !(own.is_widened() || other.is_widened());
-            if from_block == to_block && same_bits && !decoded(&from_home) && !decoded(&to_home) {
+            // Vulkan copies a line only to another line.
+            let is_line = |home: &Home| home.image.description.shape == tuff_wire::ImageShape::D1;
+            let alike = same_bits && is_line(&from_home) == is_line(&to_home);
+            if from_block == to_block && alike && !decoded(&from_home) && !decoded(&to_home) {
                 from_home.copy_to(&mut recorder.stream, source.origin, source.size, &to_home, destination.origin);
                 continue;
             }

@@ -6,7 +6,7 @@ mod drawn;
 mod mapping;
 
 use ash::vk;
-use tuff_pixel::{Format, Swizzle};
+use tuff_pixel::Swizzle;
 use tuff_wire::{Aspects, Attachment, Corners, Filter, ImageShape, Rect, View, record};
 
 use crate::device::Feature;
@@ -84,9 +84,7 @@ impl Server {
         let one_level = (source.image, source.level) == (destination.image, destination.level);
         let mixed_shapes = (from.shape == ImageShape::D1) != (to.shape == ImageShape::D1);
         let receives = written.usage.contains(vk::ImageUsageFlags::TRANSFER_DST);
-        let wipes = to.format == Format::D32FloatS8Uint
-            && !blit.aspects.contains(aspects_of(to.format))
-            && self.device.has(Feature::DrawLoneAspects);
+        let wipes = !blit.aspects.contains(aspects_of(to.format)) && self.device.has(Feature::DrawLoneAspects);
         if blit.swizzle != Swizzle::IDENTITY || one_level || mixed_shapes || !receives || wipes {
             return None;
         }

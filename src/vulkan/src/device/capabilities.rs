@@ -59,7 +59,7 @@ const OFFERS: &[(Feature, Offered)] = &[
 impl Device {
     pub fn capabilities(&self) -> Capabilities {
         let mut features: Offered = OFFERS.iter().filter(|(row, _)| self.has(*row)).map(|&(_, bit)| bit).collect();
-        features.insert(Offered::TIMESTAMPS);
+
         let extension = self.probe.limits;
         let captures = extension.feedback_queries && extension.feedback_buffers as usize >= MAX_CAPTURE_BUFFERS;
         features.set(Offered::TRANSFORM_FEEDBACK, self.has(Feature::TransformFeedback) && captures);
@@ -147,7 +147,8 @@ impl Device {
             false => limits.framebuffer_depth_sample_counts & limits.framebuffer_stencil_sample_counts,
         };
         // A sample mask on the wire has 16 bits.
-        properties.map_or(1, |properties| (properties.sample_counts & attachable).as_raw() as u8 & 0x1f | 1)
+        let usable = if self.has(Feature::EightSamples) { 0x1f } else { 0x7 };
+        properties.map_or(1, |properties| (properties.sample_counts & attachable).as_raw() as u8 & usable | 1)
     }
 
     fn client_limits(&self) -> Limits {

@@ -186,6 +186,9 @@ table! {
         A2R10G10B10_UINT_PACK32 A2R10G10B10_SINT_PACK32 A2B10G10R10_UINT_PACK32
     ), "11-bit float attributes, and most in BGRA order, are converted";
 
+        EightSamples "eight_samples" = Source::Found(|probe| {
+        probe.properties.limits.framebuffer_color_sample_counts.contains(vk::SampleCountFlags::TYPE_8)
+    }), "multisampling stops at four samples";
     Timestamps "timestamps" = Source::Found(|probe| probe.timestamp_bits > 0), "timer queries read the host's clock";
     CachedCoherentMemory "cached_coherent_memory" = Source::Found(|probe| {
         let wanted = vk::MemoryPropertyFlags::HOST_CACHED | vk::MemoryPropertyFlags::HOST_COHERENT;
@@ -208,7 +211,7 @@ table! {
         Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
         DrawLoneAspects "draw_lone_aspects" = Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
-        "a transfer of 32-bit depth alone wipes the stencil beside it on lavapipe";
+        "lavapipe transfers depth and stencil together, whichever is asked for";
     ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| probe.is_adreno_before([512, 762, 12])),
         "attachment clears race with draws on Adreno drivers before 512.762.12";
     CopyBySlice "copy_by_slice" = Source::Chosen(|probe| probe.driver == vk::DriverId::QUALCOMM_PROPRIETARY),

@@ -25,7 +25,8 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
         }
         ScaledVertices => &[Mali, PowerVr],
         PolygonModes | DualSourceBlend | CachedCoherentMemory | ClearByDrawing | CopyBySlice => &[Adreno6],
-        TransformFeedback | ProvokingLast | CustomBorder | DepthBlits | DepthFiltering | Float32Filtering => &[Mali],
+        EightSamples | TransformFeedback | ProvokingLast | CustomBorder | DepthBlits | DepthFiltering
+        | Float32Filtering => &[Mali],
         LogicOp | WideLines => &[PowerVr],
         _ => &[],
     };
@@ -92,7 +93,8 @@ pub fn restrict(probe: &mut Probe, profile: DeviceProfile) {
     }
 
     let samples = |counts: [u32; 4]| vk::SampleCountFlags::from_raw(counts[column]);
-    let counts = samples([1 | 4, 1 | 2 | 4, 1 | 4 | 8, 1 | 2 | 4]);
+    // The higher counts are a row of the table.
+    let counts = samples([!2, ANY, !2, ANY]);
     limits.framebuffer_color_sample_counts &= counts;
     limits.framebuffer_depth_sample_counts &= counts;
     limits.framebuffer_stencil_sample_counts &= counts;

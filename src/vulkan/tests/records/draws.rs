@@ -116,9 +116,8 @@ fn a_query_sums_its_passes_and_leaves_out_the_servers_own_draws() {
     client.canvas();
     client.graphics(COVER, CONSTANT);
     client.draw_column(0);
-    let timed = client.link.capabilities.has(Features::TIMESTAMPS);
-    let (samples, time) =
-        (begin(&mut client, QueryKind::Samples), timed.then(|| begin(&mut client, QueryKind::TimeElapsed)));
+
+    let (samples, time) = (begin(&mut client, QueryKind::Samples), begin(&mut client, QueryKind::TimeElapsed));
     client.draw_column(1);
     client.write(record::ClearColor { slot: 0, mask: ColorMask::R, value: floats(RED), rect: WHOLE });
     client.draw_column(2);
@@ -129,7 +128,7 @@ fn a_query_sums_its_passes_and_leaves_out_the_servers_own_draws() {
     client.draw_column(4);
     client.finish();
     assert_eq!(samples.get(), 3 * u64::from(SIDE));
-    assert!(time.is_none_or(|time| (1..60_000_000_000).contains(&time.get())));
+    assert!((1..60_000_000_000).contains(&time.get()));
 }
 
 #[test]
