@@ -44,6 +44,14 @@ impl Features {
                 }
             }
         }
+        // Nothing stands in for depth with stencil, and some devices have only the format that was hidden.
+        let combined = [Feature::Depth24Stencil8, Feature::Depth32Stencil8];
+        if !combined.into_iter().any(|format| features.has(format))
+            && let Some(row) = TABLE.iter().find(|row| combined.contains(&row.feature) && row.applies(probe))
+        {
+            tracing::info!("{} is kept, since there would be no format for depth with stencil", row.name);
+            features.force(row.feature, true);
+        }
         for (feature, needed) in DEPENDENCIES {
             features.set(feature, features.has(feature) && features.has(needed));
         }
@@ -169,6 +177,16 @@ mod tests {
         assert!(!features.has(Feature::LogicOp) && !features.has(Feature::GeometryShader));
         assert_eq!(features.hidden_uses(vk::Format::R32_SFLOAT), vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
         assert!(mali(&["+logic_op"]).has(Feature::LogicOp));
+    }
+
+    #[test]
+    fn the_last_format_for_depth_with_stencil_is_never_hidden() {
+        let mut probe = probe();
+        probe.formats = vec![(vk::Format::D24_UNORM_S8_UINT, vk::FormatProperties::default())];
+        let features = Features::decide(&probe, Some(DeviceProfile::PowerVr), NOTHING);
+        assert!(
+            features.has(Feature::Depth32Stencil8) && features.hidden_uses(vk::Format::D32_SFLOAT_S8_UINT).is_empty()
+        );
     }
 
     #[test]
