@@ -39,7 +39,7 @@ fn compare_paths(rows: &str, body: unsafe fn()) {
     for row in rows.split(',') {
         let line = row.strip_prefix('+').map_or(format!("without {row}:"), |row| format!("with {row}:"));
         let is_choice = native.output.contains(&format!("with {row}:"));
-        let is_kept = forced.output.contains(&format!("{row} is kept"));
+        let is_kept = forced.output.contains(&format!(": {row} is kept"));
         assert_eq!(forced.output.matches(&line).count(), usize::from(!is_choice && !is_kept), "{forced}");
     }
     let [expected, actual] = [&native, &forced]

@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr::{NonNull, dangling};
+use std::sync::atomic::AtomicPtr;
 use std::sync::{Arc, OnceLock};
 
 use super::{Context, Surface};
@@ -119,10 +120,25 @@ fn replace(new: Option<Binding>) -> Option<Binding> {
     Some(old)
 }
 
+/// By the time a key's destructor runs, the thread may have lost the handle that channels need.
+fn unbind_on_another_thread() {
+    let (Some(state), Some(binding)) = (STATE.take(), BINDING.with(|binding| binding.take())) else { return };
+    let state = AtomicPtr::new(state.as_ptr());
+    let finish = move || {
+        STATE.set(NonNull::new(state.into_inner()));
+        BINDING.with(|own| own.replace(Some(binding)));
+        unbind();
+    };
+    match std::thread::Builder::new().name("tuff-unbind".into()).spawn(finish) {
+        Ok(thread) => drop(thread.join()),
+        Err(error) => tracing::warn!("the context of a thread that ended stays current: {error}"),
+    }
+}
+
 /// A key's destructor runs when a thread ends but, unlike a thread-local's, not when the process exits.
 fn unbind_when_thread_ends() {
     extern "C" fn thread_ended(_: *mut c_void) {
-        crate::guard((), unbind);
+        crate::guard((), unbind_on_another_thread);
     }
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     let create = || {
