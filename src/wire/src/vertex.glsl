@@ -30,6 +30,13 @@ uint narrow(uint low, uint high) {
     return sign_bit | ((((exponent - 896u) << 23) | fraction) + round_up);
 }
 
+// The bits of the float that equals a half. On Arm, lavapipe with LLVM 15 aborts on `unpackHalf2x16` here.
+uint widen(uint bits) {
+    uint magnitude = bits & 0x7fffu;
+    uint normal = (magnitude << 13) + (magnitude < 0x7c00u ? 112u << 23 : 224u << 23);
+    return (bits & 0x8000u) << 16 | (magnitude < 0x400u ? floatBitsToUint(float(magnitude) / 16777216.0) : normal);
+}
+
 // Signed components have odd numbers.
 uint from_integer(uvec4 format, uint value, uint bits) {
     bool is_signed = (format.x & 1u) != 0u;
@@ -51,7 +58,7 @@ uint decode(uvec4 format, uint at, uint lane) {
         uint bytes = 1u << (kind / 2u);
         return from_integer(format, load(at + index * bytes, bytes), 8u * bytes);
     } else if (kind == F16) {
-        return floatBitsToUint(unpackHalf2x16(load(at + index * 2u, 2u)).x);
+        return widen(load(at + index * 2u, 2u));
     } else if (kind == F32) {
         return load(at + index * 4u, 4u);
     } else if (kind == F64) {
@@ -61,7 +68,7 @@ uint decode(uvec4 format, uint at, uint lane) {
     } else if (kind == F11_11_10) {
         // These have a half's exponent, and a shorter fraction.
         uint field = load(at, 4u) >> (11u * index);
-        return floatBitsToUint(unpackHalf2x16(index == 2u ? field << 5 : (field & 0x7ffu) << 4).x);
+        return widen(index == 2u ? field << 5 : (field & 0x7ffu) << 4);
     }
     return from_integer(format, (load(at, 4u) >> (10u * index)) & 0x3ffu, index == 3u ? 2u : 10u);
 }
