@@ -1,6 +1,6 @@
 //! The APK that `scripts/build-apk` makes, read as Android and each launcher read it.
 //!
-//! `.ci/run` builds it and runs these with `--ignored`. `TUFF_APK` names the file.
+//! `scripts/test-apk` builds it and runs these with `--ignored`. `TUFF_APK` names the file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
