@@ -184,9 +184,7 @@ mod tests {
         let mut probe = probe();
         probe.formats = vec![(vk::Format::D24_UNORM_S8_UINT, vk::FormatProperties::default())];
         let features = Features::decide(&probe, Some(DeviceProfile::PowerVr), NOTHING);
-        assert!(
-            features.has(Feature::Depth32Stencil8) && features.hidden_uses(vk::Format::D32_SFLOAT_S8_UINT).is_empty()
-        );
+        assert!(features.has(Feature::Depth32Stencil8) && !features.hides(Feature::Depth32Stencil8));
     }
 
     #[test]
