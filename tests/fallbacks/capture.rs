@@ -90,6 +90,9 @@ fn captures_pause_and_overflow() {
 fn a_geometry_shader_is_captured() {
     compare(&[BY_STORES_AND_IN_COMPUTE[0], "primitives_generated"], ROUNDED, || unsafe {
         set_up();
+        if !has_geometry_shaders() {
+            return;
+        }
         for (shape, output) in [(gl::TRIANGLES, "triangle_strip"), (gl::LINES, "line_strip")] {
             capture(with_geometry("triangles", output), &[c"Data.instance", c"Data.mark"], gl::SEPARATE_ATTRIBS);
             pause_and_overflow(shape, gl::TRIANGLE_STRIP);

@@ -8,15 +8,14 @@ fn without(hidden: &str, api: &'static [Api], body: unsafe fn()) {
     Child::new().in_apis(api).env("TUFF_DISABLE", hidden).run(body).assert_passed();
 }
 
-/// The log of a program that must not link.
-unsafe fn refusal(stages: &[(u32, &str)]) -> String {
+/// The log of a program, if it does not link.
+pub unsafe fn refusal(stages: &[(u32, &str)]) -> Option<String> {
     let (program, mut status, mut log) = (gl::CreateProgram(), 1, [0u8; 1024]);
     stages.iter().for_each(|&(stage, source)| gl::AttachShader(program, compile(stage, source).unwrap()));
     gl::LinkProgram(program);
     gl::GetProgramiv(program, gl::LINK_STATUS, &mut status);
     gl::GetProgramInfoLog(program, log.len() as i32, null_mut(), log.as_mut_ptr().cast());
-    assert_eq!(status, 0);
-    CStr::from_bytes_until_nul(&log).unwrap().to_string_lossy().into()
+    (status == 0).then(|| CStr::from_bytes_until_nul(&log).unwrap().to_string_lossy().into())
 }
 
 #[test]
@@ -26,7 +25,8 @@ fn without_vertex_stores_a_vertex_shader_only_reads() {
             "#version 310 es\nprecision highp float; layout(std430, binding = 0) buffer Cells { vec4 cells[2]; };";
         let vertex = |body| format!("{header} out vec4 color; void main() {{ gl_Position = {COVER}; {body}; }}");
         let fragment = format!("{header} in vec4 color; out vec4 result; void main() {{ result = cells[1] = color; }}");
-        let log = refusal(&[(gl::VERTEX_SHADER, &vertex("cells[0] = color")), (gl::FRAGMENT_SHADER, &fragment)]);
+        let log =
+            refusal(&[(gl::VERTEX_SHADER, &vertex("cells[0] = color")), (gl::FRAGMENT_SHADER, &fragment)]).unwrap();
         assert!(log.contains("vertex shader may write `Cells`"), "{log}");
 
         link(&[(gl::VERTEX_SHADER, &vertex("color = cells[0]")), (gl::FRAGMENT_SHADER, &fragment)]);
@@ -41,7 +41,7 @@ fn geometry_shaders_and_limits_are_named() {
     without("geometry_shader", &[Api::Core], || unsafe {
         let vertex = (gl::VERTEX_SHADER, "#version 330\nvoid main() { gl_Position = vec4(0); }");
         let geometry = "#version 330\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}";
-        let log = refusal(&[vertex, (gl::GEOMETRY_SHADER, geometry)]);
+        let log = refusal(&[vertex, (gl::GEOMETRY_SHADER, geometry)]).unwrap();
         assert!(log.contains("no geometry shaders"), "{log}");
 
         let last = integer(gl::MAX_TEXTURE_IMAGE_UNITS);
@@ -49,7 +49,7 @@ fn geometry_shaders_and_limits_are_named() {
             "#version 330\nuniform sampler2D all[{last} + 1]; out vec4 c;
             void main() {{ c = texture(all[{last}], vec2(0)); }}"
         );
-        let log = refusal(&[vertex, (gl::FRAGMENT_SHADER, &samplers)]);
+        let log = refusal(&[vertex, (gl::FRAGMENT_SHADER, &samplers)]).unwrap();
         assert!(log.contains("GL_MAX_TEXTURE_IMAGE_UNITS"), "{log}");
     });
 }

@@ -3,8 +3,8 @@
 use super::{EXACT, ROUNDED, Tolerance, compare, scene::*};
 use crate::harness::*;
 
-/// Vulkan leaves the ends of lines and pixels exactly on a clip plane to the device.
-const TIES: Tolerance = Tolerance { levels: 2, pixels: 4 };
+/// Vulkan leaves the ends of lines, the order of a triangle's edges and the rounding of clipped ones to the device.
+const TIES: Tolerance = Tolerance { levels: 2, pixels: 6 };
 
 #[test]
 fn indices_divisors_and_vertex_formats() {
@@ -43,6 +43,9 @@ fn the_last_vertex_provokes() {
 #[test]
 fn a_geometry_shader_sees_and_makes_primitives_in_order() {
     compare(&["provoking_last"], ROUNDED, || unsafe {
+        if !has_geometry_shaders() {
+            return;
+        }
         set_up();
         with_geometry("triangles", "triangle_strip");
         show_each_style("triangles", &TRIANGLES);
@@ -54,6 +57,9 @@ fn a_geometry_shader_sees_and_makes_primitives_in_order() {
 #[test]
 fn a_hosted_geometry_shader_chooses_layers_and_point_sizes() {
     compare(&["provoking_last,geometry_point_size"], ROUNDED, || unsafe {
+        if !has_geometry_shaders() {
+            return;
+        }
         set_up();
         with_geometry("lines", "points");
         gl::PointSize(3.0);
@@ -85,8 +91,10 @@ fn clip_distances_and_planes() {
         program(VERTEX, FRAGMENT);
         show_each_style("distances", &[gl::POINTS, gl::LINES, gl::TRIANGLES]);
         gl::Disable(gl::CLIP_PLANE5);
-        with_geometry("triangles", "triangle_strip");
-        show_arrays("geometry", gl::TRIANGLES);
+        if has_geometry_shaders() {
+            with_geometry("triangles", "triangle_strip");
+            show_arrays("geometry", gl::TRIANGLES);
+        }
         target(gl::RGBA8, 4);
         program(VERTEX, FRAGMENT);
         show_arrays("samples", gl::TRIANGLES);
@@ -95,18 +103,19 @@ fn clip_distances_and_planes() {
 
 #[test]
 fn opposite_planes_share_no_pixel() {
-    compare(&["clip_distance"], EXACT, || unsafe {
+    super::reports("clip_distance", || unsafe {
         set_up();
         [gl::CLIP_PLANE0, gl::BLEND].into_iter().for_each(|switch| gl::Enable(switch));
         gl::BlendFunc(gl::ONE, gl::ONE);
         // Each goes through the centres of pixels.
         for plane in [[1.0, 1.0, 0.0, 0.0], [1.0, -1.0, 0.0, 0.0], [0.0, 1.0, 0.0, 1.0 / f64::from(SIDE)]] {
+            clear(CLEAR);
             for sign in [1.0, -1.0] {
                 gl::ClipPlane(gl::CLIP_PLANE0, plane.map(|part| sign * part).as_ptr());
-                gl::Color4ub(u8::from(sign > 0.0) * 32, u8::from(sign < 0.0) * 32, 0, 0);
+                gl::Color4ub(32, 0, 0, 0);
                 gl::Rectf(-1.0, -1.0, 1.0, 1.0);
             }
-            show(&format!("{plane:?}"));
+            (0..SIDE).for_each(|y| assert_row(y, &[[32, 0, 0, 0]; SIDE as usize]));
         }
     });
 }
@@ -131,9 +140,7 @@ fn depth_is_clamped() {
 
 #[test]
 fn polygons_become_outlines_and_corners() {
-    // The edges of a thin triangle overlap, in no set order.
-    let overlaps = Tolerance { pixels: 6, ..TIES };
-    compare(&["polygon_modes", "polygon_modes,provoking_last,divisor,geometry_shader"], overlaps, || unsafe {
+    compare(&["polygon_modes", "polygon_modes,provoking_last,divisor,geometry_shader"], TIES, || unsafe {
         set_up();
         for mode in [gl::LINE, gl::POINT] {
             gl::PolygonMode(gl::FRONT_AND_BACK, mode);
@@ -174,8 +181,10 @@ fn outlines_keep_their_offset_stencil_face_and_geometry_shader() {
         gl::StencilFuncSeparate(gl::BACK, gl::NEVER, 0, 0);
         show_arrays("stencil", gl::TRIANGLE_STRIP);
         gl::Disable(gl::STENCIL_TEST);
-        with_geometry("triangles", "triangle_strip");
-        show_arrays("geometry", gl::TRIANGLES);
+        if has_geometry_shaders() {
+            with_geometry("triangles", "triangle_strip");
+            show_arrays("geometry", gl::TRIANGLES);
+        }
     });
 }
 

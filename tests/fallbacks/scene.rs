@@ -58,6 +58,17 @@ pub fn geometry(input: &str, output: &str) -> String {
     )
 }
 
+/// Whether the device has geometry shaders. If not, it must refuse them by name, and that is all that is checked.
+pub unsafe fn has_geometry_shaders() -> bool {
+    let (vertex, geometry) = (format!("#version 330\n{VERTEX}"), geometry("points", "points"));
+    let Some(log) = super::linking::refusal(&[(gl::VERTEX_SHADER, &vertex), (gl::GEOMETRY_SHADER, &geometry)]) else {
+        return true;
+    };
+    assert!(log.contains("no geometry shaders"), "{log}");
+    report("refusal", log.as_bytes());
+    false
+}
+
 pub unsafe fn with_geometry(input: &str, output: &str) -> u32 {
     let [vertex, fragment] = [VERTEX, FRAGMENT].map(|source| format!("#version 330\n{source}"));
     let geometry = geometry(input, output);

@@ -59,7 +59,9 @@ const OFFERS: &[(Feature, Offered)] = &[
 impl Device {
     pub fn capabilities(&self) -> Capabilities {
         let mut features: Offered = OFFERS.iter().filter(|(row, _)| self.has(*row)).map(|&(_, bit)| bit).collect();
-
+        if self.has(Feature::HostedOutlines) {
+            features.remove(Offered::POLYGON_MODES);
+        }
         let extension = self.probe.limits;
         let captures = extension.feedback_queries && extension.feedback_buffers as usize >= MAX_CAPTURE_BUFFERS;
         features.set(Offered::TRANSFORM_FEEDBACK, self.has(Feature::TransformFeedback) && captures);

@@ -212,6 +212,8 @@ table! {
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
         DrawLoneAspects "draw_lone_aspects" = Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe transfers depth and stencil together, whichever is asked for";
+    HostedOutlines "hosted_outlines" = Source::Chosen(|probe| probe.driver == vk::DriverId::GOOGLE_SWIFTSHADER),
+        "SwiftShader's polygon modes lose a triangle's facing and flat values, so their fallback is taken";
     ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| probe.is_adreno_before([512, 762, 12])),
         "attachment clears race with draws on Adreno drivers before 512.762.12";
     CopyBySlice "copy_by_slice" = Source::Chosen(|probe| probe.driver == vk::DriverId::QUALCOMM_PROPRIETARY),
