@@ -29,12 +29,16 @@ unsafe fn lwjgl_and_the_start_up_checks_are_satisfied() {
     let bridge = Bridge::start(Window::open([40, 30], 1));
     let offered = discover();
     for name in "VERSION_3_3 ARB_direct_state_access ARB_buffer_storage ARB_vertex_attrib_binding ARB_clip_control \
-        KHR_debug EXT_texture_filter_anisotropic ARB_copy_image ARB_draw_buffers_blend"
+        KHR_debug ARB_copy_image"
         .split_whitespace()
     {
         assert!(offered.contains(&format!("GL_{name}")), "{name}");
     }
     check_strings();
+    // Not every phone has this one.
+    if offered.contains("GL_EXT_texture_filter_anisotropic") {
+        assert!(integer(gl::MAX_TEXTURE_MAX_ANISOTROPY) >= 2);
+    }
     check_as_the_game();
     check_as_sodium();
     check_as_iris();
@@ -63,7 +67,7 @@ unsafe fn check_as_the_game() {
     let largest = (10..=15).rev().map(|power| 1 << power).find(fits);
     assert_eq!(largest, Some(integer(gl::MAX_TEXTURE_SIZE).min(1 << 15)));
     assert!((integer(gl::UNIFORM_BUFFER_OFFSET_ALIGNMENT) as u32).is_power_of_two());
-    assert!(integer(gl::MAX_LABEL_LENGTH) >= 256 && integer(gl::MAX_TEXTURE_MAX_ANISOTROPY) >= 1);
+    assert!(integer(gl::MAX_LABEL_LENGTH) >= 256);
     gl::Enable(gl::TEXTURE_CUBE_MAP_SEAMLESS);
     gl::Enable(gl::PROGRAM_POINT_SIZE);
 

@@ -17,6 +17,7 @@ pub fn start() -> Option<&'static Arc<Device>> {
         Ok(link) => {
             tracing::info!("Tuff {} on {}", env!("CARGO_PKG_VERSION"), link.capabilities.device_name);
             crate::exit::watch_process();
+            crate::winsys::current::thread_end_key();
             Some(Device::new(link, ENVIRONMENT.glsl_policy))
         }
         Err(error) => {

@@ -136,7 +136,9 @@ fn unbind_on_another_thread() {
 }
 
 /// A key's destructor runs when a thread ends but, unlike a thread-local's, not when the process exits.
-fn unbind_when_thread_ends() {
+///
+/// On Android thread-locals are keys too, and older keys are destroyed first. So this is called as the device starts.
+pub fn thread_end_key() -> Option<libc::pthread_key_t> {
     extern "C" fn thread_ended(_: *mut c_void) {
         crate::guard((), unbind_on_another_thread);
     }
@@ -146,7 +148,11 @@ fn unbind_when_thread_ends() {
         // SAFETY: the library is never unloaded, so the destructor stays valid.
         (unsafe { libc::pthread_key_create(&mut key, Some(thread_ended)) } == 0).then_some(key)
     };
-    if let Some(key) = *KEY.get_or_init(create) {
+    *KEY.get_or_init(create)
+}
+
+fn unbind_when_thread_ends() {
+    if let Some(key) = thread_end_key() {
         // SAFETY: the key exists; the value is never read, and only has to be non-null.
         unsafe { libc::pthread_setspecific(key, dangling()) };
     }
