@@ -41,8 +41,10 @@ impl Condvar {
         guard.0 = guard.0.take().and_then(|held| self.0.wait(held).ok());
     }
 
-    pub fn wait_until<T>(&self, guard: &mut Guard<T>, _: Instant) {
+    /// Returns whether the deadline came.
+    pub fn wait_until<T>(&self, guard: &mut Guard<T>, _: Instant) -> bool {
         self.wait(guard);
+        false
     }
 
     pub fn wait_while<T>(&self, guard: &mut Guard<T>, condition: impl Fn(&mut T) -> bool) {
