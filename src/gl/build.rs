@@ -1,9 +1,25 @@
-//! Writes the registry's 32-bit GL enums as constants, without their `GL_` prefix.
+//! Writes the registry's 32-bit GL enums as constants, without their `GL_` prefix, and names the compiler's build
+//! by a digest of its source, so that the shader cache never outlives the code that filled it.
 
-use std::{collections::BTreeMap, env, error::Error, fs, path::Path};
+use std::{collections::BTreeMap, env, error::Error, fs, io, path::Path};
+
+use tuff_cache::Digest;
+
+fn digest(path: &Path) -> io::Result<Digest> {
+    if path.is_file() {
+        return Ok(Digest::of(fs::read(path)?));
+    }
+    let named =
+        |entry: io::Result<fs::DirEntry>| entry.and_then(|entry| Ok((entry.file_name(), digest(&entry.path())?)));
+    Ok(Digest::of(fs::read_dir(path)?.map(named).collect::<io::Result<BTreeMap<_, _>>>()?))
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=build.rs");
+    let compiler = ["../glsl/src", "src/program/toolchain.rs", "src/program/binary.rs"];
+    compiler.iter().for_each(|path| println!("cargo::rerun-if-changed={path}"));
+    let digests = compiler.iter().map(|path| digest(Path::new(path))).collect::<io::Result<Vec<_>>>()?;
+    println!("cargo::rustc-env=TUFF_COMPILER_DIGEST={:?}", Digest::of(digests));
+
     let registry = roxmltree::Document::parse(str::from_utf8(khronos_api::GL_XML)?)?;
     let constants: BTreeMap<_, _> = registry
         .descendants()

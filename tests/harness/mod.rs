@@ -4,6 +4,7 @@ mod bindings;
 pub mod c;
 mod child;
 mod context;
+pub mod draws;
 mod scene;
 pub mod x11;
 

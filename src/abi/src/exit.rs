@@ -62,6 +62,7 @@ extern "C" fn stop_server(_: *mut c_void) {
         guard((), || {
             link.stop_server();
             stats::save(link);
+            device::start().into_iter().for_each(|device| device.finish_caching());
         });
     }
 }

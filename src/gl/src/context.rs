@@ -2,7 +2,10 @@
 //!
 //! One thread uses a context at a time, and it may move between threads. The commands are in the concepts' modules.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
 use crate::{
     Api, Device,
@@ -14,7 +17,7 @@ use crate::{
     feedback::Feedbacks,
     framebuffer::Framebuffers,
     names::SharedNames,
-    program::{CurrentProgram, GlslObject},
+    program::{CurrentProgram, GlslObject, Programs},
     query::Queries,
     recorder::Recorder,
     state::{PipelineState, Strings},
@@ -43,8 +46,34 @@ pub struct ShareGroup {
     pub(crate) lists: DisplayLists,
 }
 
-/// The number of contexts in a share group.
-pub(crate) type Members = Arc<std::sync::atomic::AtomicUsize>;
+/// Who is in a share group: how many are now, and how many have ever joined. So it never has the same value twice.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Membership(u64);
+
+impl Membership {
+    #[inline]
+    pub fn is_shared(self) -> bool {
+        self.0 as u32 > 1
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Members(Arc<AtomicU64>);
+
+impl Members {
+    pub fn join(&self) {
+        self.0.fetch_add(1 << u32::BITS | 1, Ordering::Relaxed);
+    }
+
+    pub fn leave(&self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn now(&self) -> Membership {
+        Membership(self.0.load(Ordering::Relaxed))
+    }
+}
 
 pub struct Context {
     pub(crate) dirty: Dirty,
@@ -54,12 +83,14 @@ pub struct Context {
     pub(crate) debug: Debug,
     pub(crate) strings: Strings,
     pub(crate) shared: ShareGroup,
+    pub(crate) seen_membership: Membership,
     pub(crate) buffers: BufferBindings,
     pub(crate) textures: TextureUnits,
     pub(crate) pixel_stores: PixelStores,
     pub(crate) vertices: VertexArrays,
     pub(crate) framebuffers: Framebuffers,
     pub(crate) program: CurrentProgram,
+    pub(crate) programs: Programs,
     pub(crate) pipeline: PipelineState,
     pub(crate) queries: Queries,
     pub(crate) feedbacks: Feedbacks,
@@ -86,6 +117,8 @@ impl Context {
             vertices: VertexArrays::default(),
             framebuffers: Framebuffers::default(),
             program: CurrentProgram::default(),
+            programs: Programs::default(),
+            seen_membership: Membership::default(),
             pipeline: PipelineState::new(options.api),
             queries: Queries::default(),
             feedbacks: Feedbacks::default(),
@@ -124,6 +157,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        self.forget_shortcuts();
         self.set_program(None);
     }
 }

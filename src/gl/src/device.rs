@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use tuff_wire::{Capabilities, Link};
 
-use crate::{Api, GlslPolicy, resource::Graveyard, state::limits::shader_limits};
+use crate::{Api, GlslPolicy, program::Toolchain, resource::Graveyard, state::limits::shader_limits};
 
 pub struct Device {
     link: Arc<Link>,
@@ -17,6 +17,7 @@ pub struct Device {
     /// Whether some state makes draws take a fallback.
     pub(crate) has_detours: bool,
     pub(crate) glsl_policy: Option<GlslPolicy>,
+    pub(crate) toolchain: Toolchain,
     pub(crate) graveyard: Arc<Graveyard>,
     /// Counts changes to which image holds a texture's level, so that every context can tell when to look again.
     image_epoch: AtomicU64,
@@ -28,6 +29,7 @@ impl Device {
     pub fn new(link: Arc<Link>, glsl_policy: Option<GlslPolicy>) -> Arc<Self> {
         Arc::new(Self {
             limits: shader_limits(&link.capabilities),
+            toolchain: Toolchain::new(&link),
             has_detours: crate::draw::has_detours(&link.capabilities),
             link,
             glsl_policy,
@@ -45,6 +47,11 @@ impl Device {
     #[inline]
     pub fn capabilities(&self) -> &Capabilities {
         &self.link.capabilities
+    }
+
+    /// Before the process ends: waits for what is on its way to the shader cache.
+    pub fn finish_caching(&self) {
+        self.toolchain.workers.finish();
     }
 
     /// The major and minor version that every context of this API gets.

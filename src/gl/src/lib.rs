@@ -31,6 +31,7 @@ mod query;
 mod recorder;
 mod resource;
 mod ring;
+mod shortcuts;
 mod state;
 mod sync;
 mod texture;

@@ -13,6 +13,7 @@ use std::{
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::{Error, Result, edge::Out, error::require};
 
@@ -177,10 +178,19 @@ pub fn unbind<T>(binding: &mut Option<Shared<T>>, object: &Shared<T>) {
     binding.take_if(|bound| Arc::ptr_eq(bound, object));
 }
 
+/// Enough for a buffer's binding point and the arrays of one vertex format.
+const SPARES: usize = 5;
+
+struct Known<T> {
+    /// Weak, so that an idle context keeps no deleted object's memory.
+    object: Weak<Named<T>>,
+    /// References that bindings have let go of, for the next to take without counting.
+    spares: SmallVec<[Shared<T>; SPARES]>,
+}
+
 pub struct SharedNames<T> {
     table: Arc<Mutex<Names<Shared<T>>>>,
-    /// Weak, so that an idle context keeps no deleted object's memory.
-    cache: Vec<Weak<Named<T>>>,
+    cache: Vec<Known<T>>,
 }
 
 impl<T> Default for SharedNames<T> {
@@ -204,9 +214,33 @@ impl<T> SharedNames<T> {
         self.table.lock().add(|name| Named::new(name, object))
     }
 
-    #[inline]
+    /// Like cloning `object`.
+    #[inline(always)]
+    pub fn another(&mut self, object: &Shared<T>) -> Shared<T> {
+        let spare = self.cache.get_mut(object.name as usize).and_then(|known| known.spares.pop());
+        spare.filter(|spare| Arc::ptr_eq(spare, object)).unwrap_or_else(|| object.clone())
+    }
+
+    /// Only for a context that is alone, and so sees every deletion.
+    #[inline(always)]
+    pub fn keep_spare(&mut self, object: Shared<T>) {
+        if let Some(known) = self.cache.get_mut(object.name as usize)
+            && known.spares.len() < SPARES
+            && object.name != 0
+            && object.answers_to(object.name)
+        {
+            known.spares.push(object);
+        }
+    }
+
+    pub fn drop_spares(&mut self) {
+        self.cache.iter_mut().for_each(|known| known.spares.clear());
+    }
+
+    #[inline(always)]
     pub fn get(&mut self, name: u32) -> Option<Shared<T>> {
-        let cached = self.cache.get(name as usize).and_then(Weak::upgrade);
+        let cached =
+            self.cache.get_mut(name as usize).and_then(|known| known.spares.pop().or_else(|| known.object.upgrade()));
         cached.filter(|object| object.answers_to(name)).or_else(|| self.look_up(name))
     }
 
@@ -215,8 +249,11 @@ impl<T> SharedNames<T> {
         let object = self.table.lock().get(name)?.clone();
         let index = name as usize;
         if index < DENSE_NAMES {
-            self.cache.resize_with(self.cache.len().max(index + 1), Weak::new);
-            self.cache[index] = Arc::downgrade(&object);
+            self.cache.resize_with(self.cache.len().max(index + 1), || Known {
+                object: Weak::new(),
+                spares: SmallVec::new(),
+            });
+            self.cache[index].object = Arc::downgrade(&object);
         }
         Some(object)
     }
@@ -233,18 +270,24 @@ impl<T> SharedNames<T> {
     }
 
     /// What binding `name` binds: see [`Names::get_or_make`].
-    #[inline]
+    #[inline(always)]
     pub fn for_binding(&mut self, name: u32, invent: bool, make: impl FnOnce() -> T) -> Result<Option<Shared<T>>> {
         if name == 0 {
             return Ok(None);
         }
         match self.get(name) {
             Some(object) => Ok(Some(object)),
-            None => Ok(Some(self.table.lock().get_or_make(name, invent, || Named::new(name, make()))?.clone())),
+            None => self.bind_first(name, invent, make).map(Some),
         }
     }
 
-    pub fn remove(&self, name: u32) -> Option<Shared<T>> {
+    #[cold]
+    fn bind_first(&self, name: u32, invent: bool, make: impl FnOnce() -> T) -> Result<Shared<T>> {
+        Ok(self.table.lock().get_or_make(name, invent, || Named::new(name, make()))?.clone())
+    }
+
+    pub fn remove(&mut self, name: u32) -> Option<Shared<T>> {
+        self.cache.get_mut(name as usize).into_iter().for_each(|known| known.spares.clear());
         let mut table = self.table.lock();
         table.remove(name).inspect(|object| object.deleted.store(true, Ordering::Relaxed))
     }
@@ -271,7 +314,7 @@ mod tests {
     #[test]
     fn a_cached_name_follows_deletion_and_reuse_in_another_context() {
         let mut here = SharedNames::default();
-        let there = here.clone();
+        let mut there = here.clone();
         let name = there.add("old");
         let bound = here.get(name).unwrap();
         there.remove(name);

@@ -3,7 +3,7 @@
 //! Objects take a `&mut Recorder` rather than the whole context. Creating something that other contexts can name
 //! publishes, and running out of memory waits; both start a new chunk, so a caller takes its handles afterwards.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::sync::Arc;
 
 use tuff_wire::{
     Allocation, BufferHandle, BufferOffset, Capabilities, Link, Mapping, Memory, Placement, Storage, Stream, WaitCause,
@@ -12,7 +12,7 @@ use tuff_wire::{
 
 use crate::{
     Device, Error, Result,
-    context::Members,
+    context::{Members, Membership},
     resource::{Mortal, Resource, Stamps},
     ring::Ring,
 };
@@ -29,7 +29,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(device: Arc<Device>, members: Members) -> Self {
-        members.fetch_add(1, Ordering::Relaxed);
+        members.join();
         Self { stream: Stream::new(device.link().clone()), device, members, ring: Ring::default() }
     }
 
@@ -67,7 +67,12 @@ impl Recorder {
 
     /// Whether another context can name this one's objects.
     pub fn is_shared(&self) -> bool {
-        self.members.load(Ordering::Relaxed) > 1
+        self.membership().is_shared()
+    }
+
+    #[inline]
+    pub(crate) fn membership(&self) -> Membership {
+        self.members.now()
     }
 
     /// After a record that changes what a shared buffer's handle means, so that no other context's can overtake it.
@@ -110,7 +115,7 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.members.fetch_sub(1, Ordering::Relaxed);
+        self.members.leave();
         self.ring = Ring::default();
         self.end_call();
     }

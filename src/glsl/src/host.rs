@@ -29,6 +29,7 @@ use crate::emit::{FIRST_VARYING_SLOT, Job};
 use crate::link::Linked;
 use crate::types::Interpolation;
 use crate::{Api, Descriptor, DescriptorKind, LinkOptions, Module, Options, Program, Stage, Stages, Variant};
+use serde::{Deserialize, Serialize};
 
 /// What a vertex host does with the vertices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +61,7 @@ impl Hosting {
 }
 
 /// One variant's code, and the layout that it needs.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Hosted {
     pub modules: Vec<Module>,
     pub descriptors: Vec<Descriptor>,

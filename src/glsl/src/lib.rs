@@ -46,6 +46,7 @@ pub use state::*;
 pub use variant::*;
 
 use log::Error;
+use serde::{Deserialize, Serialize};
 use stack::{MAX_DEPTH, SHALLOW_DEPTH};
 use std::sync::Arc;
 
@@ -91,6 +92,10 @@ impl Program {
         &self.log
     }
 
+    pub fn interface(&self) -> Interface {
+        Interface { reflection: self.linked.reflection.clone(), sensitivity: self.linked.sensitivity.clone() }
+    }
+
     /// Clears the parts of `variant` that cannot change this program's code, so that equal results share modules.
     pub fn relevant(&self, variant: &Variant) -> Variant {
         self.linked.sensitivity.reduce(variant)
@@ -102,8 +107,27 @@ impl Program {
     }
 }
 
+/// What is asked of a [`Program`] before any code is. It can be stored, and stand in for the program in a later run.
+#[derive(Serialize, Deserialize)]
+pub struct Interface {
+    reflection: Reflection,
+    sensitivity: link::Sensitivity,
+}
+
+impl Interface {
+    #[inline]
+    pub fn reflection(&self) -> &Reflection {
+        &self.reflection
+    }
+
+    /// See [`Program::relevant`].
+    pub fn relevant(&self, variant: &Variant) -> Variant {
+        self.sensitivity.reduce(variant)
+    }
+}
+
 /// SPIR-V for Vulkan 1.1 with the entry point `main`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Module {
     pub stage: Stage,
     pub words: Vec<u32>,

@@ -1,10 +1,11 @@
 //! What a caller tells the compiler and the linker: the context's API, its limits, and a program's link state.
 
 use crate::Extensions;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// A shader stage. The order is the pipeline's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Stage {
     Vertex,
     Geometry,
@@ -28,7 +29,7 @@ impl fmt::Display for Stage {
 }
 
 /// A set of stages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stages(u8);
 
 impl Stages {
@@ -64,7 +65,7 @@ pub enum Api {
 }
 
 /// A language version, as `#version` gives it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Version {
     /// 100 for 1.00, 330 for 3.30.
     pub number: u16,
@@ -246,7 +247,7 @@ impl Default for Limits {
 }
 
 /// One call of `glBindFragDataLocationIndexed`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct OutputBinding {
     pub name: String,
     pub location: u32,
@@ -254,7 +255,7 @@ pub struct OutputBinding {
 }
 
 /// How captured varyings are spread over buffers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FeedbackMode {
     #[default]
     Interleaved,
@@ -262,7 +263,7 @@ pub enum FeedbackMode {
 }
 
 /// The state of a program object that linking reads.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LinkOptions {
     /// From `glBindAttribLocation`: a name and its location. A later entry for a name wins.
     pub attribute_bindings: Vec<(String, u32)>,
@@ -270,5 +271,6 @@ pub struct LinkOptions {
     pub output_bindings: Vec<OutputBinding>,
     pub feedback_varyings: Vec<String>,
     pub feedback_mode: FeedbackMode,
+    #[serde(skip)]
     pub limits: Limits,
 }

@@ -4,6 +4,7 @@
 //! loose uniforms), textures, storage buffers and images. An array takes consecutive slots.
 
 use crate::{FeedbackMode, Stages, StateUniform, Version};
+use serde::{Deserialize, Serialize};
 
 /// The uniform image's first bytes, up to this many, are push constants. The rest is uniform buffer slot 0.
 pub const PUSH_CONSTANT_BYTES: u32 = 128;
@@ -16,7 +17,7 @@ pub const TEXTURE_SET: u32 = 1;
 pub const STORAGE_SET: u32 = 2;
 
 /// The kind of a component. Each takes four bytes in memory, where a `Bool` is 0 or 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Scalar {
     Float,
     Int,
@@ -25,7 +26,7 @@ pub enum Scalar {
 }
 
 /// A scalar, a vector (one column) or a matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Numeric {
     pub scalar: Scalar,
     pub columns: u8,
@@ -38,7 +39,7 @@ impl Numeric {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dim {
     D1,
     D2,
@@ -50,7 +51,7 @@ pub enum Dim {
 }
 
 /// The type of a sampler or an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TextureType {
     pub dim: Dim,
     pub arrayed: bool,
@@ -59,7 +60,7 @@ pub struct TextureType {
     pub scalar: Scalar,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum UniformType {
     Numeric(Numeric),
     Sampler(TextureType),
@@ -68,7 +69,7 @@ pub enum UniformType {
 }
 
 /// A vertex input that GLSL declares itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BuiltinAttribute {
     VertexId,
     InstanceId,
@@ -81,7 +82,7 @@ pub enum BuiltinAttribute {
 }
 
 /// An active vertex input. A matrix takes a location for each column, and an array for each element.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attribute {
     pub name: String,
     pub ty: Numeric,
@@ -92,7 +93,7 @@ pub struct Attribute {
 }
 
 /// A fragment colour output, `gl_FragColor` and `gl_FragData` included.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Output {
     /// Without `[0]`.
     pub name: String,
@@ -103,7 +104,7 @@ pub struct Output {
 }
 
 /// Where the elements and columns of a value are, in bytes. A stride that does not apply is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Placement {
     pub offset: u32,
     pub array_stride: u32,
@@ -112,7 +113,7 @@ pub struct Placement {
 }
 
 /// Where a uniform's value lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Storage {
     /// In the uniform image; never row-major.
     Loose(Placement),
@@ -138,7 +139,7 @@ pub enum Storage {
 }
 
 /// An active uniform or buffer variable, with structs and outer arrays spelled out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Uniform {
     /// As `glGetActiveUniform` gives it: an array's name ends in `[0]`.
     pub name: String,
@@ -152,7 +153,7 @@ pub struct Uniform {
 }
 
 /// An active uniform or storage block, or one element of an array of them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Block {
     pub name: String,
     pub size: u32,
@@ -165,7 +166,7 @@ pub struct Block {
 }
 
 /// The atomic counters of one binding point, lowered to a storage buffer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CounterBuffer {
     pub binding: u32,
     pub size: u32,
@@ -173,7 +174,7 @@ pub struct CounterBuffer {
     pub stages: Stages,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DescriptorKind {
     UniformBuffer,
     StorageBuffer,
@@ -184,7 +185,7 @@ pub enum DescriptorKind {
 }
 
 /// One binding of a descriptor set layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Descriptor {
     pub set: u32,
     pub binding: u32,
@@ -197,7 +198,7 @@ pub struct Descriptor {
 }
 
 /// A captured varying, in the order it was asked for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FeedbackVarying {
     pub name: String,
     pub ty: Numeric,
@@ -207,7 +208,7 @@ pub struct FeedbackVarying {
     pub offset: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Feedback {
     pub mode: FeedbackMode,
     pub varyings: Vec<FeedbackVarying>,
@@ -215,7 +216,7 @@ pub struct Feedback {
     pub strides: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum InputPrimitive {
     Points,
     Lines,
@@ -236,14 +237,14 @@ impl InputPrimitive {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum OutputPrimitive {
     Points,
     LineStrip,
     TriangleStrip,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Geometry {
     pub input: InputPrimitive,
     pub output: OutputPrimitive,
@@ -252,10 +253,12 @@ pub struct Geometry {
 }
 
 /// Which built-in variables a program uses. "Writes" is about the last stage before the rasteriser.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     pub vertex_id: bool,
     pub instance_id: bool,
+    /// There is a geometry shader, or the fragment shader reads `gl_PrimitiveID`.
+    pub primitive_id: bool,
     pub writes_point_size: bool,
     pub writes_clip_vertex: bool,
     pub writes_layer: bool,
@@ -279,7 +282,7 @@ pub struct Usage {
     pub shaded_colors: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reflection {
     pub stages: Stages,
     /// The highest version among the shaders.

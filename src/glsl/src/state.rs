@@ -1,9 +1,10 @@
 //! Names for the GL state that shaders read, which the caller writes into a program's uniform image.
 
 use crate::Numeric;
+use serde::{Deserialize, Serialize};
 
 /// One active piece of GL state, and where it goes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StateUniform {
     pub state: State,
     /// The name that `glGetActiveUniform` gives it. State that only variants read has none.
@@ -14,7 +15,7 @@ pub struct StateUniform {
 }
 
 /// A scalar, vector or matrix of GL state. A `u8` is the index of a light, plane or texture unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum State {
     DepthNear,
     DepthFar,
@@ -57,7 +58,7 @@ pub enum State {
     Fog(FogField),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MatrixState {
     ModelView,
     Projection,
@@ -65,7 +66,7 @@ pub enum MatrixState {
     Texture(u8),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MatrixForm {
     Plain,
     Inverse,
@@ -73,13 +74,13 @@ pub enum MatrixForm {
     InverseTranspose,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Face {
     Front,
     Back,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum PointField {
     SizeMin,
     SizeMax,
@@ -89,7 +90,7 @@ pub enum PointField {
     QuadraticAttenuation,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MaterialField {
     Emission,
     Ambient,
@@ -98,7 +99,7 @@ pub enum MaterialField {
     Shininess,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum LightField {
     Ambient,
     Diffuse,
@@ -115,7 +116,7 @@ pub enum LightField {
     QuadraticAttenuation,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FogField {
     Color,
     Density,
@@ -123,4 +124,12 @@ pub enum FogField {
     End,
     /// 1 / (end - start).
     Scale,
+}
+
+impl State {
+    /// Whether it changes with the model-view matrix, as it does between most draws.
+    pub fn follows_model_view(self) -> bool {
+        use MatrixState::{ModelView, ModelViewProjection};
+        matches!(self, State::Matrix(ModelView | ModelViewProjection, _) | State::NormalMatrix | State::NormalScale)
+    }
 }

@@ -2,8 +2,10 @@
 //!
 //! Variants of one program differ in code only: bindings, locations and the uniform image are the same in all.
 
+use serde::{Deserialize, Serialize};
+
 /// Where the size of a point comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Points {
     /// The draw's primitives are not points. A geometry shader that makes points is treated as with `Fixed`.
     #[default]
@@ -15,7 +17,7 @@ pub enum Points {
 }
 
 /// The comparison of output 0's alpha with [`State::AlphaReference`](crate::State::AlphaReference).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AlphaTest {
     Never,
     Less,
@@ -29,7 +31,7 @@ pub enum AlphaTest {
 }
 
 /// `GL_DEPTH_TEXTURE_MODE`: how `shadow2D` and its like spread the result of their comparison over a vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ShadowMode {
     Luminance,
     Intensity,
@@ -40,7 +42,7 @@ pub enum ShadowMode {
 /// A [`ShadowMode`] for each of the first 16 texture slots. The others, and the default, are `Luminance`.
 ///
 /// Vulkan's comparison gives one number, so a view's swizzle cannot do this. The view must keep depth in red.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ShadowModes(pub(crate) u32);
 
 impl ShadowModes {
@@ -56,7 +58,7 @@ impl ShadowModes {
 }
 
 /// The default is GL's initial state with one colour attachment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
     pub points: Points,
     /// `GL_POINT_SPRITE_COORD_ORIGIN` is `GL_LOWER_LEFT`.

@@ -3,7 +3,7 @@
 //! Pure functions. sRGB values are moved as they are, never decoded, and the target is never read.
 
 use crate::codec::{Codec, Scale, Texel, Word};
-use crate::shuffle::{Shuffle, picks};
+use crate::shuffle::{Shuffle, picks, shuffle_row};
 use crate::{Aspect, Layout, Swizzle};
 
 /// Pixels to read. `data` starts at the first one; strides are in bytes.
@@ -90,7 +90,7 @@ pub fn convert(source: Source, target: Target, size: [u32; 3], conversion: Conve
             let output = &mut target.data[image * target.image_stride + row * target.row_stride..][..width * to.stride];
             match route {
                 Route::Copy => output.copy_from_slice(input),
-                Route::Shuffle(shuffle) => shuffle.row(input, output),
+                Route::Shuffle(shuffle) => shuffle_row(shuffle, input, output),
                 Route::General => {
                     for (input, output) in input.chunks_exact(from.stride).zip(output.chunks_exact_mut(to.stride)) {
                         to.encode(adjust(from.decode(input), conversion), output);

@@ -4,6 +4,7 @@
 //! that it is named after, so the server maps them one to one.
 
 use crate::Aspect;
+use serde::{Deserialize, Serialize};
 
 /// How a format's stored bits become the values that a shader sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,7 +85,7 @@ const fn srgb(linear: Format) -> FormatInfo {
 macro_rules! formats {
     ($($(#[$doc:meta])* $name:ident = $info:expr,)*) => {
         /// A way to store texels.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         #[repr(u8)]
         pub enum Format {
             $($(#[$doc])* $name,)*

@@ -33,6 +33,12 @@ pub fn picks(from: &Codec, to: &Codec, swizzle: Swizzle) -> Swizzle {
     picks
 }
 
+/// Byte shuffles need more than x86-64's baseline. Arm's has them.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+pub fn shuffle_row(shuffle: Shuffle, from: &[u8], to: &mut [u8]) {
+    shuffle.convert(from, to);
+}
+
 impl Shuffle {
     pub fn new(from: &Codec, to: &Codec, picks: Swizzle) -> Option<Self> {
         let only_bytes =
@@ -45,7 +51,8 @@ impl Shuffle {
         })
     }
 
-    pub fn row(self, from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn convert(self, from: &[u8], to: &mut [u8]) {
         use Channel::*;
         let one = self.one;
         // With the pattern known, the compiler vectorises the loop.
@@ -80,14 +87,14 @@ impl Shuffle {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn each<const FROM: usize, const TO: usize>(from: &[u8], to: &mut [u8], map: impl Fn([u8; FROM]) -> [u8; TO]) {
     for (to, from) in to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0) {
         *to = map(*from);
     }
 }
 
-#[inline]
+#[inline(always)]
 fn each_word(from: &[u8], to: &mut [u8], map: impl Fn(u32) -> u32) {
     each(from, to, |pixel| map(u32::from_le_bytes(pixel)).to_le_bytes());
 }

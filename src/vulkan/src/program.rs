@@ -2,11 +2,11 @@
 //!
 //! Server thread only, apart from [`Shaders`], which the pipeline workers share.
 
-use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+use tuff_cache::Digest;
 use tuff_wire::{Binding, BindingKind, ProgramCode, ProgramHandle, Stage, Stages};
 
 use crate::descriptor::{Entry, Layout, SETS};
@@ -14,7 +14,7 @@ use crate::device::Owned;
 use crate::draw::Dirty;
 use crate::error::Result;
 use crate::hazard::Access;
-use crate::pipeline::{Cache, Key, Pipeline};
+use crate::pipeline::{Cache, Key, Known, Pipeline};
 use crate::server::Server;
 
 pub const PUSH_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
@@ -24,8 +24,9 @@ pub const MOST_DYNAMIC_OFFSETS: usize = 16;
 pub struct Shaders {
     pub modules: Vec<(vk::ShaderStageFlags, Owned<vk::ShaderModule>)>,
     pub layout: Arc<Layout>,
-    /// Of the code, to find its cache by.
-    pub hash: u64,
+    /// Of the code and the device, to find its files by.
+    pub name: Digest,
+    pub known: Known,
     /// Read from disk by the first pipeline to compile.
     pub cache: OnceLock<Option<Cache>>,
 }
@@ -45,6 +46,7 @@ pub struct Program {
     /// Set 0 is fed by the uniform-buffer slots, even where it declares one as a storage buffer.
     pub inputs: [Vec<Input>; SETS],
     pub reads_vertex_index: bool,
+    pub counts_primitives: bool,
     pub is_compute: bool,
     pub pipelines: FxHashMap<Key, Arc<Pipeline>>,
 }
@@ -104,17 +106,34 @@ impl Server {
             Ok((STAGES[*stage as usize].2, device.own(raw)))
         };
         let modules = code.stages.iter().map(module).collect::<Result<_>>()?;
-        let (layout, hash) = (self.descriptors.layout(device, &entries)?, FxBuildHasher.hash_one(&code.stages));
-        let shaders = Arc::new(Shaders { modules, layout, hash, cache: OnceLock::new() });
+        let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
+            device.probe.properties;
+        let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
+        let name = Digest::of((&code.stages, &code.bindings, driver, device.features, self.link.settings.profile));
+        let (layout, known) = (self.descriptors.layout(device, &entries)?, self.compiler.recall(name));
+        let shaders = Arc::new(Shaders { modules, layout, name, known, cache: OnceLock::new() });
         let mut pipelines = FxHashMap::default();
         let is_compute = code.stages.iter().any(|&(stage, _)| stage == Stage::Compute);
         // A compute program has one pipeline, so it can start compiling at once.
         if is_compute {
             pipelines.insert(Key::default(), self.compiler.start(shaders.clone(), None));
         }
+        for graphics in shaders.known.states() {
+            let shape = self.targets.shapes.intern(&graphics.shape);
+            let (key, pass) =
+                (self.states.key_of(&graphics, shape), self.targets.compatible_pass(device, shape)?.clone());
+            pipelines.insert(key, self.compiler.start(shaders.clone(), Some((graphics, pass))));
+        }
         self.programs.insert(
             handle,
-            Program { shaders, inputs, reads_vertex_index: code.reads_vertex_index, is_compute, pipelines },
+            Program {
+                shaders,
+                inputs,
+                reads_vertex_index: code.reads_vertex_index,
+                counts_primitives: code.counts_primitives,
+                is_compute,
+                pipelines,
+            },
         );
         Ok(())
     }

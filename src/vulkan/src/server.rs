@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use ash::vk;
 use rustc_hash::FxHashMap;
-use tuff_wire::{Chunk, ContextId, Counter, HandleMap, ImageHandle, Inbox, Link, Message, ProgramHandle, Record};
+use tuff_wire::{
+    Chunk, ContextId, Counter, HandleMap, ImageHandle, Inbox, Link, Message, ProgramHandle, Record, Workers,
+};
 
 use crate::buffer::Buffers;
 use crate::descriptor::Descriptors;
@@ -20,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::image::Image;
 use crate::internal::Internal;
 use crate::memory::Heap;
-use crate::pass::{Break, Pass, Targets};
+use crate::pass::{Break, Pass, Targets, recorders};
 use crate::pipeline::{Compiler, States};
 use crate::present::Windows;
 use crate::program::Program;
@@ -31,7 +33,9 @@ use crate::sampler::Samplers;
 const SPLIT_WEIGHT: usize = 64 * 1024;
 
 pub struct Server {
-    /// First, so that dropping the server waits for the GPU before anything else is destroyed.
+    /// They may be recording commands that name anything below.
+    pub recorders: Workers,
+    /// Next, so that dropping the server waits for the GPU before anything else is destroyed.
     pub encoder: Encoder,
     pub pass: Pass,
     pub parked: Pass,
@@ -61,6 +65,7 @@ pub struct Server {
 impl Server {
     pub fn new(device: Arc<Device>, heap: Arc<Heap>, link: Arc<Link>) -> Result<Self> {
         Ok(Self {
+            recorders: recorders(),
             encoder: Encoder::new(device.clone(), Queue::new(&device, &heap, &link)?),
             pass: Pass::default(),
             parked: Pass::default(),
@@ -93,7 +98,7 @@ impl Server {
                     self.link.counters.add(Counter::BufferRenames, mem::take(&mut self.buffers.renames));
                     self.encoder.queue.note(&moment);
                     inbox.applied(chunk, &moment);
-                    if self.is_submission_due() { self.submit(None) } else { Ok(()) }
+                    if self.is_submission_due() { self.submit(None) } else { self.share_recording() }
                 }
                 Message::Submit => self.submit(None),
                 Message::CloseContext(context) => {
@@ -130,7 +135,7 @@ impl Server {
     /// Depends only on the records so far, never on the time, so a replay makes the same passes.
     fn is_submission_due(&self) -> bool {
         let queue = &self.encoder.queue;
-        queue.recorded + self.pass.list.weight() + self.parked.list.weight() > SPLIT_WEIGHT
+        queue.recorded + self.pass.weight() + self.parked.weight() > SPLIT_WEIGHT
             || queue.open.garbage.is_large()
             || self.samplers.is_crowded()
             || self.descriptors.is_crowded()
@@ -164,8 +169,9 @@ impl Server {
             chunk.records().for_each(|record| tracing::trace!("{record:?}"));
         }
         // Marks gather in a register. In memory each is a one-byte store, which stalls the draw's wider load.
-        let mut marks = Dirty::empty();
+        let (mut marks, mut count) = (Dirty::empty(), 0);
         for record in chunk.records() {
+            count += 1;
             let state = &mut *self.state;
             match record {
                 Record::PushConstants(push, words) => {
@@ -204,6 +210,7 @@ impl Server {
             }
         }
         self.state.dirty |= marks;
+        self.link.counters.add(Counter::Records, count);
     }
 
     #[inline(never)]

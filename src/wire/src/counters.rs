@@ -23,6 +23,8 @@ counters! {
     /// Draws and dispatches published.
     Draws = "draws",
     Chunks = "chunks",
+    /// Those that the server has applied.
+    Records = "records",
     RecordBytes = "record_bytes",
     Frames = "frames",
     /// Now: draws and dispatches published and not yet applied.
@@ -62,10 +64,18 @@ counters! {
     BreaksSubmit = "breaks_submit",
     /// Writes that went to a copy of their buffer, so that a pass could go on.
     BufferOverlays = "buffer_overlays",
+    /// Secondary command buffers that long passes were recorded in.
+    PassParts = "pass_parts",
+    /// Commands submitted to the device.
+    VulkanCommands = "vulkan_commands",
     Barriers = "barriers",
     /// Vulkan objects of every kind, descriptor sets and memory included.
     ObjectsCreated = "objects_created",
     PipelinesCreated = "pipelines_created",
+    /// These three count the compiler's work, and so not what came from the cache.
+    ShadersCompiled = "shaders_compiled",
+    ProgramsLinked = "programs_linked",
+    VariantsEmitted = "variants_emitted",
     /// Now: objects and storage that wait for the GPU to finish with them.
     ObjectsAwaitingRelease = "objects_awaiting_release",
     BufferRenames = "buffer_renames",

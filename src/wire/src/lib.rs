@@ -28,6 +28,7 @@ mod stream;
 mod sync;
 mod vertex;
 mod window;
+mod workers;
 
 pub use capabilities::{Capabilities, Features, FormatSupport, FormatUses, Identity, Limits};
 pub use chunk::{Chunk, Parcel, Records};
@@ -45,6 +46,7 @@ pub use state::*;
 pub use stream::Stream;
 pub use vertex::*;
 pub use window::{NativeWindow, Window};
+pub use workers::Workers;
 
 /// Colour attachments of one [`Target`].
 pub const MAX_COLOR_ATTACHMENTS: usize = 8;

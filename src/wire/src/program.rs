@@ -57,6 +57,8 @@ pub struct ProgramCode {
     pub push_constant_bytes: u32,
     /// If not, the server may move a buffer's offset into the draw's base vertex.
     pub reads_vertex_index: bool,
+    /// If not, the server may join draws whose vertices follow one another.
+    pub counts_primitives: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

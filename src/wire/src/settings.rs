@@ -9,7 +9,7 @@ pub enum MemoryLayout {
 }
 
 /// A class of phone, whose features and limits are all that may be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DeviceProfile {
     /// Android's 2022 profile, with eight colour attachments and 24-bit depth with stencil.
     Baseline,

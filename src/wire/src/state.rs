@@ -4,10 +4,11 @@
 //! so that equal behaviour gives equal keys. Everything has Vulkan's meaning, winding included.
 
 use bitflags::bitflags;
+use serde::{Deserialize, Serialize};
 
 use crate::MAX_COLOR_ATTACHMENTS;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Topology {
     Points,
     Lines,
@@ -22,14 +23,14 @@ pub enum Topology {
     TriangleStripAdjacency,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Assembly {
     pub topology: Topology,
     /// The largest index starts a new primitive. On lists only with [`Features::LIST_RESTART`](crate::Features).
     pub restart: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Cull {
     #[default]
     None,
@@ -38,7 +39,7 @@ pub enum Cull {
     Both,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum PolygonMode {
     #[default]
     Fill,
@@ -47,7 +48,7 @@ pub enum PolygonMode {
 }
 
 bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct RasterFlags: u16 {
         const FRONT_IS_CLOCKWISE = 1;
         const DISCARD = 1 << 1;
@@ -62,7 +63,7 @@ bitflags! {
         const SMOOTH_LINES = 1 << 8;
     }
 
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct ColorMask: u8 {
         const R = 1;
         const G = 1 << 1;
@@ -71,7 +72,7 @@ bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Raster {
     pub cull: Cull,
     pub polygon_mode: PolygonMode,
@@ -80,7 +81,7 @@ pub struct Raster {
     pub masked_samples: u16,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Compare {
     Never,
     Less,
@@ -93,7 +94,7 @@ pub enum Compare {
     Always,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum StencilOp {
     #[default]
     Keep,
@@ -106,7 +107,7 @@ pub enum StencilOp {
     DecrementWrap,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct StencilFace {
     pub compare: Compare,
     pub fail: StencilOp,
@@ -114,7 +115,7 @@ pub struct StencilFace {
     pub pass: StencilOp,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DepthStencil {
     pub depth_test: Option<Compare>,
     pub depth_write: bool,
@@ -122,7 +123,7 @@ pub struct DepthStencil {
     pub stencil: Option<[StencilFace; 2]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BlendFactor {
     Zero,
     One,
@@ -145,7 +146,7 @@ pub enum BlendFactor {
     OneMinusSource1Alpha,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BlendOp {
     Add,
     Subtract,
@@ -154,21 +155,21 @@ pub enum BlendOp {
     Max,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BlendEquation {
     pub source: BlendFactor,
     pub destination: BlendFactor,
     pub op: BlendOp,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct AttachmentBlend {
     /// Colour, then alpha.
     pub equations: Option<[BlendEquation; 2]>,
     pub write: ColorMask,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum LogicOp {
     Clear,
     And,
@@ -188,7 +189,7 @@ pub enum LogicOp {
     Set,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Blend {
     pub attachments: [AttachmentBlend; MAX_COLOR_ATTACHMENTS],
     pub logic_op: Option<LogicOp>,

@@ -1,11 +1,12 @@
 //! Descriptions of vertex and index data, and of the runs that draws take from them.
 
 use crate::Topology;
+use serde::{Deserialize, Serialize};
 
 /// GLSL whose `decode` gives one component of an element of any [`VertexFormat`], as the bits that a shader takes.
 pub const VERTEX_DECODER: &str = include_str!("vertex.glsl");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Component {
     U8,
     I8,
@@ -55,7 +56,7 @@ impl Component {
 }
 
 /// What the shader is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fetch {
     /// The value as a float. Always this, for components that are floats.
     Float,
@@ -63,7 +64,7 @@ pub enum Fetch {
     Integer,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct VertexFormat {
     pub component: Component,
     /// 1 to 4.
@@ -99,7 +100,7 @@ impl VertexFormat {
 
 /// One input of a vertex shader, in a format that the device fetches and aligned to its components.
 /// Attributes with one binding agree on its stride and divisor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct VertexAttribute {
     pub location: u8,
     pub binding: u8,

@@ -27,12 +27,16 @@ macro_rules! buffer_commands {
         impl Context {$(
             pub fn $bound(&mut self, target: BufferTarget $(, $argument: $type)*) -> $result {
                 let buffer = self.bound_buffer(target)?;
-                $bound(self, &buffer $(, $argument)*).inspect(|_| self.recorder.end_call())
+                let result = $bound(self, &buffer $(, $argument)*);
+                self.recycle_buffer(Some(buffer));
+                result.inspect(|_| self.recorder.end_call())
             }
 
             pub fn $named(&mut self, name: u32 $(, $argument: $type)*) -> $result {
                 let buffer = self.shared.buffers.existing(name)?;
-                $bound(self, &buffer $(, $argument)*).inspect(|_| self.recorder.end_call())
+                let result = $bound(self, &buffer $(, $argument)*);
+                self.recycle_buffer(Some(buffer));
+                result.inspect(|_| self.recorder.end_call())
             }
         )*}
 

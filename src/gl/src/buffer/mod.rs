@@ -116,7 +116,7 @@ impl Context {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn buffer_for_binding(&mut self, name: u32) -> Result<Option<Shared<Buffer>>> {
         let invent = self.invents_names();
         self.shared.buffers.for_binding(name, invent, || Buffer::new(&self.recorder))
@@ -132,13 +132,18 @@ impl Context {
     }
 
     fn bound_buffer(&mut self, target: BufferTarget) -> Result<Shared<Buffer>> {
-        self.buffer_binding(target)?.clone().ok_or(Error::InvalidOperation)
+        let bound = self.buffer_binding(target)?.take().ok_or(Error::InvalidOperation)?;
+        let another = self.shared.buffers.another(&bound);
+        *self.buffer_binding(target)? = Some(bound);
+        Ok(another)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bind_buffer(&mut self, target: BufferTarget, name: u32) -> Result {
         if !is_bound(self.buffer_binding(target)?, name) {
-            *self.buffer_binding(target)? = self.buffer_for_binding(name)?;
+            let new = self.buffer_for_binding(name)?;
+            let old = std::mem::replace(self.buffer_binding(target)?, new);
+            self.recycle_buffer(old);
         }
         Ok(())
     }

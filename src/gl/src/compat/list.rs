@@ -22,12 +22,14 @@ use crate::{
 };
 
 const MAX_NESTING: u32 = 64;
+/// Higher names are the application's own inventions, and too sparse to index by.
+const DENSE_NAMES: usize = 1 << 20;
 
 gl_enum! { ListMode { Compile = COMPILE, CompileAndExecute = COMPILE_AND_EXECUTE } }
 
 type Command = Box<dyn Fn(&mut Context) -> Result + Send + Sync>;
 
-enum Node {
+pub enum Node {
     Geometry(Box<Geometry>),
     Value(u8, [u32; 4]),
     Command(&'static str, Command),
@@ -54,6 +56,14 @@ pub struct ListState {
     builder: Option<Box<Builder>>,
     pub base: u32,
     depth: u32,
+    /// By name: lists that this context has called while it was alone.
+    pub called: Vec<Option<Arc<[Node]>>>,
+}
+
+impl ListState {
+    fn forget(&mut self, name: u32) {
+        self.called.get_mut(name as usize).map(Option::take);
+    }
 }
 
 fn begin_node(mode: Mode) -> Node {
@@ -192,13 +202,21 @@ impl Context {
         self.seal();
         let builder = self.compat.lists.builder.take().ok_or(Error::InvalidOperation)?;
         self.intercepts -= Intercepts::COMPILING;
+        self.compat.lists.forget(builder.name);
         self.shared.lists.0.lock().insert(builder.name, builder.nodes.into());
         self.recorder.end_call();
         Ok(())
     }
 
     fn replay(&mut self, name: u32) {
-        let nodes = self.shared.lists.0.lock().get(&name).cloned();
+        let (index, is_alone) = (name as usize, self.is_alone());
+        let nodes = self
+            .compat
+            .lists
+            .called
+            .get_mut(index)
+            .and_then(Option::take)
+            .or_else(|| self.shared.lists.0.lock().get(&name).cloned());
         let Some(nodes) = nodes.filter(|_| self.compat.lists.depth < MAX_NESTING) else { return };
         self.compat.lists.depth += 1;
         for node in nodes.iter() {
@@ -214,7 +232,15 @@ impl Context {
                 self.raise(error, name);
             }
         }
-        self.compat.lists.depth -= 1;
+        let lists = &mut self.compat.lists;
+        lists.depth -= 1;
+        // No list can change another, and company that came meanwhile is noticed before the next call.
+        if is_alone && index < DENSE_NAMES && !self.seen_membership.is_shared() {
+            if index >= lists.called.len() {
+                lists.called.resize(index + 1, None);
+            }
+            lists.called[index] = Some(nodes);
+        }
     }
 
     pub fn call_list(&mut self, name: u32) -> Result {
@@ -269,7 +295,10 @@ impl Context {
         let mut lists = self.shared.lists.0.lock();
         let names: Vec<u32> =
             lists.range(first..).map(|(&name, _)| name).take_while(|name| name - first < count).collect();
-        names.iter().for_each(|name| drop(lists.remove(name)));
+        for &name in &names {
+            lists.remove(&name);
+            self.compat.lists.forget(name);
+        }
         drop(lists);
         self.recorder.end_call();
     }

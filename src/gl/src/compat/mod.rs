@@ -39,7 +39,7 @@ bitflags! {
 #[derive(Default)]
 pub struct Compatibility {
     pub fixed: fixed::FixedState,
-    matrices: fixed::Matrices,
+    pub matrices: fixed::Matrices,
     programs: fixed::Programs,
     immediate: geometry::Immediate,
     client_unit: usize,
@@ -51,6 +51,10 @@ pub struct Compatibility {
 }
 
 impl Compatibility {
+    pub fn forget_lists(&mut self) {
+        self.lists.called.clear();
+    }
+
     /// Whether the render mode lets anything reach the framebuffer.
     pub fn selection_renders(&self) -> bool {
         self.selection.renders()

@@ -11,7 +11,7 @@ use tuff_wire::{
     record::{BindIndexBuffer, ConvertIndices, CopyBuffer},
 };
 
-use super::{Mode, differs};
+use super::{Mode, differs, scan};
 use crate::{
     Context, Error, Result,
     buffer::{Buffer, Derivation},
@@ -134,18 +134,6 @@ impl Reading {
         })
     }
 
-    /// The smallest and largest index, restarts aside.
-    fn bounds(&self, bytes: &[u8]) -> Option<(u32, u32)> {
-        fn scan<T: Copy + Ord + Into<u32>>(indices: impl Iterator<Item = T> + Clone) -> Option<(u32, u32)> {
-            Some((indices.clone().min()?.into(), indices.max()?.into()))
-        }
-        match (self.restart, self.index_type) {
-            (None, IndexType::U16) => scan(bytes.as_chunks().0.iter().copied().map(u16::from_ne_bytes)),
-            (None, IndexType::U32) => scan(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes)),
-            _ => scan(self.decode(bytes).filter(|&index| Some(index) != self.restart).collect::<Vec<_>>().into_iter()),
-        }
-    }
-
     /// The [`Self::rewritten`] form of part of a buffer, made once for each version. `None` if that is empty.
     /// The CPU does it, because the draw needs to know how many indices are left.
     fn split(&self, recorder: &mut Recorder, buffer: &Buffer, range: Range<u32>) -> Result<Option<BufferRange>> {
@@ -263,7 +251,9 @@ impl Context {
         indices: In<u8>,
         base_vertex: i32,
     ) -> Result<Range<u32>> {
-        let bounds = self.with_index_bytes(reading, count, indices, |bytes| reading.bounds(bytes))?;
+        let bounds = self.with_index_bytes(reading, count, indices, |bytes| {
+            scan::bounds(reading.index_type, bytes, reading.restart)
+        })?;
         let vertex = |index: u32| index.saturating_add_signed(base_vertex);
         Ok(bounds.map_or(0..0, |(least, most)| vertex(least)..vertex(most).saturating_add(1)))
     }
@@ -360,7 +350,5 @@ mod tests {
     fn restarts_split_lists_and_loops() {
         assert_eq!(with_restart(Mode::Triangles).rewritten(&[0, 1, 9, 2, 3, 4, 5]), [2, 3, 4]);
         assert_eq!(with_restart(Mode::LineLoop).rewritten(&[0, 1, 9, 2, 3]), [0, 1, 0, u32::MAX, 2, 3, 2, u32::MAX]);
-        assert_eq!(with_restart(Mode::Points).bounds(&[4, 9, 2]), Some((2, 4)));
-        assert_eq!(with_restart(Mode::Points).bounds(&[9]), None);
     }
 }

@@ -9,6 +9,8 @@ mod fallback;
 mod indices;
 mod primitive;
 mod resources;
+mod scan;
+mod textures;
 mod variant;
 mod vertices;
 
@@ -46,6 +48,8 @@ bitflags! {
         const PUSH_CONSTANTS = 1 << 16;
         /// The state uniforms that follow from the model-view matrix.
         const MODEL_VIEW = 1 << 17;
+        /// What any texture samples as, rather than only which are bound.
+        const SAMPLING = 1 << 18;
     }
 }
 
@@ -58,7 +62,7 @@ macro_rules! groups {
 groups! {
     /// Everything that can name a buffer.
     BUFFERS = VERTICES | UNIFORM_BUFFERS | TEXTURES | STORAGE;
-    IMAGES = TARGET | TEXTURES | STORAGE;
+    IMAGES = TARGET | TEXTURES | SAMPLING | STORAGE;
     /// Everything that stamps a use.
     RESOURCES = BUFFERS | IMAGES | VARIANT | LOOSE_BLOCK | CURRENT_VALUES;
     FIXED_STAGES = VIEWPORT | RASTER | DEPTH_STENCIL | BLEND | VALUES;
@@ -88,6 +92,7 @@ pub struct DrawState {
     blend: Option<Blend>,
     values: Option<DynamicValues>,
     slots: resources::Slots,
+    answers: textures::Answers,
     vertices: vertices::Bound,
     indices: indices::Bound,
 }
@@ -150,7 +155,9 @@ impl Context {
                 return Ok(None);
             }
             self.clean(Dirty::VERTICES | Dirty::CURRENT_VALUES, Self::bind_vertices)?;
-            if self.dirty.intersects(Dirty::FIXED_STAGES | Dirty::VARIANT | Dirty::FEEDBACK | Dirty::PROGRAM_INPUTS) {
+            if self.dirty.intersects(
+                Dirty::FIXED_STAGES | Dirty::VARIANT | Dirty::FEEDBACK | Dirty::PROGRAM_INPUTS | Dirty::SAMPLING,
+            ) {
                 self.prepare_pipeline(mode)?;
             }
             self.bind_frequent_inputs()?;

@@ -1,13 +1,13 @@
-//! Filling the program's slots: uniforms, textures, storage buffers and images.
+//! Filling the program's slots: uniforms, storage buffers and images.
 //!
 //! Vulkan allows no empty slot, so one that GL leaves empty gets zeros or a placeholder.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use tuff_glsl::{Dim, Scalar, TextureType, Variant};
+use tuff_glsl::{Dim, TextureType, Variant};
 use tuff_wire::{
     BufferRange, ImageUsage, Placement, ProgramHandle, Sampler,
-    record::{BindImage, BindStorageBuffer, BindTexelBuffer, BindTexture, BindUniformBuffer, PushConstants},
+    record::{BindImage, BindStorageBuffer, BindTexelBuffer, BindUniformBuffer, PushConstants},
 };
 
 use super::{Dirty, differs};
@@ -16,8 +16,7 @@ use crate::{
     buffer::RangeBinding,
     error::require,
     recorder::{Recorder, Scratch},
-    state::Enables,
-    texture::{Placeholders, Sampled, TextureTarget},
+    texture::{Placeholders, Sampled},
 };
 
 /// As large as a uniform block can be.
@@ -44,7 +43,7 @@ impl Filler {
     }
 }
 
-struct Table<T>(Vec<Option<T>>);
+pub(super) struct Table<T>(Vec<Option<T>>);
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
@@ -54,7 +53,7 @@ impl<T> Default for Table<T> {
 
 impl<T: PartialEq + Clone> Table<T> {
     #[inline]
-    fn differs(&mut self, slot: u32, value: T) -> bool {
+    pub fn differs(&mut self, slot: u32, value: T) -> bool {
         if slot as usize >= self.0.len() {
             self.0.resize(slot as usize + 1, None);
         }
@@ -71,7 +70,7 @@ pub(super) struct Slots {
     pub textured: Variant,
     uniform_buffers: Table<BufferRange>,
     storage_buffers: Table<BufferRange>,
-    textures: Table<Sampled>,
+    pub textures: Table<Sampled>,
     images: Table<Sampled>,
     placeholders: Placeholders,
     pub zeros: Filler,
@@ -107,7 +106,7 @@ impl Slots {
     }
 
     #[cold]
-    fn empty_texture(&mut self, recorder: &mut Recorder, wanted: TextureType) -> Result<Sampled> {
+    pub fn empty_texture(&mut self, recorder: &mut Recorder, wanted: TextureType) -> Result<Sampled> {
         match wanted.dim {
             Dim::Buffer => Ok(Sampled::Buffer(self.zeros.range(recorder)?, Placeholders::format(wanted))),
             _ => self.placeholders.black(recorder, wanted),
@@ -139,15 +138,12 @@ impl Context {
     pub(super) fn bind_program_inputs(&mut self) -> Result {
         self.clean(Dirty::STATE_UNIFORMS | Dirty::MODEL_VIEW, Self::write_state_uniforms)?;
         self.clean(Dirty::STORAGE, Self::bind_storage)?;
-        self.clean(Dirty::TEXTURES, Self::bind_sampled_textures)?;
+        self.clean(Dirty::TEXTURES | Dirty::SAMPLING, Self::bind_sampled_textures)?;
         self.clean(Dirty::LOOSE_BLOCK, Self::bind_loose_block)
     }
 
     fn bind_loose_block(&mut self) -> Result {
-        let block = self.program.image.block();
-        if !block.is_empty() {
-            let alignment = self.recorder.capabilities().limits.uniform_alignment.max(16);
-            let range = self.recorder.transient_copy(block, alignment)?.with_size(block.len() as u32);
+        if let Some(range) = self.program.image.uploaded_block(&mut self.recorder)? {
             self.draws.slots.bind_uniform_buffer(&mut self.recorder, LOOSE_SLOT, range);
         }
         Ok(())
@@ -163,43 +159,6 @@ impl Context {
             let range = point.use_in(&recorder.stream).map_or_else(|| slots.zeros.range(recorder), Ok)?;
             // With the block's own size, every range of a buffer is one descriptor and an offset.
             slots.bind_uniform_buffer(recorder, block.slot, BufferRange { size: block.size, ..range });
-        }
-        Ok(())
-    }
-
-    fn bind_sampled_textures(&mut self) -> Result {
-        let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
-        let (api, slots, recorder) = (self.options.api, &mut self.draws.slots, &mut self.recorder);
-        let seamless = self.pipeline.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS);
-        let mut textured = Variant::default();
-        for (slot, reader) in (0..).zip(&executable.textures) {
-            let (unit, wanted) = (reader.unit(), reader.wanted);
-            let sampler = self.textures.units[unit].sampler.as_ref().map(|sampler| *sampler.lock());
-            let mut texture = self.textures.bound(unit, TextureTarget::of_sampler(wanted)).lock();
-            if api == crate::Api::Compatibility {
-                texture.adapt_shader(&mut textured, slot, sampler);
-            }
-            let sampled = texture.sampled(recorder, api, sampler, wanted)?;
-            let mut sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
-            if let Sampled::Image(_, sampler) = &mut sampled {
-                let (bias, most) = (
-                    sampler.lod_bias.get() + self.textures.units[unit].lod_bias,
-                    recorder.capabilities().limits.lod_bias,
-                );
-                sampler.lod_bias = tuff_wire::FloatBits::new(bias.clamp(-most, most));
-                sampler.separate_faces = wanted.dim == Dim::Cube && !seamless && wanted.scalar == Scalar::Float;
-            }
-            if slots.textures.differs(slot, sampled) {
-                match sampled {
-                    Sampled::Image(view, sampler) => recorder.stream.write(BindTexture { slot, view, sampler }),
-                    Sampled::Buffer(range, format) => {
-                        recorder.stream.write(BindTexelBuffer { slot, range, format, storage: false })
-                    }
-                }
-            }
-        }
-        if std::mem::replace(&mut slots.textured, textured) != textured {
-            self.dirty |= Dirty::VARIANT;
         }
         Ok(())
     }

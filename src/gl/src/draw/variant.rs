@@ -1,6 +1,6 @@
 //! The GL state that Vulkan leaves to shaders: as a choice of variant, and as uniforms.
 
-use tuff_glsl::{MatrixState, Points, State, Variant};
+use tuff_glsl::{MatrixForm, Points, State, Variant};
 use tuff_pixel::Numeric;
 use tuff_wire::{Features, PolygonMode, record::UseProgram};
 
@@ -69,7 +69,17 @@ impl Context {
 
     pub(super) fn send_program(&mut self, variant: &Variant, emulation: Option<&Emulation>) -> Result {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
-        let program = executable.variant(&mut self.recorder, variant, emulation);
+        // The executable has stamped it in this chunk, and nothing but another executable replaces it.
+        let serial = self.recorder.stream.serial();
+        let program = match self.program.last_variant {
+            Some((stamped, known, program)) if stamped == serial && known == *variant && emulation.is_none() => program,
+            _ => {
+                let program = executable.variant(&mut self.recorder, variant, emulation);
+                self.program.last_variant =
+                    emulation.is_none().then(|| (self.recorder.stream.serial(), *variant, program));
+                program
+            }
+        };
         if differs(&mut self.draws.slots.program, program) {
             self.recorder.stream.write(UseProgram { program });
         }
@@ -77,7 +87,7 @@ impl Context {
     }
 
     /// By columns. A scalar or vector is the start of the first.
-    #[inline]
+    #[inline(never)]
     fn state_words(&self, wanted: State) -> [[u32; 4]; 4] {
         let (state, target) = (&self.pipeline, &self.draws.target.target);
         let [near, far] = state.depth_range.map(|depth| depth as f32);
@@ -93,24 +103,25 @@ impl Context {
         [[word; 4]; 4]
     }
 
+    #[inline]
     pub(super) fn write_state_uniforms(&mut self) -> Result {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
-        let all = self.dirty.contains(Dirty::STATE_UNIFORMS);
-        for uniform in executable.reflection().state.iter().filter(|uniform| all || follows_model_view(uniform.state)) {
-            let (start, columns) = (uniform.offset as usize / 4, self.state_words(uniform.state));
-            if (uniform.ty.columns, uniform.ty.rows) == (4, 4) {
-                self.dirty |= self.program.image.store(start, columns.as_flattened());
+        let uniforms = if self.dirty.contains(Dirty::STATE_UNIFORMS) {
+            &executable.reflection().state[..]
+        } else {
+            &executable.moving_state
+        };
+        for uniform in uniforms {
+            let start = uniform.offset as usize / 4;
+            if let State::Matrix(matrix, MatrixForm::Plain) = uniform.state {
+                let words: [u32; 16] = bytemuck::cast(self.compat.matrices.get(matrix).to_cols_array());
+                self.dirty |= self.program.image.store(start, &words);
                 continue;
             }
-            for (column, words) in columns[..uniform.ty.columns.into()].iter().enumerate() {
+            for (column, words) in self.state_words(uniform.state)[..uniform.ty.columns.into()].iter().enumerate() {
                 self.dirty |= self.program.image.store(start + 4 * column, &words[..uniform.ty.rows.into()]);
             }
         }
         Ok(())
     }
-}
-
-fn follows_model_view(state: State) -> bool {
-    use MatrixState::{ModelView, ModelViewProjection};
-    matches!(state, State::Matrix(ModelView | ModelViewProjection, _) | State::NormalMatrix | State::NormalScale)
 }

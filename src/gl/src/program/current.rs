@@ -8,12 +8,16 @@ use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
 };
 
+use tuff_glsl::Variant;
+use tuff_wire::{BufferRange, ProgramHandle, Serial};
+
 use super::{Executable, GlslObject};
 use crate::{
     Context, Error, Result,
     draw::Dirty,
     error::require,
-    names::{Shared, is_bound, name_of},
+    names::{Shared, name_of},
+    recorder::Recorder,
 };
 
 pub const PUSH_WORDS: usize = tuff_wire::PUSH_CONSTANT_BYTES / 4;
@@ -27,6 +31,23 @@ pub struct CurrentProgram {
     pub executable: Option<Arc<Executable>>,
     pub is_substituted: bool,
     pub image: UniformImage,
+    /// The chunk in which it last drew, the state that it drew with, and its variant for that.
+    pub last_variant: Option<(Serial, Variant, ProgramHandle)>,
+    /// Nothing has named the object since it was made current, so using it again would load just this.
+    is_untouched: bool,
+}
+
+pub struct Programs {
+    /// By name: untouched programs that were current, which still count this context among their holders.
+    /// Only a context that is alone has any.
+    parked: Vec<Option<CurrentProgram>>,
+    pub compiler_threads: u32,
+}
+
+impl Default for Programs {
+    fn default() -> Self {
+        Self { parked: Vec::new(), compiler_threads: u32::MAX }
+    }
 }
 
 #[derive(Default)]
@@ -34,6 +55,10 @@ pub struct UniformImage {
     words: Vec<u32>,
     /// A bit for each push-constant word that the server does not have.
     unsent: u32,
+    /// The same for all that the program has.
+    pushed: u32,
+    /// Where the rest was last copied to and in which chunk, if it has not changed since.
+    upload: Option<(Serial, BufferRange)>,
 }
 
 impl UniformImage {
@@ -47,6 +72,7 @@ impl UniformImage {
         }
         own.copy_from_slice(words);
         if start >= PUSH_WORDS {
+            self.upload = None;
             return Dirty::LOOSE_BLOCK;
         }
         self.unsent |= ((1 << words.len()) - 1) << start;
@@ -61,9 +87,15 @@ impl UniformImage {
         Some((4 * changed.start as u32, &self.words[changed]))
     }
 
-    /// The uniforms that are not push constants.
-    pub fn block(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.words[PUSH_WORDS..])
+    /// The uniforms that are not push constants, if there are any, where the open chunk can read them.
+    #[inline]
+    pub fn uploaded_block(&mut self, recorder: &mut Recorder) -> Result<Option<BufferRange>> {
+        let block: &[u8] = bytemuck::cast_slice(&self.words[PUSH_WORDS..]);
+        if !block.is_empty() && self.upload.is_none_or(|(serial, _)| serial != recorder.stream.serial()) {
+            let start = recorder.transient_copy(block, recorder.capabilities().limits.uniform_alignment.max(16))?;
+            self.upload = Some((recorder.stream.serial(), start.with_size(block.len() as u32)));
+        }
+        Ok(self.upload.unzip().1)
     }
 }
 
@@ -86,9 +118,11 @@ impl Context {
     pub(crate) fn load_executable(&mut self, executable: Option<Arc<Executable>>, is_substitute: bool) {
         let image = &mut self.program.image;
         image.words.clear();
+        (image.upload, self.program.last_variant) = (None, None);
         if let Some(executable) = &executable {
             image.words.extend(executable.values.iter().map(|word| word.load(Relaxed)));
-            image.unsent = ((1u64 << (executable.reflection().push_constant_bytes / 4)) - 1) as u32;
+            image.pushed = ((1u64 << (executable.reflection().push_constant_bytes / 4)) - 1) as u32;
+            image.unsent = image.pushed;
         }
         (self.program.executable, self.program.is_substituted) = (executable, is_substitute);
         self.dirty |= Dirty::DEPENDS_ON_PROGRAM;
@@ -103,25 +137,73 @@ impl Context {
         self.set_linked(executable);
     }
 
+    /// Before anything that names a program, and so may change it.
+    #[inline]
+    pub(super) fn touch_program(&mut self, name: u32) {
+        self.program.is_untouched &= self.program.name() != name;
+        if let Some(object) =
+            self.programs.parked.get_mut(name as usize).and_then(Option::take).and_then(|it| it.object)
+        {
+            self.release(&object);
+        }
+    }
+
+    pub(crate) fn unpark_programs(&mut self) {
+        (0..self.programs.parked.len()).for_each(|name| self.touch_program(name as u32));
+        self.program.is_untouched = false;
+    }
+
+    #[inline]
+    fn park(&mut self, program: CurrentProgram) {
+        let (name, parked) = (program.name() as usize, &mut self.programs.parked);
+        if program.is_untouched {
+            if name >= parked.len() {
+                parked.resize_with(name + 1, || None);
+            }
+            parked[name] = Some(program);
+        } else if let Some(object) = &program.object {
+            self.release(object);
+        }
+    }
+
+    #[inline]
     pub fn use_program(&mut self, name: u32) -> Result {
         require(!self.feedbacks.current().is_capturing(), Error::InvalidOperation)?;
-        if name == 0 {
-            if !is_bound(&self.program.object, name) {
-                self.set_program(None);
-            }
+        if self.is_alone() && self.program.is_untouched && self.program.name() == name {
             return Ok(());
         }
-        let object = self.glsl_object(name)?;
-        let mut state = object.program()?;
-        let executable = state.executable.as_ref().ok_or(Error::InvalidOperation)?;
-        // Using it again is how a context asks to see another's changes.
-        if self.program.is(executable) && !self.recorder.is_shared() {
-            return Ok(());
+        let Some(mut next) = self.programs.parked.get_mut(name as usize).and_then(Option::take) else {
+            return self.load_program(name);
+        };
+        next.image.unsent = next.image.pushed;
+        let previous = std::mem::replace(&mut self.program, next);
+        self.park(previous);
+        self.dirty |= Dirty::DEPENDS_ON_PROGRAM;
+        Ok(())
+    }
+
+    /// Using a program again is also how a context asks to see another's changes.
+    #[inline(never)]
+    fn load_program(&mut self, name: u32) -> Result {
+        let mut lasts = self.is_alone();
+        let program = if name == 0 {
+            None
+        } else {
+            let object = self.glsl_object(name)?;
+            let mut state = object.program()?;
+            let executable = state.executable.clone().ok_or(Error::InvalidOperation)?;
+            self.warm_up(&mut state);
+            state.lifetime.holders += 1;
+            lasts &= !state.lifetime.doomed;
+            drop(state);
+            Some((object, executable))
+        };
+        if self.program.is_untouched {
+            let previous = std::mem::take(&mut self.program);
+            self.park(previous);
         }
-        let executable = executable.clone();
-        state.lifetime.holders += 1;
-        drop(state);
-        self.set_program(Some((object, executable)));
+        self.set_program(program);
+        self.program.is_untouched = lasts;
         Ok(())
     }
 }

@@ -10,12 +10,14 @@ use std::sync::{
 
 use parking_lot::Mutex;
 use tuff_glsl::{
-    Block, DescriptorKind, Dim, Numeric, Reflection, Scalar, Stage, Storage, TextureType, Uniform, UniformType, Variant,
+    Block, DescriptorKind, Dim, Numeric, Reflection, Scalar, Stage, StateUniform, Storage, TextureType, Uniform,
+    UniformType, Variant,
 };
 use tuff_wire::{
     Binding, BindingKind, MAX_VERTEX_ATTRIBUTES, ProgramCode, ProgramHandle, Stages, record::CreateProgram,
 };
 
+use super::toolchain::Linked;
 use crate::{
     Device, compat::Substitutes, draw::Emulation, recorder::Recorder, resource::Resource, vertex::attribute_index,
 };
@@ -65,8 +67,10 @@ impl OpaqueSlot {
 }
 
 pub struct Executable {
-    linked: tuff_glsl::Program,
+    pub linked: Arc<Linked>,
     pub inputs: Inputs,
+    /// The state uniforms that follow the model-view matrix.
+    pub moving_state: Box<[StateUniform]>,
     pub locations: Box<[Option<Location>]>,
     /// By uniform: the location of its first element.
     pub first_locations: Box<[Option<u32>]>,
@@ -77,7 +81,7 @@ pub struct Executable {
     /// By block: its binding point.
     pub uniform_bindings: Box<[AtomicU32]>,
     pub storage_bindings: Box<[AtomicU32]>,
-    pub substitutes: Option<Substitutes>,
+    pub substitutes: Substitutes,
     variants: Mutex<Vec<Made>>,
 }
 
@@ -169,13 +173,19 @@ fn opaque_slots(reflection: &Reflection, images: bool) -> Box<[OpaqueSlot]> {
 }
 
 impl Executable {
-    pub fn new(linked: tuff_glsl::Program, substitutes: Option<Substitutes>) -> Self {
+    pub fn new(linked: Arc<Linked>) -> Self {
         let reflection = linked.reflection();
         let (locations, first_locations) = assign_locations(&reflection.uniforms);
         let bindings =
             |blocks: &[Block]| blocks.iter().map(|block| AtomicU32::new(block.binding.unwrap_or(0))).collect();
         Self {
             inputs: inputs(reflection),
+            moving_state: reflection
+                .state
+                .iter()
+                .filter(|uniform| uniform.state.follows_model_view())
+                .cloned()
+                .collect(),
             locations: locations.into(),
             first_locations: first_locations.into(),
             values: reflection
@@ -190,7 +200,7 @@ impl Executable {
             uniform_bindings: bindings(&reflection.uniform_blocks),
             storage_bindings: bindings(&reflection.storage_blocks),
             variants: Mutex::default(),
-            substitutes,
+            substitutes: Substitutes::default(),
             linked,
         }
     }
@@ -226,8 +236,13 @@ impl Executable {
 
     /// Whether samplers of two types read one unit, which GL forbids drawing with.
     pub fn has_unit_clash(&self) -> bool {
+        let mut seen = 0u128;
         self.textures.iter().enumerate().any(|(index, slot)| {
-            self.textures[..index].iter().any(|other| other.unit() == slot.unit() && other.wanted != slot.wanted)
+            let bit = 1 << (slot.unit() % 128);
+            let repeats = seen & bit != 0;
+            seen |= bit;
+            repeats
+                && self.textures[..index].iter().any(|other| other.unit() == slot.unit() && other.wanted != slot.wanted)
         })
     }
 
@@ -254,7 +269,7 @@ impl Executable {
     fn code(&self, device: &Device, variant: &Variant, emulation: Option<&Emulation>) -> ProgramCode {
         let reflection = self.reflection();
         let (hosting, hosts) = emulation.map(|it| (it.hosting, it.hosts(reflection))).unwrap_or_default();
-        let hosted = self.linked.emit_hosted(variant, hosting, hosts.each_ref().map(String::as_str));
+        let hosted = self.linked.emit(&device.toolchain, variant, hosting, hosts.each_ref().map(String::as_str));
         if hosted.lacks_varyings {
             device.note_unsupported("Clipping or outlines of a program that uses all of this device's varyings");
         }
@@ -291,6 +306,7 @@ impl Executable {
             stages: hosted.modules.into_iter().map(|module| (wire_stage(module.stage), module.words)).collect(),
             bindings: bindings.chain(attachments).collect(),
             push_constant_bytes: reflection.push_constant_bytes,
+            counts_primitives: reflection.usage.primitive_id || hosting.vertex.is_some(),
             reads_vertex_index: reflection.usage.vertex_id || hosting.vertex.is_some(),
         }
     }

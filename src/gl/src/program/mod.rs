@@ -2,18 +2,23 @@
 //!
 //! Both kinds share one name space. A deleted one keeps its name while it is attached or current anywhere.
 
+mod binary;
 mod current;
 mod executable;
+mod link;
 mod reflect;
 mod shader;
+mod toolchain;
 mod uniform;
 
 use std::sync::Arc;
 
-pub use current::CurrentProgram;
+pub use binary::BINARY_FORMAT;
+pub use current::{CurrentProgram, Programs};
 pub use executable::{Executable, Inputs};
 use parking_lot::{Mutex, MutexGuard};
-use tuff_glsl::{FeedbackMode, LinkOptions, OutputBinding, Stage};
+pub use toolchain::{Source, Toolchain};
+use tuff_glsl::{FeedbackMode, LinkOptions, OutputBinding};
 
 use self::shader::ShaderState;
 use crate::{
@@ -36,8 +41,19 @@ impl GlslObject {
         if let Self::Shader(state) = self { Ok(state.lock()) } else { Err(Error::InvalidOperation) }
     }
 
+    /// Waits for a link that is under way.
     #[inline]
     fn program(&self) -> Result<MutexGuard<'_, ProgramState>> {
+        let mut state = self.unfinished_program()?;
+        if state.linking.is_some() {
+            state.finish_linking();
+        }
+        Ok(state)
+    }
+
+    /// For what does not depend on the last link's result.
+    #[inline]
+    fn unfinished_program(&self) -> Result<MutexGuard<'_, ProgramState>> {
         if let Self::Program(state) = self { Ok(state.lock()) } else { Err(Error::InvalidOperation) }
     }
 }
@@ -65,6 +81,11 @@ pub struct ProgramState {
     log: String,
     validated: bool,
     binary_hint: bool,
+    /// The last link, until its result has been taken in.
+    linking: Option<Arc<toolchain::Linking>>,
+    /// The server has not been given the variants that the cache knows of.
+    is_cold: bool,
+    binary: Option<Vec<u8>>,
 }
 
 fn user_name(name: In<u8>) -> Result<String> {
@@ -75,6 +96,7 @@ fn user_name(name: In<u8>) -> Result<String> {
 impl Context {
     #[inline]
     pub(crate) fn glsl_object(&mut self, name: u32) -> Result<Shared<GlslObject>> {
+        self.touch_program(name);
         self.shared.glsl.get(name).ok_or(Error::InvalidValue)
     }
 
@@ -111,7 +133,7 @@ impl Context {
     }
 
     pub fn is_program(&mut self, name: u32) -> bool {
-        self.glsl_object(name).is_ok_and(|object| object.program().is_ok())
+        self.glsl_object(name).is_ok_and(|object| object.unfinished_program().is_ok())
     }
 
     /// `ARB_shader_objects` has one command for both kinds.
@@ -131,7 +153,7 @@ impl Context {
 
     pub fn attach_shader(&mut self, program: u32, shader: u32) -> Result {
         let (program, shader) = (self.glsl_object(program)?, self.glsl_object(shader)?);
-        let mut state = program.program()?;
+        let mut state = program.unfinished_program()?;
         let stage = shader.shader()?.stage;
         let clashes = |other: &Shared<GlslObject>| {
             Arc::ptr_eq(other, &shader) || (self.is_es() && other.shader().is_ok_and(|other| other.stage == stage))
@@ -144,7 +166,7 @@ impl Context {
 
     pub fn detach_shader(&mut self, program: u32, shader: u32) -> Result {
         let (program, shader) = (self.glsl_object(program)?, self.glsl_object(shader)?);
-        let mut state = program.program()?;
+        let mut state = program.unfinished_program()?;
         let index =
             state.shaders.iter().position(|other| Arc::ptr_eq(other, &shader)).ok_or(Error::InvalidOperation)?;
         state.shaders.remove(index);
@@ -155,7 +177,7 @@ impl Context {
 
     pub fn get_attached_shaders(&mut self, program: u32, room: u32, count: Out<i32>, names: Out<u32>) -> Result {
         let program = self.glsl_object(program)?;
-        let shaders = &program.program()?.shaders;
+        let shaders = &program.unfinished_program()?.shaders;
         count.set(shaders.len().min(room as usize) as i32);
         names.fill(shaders.iter().take(room as usize).map(|shader| shader.name));
         Ok(())
@@ -201,48 +223,6 @@ impl Context {
         Ok(())
     }
 
-    fn link(&self, state: &mut ProgramState) -> std::result::Result<(Executable, String), String> {
-        let compiled = state.shaders.iter().map(|shader| shader.shader().ok()?.compiled.clone());
-        let shaders: Vec<_> = compiled.collect::<Option<_>>().ok_or("error: an attached shader is not compiled\n")?;
-        let has = |stage| shaders.iter().any(|shader| shader.stage() == stage);
-        if shaders.is_empty() && !self.is_compatibility() {
-            return Err("error: the program has no shaders\n".into());
-        }
-        if self.is_es() && !has(Stage::Compute) && !(has(Stage::Vertex) && has(Stage::Fragment)) {
-            return Err("error: a program needs both a vertex and a fragment shader\n".into());
-        }
-        if has(Stage::Geometry) && !self.recorder.capabilities().has(tuff_wire::Features::GEOMETRY_SHADER) {
-            return Err("error: this device has no geometry shaders\n".into());
-        }
-        state.options.limits = self.recorder.device().limits.clone();
-        let linked =
-            tuff_glsl::link(&shaders.iter().collect::<Vec<_>>(), &state.options).map_err(|log| log.to_string())?;
-        let substitutes =
-            crate::compat::Substitutes::of(&linked, shaders, &state.options).filter(|_| self.is_compatibility());
-        let log = linked.log().to_string();
-        Ok((Executable::new(linked, substitutes), log))
-    }
-
-    pub fn link_program(&mut self, name: u32) -> Result {
-        let program = self.glsl_object(name)?;
-        let mut state = program.program()?;
-        require(
-            !state.executable.as_ref().is_some_and(|old| self.feedbacks.captures_from(old)),
-            Error::InvalidOperation,
-        )?;
-        (state.executable, state.log) = match self.link(&mut state) {
-            Ok((executable, log)) => (Some(Arc::new(executable)), log),
-            Err(log) => (None, log),
-        };
-        state.validated = false;
-        if let Some(executable) = state.executable.clone().filter(|_| self.program.name() == name) {
-            self.set_linked(Some(executable));
-        }
-        drop(state);
-        self.recorder.end_call();
-        Ok(())
-    }
-
     pub fn validate_program(&mut self, name: u32) -> Result {
         let program = self.glsl_object(name)?;
         let mut state = program.program()?;
@@ -280,24 +260,5 @@ impl Context {
         require(matches!(value, 0 | 1), Error::InvalidValue)?;
         state.binary_hint = value == 1;
         Ok(())
-    }
-
-    /// Tuff lists no binary formats, so every one is invalid.
-    pub fn program_binary(&mut self, program: u32, _format: u32, _binary: In<u8>, _length: u32) -> Result {
-        drop(self.glsl_object(program)?.program()?);
-        Err(Error::InvalidEnum)
-    }
-
-    pub fn get_program_binary(
-        &mut self,
-        program: u32,
-        _room: u32,
-        length: Out<i32>,
-        _format: Out<u32>,
-        _binary: Out<u8>,
-    ) -> Result {
-        self.linked(program)?;
-        length.set(0);
-        Err(Error::InvalidOperation)
     }
 }

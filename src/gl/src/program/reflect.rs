@@ -157,7 +157,17 @@ fn location_or_none(location: Option<u32>) -> i32 {
 }
 
 impl ProgramState {
-    fn parameter(&self, name: u32) -> Result<Value> {
+    fn parameter(&mut self, name: u32) -> Result<Value> {
+        match name {
+            gl::COMPLETION_STATUS_KHR => {
+                return Ok(self.linking.as_ref().is_none_or(|linking| linking.is_done()).into());
+            }
+            gl::PROGRAM_BINARY_LENGTH => {
+                self.finish_linking();
+                return Ok(self.binary().map_or(0, <[u8]>::len).into());
+            }
+            _ => self.finish_linking(),
+        }
         let reflection = self.executable.as_ref().map(|executable| executable.reflection());
         let list = |listing: Listing| reflection.map(listing).unwrap_or_default();
         let longest =
@@ -188,7 +198,7 @@ impl ProgramState {
                 reflection.and_then(|reflection| reflection.local_size).ok_or(Error::InvalidOperation)?.into()
             }
             gl::PROGRAM_BINARY_RETRIEVABLE_HINT => self.binary_hint.into(),
-            gl::PROGRAM_BINARY_LENGTH => 0.into(),
+
             _ => return Err(Error::InvalidEnum),
         })
     }
@@ -201,7 +211,11 @@ impl Context {
     }
 
     pub fn get_programiv(&mut self, program: u32, name: u32, out: Out<i32>) -> Result {
-        out.put(self.glsl_object(program)?.program()?.parameter(name)?)
+        let program = self.glsl_object(program)?;
+        let mut state = program.unfinished_program()?;
+        let value = state.parameter(name)?;
+        self.warm_up(&mut state);
+        out.put(value)
     }
 
     fn object_parameter(&mut self, object: u32, name: u32) -> Result<Value> {

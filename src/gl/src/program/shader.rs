@@ -1,9 +1,14 @@
 //! Shader objects: their source, compiling it, and their queries.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 use tuff_glsl::{Extensions, Options, Policy, Stage};
 
-use super::{GlslObject, Lifetime};
+use super::{
+    GlslObject, Lifetime,
+    toolchain::{Compilation, Source, Verdict},
+};
 use crate::{
     Context, Error, Result,
     edge::{In, Out, Value},
@@ -19,9 +24,8 @@ pub struct ShaderState {
     pub(super) lifetime: Lifetime,
     pub(super) stage: Stage,
     source: Option<Vec<u8>>,
-    /// From the last compile, if it succeeded.
-    pub(super) compiled: Option<tuff_glsl::Shader>,
-    log: String,
+    /// The last one, which may be under way.
+    pub(super) compilation: Option<Arc<Compilation>>,
 }
 
 /// The room that a query of `text` needs: none if there is no text.
@@ -31,12 +35,23 @@ pub fn terminated_length(text: impl AsRef<[u8]>) -> usize {
 }
 
 impl ShaderState {
+    fn verdict(&self) -> Option<&Verdict> {
+        self.compilation.as_ref().map(|compilation| compilation.verdict())
+    }
+
+    fn log(&self) -> &str {
+        self.verdict().map_or("", |verdict| &verdict.log)
+    }
+
     pub(super) fn parameter(&self, name: u32) -> Result<Value> {
         Ok(match name {
             gl::SHADER_TYPE => self.stage.into(),
             gl::DELETE_STATUS => self.lifetime.doomed.into(),
-            gl::COMPILE_STATUS => self.compiled.is_some().into(),
-            gl::INFO_LOG_LENGTH => terminated_length(&self.log).into(),
+            gl::COMPILE_STATUS => self.verdict().is_some_and(|verdict| verdict.compiles).into(),
+            gl::COMPLETION_STATUS_KHR => {
+                self.compilation.as_ref().is_none_or(|compilation| compilation.is_done()).into()
+            }
+            gl::INFO_LOG_LENGTH => terminated_length(self.log()).into(),
             gl::SHADER_SOURCE_LENGTH => self.source.as_ref().map_or(0, |source| source.len() + 1).into(),
             _ => return Err(Error::InvalidEnum),
         })
@@ -46,8 +61,7 @@ impl ShaderState {
 impl Context {
     pub fn create_shader(&mut self, stage: Stage) -> Result<u32> {
         require(stage != Stage::Geometry || !self.is_es(), Error::InvalidEnum)?;
-        let state =
-            ShaderState { lifetime: Lifetime::default(), stage, source: None, compiled: None, log: String::new() };
+        let state = ShaderState { lifetime: Lifetime::default(), stage, source: None, compilation: None };
         Ok(self.shared.glsl.add(GlslObject::Shader(Mutex::new(state))))
     }
 
@@ -88,12 +102,16 @@ impl Context {
     pub fn compile_shader(&mut self, shader: u32) -> Result {
         let shader = self.glsl_object(shader)?;
         let state = &mut *shader.shader()?;
-        let compile = |source: &Vec<u8>| tuff_glsl::compile(state.stage, source, &self.glsl_options(state.stage));
-        (state.log, state.compiled) = match state.source.as_ref().map(compile) {
-            Some(Ok(compiled)) => (compiled.log().to_string(), Some(compiled)),
-            Some(Err(log)) => (log.to_string(), None),
-            None => ("error: the shader has no source\n".into(), None),
+        let start = |text| {
+            self.recorder
+                .device()
+                .toolchain
+                .start_compiling(Source { stage: state.stage, text }, self.glsl_options(state.stage))
         };
+        state.compilation = state.source.clone().map(start);
+        if self.programs.compiler_threads == 0 {
+            state.verdict();
+        }
         Ok(())
     }
 
@@ -117,7 +135,7 @@ impl Context {
     }
 
     pub fn get_shader_info_log(&mut self, shader: u32, room: u32, length: Out<i32>, log: Out<u8>) -> Result {
-        log.put_text(&self.glsl_object(shader)?.shader()?.log, room, length);
+        log.put_text(self.glsl_object(shader)?.shader()?.log(), room, length);
         Ok(())
     }
 

@@ -58,6 +58,15 @@ impl<T: Component, const COLUMNS: usize, const ROWS: usize> Elements<'_, T, COLU
         mut copy: Option<&mut UniformImage>,
     ) -> Dirty {
         let mut stale = Dirty::empty();
+        if let (Ok(matrix), false, 4) = (<&[T; 16]>::try_from(self.components), self.transposed, COLUMNS * ROWS / 4) {
+            // The commonest matrix has no gaps, so it goes in one piece.
+            let (words, start) = (matrix.map(T::bits), location.start as usize);
+            executable.values[start..start + 16]
+                .iter()
+                .zip(words)
+                .for_each(|(shared, word)| shared.store(word, Relaxed));
+            return copy.map_or(stale, |copy| copy.store(start, &words));
+        }
         for (element, components) in self.components.chunks_exact(COLUMNS * ROWS).enumerate() {
             for column in 0..COLUMNS {
                 let words: [u32; ROWS] = std::array::from_fn(|row| {

@@ -14,15 +14,15 @@ macro_rules! extensions {
 }
 
 const EXTENSIONS: &[(Scope, Features, &[&str])] = extensions! {
-    All: EXT_texture_compression_s3tc KHR_debug;
+    All: EXT_texture_compression_s3tc KHR_debug KHR_parallel_shader_compile;
     All if ANISOTROPY: EXT_texture_filter_anisotropic;
     Desktop:
         ARB_ES2_compatibility ARB_ES3_compatibility ARB_arrays_of_arrays ARB_buffer_storage ARB_clip_control
         ARB_copy_buffer ARB_copy_image ARB_depth_buffer_float ARB_direct_state_access ARB_draw_buffers
         ARB_draw_elements_base_vertex ARB_draw_instanced ARB_explicit_attrib_location
-        ARB_fragment_coord_conventions ARB_framebuffer_object ARB_framebuffer_sRGB ARB_half_float_pixel
+        ARB_fragment_coord_conventions ARB_framebuffer_object ARB_framebuffer_sRGB ARB_get_program_binary ARB_half_float_pixel
         ARB_half_float_vertex ARB_instanced_arrays ARB_internalformat_query ARB_map_buffer_alignment
-        ARB_map_buffer_range ARB_occlusion_query2 ARB_pixel_buffer_object ARB_sampler_objects ARB_seamless_cube_map
+        ARB_map_buffer_range ARB_occlusion_query2 ARB_parallel_shader_compile ARB_pixel_buffer_object ARB_sampler_objects ARB_seamless_cube_map
         ARB_shader_bit_encoding ARB_shader_texture_lod ARB_stencil_texturing ARB_sync ARB_texture_buffer_range
         ARB_texture_compression_rgtc ARB_texture_float ARB_texture_multisample ARB_texture_non_power_of_two
         ARB_texture_rectangle ARB_texture_rg ARB_texture_rgb10_a2ui ARB_texture_storage ARB_texture_storage_multisample
@@ -53,7 +53,7 @@ const EXTENSIONS: &[(Scope, Features, &[&str])] = extensions! {
         EXT_buffer_storage EXT_color_buffer_float EXT_discard_framebuffer EXT_draw_buffers
         EXT_draw_elements_base_vertex EXT_frag_depth EXT_map_buffer_range EXT_multi_draw_arrays EXT_shader_texture_lod
         EXT_texture_format_BGRA8888 EXT_texture_rg EXT_unpack_subimage OES_compressed_ETC1_RGB8_texture OES_depth24
-        OES_depth_texture OES_draw_elements_base_vertex OES_element_index_uint OES_fbo_render_mipmap OES_mapbuffer
+        OES_depth_texture OES_draw_elements_base_vertex OES_element_index_uint OES_fbo_render_mipmap OES_get_program_binary OES_mapbuffer
         OES_packed_depth_stencil OES_rgb8_rgba8 OES_standard_derivatives OES_surfaceless_context OES_texture_3D
         OES_texture_npot OES_vertex_array_object;
 };

@@ -68,6 +68,12 @@ impl Context {
         }
     }
 
+    /// For a proxy.
+    fn could_hold(&self, shape: &LevelShape) -> bool {
+        let memory = u64::from(self.recorder.capabilities().identity.memory_mb) << 20;
+        shape.stored.box_bytes(tuff_pixel::Aspect::Color, shape.size) <= MAX_BUFFER_BYTES.min(memory)
+    }
+
     /// The mutable texture that is to get `shape`, or `None` after telling a proxy.
     fn accept(
         &mut self,
@@ -75,12 +81,8 @@ impl Context {
         level: u32,
         shape: Option<LevelShape>,
     ) -> Result<Option<(Shared<Texture>, LevelShape)>> {
-        let memory = u64::from(self.recorder.capabilities().identity.memory_mb) << 20;
-        let fits = |shape: &LevelShape| {
-            shape.stored.box_bytes(tuff_pixel::Aspect::Color, shape.size) <= MAX_BUFFER_BYTES.min(memory)
-        };
         match (subject, shape) {
-            (Subject::Proxy(target), Some(shape)) if fits(&shape) => {
+            (Subject::Proxy(target), Some(shape)) if self.could_hold(&shape) => {
                 _ = self.textures.proxies.insert((target, level), shape)
             }
             (Subject::Proxy(target), _) => _ = self.textures.proxies.remove(&(target, level)),
@@ -212,6 +214,7 @@ impl Context {
         let target = subject.target();
         let below = |top: LevelShape, level| LevelShape { size: target.minified(top.size, level), ..top };
         if let Subject::Proxy(_) = subject {
+            let top = top.filter(|top| self.could_hold(top));
             self.textures.proxies.retain(|(other, _), _| *other != target);
             let shapes =
                 top.into_iter().flat_map(|top| (0..levels).map(move |level| ((target, level), below(top, level))));

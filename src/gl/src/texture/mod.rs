@@ -25,7 +25,7 @@ pub use parameter::is_generic_compressed;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 pub use sampler::{SamplerObject, SamplerState};
-pub use sampling::{Placeholders, Sampled};
+pub use sampling::{Placeholders, Sampled, ShaderNeeds};
 pub use storage_image::ImageUnit;
 pub use target::{ImageTarget, Part, TextureTarget};
 pub use transfer::{Direction, PixelStores, Transfer, client_layout};
@@ -213,7 +213,11 @@ impl Context {
         if !is_bound(binding, name) {
             let texture = self.shared.textures.for_binding(name, invent, || Texture::new(target))?;
             require(texture.as_ref().is_none_or(|texture| texture.target == target), Error::InvalidOperation)?;
-            *binding = texture;
+            if let Some(old) = std::mem::replace(binding, texture)
+                && self.is_alone()
+            {
+                self.shared.textures.keep_spare(old);
+            }
         }
         // Binding again is how a context asks to see another's changes.
         self.dirty |= Dirty::TEXTURES;
@@ -257,6 +261,10 @@ impl Context {
         let target = match name {
             gl::ACTIVE_TEXTURE => return Some((gl::TEXTURE0 + self.textures.active as u32).into()),
             gl::SAMPLER_BINDING => return Some(name_of(&self.textures.units[self.textures.active].sampler).into()),
+            gl::TEXTURE_BUFFER_FORMAT_ARB if !self.is_es() => {
+                let texture = self.textures.bound(self.textures.active, TextureTarget::Buffer).lock();
+                return Some(texture.buffer.as_ref().map_or(gl::R8, |(_, format)| format.raw).into());
+            }
             gl::TEXTURE_BINDING_1D => TextureTarget::D1,
             gl::TEXTURE_BINDING_2D => TextureTarget::D2,
             gl::TEXTURE_BINDING_3D => TextureTarget::D3,

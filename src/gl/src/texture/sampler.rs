@@ -213,9 +213,10 @@ impl Context {
     }
 
     pub fn delete_samplers(&mut self, count: u32, names: In<u32>) -> Result {
-        for sampler in names.slice(count as usize)?.iter().filter_map(|&name| self.shared.samplers.remove(name)) {
+        for &name in names.slice(count as usize)?.iter() {
+            let Some(sampler) = self.shared.samplers.remove(name) else { continue };
             self.textures.units.iter_mut().for_each(|unit| unbind(&mut unit.sampler, &sampler));
-            self.dirty |= Dirty::TEXTURES;
+            self.dirty |= Dirty::SAMPLING;
         }
         Ok(())
     }
@@ -231,7 +232,7 @@ impl Context {
         let sampler = self.shared.samplers.existing(sampler)?;
         let mut state = sampler.lock();
         *state = state.with(self.recorder.device(), self.api(), name, value)?;
-        self.dirty |= Dirty::TEXTURES;
+        self.dirty |= Dirty::SAMPLING;
         Ok(())
     }
 

@@ -18,6 +18,22 @@ pub enum Sampled {
     Buffer(BufferRange, Format),
 }
 
+/// What Vulkan leaves to the shader that samples a texture, in the compatibility profile.
+#[derive(Clone, Copy)]
+pub struct ShaderNeeds {
+    clamps: [bool; 3],
+    depth_mode: ShadowMode,
+}
+
+impl ShaderNeeds {
+    pub fn add_to(self, variant: &mut tuff_glsl::Variant, slot: u32) {
+        for (slots, clamps) in variant.clamped_coordinates.iter_mut().zip(self.clamps) {
+            *slots |= u32::from(clamps).checked_shl(slot).unwrap_or(0);
+        }
+        variant.shadow_modes = variant.shadow_modes.with(slot, self.depth_mode);
+    }
+}
+
 /// The levels that sampling would use, and whether they are all there.
 #[derive(Clone, Copy)]
 pub struct Chain {
@@ -87,16 +103,10 @@ impl TextureState {
         })
     }
 
-    /// Adds to `variant` what Vulkan leaves to the shader that samples this texture in `slot`.
-    pub fn adapt_shader(&self, variant: &mut tuff_glsl::Variant, slot: u32, sampler: Option<SamplerState>) {
+    pub fn shader_needs(&self, sampler: Option<SamplerState>) -> ShaderNeeds {
         let sampler = sampler.unwrap_or(self.sampler);
-        for (slots, wrap) in variant.clamped_coordinates.iter_mut().zip(sampler.wrap) {
-            *slots |= u32::from(wrap == super::sampler::WrapMode::Clamp && sampler.blends_texels())
-                .checked_shl(slot)
-                .unwrap_or(0);
-        }
-        let mode = self.depth_mode.unwrap_or(ShadowMode::Luminance);
-        variant.shadow_modes = variant.shadow_modes.with(slot, mode);
+        let clamps = sampler.wrap.map(|wrap| wrap == super::sampler::WrapMode::Clamp && sampler.blends_texels());
+        ShaderNeeds { clamps, depth_mode: self.depth_mode.unwrap_or(ShadowMode::Luminance) }
     }
 
     fn depth_swizzle(&self, api: Api, shape: LevelShape) -> Swizzle {

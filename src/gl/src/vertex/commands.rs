@@ -130,7 +130,8 @@ impl Context {
         let binding = generic(binding)?;
         require(stride <= MAX_STRIDE, Error::InvalidValue)?;
         let source = Source::Buffer(self.buffer_for_binding(buffer)?, offset);
-        self.array_mut(array)?.set_source(binding, source, stride);
+        let old = self.array_mut(array)?.set_source(binding, source, stride);
+        self.recycle_buffer(old);
         Ok(())
     }
 
@@ -281,11 +282,12 @@ impl Context {
                 require(name == 0 || self.is_compatibility(), Error::InvalidOperation)?;
                 Source::Caller(pointer.keep())
             }
-            _ => Source::Buffer(buffer.clone(), pointer.offset()),
+            _ => Source::Buffer(buffer.as_ref().map(|buffer| self.shared.buffers.another(buffer)), pointer.offset()),
         };
         let array = self.array_mut(name)?;
         array.set_attribute(index, attribute);
-        array.set_source(index, source, if stride == 0 { attribute.format.bytes() } else { stride });
+        let old = array.set_source(index, source, if stride == 0 { attribute.format.bytes() } else { stride });
+        self.recycle_buffer(old);
         Ok(())
     }
 

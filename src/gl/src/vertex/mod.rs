@@ -186,8 +186,9 @@ impl VertexArray {
         }
     }
 
-    #[inline]
-    fn set_source(&mut self, index: usize, source: Source, stride: u32) {
+    /// Returns the buffer that the binding had.
+    #[inline(always)]
+    fn set_source(&mut self, index: usize, source: Source, stride: u32) -> Option<Shared<Buffer>> {
         let joined = self.plan.is_none_or(|plan| plan.joined >> index & 1 != 0);
         self.in_caller_memory =
             self.in_caller_memory & !(1 << index) | u32::from(matches!(source, Source::Caller(_))) << index;
@@ -195,11 +196,13 @@ impl VertexArray {
         let (old, new) = (binding.source.start(), source.start());
         // A binding that is read alone can move anywhere that is equally aligned, and the plan still holds.
         let plan_holds = binding.stride == stride && if joined { old == new } else { old % 4 == new % 4 };
-        (binding.source, binding.stride) = (source, stride);
+        binding.stride = stride;
+        let replaced = std::mem::replace(&mut binding.source, source);
         match &mut self.plan {
             Some(plan) if plan_holds => plan.is_doubtful |= joined,
             plan => *plan = None,
         }
+        if let Source::Buffer(buffer, _) = replaced { buffer } else { None }
     }
 
     /// Makes the array read just these attributes, which lie one after another in each element of `buffer`.
@@ -209,7 +212,11 @@ impl VertexArray {
             self.set_attribute(index, Attribute { format, binding: 0, offset, ..Attribute::initial(index) });
             (offset, enabled) = (offset + format.bytes() as u16, enabled | 1 << index);
         }
-        self.set_source(0, Source::Buffer(Some(buffer.clone()), 0), offset.into());
+        let binding = self.binding(0);
+        let is_read = matches!(&binding.source, Source::Buffer(Some(old), 0) if Arc::ptr_eq(old, buffer));
+        if !is_read || binding.stride != offset.into() {
+            self.set_source(0, Source::Buffer(Some(buffer.clone()), 0), offset.into());
+        }
         self.plan.take_if(|_| self.enabled != enabled);
         self.enabled = enabled;
     }

@@ -1,7 +1,7 @@
 //! Lays out the uniform image: the loose uniforms of all stages, and the GL state that they or their variants read.
 //!
-//! What changes from draw to draw goes first, into the push constants: scalars and vectors, then matrices while there
-//! is room, and the vertex stage's before the others'.
+//! What changes from draw to draw goes first, into the push constants, while there is room: the vertex stage's own
+//! scalars and vectors, what follows the model-view matrix, other scalars and vectors, and other matrices.
 
 use super::resource::Resource;
 use crate::builtin::{Builtin, uniforms};
@@ -78,7 +78,7 @@ impl Image {
             }
         }
         members.extend(implicit);
-        let (push_constant_bytes, size) = place(&mut members);
+        let (push_constant_bytes, size) = place(&mut members, resources);
         let mut image =
             Image { members: Vec::new(), bytes: vec![0; size as usize], push_constant_bytes, state: Vec::new() };
         for member in &members {
@@ -174,11 +174,16 @@ fn trim_state_array(resource: &mut Resource) {
 }
 
 /// Gives every member an offset, and returns the push-constant bytes used and the image's size.
-fn place(members: &mut [Member]) -> (u32, u32) {
+fn place(members: &mut [Member], resources: &[Resource]) -> (u32, u32) {
     members.sort_by_key(|member| {
         let is_matrix = member.ty.numeric().is_none_or(Numeric::is_matrix);
-        let is_named = matches!(member.owner, Owner::Resource(_));
-        (is_matrix, is_named && !member.stages.contains(Stage::Vertex), Reverse(Layout::LOOSE.extent(&member.ty).align))
+        let variable = if let Owner::Resource(index) = member.owner { Some(&resources[index].variable) } else { None };
+        let is_state = variable.is_none_or(|variable| variable.builtin == Some(Builtin::State));
+        let moves =
+            variable.and_then(|variable| uniforms::state(&variable.name, 0, 0)).is_some_and(State::follows_model_view);
+        let in_vertex = member.stages.contains(Stage::Vertex);
+        let leads = !is_state && !is_matrix && in_vertex;
+        (!leads, !moves, is_matrix, variable.is_some() && !in_vertex, Reverse(Layout::LOOSE.extent(&member.ty).align))
     });
     // A bit for each four bytes of the push constants.
     let (mut used, mut end) = (0u32, PUSH_CONSTANT_BYTES);

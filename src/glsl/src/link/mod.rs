@@ -24,7 +24,7 @@ use crate::{
 use image::{Image, Implicit, Member};
 use location::Located;
 use resource::{Bindings, Resource};
-use sensitivity::Sensitivity;
+pub use sensitivity::Sensitivity;
 use stage::LinkedStage;
 use std::sync::Arc;
 use varying::Piece;
@@ -264,7 +264,7 @@ fn implicit_state(stages: &[LinkedStage], rules: Rules, limits: &Limits) -> Vec<
 }
 
 fn usage(stages: &[LinkedStage], pieces: &[Piece]) -> Usage {
-    use spirv::BuiltIn::{Layer, SampleId, SamplePosition};
+    use spirv::BuiltIn::{Layer, PrimitiveId, SampleId, SamplePosition};
     let (vertex, last, fragment) =
         (find(stages, Stage::Vertex), last_vertex_stage(stages), find(stages, Stage::Fragment));
     fn global(stage: Option<&LinkedStage>, mode: Mode, builtin: Builtin) -> Option<&stage::Global> {
@@ -281,6 +281,7 @@ fn usage(stages: &[LinkedStage], pieces: &[Piece]) -> Usage {
     Usage {
         vertex_id: reads(vertex, Builtin::Attribute(BuiltinAttribute::VertexId)),
         instance_id: reads(vertex, Builtin::Attribute(BuiltinAttribute::InstanceId)),
+        primitive_id: find(stages, Stage::Geometry).is_some() || reads(fragment, Builtin::Vulkan(PrimitiveId)),
         writes_point_size: writes(last, Builtin::PointSize),
         writes_clip_vertex: writes(last, Builtin::ClipVertex),
         writes_layer: writes(last, Builtin::Vulkan(Layer)),

@@ -4,8 +4,9 @@ use super::Linked;
 use super::image::{Implicit, Owner};
 use crate::builtin::Builtin;
 use crate::{AlphaTest, DescriptorKind, OutputPrimitive, Points, Scalar, ShadowModes, Stage, Variant};
+use serde::{Deserialize, Serialize};
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Sensitivity {
     /// Every flag and bit that matters is set.
     mask: Variant,

@@ -14,7 +14,7 @@ use super::probe::{Probe, Switches};
 use super::profile;
 
 /// Sets of rows, as bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features {
     on: u128,
     /// Off by request, whatever the device has.

@@ -3,6 +3,7 @@
 //! Plain data, which `decide.rs` judges once. `profile.rs` says which rows each class of phone has.
 
 use std::ffi::CStr;
+use std::thread::available_parallelism;
 
 use ash::vk::{Format as F, FormatFeatureFlags as Can};
 use ash::{ext, khr, vk};
@@ -203,7 +204,9 @@ table! {
         "a blit that the transfer path can express needs no pass";
     DrawByOffset "draw_by_offset" = Source::Chosen(|_| true),
         "vertices in the block that is already bound are reached by the base vertex, which saves a bind";
-            ParkedPasses "parked_passes" = Source::Chosen(|_| true),
+    ParallelRecording "parallel_recording" = Source::Chosen(|_| available_parallelism().is_ok_and(|cores| cores.get() > 3)),
+        "there are cores to spare, so workers record a long pass while its later draws are arriving";
+    ParkedPasses "parked_passes" = Source::Chosen(|_| true),
         "passes on other targets run ahead of one that they do not depend on, which then goes on unbroken";
     BufferOverlays "buffer_overlays" = Source::Chosen(|_| true),
         "a write to a small buffer that the pass has read goes to a copy, so the pass need not end";

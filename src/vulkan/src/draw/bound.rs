@@ -2,6 +2,8 @@
 //!
 //! Server thread only. It describes the list, not a context, and is reset with the list.
 
+use std::num::NonZero;
+
 use ash::vk;
 use tuff_wire::{MAX_VERTEX_ATTRIBUTES, ProgramHandle};
 
@@ -17,6 +19,8 @@ pub struct Bound {
     pub last_provokes: Option<bool>,
     /// Whether the bound pipeline stops before the rasteriser.
     pub discards: bool,
+    /// The vertices of each of its primitives, if one draw of two adjacent ranges would draw the same as two.
+    pub joins_by: Option<NonZero<u32>>,
     layout: vk::PipelineLayout,
     pub set_layouts: [SetLayoutId; SETS],
     /// Null where nothing usable is bound.
@@ -34,6 +38,13 @@ pub struct Bound {
 impl Bound {
     pub fn reset(&mut self) {
         *self = Self { contents: std::mem::take(&mut self.contents), ..Self::default() };
+    }
+
+    /// Within a pass, which keeps its provoking vertex.
+    pub fn start_command_buffer(&mut self) {
+        let last_provokes = self.last_provokes;
+        self.reset();
+        self.last_provokes = last_provokes;
     }
 
     #[inline]

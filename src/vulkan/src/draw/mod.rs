@@ -10,7 +10,7 @@ mod state;
 mod textures;
 
 use ash::vk;
-use tuff_wire::{IndexedRun, Instances, RasterFlags, Rect, Viewport, record::DrawInTurn};
+use tuff_wire::{IndexedRun, Instances, RasterFlags, Rect, Topology, Viewport, record::DrawInTurn};
 
 use crate::error::{Error, Result};
 use crate::hazard::Access;
@@ -47,7 +47,9 @@ impl Server {
     pub fn draw(&mut self, first: u32, count: u32, Instances { first: first_instance, count: instances }: Instances) {
         if self.prepare(Dirty::all() - Dirty::INDICES) {
             let first = first.wrapping_add(self.pass.bound.vertex_shift);
-            self.pass.list.push(Command::Draw { first, count, first_instance, instances });
+            self.pass
+                .list
+                .push_draw(Command::Draw { first, count, first_instance, instances }, self.pass.bound.joins_by);
         }
     }
 
@@ -55,13 +57,16 @@ impl Server {
     pub fn draw_indexed(&mut self, run: IndexedRun, instances: Instances) {
         if self.prepare(Dirty::all()) {
             let bound = &self.pass.bound;
-            self.pass.list.push(Command::DrawIndexed {
-                first: run.first + bound.index_shift,
-                count: run.count,
-                base_vertex: run.base_vertex.wrapping_add_unsigned(bound.vertex_shift),
-                first_instance: instances.first,
-                instances: instances.count,
-            });
+            self.pass.list.push_draw(
+                Command::DrawIndexed {
+                    first: run.first + bound.index_shift,
+                    count: run.count,
+                    base_vertex: run.base_vertex.wrapping_add_unsigned(bound.vertex_shift),
+                    first_instance: instances.first,
+                    instances: instances.count,
+                },
+                bound.joins_by,
+            );
         }
     }
 
@@ -206,12 +211,20 @@ impl Server {
             self.set_dynamic_state(DYNAMIC);
         }
         let program = self.programs.get_mut(handle).ok_or(Stop::Skip)?;
+        let step = match key.assembly.topology {
+            _ if key.assembly.restart || program.counts_primitives => 0,
+            Topology::Points => 1,
+            Topology::Lines => 2,
+            Topology::Triangles => 3,
+            _ => 0,
+        };
+        self.pass.bound.joins_by = step.try_into().ok();
         let pipeline = match program.pipelines.get(&key) {
             Some(pipeline) => pipeline,
             None => {
                 let render_pass = self.targets.compatible_pass(&self.device, key.shape)?.clone();
-                let graphics = self.states.spell_out(key, self.targets.shapes[key.shape], render_pass);
-                let pipeline = self.compiler.start(program.shaders.clone(), Some(graphics));
+                let graphics = self.states.spell_out(key, self.targets.shapes[key.shape]);
+                let pipeline = self.compiler.start(program.shaders.clone(), Some((graphics, render_pass)));
                 program.pipelines.entry(key).or_insert(pipeline)
             }
         };

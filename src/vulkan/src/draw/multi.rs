@@ -1,4 +1,4 @@
-//! Multi-draws: one command where the device has one, else indirect arguments, else a loop.
+//! Multi-draws: indirect arguments for many runs, else one command where the device has one, else a loop.
 //!
 //! Server thread only.
 
@@ -13,6 +13,8 @@ use crate::server::Server;
 
 /// For fewer runs than this, a loop costs less than finding room for the arguments.
 const FEWEST_INDIRECT: usize = 8;
+/// The driver's own loop is cheaper still.
+const FEWEST_WITH_MULTI_DRAW: usize = 64;
 
 /// The words of a `VkDrawIndexedIndirectCommand`.
 type Arguments = [u32; 5];
@@ -28,9 +30,9 @@ impl Server {
             index_count: run.count,
             vertex_offset: run.base_vertex.wrapping_add_unsigned(vertex_shift),
         });
-        let indirect = !self.device.has(Feature::MultiDraw)
-            && self.device.has(Feature::MultiDrawIndirect)
-            && (FEWEST_INDIRECT..=self.device.limits().max_draw_indirect_count as usize).contains(&runs.len());
+        let fewest = if self.device.has(Feature::MultiDraw) { FEWEST_WITH_MULTI_DRAW } else { FEWEST_INDIRECT };
+        let indirect = self.device.has(Feature::MultiDrawIndirect)
+            && (fewest..=self.device.limits().max_draw_indirect_count as usize).contains(&runs.len());
         if !indirect || self.draw_indirectly(runs.clone()).is_none() {
             let runs = self.pass.list.runs(runs);
             self.pass.list.push(Command::MultiDrawIndexed(runs));

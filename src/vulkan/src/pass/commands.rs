@@ -3,6 +3,7 @@
 //! Server thread only. Holding them lets uploads run ahead of the pass, load and store ops be
 //! settled last, and pipelines compile while later draws are still arriving.
 
+use std::num::NonZero;
 use std::sync::Arc;
 
 use ash::vk;
@@ -114,6 +115,29 @@ impl CommandList {
     #[inline]
     pub fn push(&mut self, command: Command) {
         self.commands.push(command);
+    }
+
+    /// Lengthens the last command instead, if that draws the whole primitives of `step` vertices just before these.
+    #[inline(always)]
+    pub fn push_draw(&mut self, draw: Command, step: Option<NonZero<u32>>) {
+        use Command::{Draw, DrawIndexed};
+        let (start, length, first, count) = match (self.commands.last_mut(), draw) {
+            (
+                Some(Draw { first: start, count: length, first_instance: 0, instances: 1 }),
+                Draw { first, count, first_instance: 0, instances: 1 },
+            ) => (*start, length, first, count),
+            (
+                Some(DrawIndexed { first: start, count: length, base_vertex: base, first_instance: 0, instances: 1 }),
+                DrawIndexed { first, count, base_vertex, first_instance: 0, instances: 1 },
+            ) if *base == base_vertex => (*start, length, first, count),
+            _ => return self.push(draw),
+        };
+        match length.checked_add(count) {
+            Some(sum) if start.checked_add(*length) == Some(first) && step.is_some_and(|step| *length % step == 0) => {
+                *length = sum
+            }
+            _ => self.push(draw),
+        }
     }
 
     pub fn push_rare(&mut self, command: Rare) {

@@ -7,6 +7,7 @@
 
 mod commands;
 mod order;
+mod parts;
 mod planes;
 mod targets;
 
@@ -24,6 +25,8 @@ use crate::query::OpenSlots;
 use crate::server::Server;
 pub use commands::{CaptureCounters, Command, CommandList, Rare};
 pub use order::Break;
+use parts::Parts;
+pub use parts::{SharedPart, recorders};
 use planes::Ops;
 pub use planes::{History, Plane, Planes};
 use targets::{Framebuffer, attachment_layout, attachments};
@@ -54,7 +57,9 @@ pub struct Pass {
     /// A pass that was parked goes on under a new id.
     first_id: PassId,
 
+    /// The commands since the last part was cut.
     pub list: CommandList,
+    parts: Parts,
     pub bound: Bound,
     /// `None` between passes, and while a dispatch is being put together.
     pub rendering: Option<Rendering>,
@@ -73,6 +78,7 @@ impl Default for Pass {
             id: PassId(1),
             first_id: PassId(1),
             list: CommandList::default(),
+            parts: Parts::default(),
             bound: Bound::default(),
             rendering: None,
             history: History::default(),
@@ -86,6 +92,11 @@ impl Default for Pass {
 }
 
 impl Pass {
+    /// Roughly how many Vulkan commands it stands for.
+    pub fn weight(&self) -> usize {
+        self.parts.weight + self.list.weight()
+    }
+
     /// The record of what this pass does with `image`.
     #[inline]
     pub fn enlist<'a>(&mut self, handle: ImageHandle, image: &'a mut Image) -> &'a mut PassUse {
@@ -97,7 +108,7 @@ impl Pass {
     }
 
     fn is_empty(&self) -> bool {
-        self.rendering.is_none() && self.list.weight() == 0 && self.images.is_empty()
+        self.rendering.is_none() && self.weight() == 0 && self.images.is_empty()
     }
 
     fn restart_after(&mut self, latest: PassId) {
@@ -108,6 +119,7 @@ impl Pass {
     /// Empties it, and returns the images that were waiting for that.
     fn reset(&mut self) -> Vec<ImageHandle> {
         self.list.clear();
+        self.parts.clear();
         self.images.clear();
         self.bound.reset();
         (self.rendering, self.history, self.buffer_access) = (None, History::default(), Access::NONE);
@@ -215,10 +227,11 @@ impl Server {
         if let Some(counters) = pass.capture.take() {
             pass.list.push_rare(Rare::EndCapture(counters));
         }
-        if pass.list.weight() == 0 && pass.history.ops.cleared == Planes::NONE {
+        if pass.weight() == 0 && pass.history.ops.cleared == Planes::NONE {
             return Ok(());
         }
         let compiled = self.pass.list.finish_pipelines();
+        let parts = self.finish_parts()?;
         let begin = match self.pass.rendering {
             Some(rendering @ Rendering { framebuffer: Framebuffer { shape, general, .. }, .. }) => {
                 Some((rendering, ***self.targets.render_pass(&self.device, shape, self.pass.history.ops, general)?))
@@ -227,7 +240,7 @@ impl Server {
         };
         self.declare_uses();
         let (device, pass, commands) = (&self.device, &self.pass, self.encoder.commands());
-        self.encoder.queue.recorded += pass.list.weight();
+        self.encoder.queue.recorded += pass.weight();
         let Some((Rendering { target, framebuffer }, render_pass)) = begin else {
             // SAFETY: the uses were declared, and all that the list names is retired no earlier than now.
             unsafe { pass.list.replay(device, commands, vk::PipelineBindPoint::COMPUTE) };
@@ -247,8 +260,13 @@ impl Server {
             .clear_values(&clear_values);
         // SAFETY: as above, and the framebuffer has the render pass's shape.
         unsafe {
-            device.cmd_begin_render_pass(commands, &info, vk::SubpassContents::INLINE);
-            pass.list.replay(device, commands, vk::PipelineBindPoint::GRAPHICS);
+            if parts.is_empty() {
+                device.cmd_begin_render_pass(commands, &info, vk::SubpassContents::INLINE);
+                pass.list.replay(device, commands, vk::PipelineBindPoint::GRAPHICS);
+            } else {
+                device.cmd_begin_render_pass(commands, &info, vk::SubpassContents::SECONDARY_COMMAND_BUFFERS);
+                device.cmd_execute_commands(commands, &parts);
+            }
             device.cmd_end_render_pass(commands);
         }
         let Ops { cleared, not_loaded, not_stored } = pass.history.ops;

@@ -64,7 +64,7 @@ impl Pass {
 
     /// How much there is to gain by keeping it parked.
     fn rank(&self) -> (u32, usize) {
-        (self.pixels(), self.list.weight())
+        (self.pixels(), self.weight())
     }
 
     /// `used`, if it is this pass's record.

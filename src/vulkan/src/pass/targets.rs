@@ -3,6 +3,7 @@
 //! Server thread only. Pipelines and framebuffers are made against a target's [`Shape`], never against
 //! its load and store ops, so changing those makes neither again.
 
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 use ash::vk;
@@ -30,7 +31,7 @@ pub const READ_OWN_COLORS: vk::SubpassDependency = vk::SubpassDependency {
 };
 
 /// What makes two render passes compatible.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shape {
     pub colors: [Option<Format>; MAX_COLOR_ATTACHMENTS],
     pub depth_stencil: Option<Format>,

@@ -3,30 +3,25 @@
 //! Used on any thread. A cache for each program means that a start reads only what it uses, and that
 //! nothing is lost when the process is killed, as Android's are.
 
-use std::hash::BuildHasher;
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use ash::vk;
 use parking_lot::Mutex;
-use rustc_hash::FxBuildHasher;
+use tuff_cache::{Digest, Folder};
 
-use super::disk::Folder;
 use crate::device::{Device, Owned};
 use crate::error::Result;
 
 pub struct Cache {
     pub raw: Owned<vk::PipelineCache>,
-    name: u64,
+    name: Digest,
     /// How much the file holds. A driver's cache only grows, so more than this is news.
     saved_bytes: Mutex<usize>,
 }
 
 impl Cache {
-    /// `code` is a hash of the program. Two programs that share one lose only time, as the driver has its own keys.
-    pub fn load(device: &Arc<Device>, folder: &Folder, code: u64) -> Result<Self> {
-        let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
-            device.probe.properties;
-        let name = FxBuildHasher.hash_one((code, vendor_id, device_id, driver_version, pipeline_cache_uuid));
+    /// `name` covers the driver and the device, as well as the code.
+    pub fn load(device: &Arc<Device>, folder: &Folder, name: Digest) -> Result<Self> {
         let data = folder.read(name).unwrap_or_default();
         // SAFETY: the data is empty, or passed its checksum and came from this driver on this device.
         let raw =
@@ -41,10 +36,7 @@ impl Cache {
         let data = unsafe { device.get_pipeline_cache_data(*self.raw) }.unwrap_or_default();
         if data.len() > *saved_bytes {
             *saved_bytes = data.len();
-            if let Err(error) = folder.write(self.name, &data) {
-                static WARNING: Once = Once::new();
-                WARNING.call_once(|| tracing::warn!("pipelines cannot be kept on disk: {error}"));
-            }
+            folder.write(self.name, &data);
         }
     }
 }

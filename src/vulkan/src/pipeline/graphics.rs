@@ -3,6 +3,7 @@
 //! Runs on any thread. The wire's enums have Vulkan's order, which the test below holds them to.
 
 use ash::vk;
+use serde::{Deserialize, Serialize};
 use tuff_wire::{
     Assembly, AttachmentBlend, Blend, DepthStencil, PolygonMode, Raster, RasterFlags, StencilFace, Topology,
     VertexAttribute,
@@ -10,7 +11,7 @@ use tuff_wire::{
 
 use crate::device::{Device, Feature};
 use crate::format::vertex_to_vulkan;
-use crate::pass::{RenderPass, Shape};
+use crate::pass::Shape;
 
 /// Only what Vulkan 1.0 makes dynamic: phone drivers get the extensions wrong.
 const DYNAMIC: [vk::DynamicState; 8] = [
@@ -24,6 +25,8 @@ const DYNAMIC: [vk::DynamicState; 8] = [
     vk::DynamicState::STENCIL_REFERENCE,
 ];
 
+/// A graphics pipeline's state, spelled out.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Graphics {
     pub vertices: Vec<VertexAttribute>,
     pub assembly: Assembly,
@@ -31,7 +34,6 @@ pub struct Graphics {
     pub depth_stencil: DepthStencil,
     pub blend: Blend,
     pub shape: Shape,
-    pub pass: RenderPass,
 }
 
 #[derive(Default)]
@@ -48,6 +50,7 @@ impl Graphics {
         cache: vk::PipelineCache,
         stages: &[vk::PipelineShaderStageCreateInfo],
         layout: vk::PipelineLayout,
+        pass: vk::RenderPass,
     ) -> Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
         let input = self.vertex_input();
         let mut divisors =
@@ -116,7 +119,7 @@ impl Graphics {
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
             .layout(layout)
-            .render_pass(**self.pass);
+            .render_pass(pass);
         // SAFETY: the client sends only what the features allow, and all that `info` names is alive.
         unsafe { device.create_graphics_pipelines(cache, &[info], None) }
     }

@@ -4,17 +4,15 @@
 //! reaches one first compiles it, the server included, so a draw is never skipped and never queues.
 
 mod cache;
-mod disk;
 mod graphics;
+mod known;
 
-use std::num::NonZero;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, JoinHandle};
 
 use ash::vk;
-use crossbeam_channel::{Receiver, Sender};
-use tuff_wire::{Assembly, Blend, Counter, DepthStencil, Raster, VertexAttribute};
+use tuff_cache::{Digest, Folder};
+use tuff_wire::{Assembly, Blend, Counter, DepthStencil, Raster, VertexAttribute, Workers};
 
 use crate::device::{Device, Owned};
 use crate::error::Result;
@@ -22,8 +20,8 @@ use crate::intern::{Id, Interner};
 use crate::pass::{RenderPass, Shape};
 use crate::program::Shaders;
 pub use cache::Cache;
-use disk::Folder;
-use graphics::Graphics;
+pub use graphics::Graphics;
+pub use known::Known;
 
 const MOST_WORKERS: usize = 8;
 const DISK_BYTES: u64 = 256 << 20;
@@ -49,7 +47,7 @@ pub struct States {
 }
 
 impl States {
-    pub fn spell_out(&self, key: Key, shape: Shape, pass: RenderPass) -> Graphics {
+    pub fn spell_out(&self, key: Key, shape: Shape) -> Graphics {
         Graphics {
             vertices: self.vertices[key.vertices].clone(),
             assembly: key.assembly,
@@ -57,7 +55,17 @@ impl States {
             depth_stencil: self.depth_stencil[key.depth_stencil],
             blend: self.blend[key.blend],
             shape,
-            pass,
+        }
+    }
+
+    pub fn key_of(&mut self, graphics: &Graphics, shape: Id<Shape>) -> Key {
+        Key {
+            vertices: self.vertices.intern(&graphics.vertices),
+            raster: self.raster.intern(&graphics.raster),
+            depth_stencil: self.depth_stencil.intern(&graphics.depth_stencil),
+            blend: self.blend.intern(&graphics.blend),
+            shape,
+            assembly: graphics.assembly,
         }
     }
 }
@@ -71,7 +79,7 @@ pub struct Pipeline {
     compiled: OnceLock<Result<Owned<vk::Pipeline>>>,
     shaders: Arc<Shaders>,
     /// `None` for compute.
-    graphics: Option<Graphics>,
+    graphics: Option<(Graphics, RenderPass)>,
     shared: Arc<Shared>,
 }
 
@@ -90,12 +98,13 @@ impl Pipeline {
     fn save(&self) {
         if let (Some(Some(cache)), Some(folder)) = (self.shaders.cache.get(), &self.shared.folder) {
             cache.save(&self.shared.device, folder);
+            self.graphics.iter().for_each(|(graphics, _)| self.shaders.known.add(folder, graphics));
         }
     }
 
     fn compile(&self) -> Result<Owned<vk::Pipeline>> {
         let Shared { folder, device } = &*self.shared;
-        let cache = self.shaders.cache.get_or_init(|| Cache::load(device, folder.as_ref()?, self.shaders.hash).ok());
+        let cache = self.shaders.cache.get_or_init(|| Cache::load(device, folder.as_ref()?, self.shaders.name).ok());
         let cache = cache.as_ref().map_or(vk::PipelineCache::null(), |cache| *cache.raw);
         let stage = |(stage, module): &(_, Owned<vk::ShaderModule>)| {
             vk::PipelineShaderStageCreateInfo::default().stage(*stage).module(**module).name(c"main")
@@ -103,7 +112,7 @@ impl Pipeline {
         let stages: Vec<_> = self.shaders.modules.iter().map(stage).collect();
         let layout = *self.shaders.layout.raw;
         let made = match &self.graphics {
-            Some(graphics) => graphics.create(device, cache, &stages, layout),
+            Some((graphics, pass)) => graphics.create(device, cache, &stages, layout, ***pass),
             None => {
                 let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
                 // SAFETY: the module and the layout are alive, and the cache locks itself.
@@ -122,48 +131,33 @@ impl Pipeline {
 
 pub struct Compiler {
     shared: Arc<Shared>,
-    jobs: Option<Sender<Arc<Pipeline>>>,
-    queue: Receiver<Arc<Pipeline>>,
-    workers: Vec<JoinHandle<()>>,
-    most_workers: usize,
+    workers: Workers,
 }
 
 impl Compiler {
     pub fn new(device: &Arc<Device>, cache_dir: Option<&Path>) -> Self {
         let folder = cache_dir.map(|path| Folder::new(path.join("pipelines"), DISK_BYTES));
-        let (jobs, queue) = crossbeam_channel::unbounded();
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let shared = Arc::new(Shared { folder, device: device.clone() });
-        Self { shared, jobs: Some(jobs), queue, workers: Vec::new(), most_workers: (cores - 1).clamp(1, MOST_WORKERS) }
+        Self {
+            shared: Arc::new(Shared { folder, device: device.clone() }),
+            workers: Workers::new("tuff-pipeline", MOST_WORKERS),
+        }
     }
 
-    pub fn start(&mut self, shaders: Arc<Shaders>, graphics: Option<Graphics>) -> Arc<Pipeline> {
+    pub fn recall(&self, program: Digest) -> Known {
+        Known::load(self.shared.folder.as_ref(), program)
+    }
+
+    pub fn start(&mut self, shaders: Arc<Shaders>, graphics: Option<(Graphics, RenderPass)>) -> Arc<Pipeline> {
         self.shared.device.counters.add(Counter::PipelinesCreated, 1);
         let pipeline = Arc::new(Pipeline { compiled: OnceLock::new(), shaders, graphics, shared: self.shared.clone() });
-        if self.workers.len() < self.most_workers {
-            let queue = self.queue.clone();
-            // Drivers' compilers recurse deeply on large shaders.
-            let builder = thread::Builder::new().name("tuff-pipeline".into()).stack_size(crate::STACK_BYTES);
-            // With no worker to be had, the server compiles when the pass closes.
-            self.workers.extend(builder.spawn(move || {
-                for pipeline in queue {
-                    if pipeline.finish().is_ok() {
-                        pipeline.save();
-                    }
-                }
-            }));
-        }
-        if let Some(jobs) = self.jobs.as_ref().filter(|_| !self.workers.is_empty()) {
-            let _ = jobs.send(pipeline.clone());
-        }
+        let job = pipeline.clone();
+        self.workers.start(move || {
+            // If its program has gone meanwhile, what is not compiled yet is not wanted.
+            let is_wanted = Arc::strong_count(&job) > 1 || job.ready().is_some();
+            if is_wanted && job.finish().is_ok() {
+                job.save();
+            }
+        });
         pipeline
-    }
-}
-
-impl Drop for Compiler {
-    fn drop(&mut self) {
-        self.jobs = None;
-        self.queue.try_iter().for_each(|pipeline| pipeline.save());
-        self.workers.drain(..).for_each(|worker| _ = worker.join());
     }
 }

@@ -19,6 +19,7 @@ use tuff_wire::{Counter, Link, Moment};
 use crate::device::{Device, Owned};
 use crate::error::{Error, Result};
 use crate::memory::Heap;
+use crate::pass::SharedPart;
 use completion::Completion;
 use queries::Queries;
 pub use queries::{Measure, QuerySlot};
@@ -32,6 +33,8 @@ pub struct Submission {
     pub commands: vk::CommandBuffer,
     pub garbage: Garbage,
     pub queries: Queries,
+    /// The secondary command buffers that it runs.
+    pub parts: Vec<SharedPart>,
     /// For a swapchain image that this submission draws into.
     pub acquired: Owned<vk::Semaphore>,
     /// The latest moment of each context that this submission completes.
@@ -42,19 +45,33 @@ pub struct Submission {
     pool: Owned<vk::CommandPool>,
 }
 
+/// In a pool of its own, with which it is reset and destroyed.
+pub fn command_buffer(
+    device: &Arc<Device>,
+    level: vk::CommandBufferLevel,
+) -> Result<(Owned<vk::CommandPool>, vk::CommandBuffer)> {
+    let pool_info = vk::CommandPoolCreateInfo::default()
+        .queue_family_index(device.adapter.family.index)
+        .flags(vk::CommandPoolCreateFlags::TRANSIENT);
+    // SAFETY: plain creation calls.
+    unsafe {
+        let pool = device.own(device.create_command_pool(&pool_info, None)?);
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).level(level).command_buffer_count(1);
+        let commands = device.allocate_command_buffers(&info)?[0];
+        Ok((pool, commands))
+    }
+}
+
 impl Submission {
     fn new(device: &Arc<Device>) -> Result<Self> {
-        let pool_info = vk::CommandPoolCreateInfo::default()
-            .queue_family_index(device.adapter.family.index)
-            .flags(vk::CommandPoolCreateFlags::TRANSIENT);
-        // SAFETY: plain creation calls; the command buffer dies with its pool.
+        let (pool, commands) = command_buffer(device, vk::CommandBufferLevel::PRIMARY)?;
+        // SAFETY: plain creation calls.
         unsafe {
-            let pool = device.own(device.create_command_pool(&pool_info, None)?);
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).command_buffer_count(1);
             Ok(Self {
-                commands: device.allocate_command_buffers(&info)?[0],
+                commands,
                 garbage: Garbage::default(),
                 queries: Queries::default(),
+                parts: Vec::new(),
                 acquired: device.own(device.create_semaphore(&Default::default(), None)?),
                 moments: Vec::new(),
                 submitted: true,
@@ -92,6 +109,8 @@ pub struct Queue {
     pub open: Submission,
     /// Roughly how many commands the open submission holds.
     pub recorded: usize,
+    /// Those that no submission needs any more.
+    pub idle_parts: Vec<SharedPart>,
     /// How much of the open submission's garbage the counters know of.
     counted: usize,
     device: Arc<Device>,
@@ -116,6 +135,7 @@ impl Queue {
             raw: unsafe { device.get_device_queue(device.adapter.family.index, 0) },
             open,
             recorded: 0,
+            idle_parts: Vec::new(),
             counted: 0,
             device: device.clone(),
             done,
@@ -156,6 +176,7 @@ impl Queue {
         self.spare.extend(self.done.try_iter());
         let next = self.spare.pop().or_else(|| self.done.recv().ok()).ok_or(LOST)?;
         let full = mem::replace(&mut self.open, next);
+        self.spare.iter_mut().chain([&mut self.open]).for_each(|done| self.idle_parts.append(&mut done.parts));
         (self.recorded, self.counted) = (0, 0);
         let (in_flight, _) = self.completion.as_ref().ok_or(LOST)?;
         in_flight.send(full).map_err(|_| LOST)?;
@@ -177,6 +198,7 @@ impl Queue {
         }
         self.open.submitted = true;
         self.device.counters.add(Counter::Submissions, 1);
+        self.device.counters.add(Counter::VulkanCommands, self.recorded as u64);
         Ok(())
     }
 

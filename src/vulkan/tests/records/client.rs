@@ -259,6 +259,7 @@ fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> (ProgramCode, u32) {
         bindings: reflection.descriptors.iter().map(binding).collect(),
         push_constant_bytes: reflection.push_constant_bytes,
         reads_vertex_index: reflection.usage.vertex_id,
+        counts_primitives: reflection.usage.primitive_id,
     };
     (code, push_offset.unwrap_or(0))
 }

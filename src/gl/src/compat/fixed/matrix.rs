@@ -44,7 +44,7 @@ pub struct Matrices {
 }
 
 impl Matrices {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, matrix: MatrixState) -> Mat4 {
         match matrix {
             MatrixState::ModelView => self.model_view.top,

@@ -7,7 +7,7 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use tuff_glsl::{AlphaTest, Api, LinkOptions, Options, Points, Shader, Stage, Storage, Variant};
+use tuff_glsl::{AlphaTest, Api, LinkOptions, Options, Points, Stage, Stages, Storage, Variant};
 use tuff_wire::Compare;
 
 use super::{
@@ -19,34 +19,13 @@ use super::{
 use crate::{
     Context, Error, Result,
     draw::{Dirty, Mode, Shape},
-    program::Executable,
+    program::{Executable, Source},
     state::Enables,
 };
 
-/// What a program keeps, to be linked again with fixed function.
-pub struct Substitutes {
-    /// It has every stage, and so needs a substitute only for the polygon stipple.
-    is_whole: bool,
-    shaders: Vec<Shader>,
-    options: LinkOptions,
-    linked: Mutex<FxHashMap<Key, Arc<Executable>>>,
-}
-
-impl Substitutes {
-    /// `None` for a compute program.
-    pub fn of(program: &tuff_glsl::Program, shaders: Vec<Shader>, options: &LinkOptions) -> Option<Self> {
-        let reflection = program.reflection();
-        let has = |stage| reflection.stages.contains(stage);
-        let generic = reflection.attributes.iter().filter(|input| input.builtin.is_none());
-        let attribute_bindings = generic.filter_map(|input| Some((input.name.clone(), input.location?))).collect();
-        (!has(Stage::Compute)).then(|| Self {
-            is_whole: has(Stage::Vertex) && has(Stage::Fragment),
-            shaders,
-            options: LinkOptions { attribute_bindings, ..options.clone() },
-            linked: Mutex::default(),
-        })
-    }
-}
+/// A program's, by the fixed stages that each has.
+#[derive(Default)]
+pub struct Substitutes(Mutex<FxHashMap<Key, Arc<Executable>>>);
 
 #[derive(Default)]
 pub struct Programs {
@@ -81,24 +60,28 @@ fn copy_uniforms(program: &Executable, substitute: &Executable) {
 
 impl Context {
     #[cold]
-    fn link_substitute(&self, key: &Key, own: Option<&Substitutes>) -> Result<Arc<Executable>> {
-        let limits = &self.recorder.device().limits;
-        let options = Options { limits: limits.clone(), ..Options::new(Api::Compatibility) };
+    fn link_substitute(&self, key: &Key, own: Option<&Executable>) -> Result<Arc<Executable>> {
+        let device = self.recorder.device();
+        let options = Options { limits: device.limits.clone(), ..Options::new(Api::Compatibility) };
         let sources = [
             key.vertex.map(|key| (Stage::Vertex, vertex_source(&key))),
             key.fragment.map(|key| (Stage::Fragment, fragment_source(&key))),
             key.stipples_shader.then(|| (Stage::Fragment, stipple_source())),
         ];
-        let link = || {
-            let compiled =
-                sources.iter().flatten().map(|(stage, source)| tuff_glsl::compile(*stage, source.as_bytes(), &options));
-            let fixed = compiled.collect::<std::result::Result<Vec<_>, _>>()?;
-            let plain = LinkOptions { limits: limits.clone(), ..LinkOptions::default() };
-            let shaders: Vec<_> = own.iter().flat_map(|own| &own.shaders).chain(&fixed).collect();
-            tuff_glsl::link(&shaders, own.map_or(&plain, |own| &own.options))
+        let compilation = |(stage, text): (Stage, String)| {
+            device.toolchain.compilation(Source { stage, text: text.into() }, options.clone())
         };
-        let linked = link().inspect_err(|log| tracing::warn!("fixed function does not link with this program: {log}"));
-        let executable = Executable::new(linked.map_err(|_| Error::InvalidOperation)?, None);
+        let own_shaders = own.iter().flat_map(|own| &own.linked.recipe.shaders).cloned();
+        let shaders = own_shaders.chain(sources.into_iter().flatten().map(compilation)).collect();
+        let link_options = own.map_or_else(LinkOptions::default, |own| {
+            // Attributes stay where the program's own link put them.
+            let generic = own.reflection().attributes.iter().filter(|input| input.builtin.is_none());
+            let attribute_bindings = generic.filter_map(|input| Some((input.name.clone(), input.location?))).collect();
+            LinkOptions { attribute_bindings, ..own.linked.recipe.options.clone() }
+        });
+        let linked = device.toolchain.start_linking(shaders, self.link_options(&link_options)).outcome().clone();
+        let linked = linked.inspect_err(|log| tracing::warn!("fixed function does not link with this program: {log}"));
+        let executable = Executable::new(linked.map_err(|_| Error::InvalidOperation)?);
         let units = (0..UNITS)
             .map(|unit| (sampler_name(unit), unit))
             .chain([(OVERLAY_SAMPLER.into(), self.textures.overlay_unit())]);
@@ -127,19 +110,27 @@ impl Context {
     pub(crate) fn choose_executable(&mut self, mode: Mode) -> Result<(Dirty, Dirty)> {
         let stipples = self.pipeline.enabled.contains(Enables::POLYGON_STIPPLE) && mode.shape() == Shape::Triangles;
         let overlay = self.compat.programs.overlay;
-        let program = self.program.linked.clone().filter(|_| overlay.is_none());
+
         self.compat.programs.vertex = None;
-        if program.as_ref().is_some_and(|it| it.substitutes.as_ref().is_none_or(|own| own.is_whole && !stipples)) {
+        let stages = self
+            .program
+            .linked
+            .as_ref()
+            .filter(|_| overlay.is_none())
+            .map_or(Stages::NONE, |it| it.reflection().stages);
+        let has = |stage| stages.contains(stage);
+        if has(Stage::Compute) || (has(Stage::Vertex) && has(Stage::Fragment) && !stipples) {
             if self.program.is_substituted {
-                self.load_executable(program, false);
+                self.load_executable(self.program.linked.clone(), false);
             }
             return Ok((Dirty::empty(), Dirty::empty()));
         }
+        let program = self.program.linked.clone().filter(|_| !stages.is_empty());
         if stipples && overlay.is_none() {
             self.bind_stipple()?;
         }
         let reflection = program.as_ref().map(|program| program.reflection());
-        let has = |stage| reflection.is_some_and(|reflection| reflection.stages.contains(stage));
+
         // What a geometry shader reads is not known, so it is given everything.
         let everything = tuff_glsl::Usage { tex_coords: u8::MAX, colors: true, fog_coord: true, ..Default::default() };
         let usage = reflection
@@ -148,18 +139,16 @@ impl Context {
         let key = self.fixed_key(has(Stage::Vertex), usage, overlay.or(stipples.then_some(Overlay::Stipple)));
         self.compat.programs.vertex = key.vertex;
 
-        let Some((program, substitutes)) =
-            program.as_ref().and_then(|program| Some((program, program.substitutes.as_ref()?)))
-        else {
+        let Some(program) = &program else {
             let executable = self.purely_fixed(key)?;
             if !self.program.executable.as_ref().is_some_and(|own| Arc::ptr_eq(own, &executable)) {
                 self.load_executable(Some(executable), true);
             }
-            return Ok((Dirty::TEXTURES, Dirty::empty()));
+            return Ok((Dirty::TEXTURES | Dirty::SAMPLING, Dirty::empty()));
         };
-        let known = substitutes.linked.lock().get(&key).cloned();
-        let substitute = known.map_or_else(|| self.link_substitute(&key, Some(substitutes)), Ok)?;
-        substitutes.linked.lock().entry(key).or_insert_with(|| substitute.clone());
+        let known = program.substitutes.0.lock().get(&key).cloned();
+        let substitute = known.map_or_else(|| self.link_substitute(&key, Some(program)), Ok)?;
+        program.substitutes.0.lock().entry(key).or_insert_with(|| substitute.clone());
         copy_uniforms(program, &substitute);
         self.load_executable(Some(substitute), true);
         Ok((Dirty::empty(), Dirty::PROGRAM))

@@ -1,0 +1,143 @@
+//! A folder of sealed files, with a limit on its size.
+//!
+//! A file appears by rename, so it is whole or absent. Each write also lengthens a ledger that all processes share,
+//! and whoever fills the ledger trims the folder; so no start has to list it.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+use crate::Digest;
+
+/// What file systems round a file up to. The ledger gets a byte for each.
+const BLOCK_BYTES: u64 = 4096;
+const LEDGER: &str = "ledger";
+
+pub struct Folder {
+    path: PathBuf,
+    limit_blocks: u64,
+    warning: Once,
+}
+
+impl Folder {
+    pub fn new(path: PathBuf, limit_bytes: u64) -> Self {
+        Self { path, limit_blocks: limit_bytes / BLOCK_BYTES, warning: Once::new() }
+    }
+
+    fn file(&self, name: Digest) -> PathBuf {
+        self.path.join(format!("{:032x}", name.0))
+    }
+
+    pub fn read(&self, name: Digest) -> Option<Vec<u8>> {
+        let mut data = fs::read(self.file(name)).ok()?;
+        data.truncate(name.unseal(&data)?.len());
+        // Trimming goes by this time. In a read-only folder nothing is trimmed either.
+        let _ = File::open(self.file(name)).and_then(|file| file.set_modified(SystemTime::now()));
+        Some(data)
+    }
+
+    /// The log tells of the first failure.
+    pub fn write(&self, name: Digest, data: &[u8]) {
+        if let Err(error) = self.try_write(name, &name.seal(data)) {
+            self.warning.call_once(|| tracing::warn!("nothing can be kept in {}: {error}", self.path.display()));
+        }
+    }
+
+    fn try_write(&self, name: Digest, sealed: &[u8]) -> io::Result<()> {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        fs::create_dir_all(&self.path)?;
+        // First, so that a draft which a killed process leaves is counted too.
+        let mut ledger = File::options().create(true).append(true).open(self.path.join(LEDGER))?;
+        ledger.write_all(&vec![0; sealed.len().div_ceil(BLOCK_BYTES as usize)])?;
+        let draft = self.path.join(format!("draft-{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed)));
+        fs::write(&draft, sealed)
+            .and_then(|()| fs::rename(&draft, self.file(name)))
+            .inspect_err(|_| _ = fs::remove_file(&draft))?;
+        if ledger.metadata()?.len() > self.slack_blocks() {
+            ledger.set_len(0)?;
+            self.trim()?;
+        }
+        Ok(())
+    }
+
+    /// What may be written between two trims.
+    fn slack_blocks(&self) -> u64 {
+        self.limit_blocks / 8
+    }
+
+    /// Removes the files that were used longest ago.
+    fn trim(&self) -> io::Result<()> {
+        let describe = |entry: fs::DirEntry| {
+            let metadata = entry.metadata().ok().filter(|_| entry.file_name() != LEDGER)?;
+            Some((metadata.modified().ok()?, metadata.len().div_ceil(BLOCK_BYTES), entry.path()))
+        };
+        let mut files: Vec<_> = fs::read_dir(&self.path)?.flatten().filter_map(describe).collect();
+        files.sort_unstable();
+        let mut kept = 0;
+        for (_, blocks, path) in files.into_iter().rev() {
+            kept += blocks;
+            if kept > self.limit_blocks - self.slack_blocks() {
+                // Another process may have got there first.
+                let _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    fn folder(home: &tempfile::TempDir, blocks: u64) -> Folder {
+        Folder::new(home.path().join("kept"), blocks * BLOCK_BYTES)
+    }
+
+    #[test]
+    fn a_damaged_file_counts_as_absent_until_it_is_written_again() {
+        let home = tempfile::tempdir().unwrap();
+        let (folder, [name, other]) = (folder(&home, 100), [1, 2].map(Digest::of));
+        folder.write(name, b"pipelines");
+        let whole = fs::read(folder.file(name)).unwrap();
+        for damaged in [&whole[..3], &whole[1..], &[b"P", &whole[1..]].concat()] {
+            fs::write(folder.file(name), damaged).unwrap();
+            assert_eq!(folder.read(name), None);
+        }
+        folder.write(name, b"pipelines");
+        fs::copy(folder.file(name), folder.file(other)).unwrap();
+        assert_eq!((folder.read(name), folder.read(other)), (Some(b"pipelines".to_vec()), None));
+    }
+
+    #[test]
+    fn the_files_used_longest_ago_make_room() {
+        let home = tempfile::tempdir().unwrap();
+        let (folder, names) = (folder(&home, 3), [0, 1, 2, 3].map(Digest::of));
+        for (age, &name) in (0..).zip(&names[..3]) {
+            folder.write(name, &[0; 1000]);
+            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(age);
+            File::open(folder.file(name)).unwrap().set_modified(time).unwrap();
+        }
+        folder.read(names[0]).unwrap();
+        folder.write(names[3], &[0; 1000]);
+        assert_eq!(names.map(|name| folder.read(name).is_some()), [true, false, true, true]);
+    }
+
+    #[test]
+    fn users_that_each_write_little_keep_to_the_limit_together() {
+        let home = tempfile::tempdir().unwrap();
+        std::thread::scope(|scope| {
+            for user in 0..2 {
+                let home = &home;
+                scope.spawn(move || (0..200).for_each(|run| folder(home, 64).write(Digest::of((user, run)), b"code")));
+            }
+        });
+        let files = fs::read_dir(home.path().join("kept")).unwrap().count();
+        // The ledger, and a write of each user that crossed the other's trim, may be over.
+        assert!((48..=67).contains(&files), "{files}");
+    }
+}

@@ -1,0 +1,103 @@
+//! Filling the program's texture slots.
+//!
+//! Working out what a texture samples as takes its lock, and stamps its image. Both hold until [`Dirty::SAMPLING`] is
+//! marked, as it is by every new chunk, so until then the answer is remembered.
+
+use std::sync::Arc;
+
+use tuff_glsl::{Dim, Scalar, TextureType, Variant};
+use tuff_wire::{
+    FloatBits,
+    record::{BindTexelBuffer, BindTexture},
+};
+
+use super::Dirty;
+use crate::{
+    Context, Error, Result,
+    state::Enables,
+    texture::{Sampled, ShaderNeeds, TextureTarget},
+};
+
+const REMEMBERED: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Question {
+    /// Which texture and sampler object, by address. Deleting either marks `SAMPLING`.
+    objects: [usize; 2],
+    wanted: TextureType,
+    generation: u64,
+}
+
+/// By the low bits of the texture's name.
+pub(super) struct Answers {
+    all: Box<[Option<(Question, Sampled, ShaderNeeds)>; REMEMBERED]>,
+    generation: u64,
+}
+
+impl Default for Answers {
+    fn default() -> Self {
+        Self { all: Box::new([None; REMEMBERED]), generation: 0 }
+    }
+}
+
+impl Context {
+    #[inline(never)]
+    fn work_out_sampling(&mut self, unit: usize, wanted: TextureType) -> Result<(Sampled, ShaderNeeds)> {
+        let sampler = self.textures.units[unit].sampler.as_ref().map(|sampler| *sampler.lock());
+        let mut texture = self.textures.bound(unit, TextureTarget::of_sampler(wanted)).lock();
+        let sampled = texture.sampled(&mut self.recorder, self.options.api, sampler, wanted)?;
+        let sampled = sampled.map_or_else(|| self.draws.slots.empty_texture(&mut self.recorder, wanted), Ok)?;
+        Ok((sampled, texture.shader_needs(sampler)))
+    }
+
+    #[inline(always)]
+    fn sampling(&mut self, unit: usize, wanted: TextureType) -> Result<(Sampled, ShaderNeeds)> {
+        let texture = self.textures.bound(unit, TextureTarget::of_sampler(wanted));
+        let sampler = self.textures.units[unit].sampler.as_ref().map_or(0, |sampler| Arc::as_ptr(sampler).addr());
+        let (answers, place) = (&self.draws.answers, texture.name as usize % REMEMBERED);
+        let question =
+            Question { objects: [Arc::as_ptr(texture).addr(), sampler], wanted, generation: answers.generation };
+        match &answers.all[place] {
+            // A buffer changes size with no word to its texture.
+            Some((asked, sampled @ Sampled::Image(..), needs)) if *asked == question => Ok((*sampled, *needs)),
+            _ => {
+                let (sampled, needs) = self.work_out_sampling(unit, wanted)?;
+                self.draws.answers.all[place] = Some((question, sampled, needs));
+                Ok((sampled, needs))
+            }
+        }
+    }
+
+    pub(super) fn bind_sampled_textures(&mut self) -> Result {
+        self.draws.answers.generation += u64::from(!self.is_alone() || self.dirty.contains(Dirty::SAMPLING));
+        let seamless = self.pipeline.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS);
+        let mut textured = Variant::default();
+        for slot in 0.. {
+            let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
+            let Some(reader) = executable.textures.get(slot as usize) else { break };
+            let (unit, wanted) = (reader.unit(), reader.wanted);
+            let (mut sampled, needs) = self.sampling(unit, wanted)?;
+            if self.is_compatibility() {
+                needs.add_to(&mut textured, slot);
+            }
+            if let Sampled::Image(_, sampler) = &mut sampled {
+                let (bias, most) = (self.textures.units[unit].lod_bias, self.recorder.capabilities().limits.lod_bias);
+                sampler.lod_bias = FloatBits::new((sampler.lod_bias.get() + bias).clamp(-most, most));
+                sampler.separate_faces = wanted.dim == Dim::Cube && !seamless && wanted.scalar == Scalar::Float;
+            }
+            if self.draws.slots.textures.differs(slot, sampled) {
+                let stream = &mut self.recorder.stream;
+                match sampled {
+                    Sampled::Image(view, sampler) => stream.write(BindTexture { slot, view, sampler }),
+                    Sampled::Buffer(range, format) => {
+                        stream.write(BindTexelBuffer { slot, range, format, storage: false })
+                    }
+                }
+            }
+        }
+        if self.is_compatibility() && std::mem::replace(&mut self.draws.slots.textured, textured) != textured {
+            self.dirty |= Dirty::VARIANT;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! `glLinkProgram`: starting a link, and taking in its result when something first asks for it.
+
+use std::sync::Arc;
+
+use tuff_glsl::{LinkOptions, Stage};
+
+use super::{
+    Executable, ProgramState,
+    toolchain::{Linked, Linking, NOT_COMPILED},
+};
+use crate::{Context, Error, Result, error::require};
+
+impl ProgramState {
+    pub(super) fn adopt(&mut self, outcome: std::result::Result<Arc<Linked>, String>) {
+        (self.executable, self.log) = match outcome {
+            Ok(linked) => (Some(Arc::new(Executable::new(linked.clone()))), linked.log().into()),
+            Err(log) => (None, log),
+        };
+        (self.validated, self.binary, self.is_cold) = (false, None, true);
+    }
+
+    #[cold]
+    pub(super) fn finish_linking(&mut self) {
+        if let Some(linking) = self.linking.take() {
+            self.adopt(linking.outcome().clone());
+        }
+    }
+
+    /// Kept from the query of its length until it is read, since a draw in between would lengthen it.
+    pub(super) fn binary(&mut self) -> Option<&[u8]> {
+        let executable = self.executable.as_ref()?;
+        Some(self.binary.get_or_insert_with(|| executable.linked.binary()))
+    }
+}
+
+impl Context {
+    /// A program's own options, with this device's limits.
+    pub(crate) fn link_options(&self, own: &LinkOptions) -> LinkOptions {
+        LinkOptions { limits: self.recorder.device().limits.clone(), ..own.clone() }
+    }
+
+    fn start_linking(&self, state: &ProgramState) -> std::result::Result<Arc<Linking>, &'static str> {
+        let compiled = state.shaders.iter().map(|shader| shader.shader().ok()?.compilation.clone());
+        let shaders: Vec<_> = compiled.collect::<Option<_>>().ok_or(NOT_COMPILED)?;
+        let has = |stage| shaders.iter().any(|shader| shader.source.stage == stage);
+        if shaders.is_empty() && !self.is_compatibility() {
+            return Err("error: the program has no shaders\n");
+        }
+        if self.is_es() && !has(Stage::Compute) && !(has(Stage::Vertex) && has(Stage::Fragment)) {
+            return Err("error: a program needs both a vertex and a fragment shader\n");
+        }
+        if has(Stage::Geometry) && !self.recorder.capabilities().has(tuff_wire::Features::GEOMETRY_SHADER) {
+            return Err("error: this device has no geometry shaders\n");
+        }
+        Ok(self.recorder.device().toolchain.start_linking(shaders, self.link_options(&state.options)))
+    }
+
+    pub(super) fn check_relinkable(&self, state: &ProgramState) -> Result {
+        require(
+            !state.executable.as_ref().is_some_and(|old| self.feedbacks.captures_from(old)),
+            Error::InvalidOperation,
+        )
+    }
+
+    /// Makes a current program's new executable the one that draws.
+    pub(super) fn relinked(&mut self, name: u32, state: &mut ProgramState) {
+        if self.program.name() == name || self.programs.compiler_threads == 0 {
+            state.finish_linking();
+        }
+        if let Some(executable) = state.executable.clone().filter(|_| self.program.name() == name) {
+            self.set_linked(Some(executable));
+        }
+        self.warm_up(state);
+    }
+
+    /// Gives the server the variants that earlier runs drew with, so that it compiles their pipelines ahead of need.
+    pub(super) fn warm_up(&mut self, state: &mut ProgramState) {
+        if state.linking.is_none()
+            && std::mem::take(&mut state.is_cold)
+            && let Some(executable) = &state.executable
+        {
+            for variant in executable.linked.known_variants() {
+                executable.variant(&mut self.recorder, &variant, None);
+            }
+        }
+    }
+
+    pub fn link_program(&mut self, name: u32) -> Result {
+        let program = self.glsl_object(name)?;
+        let mut state = program.program()?;
+        self.check_relinkable(&state)?;
+        match self.start_linking(&state) {
+            Ok(linking) => state.linking = Some(linking),
+            Err(log) => state.adopt(Err(log.into())),
+        }
+        self.relinked(name, &mut state);
+        drop(state);
+        self.recorder.end_call();
+        Ok(())
+    }
+
+    /// Any count but zero leaves the choice to Tuff, as the extension allows.
+    pub fn max_shader_compiler_threads_khr(&mut self, count: u32) {
+        self.programs.compiler_threads = count;
+    }
+}
