@@ -15,8 +15,7 @@ fn main() {
     let write = |name: &str, code: String| fs::write(out.join(name), code).expect("OUT_DIR is writable");
     let [gl, egl, glx] = [khronos_api::GL_XML, khronos_api::EGL_XML, khronos_api::GLX_XML].map(Registry::parse);
 
-    println!("cargo::rerun-if-changed=commands.txt");
-    write("gl.rs", shims::generate(&gl, &fs::read_to_string("commands.txt").expect("commands.txt is readable")));
+    write("gl.rs", shims::generate(&gl, &read_folder("commands")));
     for (api, registry) in [("egl", &egl), ("glx", &glx)] {
         write(&format!("{api}_constants.rs"), constants(registry));
         write(&format!("{api}_refusals.rs"), refusals(registry, &format!("src/{api}")));
@@ -44,11 +43,16 @@ fn constants(registry: &Registry) -> String {
     registry.constants().iter().map(|(name, value)| format!("pub const {name}: i32 = {value};\n")).collect()
 }
 
-/// An export that refuses, for each command that no file in `folder` defines.
-fn refusals(registry: &Registry, folder: &str) -> String {
+/// The text of all its files.
+fn read_folder(folder: &str) -> String {
     println!("cargo::rerun-if-changed={folder}");
     let files = fs::read_dir(folder).expect("the source folder is readable").flatten();
-    let source: String = files.map(|file| fs::read_to_string(file.path()).expect("the source is readable")).collect();
+    files.map(|file| fs::read_to_string(file.path()).expect("the source is readable") + "\n").collect()
+}
+
+/// An export that refuses, for each command that no file in `folder` defines.
+fn refusals(registry: &Registry, folder: &str) -> String {
+    let source = read_folder(folder);
     let missing = registry.command_names().filter(|name| !source.contains(&format!("extern \"C\" fn {name}(")));
     missing
         .map(|name| format!("#[unsafe(no_mangle)] extern \"C\" fn {name}() -> usize {{ refuse(\"{name}\") }}\n"))

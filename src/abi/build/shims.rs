@@ -5,7 +5,9 @@ use std::fmt::Write;
 
 use crate::registry::{Command, Registry};
 
-/// What `commands.txt` says.
+/// What the files in `commands` say: the commands that are built, one a line. Each is served by the method of
+/// `tuff_gl::Context` with its name in snake case, and so are its aliases in the registry.
+/// `glAlias = glCommand` adds an alias that the registry omits.
 struct List<'a> {
     built: BTreeSet<&'a str>,
     aliases: BTreeMap<&'a str, &'a str>,
@@ -15,7 +17,7 @@ impl<'a> List<'a> {
     fn parse(text: &'a str, commands: &BTreeMap<String, Command>) -> Self {
         let mut list = List { built: BTreeSet::new(), aliases: BTreeMap::new() };
         let known = |name: &'a str| {
-            assert!(commands.contains_key(name.trim()), "commands.txt: the registry has no {name}");
+            assert!(commands.contains_key(name.trim()), "commands: the registry has no {name}");
             name.trim()
         };
         for line in text.lines().filter_map(|line| line.split('#').next()).filter(|line| !line.trim().is_empty()) {

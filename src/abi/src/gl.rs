@@ -1,4 +1,4 @@
-//! The GL and GLES entry points, which `build/shims.rs` generates from `commands.txt`.
+//! The GL and GLES entry points, which `build/shims.rs` generates from the lists in `commands`.
 //!
 //! Each runs on the application's thread, on that thread's current context. Without one it does nothing.
 

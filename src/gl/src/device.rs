@@ -1,7 +1,7 @@
 //! What all the contexts and drawables on one server have in common. Any thread may use it.
 
 use std::sync::{
-    Arc,
+    Arc, OnceLock,
     atomic::{AtomicU64, Ordering},
 };
 
@@ -9,11 +9,13 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use tuff_wire::{Capabilities, Link};
 
-use crate::{Api, GlslPolicy, program::Toolchain, resource::Graveyard, state::limits::shader_limits};
+use crate::{Api, GlslPolicy, program::Toolchain, resource::Graveyard, state::limits::shader_limits, support::Support};
 
 pub struct Device {
     link: Arc<Link>,
     pub(crate) limits: tuff_glsl::Limits,
+    /// By `Api as usize`.
+    support: [OnceLock<Support>; 3],
     /// Whether some state makes draws take a fallback.
     pub(crate) has_detours: bool,
     pub(crate) glsl_policy: Option<GlslPolicy>,
@@ -31,6 +33,7 @@ impl Device {
             limits: shader_limits(&link.capabilities),
             toolchain: Toolchain::new(&link),
             has_detours: crate::draw::has_detours(&link.capabilities),
+            support: Default::default(),
             link,
             glsl_policy,
             graveyard: Arc::default(),
@@ -56,11 +59,11 @@ impl Device {
 
     /// The major and minor version that every context of this API gets.
     pub fn version(&self, api: Api) -> [u32; 2] {
-        Self::highest_version(api)
+        self.support(api).version
     }
 
-    pub(crate) fn highest_version(api: Api) -> [u32; 2] {
-        if api == Api::Es { [3, 0] } else { [3, 3] }
+    pub(crate) fn support(&self, api: Api) -> &Support {
+        self.support[api as usize].get_or_init(|| Support::new(self.capabilities(), &self.limits, api))
     }
 
     #[inline]

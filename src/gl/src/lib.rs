@@ -33,6 +33,7 @@ mod resource;
 mod ring;
 mod shortcuts;
 mod state;
+mod support;
 mod sync;
 mod texture;
 mod vertex;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuff_glsl::{Extensions, Options, Policy, Stage};
+use tuff_glsl::Stage;
 
 use super::{
     GlslObject, Lifetime,
@@ -86,17 +86,6 @@ impl Context {
         }
         state.source = Some(source);
         Ok(())
-    }
-
-    pub(crate) fn glsl_options(&self, stage: Stage) -> Options {
-        let device = self.recorder.device();
-        Options {
-            policy: device.glsl_policy.unwrap_or(if self.is_es() { Policy::Strict } else { Policy::Lenient }),
-            // Compute works but is not listed yet, so no list of extensions would let it be written.
-            extensions: if stage == Stage::Compute { Extensions::all() } else { self.strings.glsl_extensions },
-            limits: device.limits.clone(),
-            ..Options::new(self.api())
-        }
     }
 
     pub fn compile_shader(&mut self, shader: u32) -> Result {

@@ -124,7 +124,8 @@ impl Context {
         Some(match (name, self.api()) {
             (gl::MAJOR_VERSION, _) => major.into(),
             (gl::MINOR_VERSION, _) => minor.into(),
-            (gl::NUM_EXTENSIONS, _) => self.strings.extensions.len().into(),
+            (gl::NUM_EXTENSIONS, _) => self.support().strings.extensions.len().into(),
+            (gl::NUM_SHADING_LANGUAGE_VERSIONS, _) => self.support().strings.languages.len().into(),
             (gl::CONTEXT_FLAGS, _) => (flag(self.options.debug, gl::CONTEXT_FLAG_DEBUG_BIT)
                 | flag(self.options.forward_compatible, gl::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT))
             .into(),

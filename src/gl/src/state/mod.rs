@@ -5,11 +5,9 @@ mod get;
 pub mod limits;
 mod pack;
 mod set;
-mod strings;
 
-pub use enable::Enables;
+pub use enable::{Enables, Scope};
 pub use pack::widen_mask;
-pub use strings::Strings;
 use tuff_wire::{
     BlendEquation, BlendFactor, BlendOp, ColorMask, Compare, Cull, LogicOp, MAX_COLOR_ATTACHMENTS, PolygonMode, Rect,
     StencilFace,

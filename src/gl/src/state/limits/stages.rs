@@ -1,0 +1,64 @@
+//! The limits of programs and of the stages that a draw passes through.
+
+use tuff_glsl::StageLimits;
+
+use crate::{Api, Context, edge::Value, gl};
+
+impl Context {
+    pub(super) fn stage_limit(&self, name: u32) -> Option<Value> {
+        let (shader, device) = (&self.recorder.device().limits, &self.recorder.capabilities().limits);
+        let combined =
+            |stage: &StageLimits| stage.uniform_components + stage.uniform_blocks * (shader.uniform_block_size / 4);
+        let count = match name {
+            gl::SUBPIXEL_BITS => device.subpixel_bits,
+            gl::MAX_DRAW_BUFFERS | gl::MAX_COLOR_ATTACHMENTS => shader.draw_buffers,
+            gl::MAX_DUAL_SOURCE_DRAW_BUFFERS => shader.dual_source_draw_buffers,
+            gl::MAX_SAMPLE_MASK_WORDS => 1,
+            gl::MAX_CLIP_DISTANCES => shader.clip_distances,
+            gl::MAX_VERTEX_UNIFORM_COMPONENTS => shader.vertex.uniform_components,
+            gl::MAX_GEOMETRY_UNIFORM_COMPONENTS => shader.geometry.uniform_components,
+            gl::MAX_FRAGMENT_UNIFORM_COMPONENTS => shader.fragment.uniform_components,
+            gl::MAX_VERTEX_UNIFORM_VECTORS => shader.vertex.uniform_components / 4,
+            gl::MAX_FRAGMENT_UNIFORM_VECTORS => shader.fragment.uniform_components / 4,
+            gl::MAX_COMBINED_VERTEX_UNIFORM_COMPONENTS => combined(&shader.vertex),
+            gl::MAX_COMBINED_GEOMETRY_UNIFORM_COMPONENTS => combined(&shader.geometry),
+            gl::MAX_COMBINED_FRAGMENT_UNIFORM_COMPONENTS => combined(&shader.fragment),
+            gl::MAX_VERTEX_UNIFORM_BLOCKS => shader.vertex.uniform_blocks,
+            gl::MAX_GEOMETRY_UNIFORM_BLOCKS => shader.geometry.uniform_blocks,
+            gl::MAX_FRAGMENT_UNIFORM_BLOCKS => shader.fragment.uniform_blocks,
+            gl::MAX_COMBINED_UNIFORM_BLOCKS => shader.combined_uniform_blocks,
+            gl::MAX_UNIFORM_BUFFER_BINDINGS => shader.uniform_buffer_bindings,
+            gl::MAX_UNIFORM_BLOCK_SIZE => shader.uniform_block_size,
+            gl::MAX_UNIFORM_LOCATIONS => shader.uniform_locations,
+            gl::MAX_VERTEX_TEXTURE_IMAGE_UNITS => shader.vertex.textures,
+            gl::MAX_GEOMETRY_TEXTURE_IMAGE_UNITS => shader.geometry.textures,
+            gl::MAX_TEXTURE_IMAGE_UNITS => shader.fragment.textures,
+            gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS => shader.combined_textures,
+            gl::MAX_VARYING_COMPONENTS => shader.varying_components,
+            gl::MAX_VARYING_VECTORS => shader.varying_components / 4,
+            gl::MAX_VERTEX_OUTPUT_COMPONENTS => shader.vertex.output_components,
+            gl::MAX_GEOMETRY_INPUT_COMPONENTS => shader.geometry.input_components,
+            gl::MAX_GEOMETRY_OUTPUT_COMPONENTS => shader.geometry.output_components,
+            gl::MAX_FRAGMENT_INPUT_COMPONENTS => shader.fragment.input_components,
+            gl::MAX_GEOMETRY_OUTPUT_VERTICES => shader.geometry_output_vertices,
+            gl::MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS => shader.geometry_total_output_components,
+            gl::MAX_TRANSFORM_FEEDBACK_SEPARATE_ATTRIBS | gl::MAX_TRANSFORM_FEEDBACK_BUFFERS => shader.feedback_buffers,
+            gl::MAX_TRANSFORM_FEEDBACK_SEPARATE_COMPONENTS => shader.feedback_separate_components,
+            gl::MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS => shader.feedback_interleaved_components,
+            gl::NUM_SHADER_BINARY_FORMATS => 0,
+            gl::PROGRAM_BINARY_FORMATS => crate::program::BINARY_FORMAT,
+            gl::NUM_PROGRAM_BINARY_FORMATS | gl::SHADER_COMPILER => 1,
+            gl::QUADS_FOLLOW_PROVOKING_VERTEX_CONVENTION if self.api() == Api::Compatibility => 1,
+            gl::LAYER_PROVOKING_VERTEX => gl::UNDEFINED_VERTEX,
+            gl::SHADER_BINARY_FORMATS => return Some(Value::default()),
+            gl::MAX_VIEWPORT_DIMS => return Some(device.viewport_size.into()),
+            gl::ALIASED_POINT_SIZE_RANGE | gl::POINT_SIZE_RANGE => return Some([1.0, device.point_size[1]].into()),
+            gl::ALIASED_LINE_WIDTH_RANGE | gl::LINE_WIDTH_RANGE => {
+                return Some([1.0, crate::draw::widest_line(self.recorder.capabilities())].into());
+            }
+            gl::POINT_SIZE_GRANULARITY | gl::LINE_WIDTH_GRANULARITY => 1,
+            _ => return None,
+        };
+        Some(count.into())
+    }
+}

@@ -1,0 +1,74 @@
+//! What a context reports: the extensions that work on the device, and the version that follows from them.
+//!
+//! Computed once for each device and API, and read by any thread.
+
+mod extensions;
+mod strings;
+mod version;
+
+use extensions::Row;
+use strings::Strings;
+use tuff_glsl::{Extensions, Limits, Options, Policy, Stage};
+use tuff_wire::{Capabilities, Features};
+
+use crate::{Api, Context};
+
+/// Major, then minor.
+pub type Version = [u32; 2];
+
+/// What decides whether an extension or a version can be had.
+#[derive(Clone, Copy)]
+pub struct Hardware<'a> {
+    pub device: &'a Capabilities,
+    pub shader: &'a Limits,
+}
+
+pub struct Support {
+    pub version: Version,
+    pub strings: Strings,
+    glsl_extensions: Extensions,
+}
+
+impl Support {
+    pub fn new(device: &Capabilities, shader: &Limits, api: Api) -> Self {
+        let hardware = Hardware { device, shader };
+        let (version, lacking) = version::highest(hardware, api);
+        if !lacking.is_empty() {
+            tracing::info!("{api:?} contexts stop at {}.{} for want of {}", version[0], version[1], lacking.join(", "));
+        }
+        let offered = |row: &&Row| row.scope.includes(api) && row.since <= version;
+        let rows = Row::all().filter(offered).filter(|row| row.works(hardware, Features::empty()));
+        let mut names: Vec<_> = rows.flat_map(|row| row.names).map(|name| format!("GL_{name}")).collect();
+        names.sort_unstable();
+        names.dedup();
+        let lists = |name: &str| names.iter().any(|listed| listed == name);
+        let es_language = match api {
+            Api::Es => version::language(version),
+            _ if lists("GL_ARB_ES3_2_compatibility") => 320,
+            _ if lists("GL_ARB_ES3_1_compatibility") => 310,
+            _ => 300,
+        };
+        Self {
+            version,
+            strings: Strings::new(&device.device_name, api, version, es_language, &names),
+            glsl_extensions: Extensions::from_names(names.iter().map(String::as_str)),
+        }
+    }
+}
+
+impl Context {
+    pub(crate) fn support(&self) -> &Support {
+        self.recorder.device().support(self.api())
+    }
+
+    pub(crate) fn glsl_options(&self, stage: Stage) -> Options {
+        let device = self.recorder.device();
+        Options {
+            policy: device.glsl_policy.unwrap_or(if self.is_es() { Policy::Strict } else { Policy::Lenient }),
+            // Compute works but is not listed yet, so no list of extensions would let it be written.
+            extensions: if stage == Stage::Compute { Extensions::all() } else { self.support().glsl_extensions },
+            limits: device.limits.clone(),
+            ..Options::new(self.api())
+        }
+    }
+}
