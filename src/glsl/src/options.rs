@@ -8,19 +8,24 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Stage {
     Vertex,
+    TessControl,
+    TessEvaluation,
     Geometry,
     Fragment,
     Compute,
 }
 
 impl Stage {
-    pub const ALL: [Stage; 4] = [Stage::Vertex, Stage::Geometry, Stage::Fragment, Stage::Compute];
+    pub const ALL: [Stage; 6] =
+        [Stage::Vertex, Stage::TessControl, Stage::TessEvaluation, Stage::Geometry, Stage::Fragment, Stage::Compute];
 }
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Stage::Vertex => "vertex",
+            Stage::TessControl => "tessellation control",
+            Stage::TessEvaluation => "tessellation evaluation",
             Stage::Geometry => "geometry",
             Stage::Fragment => "fragment",
             Stage::Compute => "compute",
@@ -34,6 +39,7 @@ pub struct Stages(u8);
 
 impl Stages {
     pub const NONE: Stages = Stages(0);
+    pub const ALL: Stages = Stages((1 << Stage::ALL.len()) - 1);
 
     pub const fn with(self, stage: Stage) -> Stages {
         Stages(self.0 | 1 << stage as u8)
@@ -104,8 +110,8 @@ impl Options {
     pub fn new(api: Api) -> Options {
         Options {
             api,
-            max_version: if api == Api::Es { 0 } else { 330 },
-            max_es_version: 310,
+            max_version: if api == Api::Es { 0 } else { 460 },
+            max_es_version: 320,
             policy: Policy::Strict,
             extensions: Extensions::all(),
             limits: Limits::default(),
@@ -146,10 +152,36 @@ impl Default for StageLimits {
     }
 }
 
+bitflags::bitflags! {
+    /// What a device's shaders can do beyond Vulkan's minimum. The compiler works round what is missing where it can,
+    /// and otherwise refuses to link.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct ShaderFeatures: u32 {
+        /// Without it doubles keep their eight bytes in memory, and are computed as floats.
+        const FLOAT64 = 1;
+        const INT64 = 1 << 1;
+        /// Without it an array of samplers, images or blocks is indexed by a `switch`.
+        const DYNAMIC_INDEXING = 1 << 2;
+        /// Without it a gather's offset is added to the coordinates.
+        const GATHER_OFFSETS = 1 << 3;
+        const READ_WITHOUT_FORMAT = 1 << 4;
+        const WRITE_WITHOUT_FORMAT = 1 << 5;
+        const EXTENDED_IMAGE_FORMATS = 1 << 6;
+        const MULTISAMPLED_IMAGES = 1 << 7;
+        const CULL_DISTANCE = 1 << 8;
+        const SAMPLE_SHADING = 1 << 9;
+        const CUBE_ARRAYS = 1 << 10;
+        /// Without it each invocation votes alone.
+        const SUBGROUP_VOTE = 1 << 11;
+    }
+}
+
 /// The values of the `gl_Max*` constants and of the linker's checks. Fields are named after GL's `MAX_*` queries.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Limits {
     pub vertex: StageLimits,
+    pub tess_control: StageLimits,
+    pub tess_evaluation: StageLimits,
     pub geometry: StageLimits,
     pub fragment: StageLimits,
     pub compute: StageLimits,
@@ -190,12 +222,39 @@ pub struct Limits {
     /// At most 8.
     pub texture_coords: u32,
     pub fixed_texture_units: u32,
+    pub cull_distances: u32,
+    pub combined_clip_and_cull_distances: u32,
+    pub patch_vertices: u32,
+    pub tess_gen_level: u32,
+    pub tess_patch_components: u32,
+    pub tess_control_total_output_components: u32,
+    pub geometry_invocations: u32,
+    /// At most 4.
+    pub vertex_streams: u32,
+    pub viewports: u32,
+    pub subroutines: u32,
+    pub subroutine_uniform_locations: u32,
+    pub min_gather_offset: i32,
+    pub max_gather_offset: i32,
+    pub image_samples: u32,
+    pub combined_atomic_counters: u32,
+    pub combined_atomic_counter_buffers: u32,
+    /// Images, storage blocks and fragment outputs together.
+    pub combined_output_resources: u32,
+    pub storage_block_size: u32,
+    /// The device's limit, which counts the buffers of atomic counters as well as the blocks.
+    pub stage_storage_buffers: u32,
+    /// The stages that have subgroup operations.
+    pub subgroup_stages: Stages,
+    pub features: ShaderFeatures,
 }
 
 impl Limits {
     pub fn stage(&self, stage: Stage) -> &StageLimits {
         match stage {
             Stage::Vertex => &self.vertex,
+            Stage::TessControl => &self.tess_control,
+            Stage::TessEvaluation => &self.tess_evaluation,
             Stage::Geometry => &self.geometry,
             Stage::Fragment => &self.fragment,
             Stage::Compute => &self.compute,
@@ -207,6 +266,8 @@ impl Default for Limits {
     fn default() -> Limits {
         Limits {
             vertex: StageLimits::default(),
+            tess_control: StageLimits::default(),
+            tess_evaluation: StageLimits::default(),
             geometry: StageLimits::default(),
             fragment: StageLimits::default(),
             compute: StageLimits::default(),
@@ -242,6 +303,27 @@ impl Default for Limits {
             lights: 8,
             texture_coords: 8,
             fixed_texture_units: 8,
+            cull_distances: 8,
+            combined_clip_and_cull_distances: 8,
+            patch_vertices: 32,
+            tess_gen_level: 64,
+            tess_patch_components: 120,
+            tess_control_total_output_components: 4096,
+            geometry_invocations: 32,
+            vertex_streams: 4,
+            viewports: 16,
+            subroutines: 256,
+            subroutine_uniform_locations: 1024,
+            min_gather_offset: -8,
+            max_gather_offset: 7,
+            image_samples: 0,
+            combined_atomic_counters: 4096,
+            combined_atomic_counter_buffers: 40,
+            combined_output_resources: 56,
+            storage_block_size: 1 << 27,
+            stage_storage_buffers: u32::MAX,
+            subgroup_stages: Stages::ALL,
+            features: ShaderFeatures::all(),
         }
     }
 }
@@ -271,6 +353,11 @@ pub struct LinkOptions {
     pub output_bindings: Vec<OutputBinding>,
     pub feedback_varyings: Vec<String>,
     pub feedback_mode: FeedbackMode,
+    /// `GL_PROGRAM_SEPARABLE`: any stages may be missing.
+    pub separable: bool,
+    /// Joins stages of programs that have each linked, for a pipeline object: by [`Stage`], a number for the program
+    /// that it comes from. Programs share no uniform or block, and an input that matches no output reads zero.
+    pub parts: Option<[u8; 6]>,
     #[serde(skip)]
     pub limits: Limits,
 }

@@ -3,7 +3,7 @@
 //! Resources are numbered by *slot*, densely from 0 in each of four classes: uniform buffers (slot 0 is kept for the
 //! loose uniforms), textures, storage buffers and images. An array takes consecutive slots.
 
-use crate::{FeedbackMode, Stages, StateUniform, Version};
+use crate::{FeedbackMode, Stage, Stages, StateUniform, Version};
 use serde::{Deserialize, Serialize};
 
 /// The uniform image's first bytes, up to this many, are push constants. The rest is uniform buffer slot 0.
@@ -16,13 +16,23 @@ pub const TEXTURE_SET: u32 = 1;
 /// The descriptor set of storage buffers and images.
 pub const STORAGE_SET: u32 = 2;
 
-/// The kind of a component. Each takes four bytes in memory, where a `Bool` is 0 or 1.
+/// The kind of a component. In memory a `Bool` is four bytes that hold 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Scalar {
     Float,
     Int,
     Uint,
     Bool,
+    Double,
+    Int64,
+    Uint64,
+}
+
+impl Scalar {
+    /// The 32-bit words that it takes in memory, on any device.
+    pub const fn words(self) -> u32 {
+        if matches!(self, Scalar::Double | Scalar::Int64 | Scalar::Uint64) { 2 } else { 1 }
+    }
 }
 
 /// A scalar, a vector (one column) or a matrix.
@@ -90,6 +100,26 @@ pub struct Attribute {
     /// The Vulkan location, which is also GL's unless `builtin` is set. `gl_VertexID` and `gl_InstanceID` have none.
     pub location: Option<u32>,
     pub builtin: Option<BuiltinAttribute>,
+    /// 64-bit components are fetched as pairs of `uint`. For three or four of them, these Vulkan locations carry what
+    /// follows the second: one for each column and element.
+    pub upper_locations: Vec<u32>,
+}
+
+/// An active input of the first stage or output of the last, with blocks, structs and outer arrays spelled out, and
+/// without the array of vertices.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InterfaceVariable {
+    /// An array's name ends in `[0]`.
+    pub name: String,
+    pub ty: Numeric,
+    pub array_size: Option<u32>,
+    /// `None` for a built-in, and for a varying whose shader chose none.
+    pub location: Option<u32>,
+    pub component: u32,
+    /// Only for a fragment output with a location.
+    pub index: Option<u32>,
+    pub patch: bool,
+    pub stage: Stage,
 }
 
 /// A fragment colour output, `gl_FragColor` and `gl_FragData` included.
@@ -150,6 +180,10 @@ pub struct Uniform {
     pub location: Option<u32>,
     pub stages: Stages,
     pub storage: Storage,
+    /// For a buffer variable, the size and stride of the block's member that holds it; 1 and 0 if that is not an array
+    /// of aggregates.
+    pub top_level_array_size: u32,
+    pub top_level_array_stride: u32,
 }
 
 /// An active uniform or storage block, or one element of an array of them.
@@ -201,8 +235,9 @@ pub struct Descriptor {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FeedbackVarying {
     pub name: String,
-    pub ty: Numeric,
-    /// The number of elements captured: 1 for anything but a whole array.
+    /// `None` for `gl_NextBuffer` and `gl_SkipComponents`.
+    pub ty: Option<Numeric>,
+    /// The number of elements captured, which is 1 for anything but a whole array; or that of components skipped.
     pub size: u32,
     pub buffer: u32,
     pub offset: u32,
@@ -212,8 +247,10 @@ pub struct FeedbackVarying {
 pub struct Feedback {
     pub mode: FeedbackMode,
     pub varyings: Vec<FeedbackVarying>,
-    /// The bytes that a vertex takes in each buffer.
+    /// The bytes that a vertex takes in each buffer, or 0 for one that is not used.
     pub strides: Vec<u32>,
+    /// The vertex stream of each buffer.
+    pub streams: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -250,7 +287,60 @@ pub struct Geometry {
     pub output: OutputPrimitive,
     pub max_vertices: u32,
     pub invocations: u32,
+    /// A bit for each stream that it emits to. Only stream 0 is rasterised.
+    pub streams: u8,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Domain {
+    Triangles,
+    Quads,
+    Isolines,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Spacing {
+    Equal,
+    FractionalEven,
+    FractionalOdd,
+}
+
+/// The evaluation shader's modes. They are emitted as they are, for a domain whose origin is the lower left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tessellation {
+    pub domain: Domain,
+    pub spacing: Spacing,
+    pub clockwise: bool,
+    pub point_mode: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subroutine {
+    pub stage: Stage,
+    pub name: String,
+    pub index: u32,
+}
+
+/// An active subroutine uniform. Each element is a `uint` in the uniform image that holds a subroutine's index.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SubroutineUniform {
+    pub stage: Stage,
+    /// An array's name ends in `[0]`.
+    pub name: String,
+    pub array_size: Option<u32>,
+    /// The first element's, among those of the stage.
+    pub location: u32,
+    /// The indices of the subroutines that it may hold.
+    pub compatible: Vec<u32>,
+    pub placement: Placement,
+}
+
+/// What may follow `blend_support_` in a layout qualifier.
+#[rustfmt::skip]
+pub const BLEND_EQUATIONS: [&str; 15] = [
+    "multiply", "screen", "overlay", "darken", "lighten", "colordodge", "colorburn", "hardlight", "softlight",
+    "difference", "exclusion", "hsl_hue", "hsl_saturation", "hsl_color", "hsl_luminosity",
+];
 
 /// Which built-in variables a program uses. "Writes" is about the last stage before the rasteriser.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -262,8 +352,17 @@ pub struct Usage {
     pub writes_point_size: bool,
     pub writes_clip_vertex: bool,
     pub writes_layer: bool,
+    pub writes_viewport_index: bool,
     /// The size of `gl_ClipDistance`, if it is written.
     pub clip_distances: u32,
+    pub cull_distances: u32,
+    /// The vertex shader reads `gl_BaseVertex`, `gl_BaseInstance` or `gl_DrawID`.
+    pub base_vertex: bool,
+    pub base_instance: bool,
+    pub draw_id: bool,
+    pub writes_sample_mask: bool,
+    /// The advanced blend equations that the fragment shader allows: a bit for each of [`BLEND_EQUATIONS`].
+    pub blend_support: u16,
     pub writes_frag_color: bool,
     pub writes_frag_depth: bool,
     pub point_coord: bool,
@@ -304,6 +403,15 @@ pub struct Reflection {
     pub descriptors: Vec<Descriptor>,
     pub feedback: Feedback,
     pub geometry: Option<Geometry>,
+    /// The vertices of the control shader's output patch.
+    pub patch_vertices: Option<u32>,
+    pub tessellation: Option<Tessellation>,
+    pub program_inputs: Vec<InterfaceVariable>,
+    pub program_outputs: Vec<InterfaceVariable>,
+    /// The explicit locations of uniforms that are not active.
+    pub reserved_locations: Vec<std::ops::Range<u32>>,
+    pub subroutines: Vec<Subroutine>,
+    pub subroutine_uniforms: Vec<SubroutineUniform>,
     pub local_size: Option<[u32; 3]>,
     pub usage: Usage,
 }

@@ -28,8 +28,13 @@ pub enum State {
     AlphaReference,
     /// A `float`, read only with `layout(origin_upper_left)`.
     FramebufferHeight,
-    /// An `int`.
+    /// An `int`, as are the next two. See [`Variant::device_draw_parameters`](crate::Variant::device_draw_parameters).
     BaseInstance,
+    BaseVertex,
+    DrawId,
+    /// A `vec4` and a `vec2`: the default levels, for a program that tessellates without a control shader.
+    PatchOuterLevels,
+    PatchInnerLevels,
     /// In eye space: `gl_ClipPlane`, and the user planes unless they are `ProjectedClipPlane`s.
     ClipPlane(u8),
     /// A user plane times the inverse projection, for shaders before 1.30 that write only `gl_Position`.

@@ -329,6 +329,9 @@ fn prefix(scalar: Scalar) -> &'static str {
         Scalar::Int => "i",
         Scalar::Uint => "u",
         Scalar::Bool => "b",
+        Scalar::Double => "d",
+        Scalar::Int64 => "i64",
+        Scalar::Uint64 => "u64",
     }
 }
 

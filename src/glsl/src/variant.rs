@@ -90,11 +90,20 @@ pub struct Variant {
     pub unsigned_attributes: u32,
     /// `gl_InstanceID` has [`State::BaseInstance`](crate::State::BaseInstance) taken from it.
     pub subtract_base_instance: bool,
+    /// The base vertex and base instance are the device's built-ins rather than state, as an indirect draw needs, and
+    /// the device's draw index is added to [`State::DrawId`](crate::State::DrawId).
+    pub device_draw_parameters: bool,
+    /// The draw has no indices, so `gl_BaseVertex` is 0 whatever the device says.
+    pub unindexed: bool,
+    /// `GL_PATCH_VERTICES`, for the control shader that is made for a program that has none.
+    pub patch_vertices: u8,
+    /// The target is not multisampled, so `gl_SampleMask` is ignored.
+    pub single_sampled: bool,
     /// Matters only with [`Usage::shadow_vectors`](crate::Usage::shadow_vectors).
     pub shadow_modes: ShadowModes,
     /// For S, T and R, a bit for each texture slot whose coordinate is clamped to 0..1, as `GL_CLAMP` does.
     pub clamped_coordinates: [u32; 3],
-    /// The device lets no geometry shader write a point size, so its points are one pixel wide.
+    /// The device lets no geometry or tessellation shader write a point size, so their points are one pixel wide.
     pub unsized_geometry_points: bool,
     /// The target has one layer, so `gl_Layer` is ignored.
     pub ignores_layer: bool,
@@ -126,6 +135,10 @@ impl Default for Variant {
             signed_attributes: 0,
             unsigned_attributes: 0,
             subtract_base_instance: false,
+            device_draw_parameters: false,
+            unindexed: false,
+            patch_vertices: 0,
+            single_sampled: false,
             shadow_modes: ShadowModes::default(),
             clamped_coordinates: [0; 3],
             unsized_geometry_points: false,

@@ -92,6 +92,7 @@ fn wire_stage(stage: Stage) -> tuff_wire::Stage {
     match stage {
         Stage::Vertex => tuff_wire::Stage::Vertex,
         Stage::Geometry => tuff_wire::Stage::Geometry,
+        Stage::TessControl | Stage::TessEvaluation => unreachable!("no shader of these stages can be created"),
         Stage::Fragment => tuff_wire::Stage::Fragment,
         Stage::Compute => tuff_wire::Stage::Compute,
     }

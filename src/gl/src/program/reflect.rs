@@ -29,6 +29,7 @@ fn numeric_type(Numeric { scalar, columns, rows }: Numeric) -> u32 {
         (Scalar::Int, _) => [INT, INT_VEC2, INT_VEC3, INT_VEC4],
         (Scalar::Uint, _) => [UNSIGNED_INT, UNSIGNED_INT_VEC2, UNSIGNED_INT_VEC3, UNSIGNED_INT_VEC4],
         (Scalar::Bool, _) => [BOOL, BOOL_VEC2, BOOL_VEC3, BOOL_VEC4],
+        (Scalar::Double | Scalar::Int64 | Scalar::Uint64, _) => [NONE; 4],
         (Scalar::Float, 1) => [FLOAT, FLOAT_VEC2, FLOAT_VEC3, FLOAT_VEC4],
         (Scalar::Float, 2) => [NONE, FLOAT_MAT2, FLOAT_MAT2x3, FLOAT_MAT2x4],
         (Scalar::Float, 3) => [NONE, FLOAT_MAT3x2, FLOAT_MAT3, FLOAT_MAT3x4],
@@ -138,7 +139,12 @@ fn attributes(reflection: &Reflection) -> Vec<Active<'_>> {
 }
 
 fn captured(reflection: &Reflection) -> Vec<Active<'_>> {
-    reflection.feedback.varyings.iter().map(|varying| variable(&varying.name, varying.size, varying.ty)).collect()
+    reflection
+        .feedback
+        .varyings
+        .iter()
+        .filter_map(|varying| Some(variable(&varying.name, varying.size, varying.ty?)))
+        .collect()
 }
 
 /// The element of the variable `declared` that `asked` names.

@@ -17,7 +17,10 @@ use crate::{
 };
 
 gl_enum! {
-    for Stage { Vertex = VERTEX_SHADER, Geometry = GEOMETRY_SHADER, Fragment = FRAGMENT_SHADER, Compute = COMPUTE_SHADER }
+    for Stage {
+        Vertex = VERTEX_SHADER, TessControl = TESS_CONTROL_SHADER, TessEvaluation = TESS_EVALUATION_SHADER,
+        Geometry = GEOMETRY_SHADER, Fragment = FRAGMENT_SHADER, Compute = COMPUTE_SHADER,
+    }
 }
 
 pub struct ShaderState {
@@ -60,6 +63,7 @@ impl ShaderState {
 
 impl Context {
     pub fn create_shader(&mut self, stage: Stage) -> Result<u32> {
+        require(!matches!(stage, Stage::TessControl | Stage::TessEvaluation), Error::InvalidEnum)?;
         require(stage != Stage::Geometry || !self.is_es(), Error::InvalidEnum)?;
         let state = ShaderState { lifetime: Lifetime::default(), stage, source: None, compilation: None };
         Ok(self.shared.glsl.add(GlslObject::Shader(Mutex::new(state))))

@@ -121,7 +121,7 @@ impl Executable {
         let number = |word: u32| match scalar {
             Scalar::Float => Number::from(f32::from_bits(word)),
             Scalar::Int => word.cast_signed().into(),
-            Scalar::Uint | Scalar::Bool => word.into(),
+            _ => word.into(),
         };
         Ok((0..columns).flat_map(column).map(|word| number(word.load(Relaxed))).collect())
     }

@@ -234,7 +234,7 @@ impl Placeholders {
             _ if wanted.shadow => Format::D16Unorm,
             Scalar::Int => Format::Rgba8Sint,
             Scalar::Uint => Format::Rgba8Uint,
-            Scalar::Float | Scalar::Bool => Format::Rgba8Unorm,
+            _ => Format::Rgba8Unorm,
         }
     }
 

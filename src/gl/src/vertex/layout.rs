@@ -94,7 +94,7 @@ fn natural(scalar: Scalar, count: u8) -> VertexFormat {
     let integers = |component| VertexFormat { component, fetch: Fetch::Integer, ..VertexFormat::floats(count) };
     match scalar {
         Scalar::Int => integers(Component::I32),
-        Scalar::Uint => integers(Component::U32),
+        Scalar::Uint | Scalar::Double | Scalar::Int64 | Scalar::Uint64 => integers(Component::U32),
         Scalar::Float | Scalar::Bool => VertexFormat::floats(count),
     }
 }

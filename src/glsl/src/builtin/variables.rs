@@ -155,7 +155,7 @@ pub fn variable(name: &str, dialect: &Dialect, limits: &Limits) -> Option<(Built
         }
         (Stage::Geometry, "gl_PrimitiveID") => vulkan(Spv::PrimitiveId, Mode::Out, Type::INT),
         (Stage::Geometry, "gl_Layer") => vulkan(Spv::Layer, Mode::Out, Type::INT),
-        (Stage::Geometry, _) => output(),
+        (Stage::Geometry | Stage::TessControl | Stage::TessEvaluation, _) => output(),
         (Stage::Fragment, _) => fragment_variable(name, dialect, limits),
         (Stage::Compute, "gl_NumWorkGroups") => vulkan(Spv::NumWorkgroups, Mode::In, uvec3),
         (Stage::Compute, "gl_WorkGroupID") => vulkan(Spv::WorkgroupId, Mode::In, uvec3),

@@ -236,6 +236,8 @@ impl Emitter<'_> {
         }
         match self.stage.stage {
             Stage::Vertex => ExecutionModel::Vertex,
+            Stage::TessControl => ExecutionModel::TessellationControl,
+            Stage::TessEvaluation => ExecutionModel::TessellationEvaluation,
             Stage::Geometry => {
                 module.require(Capability::Geometry);
                 let input = match layout.input {

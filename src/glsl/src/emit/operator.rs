@@ -30,9 +30,9 @@ fn opcode(op: BinaryOp, scalar: Scalar) -> Op {
         BinaryOp::Or => [LogicalOr; 4],
     };
     match scalar {
-        Scalar::Float => float,
-        Scalar::Int => int,
-        Scalar::Uint => uint,
+        Scalar::Float | Scalar::Double => float,
+        Scalar::Int | Scalar::Int64 => int,
+        Scalar::Uint | Scalar::Uint64 => uint,
         Scalar::Bool => boolean,
     }
 }

@@ -52,6 +52,9 @@ impl Emitter<'_> {
                 Scalar::Int => self.module.ty(Op::TypeInt, &[32, 1]),
                 Scalar::Uint => self.module.ty(Op::TypeInt, &[32, 0]),
                 Scalar::Bool => self.module.ty(Op::TypeBool, &[]),
+                Scalar::Double => self.module.ty(Op::TypeFloat, &[64]),
+                Scalar::Int64 => self.module.ty(Op::TypeInt, &[64, 1]),
+                Scalar::Uint64 => self.module.ty(Op::TypeInt, &[64, 0]),
             };
         }
         self.numeric_types[slot]

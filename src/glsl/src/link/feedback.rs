@@ -61,6 +61,7 @@ pub fn capture(stage: Option<&LinkedStage>, pieces: &mut Vec<Piece>, options: &L
         };
         if mode == FeedbackMode::Separate || feedback.strides.is_empty() {
             feedback.strides.push(0);
+            feedback.streams.push(0);
         }
         let buffer = feedback.strides.len() as u32 - 1;
         let stride = &mut feedback.strides[buffer as usize];
@@ -73,7 +74,7 @@ pub fn capture(stage: Option<&LinkedStage>, pieces: &mut Vec<Piece>, options: &L
         }
         feedback.varyings.push(FeedbackVarying {
             name: name.clone(),
-            ty: element,
+            ty: Some(element),
             size: ty.elements(),
             buffer,
             offset: *stride,

@@ -90,7 +90,7 @@ pub fn attributes(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> R
             _ => None,
         };
         let location = located.iter().find(|located| located.global == id).map(|located| located.location);
-        Attribute { name: global.variable.name.clone(), ty, array_size, location, builtin }
+        Attribute { name: global.variable.name.clone(), ty, array_size, location, builtin, upper_locations: Vec::new() }
     };
     let reflected = stage.with_mode(Mode::In).filter(|(_, global)| global.active).map(reflect).collect();
     Ok((located, reflected))

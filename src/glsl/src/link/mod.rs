@@ -170,6 +170,13 @@ pub fn link(units: &[Arc<Unit>], options: &LinkOptions) -> Result<Linked> {
         descriptors: bindings.descriptors.clone(),
         feedback,
         geometry: find(&stages, Stage::Geometry).and_then(geometry),
+        patch_vertices: None,
+        tessellation: None,
+        program_inputs: Vec::new(),
+        program_outputs: Vec::new(),
+        reserved_locations: Vec::new(),
+        subroutines: Vec::new(),
+        subroutine_uniforms: Vec::new(),
         local_size: find(&stages, Stage::Compute).and_then(|compute| compute.layout.local_size),
         usage: usage(&stages, last.map_or(&[], |last| &outputs[last])),
     };
@@ -224,6 +231,7 @@ fn geometry(linked: &LinkedStage) -> Option<Geometry> {
         output: layout.output?,
         max_vertices: layout.max_vertices?,
         invocations: layout.invocations.unwrap_or(1),
+        streams: 1,
     })
 }
 
@@ -299,5 +307,6 @@ fn usage(stages: &[LinkedStage], pieces: &[Piece]) -> Usage {
         tex_coords,
         colors: reads(fragment, Builtin::FrontColor) || reads(fragment, Builtin::FrontSecondaryColor),
         fog_coord: reads(fragment, Builtin::FogFragCoord),
+        ..Usage::default()
     }
 }

@@ -94,6 +94,8 @@ impl Lister<'_> {
             location: self.location,
             stages: self.resource.stages,
             storage,
+            top_level_array_size: 1,
+            top_level_array_stride: 0,
         });
         self.location = self.location.map(|location| location + ty.elements());
     }

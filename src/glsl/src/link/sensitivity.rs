@@ -57,6 +57,14 @@ impl Sensitivity {
             signed_attributes: float_attributes,
             unsigned_attributes: float_attributes,
             subtract_base_instance: usage.instance_id,
+            device_draw_parameters: usage.instance_id || usage.base_vertex || usage.base_instance || usage.draw_id,
+            unindexed: usage.base_vertex,
+            patch_vertices: if reflection.tessellation.is_some() && reflection.patch_vertices.is_none() {
+                u8::MAX
+            } else {
+                0
+            },
+            single_sampled: usage.writes_sample_mask,
             guard_linear_rasteriser: program.image.iter().any(|member| {
                 member.is_pushed()
                     && member.stages.contains(Stage::Fragment)
@@ -99,6 +107,10 @@ impl Sensitivity {
             signed_attributes: variant.signed_attributes & mask.signed_attributes,
             unsigned_attributes: variant.unsigned_attributes & mask.unsigned_attributes,
             subtract_base_instance: variant.subtract_base_instance & mask.subtract_base_instance,
+            device_draw_parameters: variant.device_draw_parameters & mask.device_draw_parameters,
+            unindexed: variant.unindexed & variant.device_draw_parameters & mask.unindexed,
+            patch_vertices: variant.patch_vertices & mask.patch_vertices,
+            single_sampled: variant.single_sampled & mask.single_sampled,
             shadow_modes: ShadowModes(variant.shadow_modes.0 & mask.shadow_modes.0),
             clamped_coordinates: variant.clamped_coordinates,
             clip_by_discard: variant.clip_by_discard && variant.clip_distances & mask.clip_distances != 0,

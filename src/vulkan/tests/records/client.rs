@@ -222,7 +222,14 @@ impl Drop for Client {
 }
 
 fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> (ProgramCode, u32) {
-    let theirs = |stage: Stage| tuff_glsl::Stage::ALL[stage as usize];
+    let theirs =
+        |stage: Stage| *tuff_glsl::Stage::ALL.iter().find(|it| format!("{it:?}") == format!("{stage:?}")).unwrap();
+    let ours = |stage| {
+        [Stage::Vertex, Stage::Geometry, Stage::Fragment, Stage::Compute]
+            .into_iter()
+            .find(|&it| theirs(it) == stage)
+            .unwrap()
+    };
     let shader = |&(stage, body): &(Stage, &str)| {
         let (api, version) = if stage == Stage::Compute { (Api::Es, "310 es") } else { (Api::Core, "330 core") };
         let text = format!("#version {version}\n{body}");
@@ -247,7 +254,7 @@ fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> (ProgramCode, u32) {
         },
         first_slot: descriptor.first_slot,
         count: descriptor.count,
-        stages: descriptor.stages.iter().map(|stage| Stages::from_bits_truncate(1 << stage as u8)).collect(),
+        stages: descriptor.stages.iter().map(|stage| Stages::from_bits_truncate(1 << ours(stage) as u8)).collect(),
         written: descriptor.written,
     };
     let push_offset = reflection.uniforms.iter().find_map(|uniform| match uniform.storage {
