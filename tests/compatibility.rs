@@ -13,6 +13,7 @@ tests!(in_compatibility:
     selection_reports_what_is_hit,
     bitmaps_and_pixels_land_at_the_raster_position,
     a_state_change_inside_begin_is_an_error,
+    a_refused_bitmap_is_not_read,
     the_polygon_stipple_applies_before_a_fragment_shader,
     colour_indices_and_bits_go_through_the_maps,
     stencil_pixels_replace_only_the_writable_bits,
@@ -179,6 +180,16 @@ unsafe fn a_state_change_inside_begin_is_an_error() {
     gl::Enable(gl::BLEND);
     gl::End();
     assert_eq!((gl::GetError(), gl::IsEnabled(gl::BLEND)), (gl::INVALID_OPERATION, 0));
+}
+
+unsafe fn a_refused_bitmap_is_not_read() {
+    let unreadable = std::ptr::dangling();
+    gl::Begin(gl::POINTS);
+    gl::Bitmap(8, 8, 0.0, 0.0, 0.0, 0.0, unreadable);
+    gl::End();
+    assert_eq!(gl::GetError(), gl::INVALID_OPERATION);
+    gl::Bitmap(i32::MAX, i32::MAX, 0.0, 0.0, 0.0, 0.0, unreadable);
+    assert_eq!(gl::GetError(), gl::OUT_OF_MEMORY);
 }
 
 unsafe fn the_polygon_stipple_applies_before_a_fragment_shader() {

@@ -13,9 +13,9 @@ fn budget(scene: Scene) -> [u64; 3] {
         Scene::Uniform => [2, 40, 2],
         Scene::VertexArray | Scene::VertexBuffer => [2, 40, 1],
         Scene::UniformRange => [2, 44, 2],
-        Scene::Texture => [2, 100, 2],
-        Scene::Program => [3, 60, 3],
-        Scene::Blend => [2, 92, 2],
+        Scene::Texture => [2, 92, 2],
+        Scene::Program => [3, 56, 3],
+        Scene::Blend => [2, 84, 2],
         Scene::BufferData => [2, 48, 1],
         Scene::Matrix => [3, 128, 2],
     }

@@ -23,10 +23,13 @@ static int find_code(struct dl_phdr_info *library, size_t size, void *unused) {
 
 __attribute__((constructor)) static void start(void) { dl_iterate_phdr(find_code, NULL); }
 
-#define COUNTED(call) (count += (ElfW(Addr))__builtin_return_address(0) - code_start < code_size, call)
+static void *counted(void *caller, void *memory) {
+    count += (ElfW(Addr))caller - code_start < code_size;
+    return memory;
+}
 
-void *malloc(size_t size) { return COUNTED(__libc_malloc(size)); }
-void *calloc(size_t items, size_t size) { return COUNTED(__libc_calloc(items, size)); }
-void *realloc(void *old, size_t size) { return COUNTED(__libc_realloc(old, size)); }
+void *malloc(size_t size) { return counted(__builtin_return_address(0), __libc_malloc(size)); }
+void *calloc(size_t items, size_t size) { return counted(__builtin_return_address(0), __libc_calloc(items, size)); }
+void *realloc(void *old, size_t size) { return counted(__builtin_return_address(0), __libc_realloc(old, size)); }
 
 unsigned long allocations(void) { return count; }

@@ -22,10 +22,16 @@ impl Context {
     fn emit_arrays(&mut self, mode: Mode, first: u32, count: u32, instances: Instances) -> Result {
         let rewrite = mode.rewrite(self.order());
         self.draws.vertices.instances = instances.count;
-        let pattern = self.prepare_draw(mode, false, |context| {
-            let bind = |context: &mut Self| context.draws.indices.bind_pattern(&mut context.recorder, rewrite, count);
-            (rewrite != IndexRewrite::Keep).then(|| bind(context)).transpose()
-        })?;
+        let pattern = self.prepare_draw(
+            mode,
+            false,
+            #[inline(always)]
+            |context| {
+                let bind =
+                    |context: &mut Self| context.draws.indices.bind_pattern(&mut context.recorder, rewrite, count);
+                (rewrite != IndexRewrite::Keep).then(|| bind(context)).transpose()
+            },
+        )?;
         self.feedbacks.current_mut().reserve(mode, count, instances.count)?;
         if !self.draws.detours.is_empty() && pattern.is_some() {
             return self.draw_by_detour(Call { mode, elements: Elements::Consecutive { first, count }, instances });
@@ -51,10 +57,15 @@ impl Context {
         instances: Instances,
     ) -> Result {
         self.draws.vertices.instances = instances.count;
-        let run = self.prepare_draw(reading.mode, reading.restarts(), |context| {
-            context.check_indexed_draw()?;
-            if count == 0 { Ok(None) } else { context.bind_indices(reading, count, indices).map(Some) }
-        })?;
+        let run = self.prepare_draw(
+            reading.mode,
+            reading.restarts(),
+            #[inline(always)]
+            |context| {
+                context.check_indexed_draw()?;
+                if count == 0 { Ok(None) } else { context.bind_indices(reading, count, indices).map(Some) }
+            },
+        )?;
         if let Some(Some(run)) = run {
             if !self.draws.detours.is_empty() {
                 let elements = Elements::Indexed { reading, count, indices, base_vertex };

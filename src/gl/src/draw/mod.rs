@@ -67,6 +67,8 @@ groups! {
     RESOURCES = BUFFERS | IMAGES | VARIANT | LOOSE_BLOCK | CURRENT_VALUES;
     FIXED_STAGES = VIEWPORT | RASTER | DEPTH_STENCIL | BLEND | VALUES;
     PROGRAM_INPUTS = STATE_UNIFORMS | MODEL_VIEW | TEXTURES | STORAGE | LOOSE_BLOCK;
+    /// What does not change between most draws.
+    SELDOM = FIXED_STAGES | VARIANT | FEEDBACK | PROGRAM_INPUTS | SAMPLING;
     DEPENDS_ON_TARGET = PROGRAM | FIXED_STAGES | VARIANT | STATE_UNIFORMS;
     DEPENDS_ON_PROGRAM = PROGRAM | VARIANT | VERTICES | PROGRAM_INPUTS | UNIFORM_BUFFERS | PUSH_CONSTANTS;
 }
@@ -154,10 +156,17 @@ impl Context {
             {
                 return Ok(None);
             }
-            self.clean(Dirty::VERTICES | Dirty::CURRENT_VALUES, Self::bind_vertices)?;
-            if self.dirty.intersects(
-                Dirty::FIXED_STAGES | Dirty::VARIANT | Dirty::FEEDBACK | Dirty::PROGRAM_INPUTS | Dirty::SAMPLING,
-            ) {
+            // Not through `clean`, whose closure is too large to be inlined.
+            if self.dirty.intersects(Dirty::VERTICES | Dirty::CURRENT_VALUES) {
+                self.bind_vertices()?;
+                self.dirty -= Dirty::VERTICES | Dirty::CURRENT_VALUES;
+            }
+            // Fixed function moves its model-view matrix for most draws, and little else.
+            if self.dirty & Dirty::SELDOM == Dirty::MODEL_VIEW {
+                self.write_state_uniforms()?;
+                self.dirty -= Dirty::MODEL_VIEW;
+            }
+            if self.dirty.intersects(Dirty::SELDOM) {
                 self.prepare_pipeline(mode)?;
             }
             self.bind_frequent_inputs()?;

@@ -126,7 +126,10 @@ impl Context {
     /// What changes between most draws.
     #[inline(always)]
     pub(super) fn bind_frequent_inputs(&mut self) -> Result {
-        self.clean(Dirty::UNIFORM_BUFFERS, Self::bind_uniform_buffers)?;
+        if self.dirty.contains(Dirty::UNIFORM_BUFFERS) {
+            self.bind_uniform_buffers()?;
+            self.dirty -= Dirty::UNIFORM_BUFFERS;
+        }
         self.clean(Dirty::PUSH_CONSTANTS, |context| {
             if let Some((offset, words)) = context.program.image.take_push_constants() {
                 context.recorder.stream.write_with_tail(PushConstants { offset }, words);
@@ -149,7 +152,7 @@ impl Context {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind_uniform_buffers(&mut self) -> Result {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
         let (slots, recorder) = (&mut self.draws.slots, &mut self.recorder);

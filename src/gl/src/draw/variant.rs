@@ -114,8 +114,11 @@ impl Context {
         for uniform in uniforms {
             let start = uniform.offset as usize / 4;
             if let State::Matrix(matrix, MatrixForm::Plain) = uniform.state {
-                let words: [u32; 16] = bytemuck::cast(self.compat.matrices.get(matrix).to_cols_array());
-                self.dirty |= self.program.image.store(start, &words);
+                let columns: [[u32; 4]; 4] = bytemuck::cast(self.compat.matrices.get(matrix).to_cols_array());
+                // A translation changes only the last, and only what changes is sent.
+                for (column, words) in columns.iter().enumerate() {
+                    self.dirty |= self.program.image.store(start + 4 * column, words);
+                }
                 continue;
             }
             for (column, words) in self.state_words(uniform.state)[..uniform.ty.columns.into()].iter().enumerate() {

@@ -36,7 +36,7 @@ fn float_fetch(normalized: bool) -> Fetch {
 
 impl Attribute {
     /// This attribute with the format that a command describes.
-    #[inline]
+    #[inline(always)]
     fn with_format(self, api: Api, size: i32, component: Component, fetch: Fetch, offset: u32) -> Result<Self> {
         let bgra = size == gl::BGRA as i32 && fetch != Fetch::Integer && api != Api::Es;
         let count = if bgra { 4 } else { size };
@@ -117,7 +117,7 @@ impl Context {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn vertex_array_vertex_buffer(
         &mut self,
         array: u32,
@@ -129,8 +129,12 @@ impl Context {
         self.array_mut(array)?;
         let binding = generic(binding)?;
         require(stride <= MAX_STRIDE, Error::InvalidValue)?;
-        let source = Source::Buffer(self.buffer_for_binding(buffer)?, offset);
-        let old = self.array_mut(array)?.set_source(binding, source, stride);
+        let buffer = self.buffer_for_binding(buffer)?;
+        let array = self.array_mut(array)?;
+        let old = match array.buffer_at(binding, offset, stride) {
+            Some(slot) => std::mem::replace(slot, buffer),
+            None => array.set_source(binding, Source::Buffer(buffer, offset), stride),
+        };
         self.recycle_buffer(old);
         Ok(())
     }
@@ -259,7 +263,7 @@ impl Context {
     }
 
     /// What every pointer command does, for any attribute.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_pointer(
         &mut self,
         index: usize,
@@ -277,16 +281,34 @@ impl Context {
             fetch,
             0,
         )?;
-        let source = match buffer {
+        let stride = if stride == 0 { attribute.format.bytes() } else { stride };
+        let array = self.vertices.current_mut();
+        if let Some(buffer) = buffer
+            && array.attributes.get(index) == Some(&attribute)
+            && let Some(slot) = array.buffer_at(index, pointer.offset(), stride)
+        {
+            let old = slot.replace(self.shared.buffers.another(buffer));
+            self.dirty |= Dirty::VERTICES;
+            self.recycle_buffer(old);
+            return Ok(());
+        }
+        self.repoint(name, index, attribute, stride, pointer)
+    }
+
+    #[inline(never)]
+    fn repoint(&mut self, name: u32, index: usize, attribute: Attribute, stride: u32, pointer: In<u8>) -> Result {
+        let source = match self.buffers.bound(BufferTarget::Array) {
             None if !pointer.is_null() => {
                 require(name == 0 || self.is_compatibility(), Error::InvalidOperation)?;
                 Source::Caller(pointer.keep())
             }
-            _ => Source::Buffer(buffer.as_ref().map(|buffer| self.shared.buffers.another(buffer)), pointer.offset()),
+            buffer => {
+                Source::Buffer(buffer.as_ref().map(|buffer| self.shared.buffers.another(buffer)), pointer.offset())
+            }
         };
         let array = self.array_mut(name)?;
         array.set_attribute(index, attribute);
-        let old = array.set_source(index, source, if stride == 0 { attribute.format.bytes() } else { stride });
+        let old = array.set_source(index, source, stride);
         self.recycle_buffer(old);
         Ok(())
     }

@@ -186,8 +186,24 @@ impl VertexArray {
         }
     }
 
-    /// Returns the buffer that the binding had.
+    /// Where to put another buffer, if that is all that is to change in a binding, as it mostly is between draws.
     #[inline(always)]
+    fn buffer_at(&mut self, index: usize, offset: usize, stride: u32) -> Option<&mut Option<Shared<Buffer>>> {
+        match self.bindings.get_mut(index)? {
+            Binding { source: Source::Buffer(buffer, start), stride: own, .. }
+                if (*start, *own) == (offset, stride) =>
+            {
+                if let Some(plan) = &mut self.plan {
+                    plan.is_doubtful |= plan.joined >> index & 1 != 0;
+                }
+                Some(buffer)
+            }
+            _ => None,
+        }
+    }
+
+    /// Returns the buffer that the binding had.
+    #[inline]
     fn set_source(&mut self, index: usize, source: Source, stride: u32) -> Option<Shared<Buffer>> {
         let joined = self.plan.is_none_or(|plan| plan.joined >> index & 1 != 0);
         self.in_caller_memory =

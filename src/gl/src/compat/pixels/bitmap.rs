@@ -25,6 +25,7 @@ fn stipple_pixels(pattern: &[u32; 32]) -> impl Iterator<Item = bool> {
 impl Context {
     /// `None` for a null pointer.
     pub(super) fn unpack_bits(&mut self, size: [u32; 2], bits: In<u8>) -> Result<Option<Arc<[u8]>>> {
+        self.check_room_to_unpack(size[0] as usize * size[1] as usize)?;
         let (length, places) = self.pixel_stores.bit_places(Direction::Unpack, size);
         let bytes = self.unpacked_bytes(bits, length)?;
         Ok(bytes.map(|bytes| places.map(|(byte, bit)| if bytes[byte] & bit == 0 { 0 } else { u8::MAX }).collect()))

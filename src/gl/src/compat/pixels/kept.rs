@@ -1,10 +1,13 @@
 //! The pixels of a command in a display list, copied when it is compiled.
 
 use crate::{
-    Context, Result,
+    Context, Error, Result,
     edge::In,
+    error::require,
     texture::{Direction, PixelStores, Transfer},
 };
+
+const MOST_UNPACKED_BYTES: usize = 1 << 30;
 
 /// The bytes from the command's pointer on, and the state that says how they are laid out.
 pub struct KeptPixels {
@@ -22,8 +25,17 @@ impl KeptPixels {
 }
 
 impl Context {
+    /// Before reading any of a command's data, which a command that is refused need not have.
+    pub(super) fn check_room_to_unpack(&self, bytes: usize) -> Result {
+        if !self.is_compiling() {
+            self.check_outside_primitive()?;
+        }
+        require(bytes <= MOST_UNPACKED_BYTES, Error::OutOfMemory)
+    }
+
     /// `length` bytes from the pixel buffer or from memory. `None` for a null pointer.
     pub(crate) fn unpacked_bytes(&mut self, pointer: In<u8>, length: usize) -> Result<Option<Vec<u8>>> {
+        self.check_room_to_unpack(if pointer.is_null() { 0 } else { length })?;
         let offset = pointer.offset();
         Ok(match self.pixel_buffer(Direction::Unpack, Some(offset.saturating_add(length)).filter(|_| length > 0))? {
             Some(buffer) if length > 0 => {
