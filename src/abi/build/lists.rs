@@ -16,9 +16,10 @@ const VERTEX_LISTED: &str = "Material EvalCoord EvalPoint";
 const LISTED: &str = "Accum ActiveTexture AlphaFunc BeginConditionalRender BeginQuery BeginTransformFeedback BindSampler \
     BindTexture. Blend BlitFramebuffer ClampColor Clear. ClearAccum ClearBuffer ClearColor ClearDepth ClearIndex \
     ClearStencil ClipControl ClipPlane ColorMask ColorMaterial CompressedTexImage CompressedTexSubImage CopyPixels \
-    CopyTexImage CopyTexSubImage CullFace Depth Disable. Disablei DrawBuffer DrawPixels Enable. Enablei \
+    CopyTexImage CopyTexSubImage CullFace DepthFunc DepthMask DepthRange. DepthRangef. DepthRangeArrayv DepthRangeIndexed. \
+    Disable. Disablei DrawBuffer DrawPixels Enable. Enablei \
     EndConditionalRender EndQuery EndTransformFeedback EvalMesh Fog FrontFace Frustum Hint IndexMask InitNames Light \
-    LineStipple LineWidth ListBase Load LogicOp MapGrid MatrixMode MultMatrix MultTranspose Ortho PassThrough \
+    LineStipple LineWidth ListBase Load LogicOp MapGrid MatrixMode MinSampleShading MultMatrix MultTranspose Ortho PassThrough PatchParameter \
     PixelTransfer PixelZoom PointParameter PointSize PolygonMode PolygonOffset PopAttrib PopMatrix PopName \
     PrioritizeTextures ProgramUniform ProvokingVertex PushAttrib PushMatrix PushName QueryCounter RasterPos ReadBuffer \
     Rotate SampleCoverage SamplerParameter Scale Scissor ShadeModel Stencil TexEnv TexGen TexImage1D TexImage2D. \
@@ -52,6 +53,12 @@ fn keep_arguments(name: &str, command: &Command, call: &str) -> (String, String)
         }
         let formula =
             command.details[index].1.as_deref().unwrap_or_else(|| panic!("{name} has a pointer of no length"));
+        // The registry does not say how many numbers each viewport takes.
+        let formula = match formula {
+            "COMPSIZE(count)" if name.starts_with("glDepthRange") => "count*2",
+            "COMPSIZE(count)" => "count*4",
+            _ => formula,
+        };
         let length = match formula.strip_prefix("COMPSIZE(").and_then(|rest| rest.strip_suffix(')')) {
             Some(parameter) => format!("parameter_count({})", named(parameter)),
             None => {

@@ -120,7 +120,7 @@ impl Context {
             pipeline: PipelineState::new(options.api),
             queries: Queries::default(),
             feedbacks: Feedbacks::default(),
-            draws: DrawState::default(),
+            draws: DrawState::new(&device),
             compat: Box::default(),
             recorder: Recorder::new(device, shared.members.clone()),
             shared,

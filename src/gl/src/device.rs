@@ -16,8 +16,6 @@ pub struct Device {
     pub(crate) limits: tuff_glsl::Limits,
     /// By `Api as usize`.
     support: [OnceLock<Support>; 3],
-    /// Whether some state makes draws take a fallback.
-    pub(crate) has_detours: bool,
     pub(crate) glsl_policy: Option<GlslPolicy>,
     pub(crate) toolchain: Toolchain,
     pub(crate) graveyard: Arc<Graveyard>,
@@ -32,7 +30,6 @@ impl Device {
         Arc::new(Self {
             limits: shader_limits(&link.capabilities),
             toolchain: Toolchain::new(&link),
-            has_detours: crate::draw::has_detours(&link.capabilities),
             support: Default::default(),
             link,
             glsl_policy,

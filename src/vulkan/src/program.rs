@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use ash::vk;
 use rustc_hash::FxHashMap;
 use tuff_cache::Digest;
-use tuff_wire::{Binding, BindingKind, ProgramCode, ProgramHandle, Stage, Stages};
+use tuff_wire::{Binding, BindingKind, MAX_VIEWPORTS, ProgramCode, ProgramHandle, Stage, Stages};
 
 use crate::descriptor::{Entry, Layout, SETS};
 use crate::device::Owned;
@@ -24,6 +24,7 @@ pub const MOST_DYNAMIC_OFFSETS: usize = 16;
 pub struct Shaders {
     pub modules: Vec<(vk::ShaderStageFlags, Owned<vk::ShaderModule>)>,
     pub layout: Arc<Layout>,
+    pub viewports: u32,
     /// Of the code and the device, to find its files by.
     pub name: Digest,
     pub known: Known,
@@ -51,8 +52,20 @@ pub struct Program {
     pub pipelines: FxHashMap<Key, Arc<Pipeline>>,
 }
 
-const STAGES: [(Stage, Stages, vk::ShaderStageFlags, vk::PipelineStageFlags); 4] = [
+const STAGES: [(Stage, Stages, vk::ShaderStageFlags, vk::PipelineStageFlags); 6] = [
     (Stage::Vertex, Stages::VERTEX, vk::ShaderStageFlags::VERTEX, vk::PipelineStageFlags::VERTEX_SHADER),
+    (
+        Stage::TessControl,
+        Stages::TESS_CONTROL,
+        vk::ShaderStageFlags::TESSELLATION_CONTROL,
+        vk::PipelineStageFlags::TESSELLATION_CONTROL_SHADER,
+    ),
+    (
+        Stage::TessEvaluation,
+        Stages::TESS_EVALUATION,
+        vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+        vk::PipelineStageFlags::TESSELLATION_EVALUATION_SHADER,
+    ),
     (Stage::Geometry, Stages::GEOMETRY, vk::ShaderStageFlags::GEOMETRY, vk::PipelineStageFlags::GEOMETRY_SHADER),
     (Stage::Fragment, Stages::FRAGMENT, vk::ShaderStageFlags::FRAGMENT, vk::PipelineStageFlags::FRAGMENT_SHADER),
     (Stage::Compute, Stages::COMPUTE, vk::ShaderStageFlags::COMPUTE, vk::PipelineStageFlags::COMPUTE_SHADER),
@@ -111,7 +124,8 @@ impl Server {
         let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
         let name = Digest::of((&code.stages, &code.bindings, driver, device.features, self.link.settings.profile));
         let (layout, known) = (self.descriptors.layout(device, &entries)?, self.compiler.recall(name));
-        let shaders = Arc::new(Shaders { modules, layout, name, known, cache: OnceLock::new() });
+        let viewports = if code.chooses_viewport { MAX_VIEWPORTS as u32 } else { 1 };
+        let shaders = Arc::new(Shaders { modules, layout, viewports, name, known, cache: OnceLock::new() });
         let mut pipelines = FxHashMap::default();
         let is_compute = code.stages.iter().any(|&(stage, _)| stage == Stage::Compute);
         // A compute program has one pipeline, so it can start compiling at once.

@@ -239,6 +239,7 @@ impl Server {
                 (state.viewport, state.dirty) = (record.viewport, state.dirty | Dirty::VIEWPORT)
             }
             Record::SetScissor(record) => (state.scissor, state.dirty) = (record.rect, state.dirty | Dirty::SCISSOR),
+            Record::SetLaterViewports(_, viewports) => state.set_later_viewports(viewports),
             Record::SetDynamicValues(record) => {
                 (state.values, state.dirty) = (record.values, state.dirty | Dirty::VALUES)
             }
@@ -262,6 +263,7 @@ impl Server {
             }
 
             Record::MultiDrawIndexed(_, runs) => self.multi_draw_indexed(runs),
+            Record::ShowColors(_) => self.show_colors(),
             Record::DrawInTurn(record) => self.draw_in_turn(record),
             Record::Dispatch(record) => self.dispatch(record.groups)?,
             Record::Barrier(_) => self.order_stores()?,

@@ -12,6 +12,15 @@ bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Features: u64 {
         const GEOMETRY_SHADER = 1;
+        const TESSELLATION = 1 << 56;
+        const VIEWPORT_ARRAY = 1 << 57;
+        const CULL_DISTANCE = 1 << 58;
+        const FLOAT64 = 1 << 59;
+        const INT64 = 1 << 60;
+        /// A geometry shader has as many streams as there are capture buffers.
+        const VERTEX_STREAMS = 1 << 61;
+        /// A draw can take its count from how far a capture buffer was filled.
+        const DRAW_CAPTURED = 1 << 62;
         const TRANSFORM_FEEDBACK = 1 << 1;
         const INDEX_U8 = 1 << 2;
         const LIST_RESTART = 1 << 3;
@@ -100,6 +109,18 @@ pub struct Limits {
     pub geometry_output_components: u32,
     pub geometry_output_vertices: u32,
     pub geometry_total_output_components: u32,
+    pub geometry_invocations: u32,
+    /// Those of tessellation are zero without the feature.
+    pub tess_level: u32,
+    pub patch_vertices: u32,
+    pub patch_components: u32,
+    /// Of one vertex: in, then out.
+    pub tess_control_components: [u32; 2],
+    pub tess_evaluation_components: [u32; 2],
+    pub tess_control_total_output_components: u32,
+    pub viewport_subpixel_bits: u32,
+    pub interpolation_offset: [f32; 2],
+    pub interpolation_offset_bits: u32,
     pub clip_distances: u32,
     pub stage_textures: u32,
     pub stage_uniform_buffers: u32,

@@ -56,3 +56,5 @@ pub const MAX_VERTEX_ATTRIBUTES: usize = 16;
 pub const PUSH_CONSTANT_BYTES: usize = 128;
 /// Buffers that transform feedback writes at once.
 pub const MAX_CAPTURE_BUFFERS: usize = 4;
+/// Viewports, each with its scissor, on a device that has more than one.
+pub const MAX_VIEWPORTS: usize = 16;

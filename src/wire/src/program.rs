@@ -7,6 +7,8 @@ use bitflags::bitflags;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
     Vertex,
+    TessControl,
+    TessEvaluation,
     Geometry,
     Fragment,
     Compute,
@@ -16,6 +18,8 @@ bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Stages: u8 {
         const VERTEX = 1 << Stage::Vertex as u8;
+        const TESS_CONTROL = 1 << Stage::TessControl as u8;
+        const TESS_EVALUATION = 1 << Stage::TessEvaluation as u8;
         const GEOMETRY = 1 << Stage::Geometry as u8;
         const FRAGMENT = 1 << Stage::Fragment as u8;
         const COMPUTE = 1 << Stage::Compute as u8;
@@ -59,6 +63,8 @@ pub struct ProgramCode {
     pub reads_vertex_index: bool,
     /// If not, the server may join draws whose vertices follow one another.
     pub counts_primitives: bool,
+    /// Its primitives go to any of [`MAX_VIEWPORTS`](crate::MAX_VIEWPORTS), and not only to the first.
+    pub chooses_viewport: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

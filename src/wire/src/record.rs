@@ -131,6 +131,8 @@ records! {
     SetViewport waits None { viewport: Viewport };
     /// Has no negative corner, but may reach past the target.
     SetScissor waits None { rect: Rect };
+    /// Every viewport after the first, with its scissor. Comes before any draw of a program that chooses one.
+    SetLaterViewports waits None {} [(Viewport, Rect)];
     SetAssembly waits None { assembly: Assembly };
     SetRaster waits None { raster: Raster };
     SetDepthStencil waits None { depth_stencil: DepthStencil };
@@ -160,6 +162,8 @@ records! {
     DrawIndexed waits Applied { run: IndexedRun, instances: Instances };
     /// Draws `count` vertices from 0, `step` at a time. Each step can read what the earlier ones drew.
     DrawInTurn waits Applied { count: u32, step: u32, instances: Instances };
+    /// The next draw, to a target that `reads`, can read what earlier ones drew.
+    ShowColors waits None {};
     /// One instance of each run.
     MultiDrawIndexed waits Applied {} [IndexedRun];
     Dispatch waits Applied { groups: [u32; 3] };

@@ -21,6 +21,7 @@ pub enum Topology {
     LineStripAdjacency,
     TrianglesAdjacency,
     TriangleStripAdjacency,
+    Patches,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,6 +29,8 @@ pub struct Assembly {
     pub topology: Topology,
     /// The largest index starts a new primitive. On lists only with [`Features::LIST_RESTART`](crate::Features).
     pub restart: bool,
+    /// Zero for any other topology than patches.
+    pub patch_vertices: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,6 +82,8 @@ pub struct Raster {
     pub flags: RasterFlags,
     /// A set bit keeps that sample from being covered.
     pub masked_samples: u16,
+    /// The fewest samples of a pixel that are shaded apart, or zero to leave that to the shader.
+    pub shaded_samples: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

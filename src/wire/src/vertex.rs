@@ -141,7 +141,7 @@ pub enum Order {
     LastFirst,
 }
 
-/// Takes the primitives of a topology, other than a fan, one by one.
+/// Takes the primitives of a topology, other than a fan or patches, one by one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct List {
     pub topology: Topology,
@@ -156,7 +156,7 @@ impl List {
     /// From one primitive's first vertex to the next one's, and how many vertices the first needs.
     pub fn spacing(self) -> [u32; 2] {
         match self.topology {
-            Topology::Points => [1, 1],
+            Topology::Points | Topology::Patches => [1, 1],
             Topology::Lines => [2, 2],
             Topology::LineStrip => [1, 2],
             Topology::Triangles => [3, 3],

@@ -50,6 +50,7 @@ const SWITCHES: [(u32, &[Enables]); 14] = [
             Enables::SAMPLE_ALPHA_TO_COVERAGE,
             Enables::SAMPLE_ALPHA_TO_ONE,
             Enables::SAMPLE_COVERAGE,
+            Enables::SAMPLE_SHADING,
         ],
     ),
     (POINT_BIT, &[Enables::POINT_SMOOTH, Enables::POINT_SPRITE]),
@@ -151,19 +152,20 @@ impl Context {
             SWITCHES.iter().filter(|(group, _)| has(*group)).flat_map(|(_, switches)| *switches).copied().collect();
         self.pipeline.enabled = (self.pipeline.enabled - switches) | (saved.pipeline.enabled & switches);
         restore! { groups, saved.pipeline => self.pipeline;
-            COLOR_BUFFER_BIT: blend, blend_color, color_masks, logic_op, clear_color, clamp_read, clamp_fragment;
+            COLOR_BUFFER_BIT: blend, advanced_blend, blend_color, color_masks, logic_op, clear_color, clamp_read, clamp_fragment;
             COLOR_BUFFER_BIT | ENABLE_BIT: blended;
             DEPTH_BUFFER_BIT: depth_test, depth_write, clear_depth;
             HINT_BIT: hints;
             LIGHTING_BIT: provoking, clamp_vertex;
             LINE_BIT: line_width;
-            MULTISAMPLE_BIT: sample_coverage;
+            MULTISAMPLE_BIT: sample_coverage, min_sample_shading;
             POINT_BIT: point_size, point_fade_threshold, point_origin;
             POLYGON_BIT: cull, front, polygon_modes, polygon_offset;
-            SCISSOR_BIT: scissor;
+            SCISSOR_BIT: scissor, scissors;
+            SCISSOR_BIT | ENABLE_BIT: scissor_exceptions;
             STENCIL_BUFFER_BIT: stencil, clear_stencil;
             TRANSFORM_BIT: clip_origin, clip_depth;
-            VIEWPORT_BIT: viewport, depth_range;
+            VIEWPORT_BIT: viewport, viewports, depth_range, depth_ranges;
         }
         restore! { groups, saved.fixed => compat.fixed;
             COLOR_BUFFER_BIT: alpha_test;

@@ -50,6 +50,7 @@ pub fn assemble(mode: Mode, count: usize, provoking: Provoking) -> Vec<Primitive
     };
     let mut all = match mode {
         Mode::Points => runs(1, &[0]),
+        Mode::Patches => Vec::new(),
         Mode::Lines => runs(2, &[0, 1]),
         Mode::LineStrip | Mode::LineLoop => runs(1, &[0, 1]),
         Mode::LinesAdjacency => runs(4, &[0, 1, 2, 3]).iter().map(|all| all[1..3].into()).collect(),
@@ -201,7 +202,12 @@ impl Context {
             |stage| self.program.linked.as_ref().is_some_and(|program| program.reflection().stages.contains(stage));
         match mode.shape() {
             _ if !self.compat.selection.renders() => true,
-            _ if has(tuff_glsl::Stage::Geometry) || self.feedbacks.current().is_capturing() => false,
+            _ if mode == Mode::Patches
+                || has(tuff_glsl::Stage::Geometry)
+                || self.feedbacks.current().is_capturing() =>
+            {
+                false
+            }
             Shape::Points => false,
             Shape::Lines => state.enabled.contains(Enables::LINE_STIPPLE) && !has(tuff_glsl::Stage::Vertex),
             Shape::Triangles => {

@@ -202,7 +202,7 @@ impl Context {
         if state.enabled.intersects(Enables::PRIMITIVE_RESTART | Enables::PRIMITIVE_RESTART_FIXED_INDEX) {
             let fixed = state.enabled.contains(Enables::PRIMITIVE_RESTART_FIXED_INDEX);
             restart = Some(if fixed { index_type.largest() } else { state.restart_index })
-                .filter(|&index| index <= index_type.largest());
+                .filter(|&index| index <= index_type.largest() && mode != Mode::Patches);
             let cannot_restart = rewrite != IndexRewrite::Keep
                 || (mode.list_step().is_some() && !capabilities.has(Features::LIST_RESTART));
             splits = restart.is_some() && cannot_restart;

@@ -15,7 +15,7 @@ mod variant;
 mod vertices;
 
 use bitflags::bitflags;
-pub use fallback::{Emulation, has_detours, widest_line};
+pub use fallback::{Emulation, widest_line};
 pub use primitive::{Mode, Shape};
 use tuff_glsl::Stage;
 use tuff_wire::{
@@ -23,7 +23,7 @@ use tuff_wire::{
     record::{SetAssembly, SetBlend, SetDepthStencil, SetDynamicValues, SetRaster, SetScissor, SetViewport},
 };
 
-use crate::{Context, Error, Result, error::require, framebuffer::DrawTarget};
+use crate::{Context, Device, Error, Result, error::require, framebuffer::DrawTarget};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +84,10 @@ pub struct DrawState {
     /// What else can change which executable draws, as textures do for fixed function.
     chooses_program: Dirty,
     detours: fallback::Detours,
-    mode: Option<Mode>,
+    /// Whether any state can call for one: on this device, or since an advanced blend equation was first chosen.
+    pub may_detour: bool,
+    /// With whether it restarts.
+    mode: Option<(Mode, bool)>,
     assembly: Option<Assembly>,
     pub target: DrawTarget,
     viewport: Option<Viewport>,
@@ -97,6 +100,17 @@ pub struct DrawState {
     answers: textures::Answers,
     vertices: vertices::Bound,
     indices: indices::Bound,
+}
+
+impl DrawState {
+    pub fn new(device: &Device) -> Self {
+        Self { may_detour: fallback::has_detours(device.capabilities()), ..Self::default() }
+    }
+
+    /// Makes the next draw work out its assembly again.
+    pub fn forget_mode(&mut self) {
+        self.mode = None;
+    }
 }
 
 impl Default for Dirty {
@@ -147,7 +161,7 @@ impl Context {
         restart: bool,
         last: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.set_mode(mode, Assembly { topology: mode.topology(), restart })?;
+        self.set_mode(mode, restart)?;
         self.dirty |= self.draws.volatile;
         self.catch_up();
         loop {
@@ -179,26 +193,24 @@ impl Context {
 
     /// Raises the errors that a draw would, without binding anything.
     pub(crate) fn check_drawable(&mut self, mode: Mode) -> Result {
-        self.set_mode(mode, Assembly { topology: mode.topology(), restart: false })?;
+        self.set_mode(mode, false)?;
         self.prepare_program_and_target(mode).map(drop)
     }
 
     #[inline]
-    fn set_mode(&mut self, mode: Mode, assembly: Assembly) -> Result {
-        if (self.draws.mode, self.draws.assembly) == (Some(mode), Some(assembly)) {
-            Ok(())
-        } else {
-            self.change_mode(mode, assembly)
-        }
+    fn set_mode(&mut self, mode: Mode, restart: bool) -> Result {
+        if self.draws.mode == Some((mode, restart)) { Ok(()) } else { self.change_mode(mode, restart) }
     }
 
     #[cold]
-    fn change_mode(&mut self, mode: Mode, assembly: Assembly) -> Result {
-        require(mode.exists_in(self.api()), Error::InvalidEnum)?;
+    fn change_mode(&mut self, mode: Mode, restart: bool) -> Result {
+        require(mode.exists_in(self.api(), self.recorder.capabilities().features), Error::InvalidEnum)?;
+        let patch_vertices = if mode == Mode::Patches { self.pipeline.patches.vertices } else { 0 };
+        let assembly = Assembly { topology: mode.topology(), restart, patch_vertices };
         if differs(&mut self.draws.assembly, assembly) {
             self.recorder.stream.write(SetAssembly { assembly });
         }
-        self.draws.mode = Some(mode);
+        self.draws.mode = Some((mode, restart));
         self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
         Ok(())
     }
@@ -239,9 +251,7 @@ impl Context {
         }
         self.bind_program_inputs()?;
         self.clean(Dirty::VARIANT, |context| context.use_variant(Some(mode)))?;
-        if self.recorder.device().has_detours
-            && changed.intersects(Dirty::FIXED_STAGES | Dirty::VARIANT | Dirty::STATE_UNIFORMS)
-        {
+        if self.draws.may_detour && changed.intersects(Dirty::FIXED_STAGES | Dirty::VARIANT | Dirty::STATE_UNIFORMS) {
             self.plan_detours(mode)?;
         }
         self.clean(Dirty::FEEDBACK, Self::capture)
@@ -252,7 +262,7 @@ impl Context {
         let (stream, device) = self.recorder.stream_and_device();
         let limits = &device.capabilities().limits;
         if dirty.contains(Dirty::VIEWPORT) {
-            let (viewport, rect) = state.pack_viewport(limits, &sent.target);
+            let (viewport, rect) = state.pack_viewport(0, limits, &sent.target);
             if differs(&mut sent.viewport, viewport) {
                 stream.write(SetViewport { viewport });
             }

@@ -1,7 +1,7 @@
 //! GL's primitive modes, and how those that Vulkan lacks become ones that it has.
 
 use tuff_glsl::{InputPrimitive, OutputPrimitive};
-use tuff_wire::{IndexRewrite, List, Order, Topology};
+use tuff_wire::{Features, IndexRewrite, List, Order, Topology};
 
 use crate::Api;
 
@@ -21,6 +21,7 @@ gl_enum! {
         LineStripAdjacency = LINE_STRIP_ADJACENCY,
         TrianglesAdjacency = TRIANGLES_ADJACENCY,
         TriangleStripAdjacency = TRIANGLE_STRIP_ADJACENCY,
+        Patches = PATCHES,
     }
 }
 
@@ -53,10 +54,11 @@ impl Shape {
 use Mode::*;
 
 impl Mode {
-    pub fn exists_in(self, api: Api) -> bool {
+    pub fn exists_in(self, api: Api, features: Features) -> bool {
         match self {
             Quads | QuadStrip | Polygon => api == Api::Compatibility,
-            _ => api != Api::Es || !self.has_adjacency(),
+            Patches => features.contains(Features::TESSELLATION),
+            _ => api != Api::Es || !self.has_adjacency() || features.contains(Features::GEOMETRY_SHADER),
         }
     }
 
@@ -78,6 +80,7 @@ impl Mode {
             LineStripAdjacency => Topology::LineStripAdjacency,
             TrianglesAdjacency => Topology::TrianglesAdjacency,
             TriangleStripAdjacency => Topology::TriangleStripAdjacency,
+            Patches => Topology::Patches,
         }
     }
 
@@ -157,7 +160,7 @@ impl Mode {
             Triangles | TriangleStrip | TriangleFan => Some(InputPrimitive::Triangles),
             LinesAdjacency | LineStripAdjacency => Some(InputPrimitive::LinesAdjacency),
             TrianglesAdjacency | TriangleStripAdjacency => Some(InputPrimitive::TrianglesAdjacency),
-            Quads | QuadStrip | Polygon => None,
+            Quads | QuadStrip | Polygon | Patches => None,
         }
     }
 }

@@ -72,9 +72,23 @@ impl Argument {
 pub fn parameter_count(name: u32) -> usize {
     use crate::gl::*;
     match name {
-        AMBIENT | DIFFUSE | SPECULAR | EMISSION | AMBIENT_AND_DIFFUSE | POSITION | LIGHT_MODEL_AMBIENT | FOG_COLOR
-        | TEXTURE_ENV_COLOR | OBJECT_PLANE | EYE_PLANE | TEXTURE_BORDER_COLOR | TEXTURE_SWIZZLE_RGBA | COLOR => 4,
+        AMBIENT
+        | DIFFUSE
+        | SPECULAR
+        | EMISSION
+        | AMBIENT_AND_DIFFUSE
+        | POSITION
+        | LIGHT_MODEL_AMBIENT
+        | FOG_COLOR
+        | TEXTURE_ENV_COLOR
+        | OBJECT_PLANE
+        | EYE_PLANE
+        | TEXTURE_BORDER_COLOR
+        | TEXTURE_SWIZZLE_RGBA
+        | COLOR
+        | PATCH_DEFAULT_OUTER_LEVEL => 4,
         SPOT_DIRECTION | COLOR_INDEXES | POINT_DISTANCE_ATTENUATION => 3,
+        PATCH_DEFAULT_INNER_LEVEL => 2,
         _ => 1,
     }
 }

@@ -309,6 +309,7 @@ impl Executable {
             push_constant_bytes: reflection.push_constant_bytes,
             counts_primitives: reflection.usage.primitive_id || hosting.vertex.is_some(),
             reads_vertex_index: reflection.usage.vertex_id || hosting.vertex.is_some(),
+            chooses_viewport: false,
         }
     }
 }

@@ -77,7 +77,8 @@ switches! {
     SAMPLE_ALPHA_TO_COVERAGE in All stales [RASTER VARIANT];
     SAMPLE_ALPHA_TO_ONE in Desktop stales [RASTER];
     SAMPLE_COVERAGE in All stales [RASTER];
-    SAMPLE_MASK in Desktop stales [RASTER];
+    SAMPLE_MASK in All stales [RASTER];
+    SAMPLE_SHADING in All stales [RASTER];
     COLOR_LOGIC_OP in Desktop stales [BLEND];
     DEPTH_CLAMP in Desktop stales [RASTER];
     FRAMEBUFFER_SRGB in Desktop stales [TARGET];
@@ -133,6 +134,9 @@ impl Context {
         if raw == gl::BLEND {
             self.set_blended(u8::MAX, on);
         } else if let Some((flag, dirty)) = switch(self.api(), raw) {
+            if flag == Enables::SCISSOR_TEST {
+                self.update(|state| &mut state.scissor_exceptions, 0, dirty);
+            }
             if self.pipeline.enabled.contains(flag) != on {
                 match flag {
                     Enables::COLOR_MATERIAL | Enables::LINE_STIPPLE => self.toggle_legacy(flag),
@@ -181,15 +185,25 @@ impl Context {
         Ok(1 << self.draw_buffer_index(index)?)
     }
 
+    fn set_enabled_at(&mut self, raw: u32, index: u32, on: bool) -> Result {
+        match raw {
+            gl::SCISSOR_TEST => self.set_scissored(index, on),
+            _ => self.blend_bit(raw, index).map(|bit| self.set_blended(bit, on)),
+        }
+    }
+
     pub fn enablei(&mut self, raw: u32, index: u32) -> Result {
-        self.blend_bit(raw, index).map(|bit| self.set_blended(bit, true))
+        self.set_enabled_at(raw, index, true)
     }
 
     pub fn disablei(&mut self, raw: u32, index: u32) -> Result {
-        self.blend_bit(raw, index).map(|bit| self.set_blended(bit, false))
+        self.set_enabled_at(raw, index, false)
     }
 
     pub fn is_enabledi(&mut self, raw: u32, index: u32) -> Result<bool> {
-        Ok(self.pipeline.blended & self.blend_bit(raw, index)? != 0)
+        match raw {
+            gl::SCISSOR_TEST => self.is_scissored(index),
+            _ => Ok(self.pipeline.blended & self.blend_bit(raw, index)? != 0),
+        }
     }
 }

@@ -66,7 +66,7 @@ impl Context {
     }
 
     fn blend_state(&self, name: u32, buffer: usize) -> Option<Value> {
-        let [color, alpha] = self.pipeline.blend[buffer];
+        let ([color, alpha], advanced) = (self.pipeline.blend[buffer], self.pipeline.advanced_blend[buffer]);
         Some(match name {
             gl::BLEND => (self.pipeline.blended >> buffer & 1).into(),
             gl::COLOR_WRITEMASK => mask_value(self.pipeline.color_masks[buffer]),
@@ -74,24 +74,22 @@ impl Context {
             gl::BLEND_DST | gl::BLEND_DST_RGB => color.destination.into(),
             gl::BLEND_SRC_ALPHA => alpha.source.into(),
             gl::BLEND_DST_ALPHA => alpha.destination.into(),
-            gl::BLEND_EQUATION_RGB => color.op.into(),
-            gl::BLEND_EQUATION_ALPHA => alpha.op.into(),
+            gl::BLEND_EQUATION_RGB => advanced.map_or(color.op.into(), Value::from),
+            gl::BLEND_EQUATION_ALPHA => advanced.map_or(alpha.op.into(), Value::from),
             _ => return None,
         })
     }
 
     fn pipeline_state(&self, name: u32) -> Option<Value> {
         let state = &self.pipeline;
-        let rect = |rect: tuff_wire::Rect| [rect.x, rect.y, rect.width as i32, rect.height as i32].into();
-
         Some(match name {
-            gl::VIEWPORT => rect(state.viewport),
-            gl::SCISSOR_BOX => rect(state.scissor),
-            gl::DEPTH_RANGE => Value::units(state.depth_range),
+            gl::VIEWPORT | gl::SCISSOR_BOX | gl::DEPTH_RANGE => self.viewport_state(name, 0).ok()?,
             gl::CULL_FACE_MODE => state.cull.into(),
             gl::FRONT_FACE => state.front.into(),
             gl::POLYGON_OFFSET_FACTOR => state.polygon_offset[0].into(),
             gl::POLYGON_OFFSET_UNITS => state.polygon_offset[1].into(),
+            gl::POLYGON_OFFSET_CLAMP => state.polygon_offset[2].into(),
+            gl::MIN_SAMPLE_SHADING_VALUE => state.min_sample_shading.into(),
             gl::LINE_WIDTH => state.line_width.into(),
             gl::SAMPLE_COVERAGE_VALUE => state.sample_coverage.0.into(),
             gl::SAMPLE_COVERAGE_INVERT => state.sample_coverage.1.into(),
@@ -141,6 +139,7 @@ impl Context {
         (self.limit(name))
             .or_else(|| self.pipeline_state(name))
             .or_else(|| self.stencil_state(name))
+            .or_else(|| self.patch_state(name))
             .or_else(|| self.blend_state(name, 0))
             .or_else(|| self.context_state(name))
             .or_else(|| self.buffer_state(name))
@@ -160,6 +159,7 @@ impl Context {
             gl::SAMPLE_MASK_VALUE => {
                 require(index == 0, Error::InvalidValue).map(|()| self.pipeline.sample_mask.cast_signed().into())
             }
+            gl::VIEWPORT | gl::SCISSOR_BOX | gl::DEPTH_RANGE | gl::SCISSOR_TEST => self.viewport_state(name, index),
             gl::VERTEX_BINDING_BUFFER
             | gl::VERTEX_BINDING_OFFSET
             | gl::VERTEX_BINDING_STRIDE

@@ -1,11 +1,15 @@
 //! The state of the fixed stages, its setters, and the queries of all state.
 
+mod blend;
 mod enable;
 mod get;
 pub mod limits;
 mod pack;
 mod set;
+mod tessellation;
+mod viewport;
 
+pub use blend::AdvancedBlend;
 pub use enable::{Enables, Scope};
 pub use pack::widen_mask;
 use tuff_wire::{
@@ -13,6 +17,7 @@ use tuff_wire::{
     StencilFace,
 };
 
+use self::{tessellation::Patches, viewport::Apart};
 use crate::Api;
 
 gl_enum! { Winding { Clockwise = CW, CounterClockwise = CCW } }
@@ -57,6 +62,13 @@ pub struct PipelineState {
     pub viewport: Rect,
     pub depth_range: [f64; 2],
     pub scissor: Rect,
+    /// Each viewport's own, once they have been set apart. The fields above then follow the first.
+    pub viewports: Apart<[f32; 4]>,
+    pub depth_ranges: Apart<[f64; 2]>,
+    pub scissors: Apart<Rect>,
+    /// A bit for each viewport whose scissor test is not as the first's is.
+    pub scissor_exceptions: u16,
+    pub patches: Patches,
     pub clip_origin: Origin,
     pub clip_depth: ClipDepth,
     pub restart_index: u32,
@@ -74,6 +86,7 @@ pub struct PipelineState {
     pub point_origin: Origin,
     pub sample_coverage: (f32, bool),
     pub sample_mask: u32,
+    pub min_sample_shading: f32,
 
     pub depth_test: Compare,
     pub depth_write: bool,
@@ -83,6 +96,8 @@ pub struct PipelineState {
     pub blended: u8,
     /// Colour, then alpha.
     pub blend: [[BlendEquation; 2]; MAX_COLOR_ATTACHMENTS],
+    /// Takes the place of both operations.
+    pub advanced_blend: [Option<AdvancedBlend>; MAX_COLOR_ATTACHMENTS],
     pub blend_color: [f32; 4],
     pub color_masks: [ColorMask; MAX_COLOR_ATTACHMENTS],
     pub logic_op: LogicOp,
@@ -107,6 +122,11 @@ impl PipelineState {
             viewport: Rect::default(),
             depth_range: [0.0, 1.0],
             scissor: Rect::default(),
+            viewports: None,
+            depth_ranges: None,
+            scissors: None,
+            scissor_exceptions: 0,
+            patches: Patches::default(),
             clip_origin: Origin::LowerLeft,
             clip_depth: ClipDepth::NegativeOneToOne,
             restart_index: 0,
@@ -121,11 +141,13 @@ impl PipelineState {
             point_origin: Origin::UpperLeft,
             sample_coverage: (1.0, false),
             sample_mask: u32::MAX,
+            min_sample_shading: 0.0,
             depth_test: Compare::Less,
             depth_write: true,
             stencil: [stencil; 2],
             blended: 0,
             blend: [[replace; 2]; MAX_COLOR_ATTACHMENTS],
+            advanced_blend: [None; MAX_COLOR_ATTACHMENTS],
             blend_color: [0.0; 4],
             color_masks: [ColorMask::all(); MAX_COLOR_ATTACHMENTS],
             logic_op: LogicOp::Copy,

@@ -4,7 +4,7 @@
 
 use tuff_wire::{
     AttachmentBlend, Blend, BlendEquation, BlendFactor, BlendOp, ColorMask, Cull, DepthStencil, DynamicValues,
-    Features, FormatUses, Limits, PolygonMode, Raster, RasterFlags, Rect, StencilValues, Viewport,
+    Features, FormatUses, Limits, PolygonMode, Raster, RasterFlags, StencilValues,
 };
 
 use super::{Enables, Faces, Origin, PipelineState, Provoking, Winding};
@@ -103,7 +103,10 @@ impl PipelineState {
             covered &= if invert { !mask } else { mask };
         }
         let cull = if self.has(Enables::CULL_FACE) { self.cull.cull() } else { Cull::None };
-        Raster { cull, polygon_mode: mode, flags, masked_samples: (!covered & ((1 << samples) - 1)) as u16 }
+        let masked_samples = (!covered & ((1 << samples) - 1)) as u16;
+        let shades = per_sample(Enables::SAMPLE_SHADING) && can(Features::SAMPLE_SHADING);
+        let shaded_samples = if shades { (self.min_sample_shading * f32::from(samples)).ceil() as u8 } else { 0 };
+        Raster { cull, polygon_mode: mode, flags, masked_samples, shaded_samples }
     }
 
     pub fn pack_depth_stencil(&self, target: &DrawTarget) -> DepthStencil {
@@ -118,7 +121,7 @@ impl PipelineState {
 
     pub fn pack_equations(&self, target: &DrawTarget, slot: usize) -> Option<[BlendEquation; 2]> {
         let format = target.colors[slot]?;
-        let blends = self.blended >> slot & 1 != 0 && !format.is_integer();
+        let blends = self.blended >> slot & 1 != 0 && !format.is_integer() && self.advanced_blend[slot].is_none();
         blends.then(|| {
             [false, true].map(|is_alpha| {
                 let equation = self.blend[slot][usize::from(is_alpha)];
@@ -150,19 +153,6 @@ impl PipelineState {
             attachments: std::array::from_fn(attachment),
             logic_op: (logic && capabilities.has(Features::LOGIC_OP)).then_some(self.logic_op),
         }
-    }
-
-    /// Vulkan has no empty viewport, so that is expressed by the scissor.
-    pub fn pack_viewport(&self, limits: &Limits, target: &DrawTarget) -> (Viewport, Rect) {
-        let [width, height] = [self.viewport.width, self.viewport.height].map(|side| side.max(1) as f32);
-        let [lowest, highest] = limits.viewport_bounds;
-        let place = |start: i32, side: f32| (start as f32).min(highest - side).max(lowest);
-        let [near, far] = self.depth_range.map(|depth| depth as f32);
-        let viewport =
-            Viewport { x: place(self.viewport.x, width), y: place(self.viewport.y, height), width, height, near, far };
-        let scissor =
-            if self.has(Enables::SCISSOR_TEST) { target.bounds().intersect(self.scissor) } else { target.bounds() };
-        (viewport, if self.viewport.is_empty() || scissor.is_empty() { Rect::default() } else { scissor })
     }
 
     pub fn pack_values(&self, limits: &Limits, target: &DrawTarget) -> DynamicValues {

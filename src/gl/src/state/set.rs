@@ -1,10 +1,6 @@
 //! The setters of the fixed stages. Each compares, stores and marks what became stale; none records anything.
 
-use std::ops::Range;
-
-use tuff_wire::{
-    BlendFactor, BlendOp, ColorMask, Compare, LogicOp, MAX_COLOR_ATTACHMENTS, PolygonMode, Rect, StencilOp,
-};
+use tuff_wire::{Compare, Features, LogicOp, PolygonMode, StencilOp};
 
 use super::{Clamp, ClipDepth, Faces, Hint, Origin, PipelineState, Provoking, Stencil, Winding, enable::Scope};
 use crate::{
@@ -30,24 +26,6 @@ gl_enum! {
 }
 
 gl_enum! {
-    for BlendFactor {
-        Zero = ZERO, One = ONE, SourceAlphaSaturate = SRC_ALPHA_SATURATE,
-        SourceColor = SRC_COLOR, OneMinusSourceColor = ONE_MINUS_SRC_COLOR,
-        DestinationColor = DST_COLOR, OneMinusDestinationColor = ONE_MINUS_DST_COLOR,
-        SourceAlpha = SRC_ALPHA, OneMinusSourceAlpha = ONE_MINUS_SRC_ALPHA,
-        DestinationAlpha = DST_ALPHA, OneMinusDestinationAlpha = ONE_MINUS_DST_ALPHA,
-        ConstantColor = CONSTANT_COLOR, OneMinusConstantColor = ONE_MINUS_CONSTANT_COLOR,
-        ConstantAlpha = CONSTANT_ALPHA, OneMinusConstantAlpha = ONE_MINUS_CONSTANT_ALPHA,
-        Source1Color = SRC1_COLOR, OneMinusSource1Color = ONE_MINUS_SRC1_COLOR,
-        Source1Alpha = SRC1_ALPHA, OneMinusSource1Alpha = ONE_MINUS_SRC1_ALPHA,
-    }
-}
-
-gl_enum! {
-    for BlendOp { Add = FUNC_ADD, Subtract = FUNC_SUBTRACT, ReverseSubtract = FUNC_REVERSE_SUBTRACT, Min = MIN, Max = MAX }
-}
-
-gl_enum! {
     for LogicOp {
         Clear = CLEAR, And = AND, AndReverse = AND_REVERSE, Copy = COPY, AndInverted = AND_INVERTED, NoOp = NOOP,
         Xor = XOR, Or = OR, Nor = NOR, Equivalent = EQUIV, Invert = INVERT, OrReverse = OR_REVERSE,
@@ -68,8 +46,6 @@ pub const HINTS: [(u32, Scope); 8] = [
     (gl::FOG_HINT, Scope::Compatibility),
 ];
 
-const ALL_BUFFERS: Range<usize> = 0..MAX_COLOR_ATTACHMENTS;
-
 pub fn hint_index(api: Api, name: u32) -> Option<usize> {
     HINTS.iter().position(|&(hint, scope)| hint == name && scope.includes(api))
 }
@@ -87,32 +63,6 @@ impl Context {
             *field = value;
             self.dirty |= stale;
         }
-    }
-
-    pub fn viewport(&mut self, x: i32, y: i32, width: u32, height: u32) {
-        let [widest, tallest] = self.recorder.capabilities().limits.viewport_size;
-        let viewport = Rect { x, y, width: width.min(widest), height: height.min(tallest) };
-        // A program that hears of a resize sets the viewport. Asking is a round trip, so only then is it done.
-        if let Some(drawable) = self.framebuffers.drawn_drawable()
-            && viewport != self.pipeline.viewport
-            && drawable.size() != [width, height]
-        {
-            drawable.follow_window();
-        }
-        self.update(|state| &mut state.viewport, viewport, Dirty::VIEWPORT);
-    }
-
-    pub fn scissor(&mut self, x: i32, y: i32, width: u32, height: u32) {
-        self.update(|state| &mut state.scissor, Rect { x, y, width, height }, Dirty::VIEWPORT);
-    }
-
-    pub fn depth_range(&mut self, near: f64, far: f64) {
-        let range = [near, far].map(|depth| depth.clamp(0.0, 1.0));
-        self.update(|state| &mut state.depth_range, range, Dirty::VIEWPORT | Dirty::STATE_UNIFORMS);
-    }
-
-    pub fn depth_rangef(&mut self, near: f32, far: f32) {
-        self.depth_range(near.into(), far.into());
     }
 
     pub fn clip_control(&mut self, origin: Origin, depth: ClipDepth) {
@@ -147,6 +97,12 @@ impl Context {
 
     pub fn polygon_offset(&mut self, factor: f32, units: f32) {
         self.update(|state| &mut state.polygon_offset, [factor, units, 0.0], Dirty::VALUES);
+    }
+
+    pub fn polygon_offset_clamp(&mut self, factor: f32, units: f32, clamp: f32) -> Result {
+        require(self.recorder.capabilities().has(Features::DEPTH_BIAS_CLAMP), Error::InvalidOperation)?;
+        self.update(|state| &mut state.polygon_offset, [factor, units, clamp], Dirty::VALUES);
+        Ok(())
     }
 
     pub fn line_width(&mut self, width: f32) -> Result {
@@ -203,6 +159,10 @@ impl Context {
         Ok(())
     }
 
+    pub fn min_sample_shading(&mut self, share: f32) {
+        self.update(|state| &mut state.min_sample_shading, share.clamp(0.0, 1.0), Dirty::RASTER);
+    }
+
     pub fn depth_func(&mut self, compare: Compare) {
         self.update(|state| &mut state.depth_test, compare, Dirty::DEPTH_STENCIL);
     }
@@ -243,89 +203,6 @@ impl Context {
 
     pub fn stencil_mask(&mut self, mask: u32) {
         self.stencil_mask_separate(Faces::Both, mask);
-    }
-
-    fn set_blend_factors(&mut self, buffers: Range<usize>, factors: [(BlendFactor, BlendFactor); 2]) {
-        let mut blend = self.pipeline.blend;
-        for (equation, factors) in blend[buffers].iter_mut().flat_map(|equations| equations.iter_mut().zip(factors)) {
-            (equation.source, equation.destination) = factors;
-        }
-        self.update(|state| &mut state.blend, blend, Dirty::BLEND);
-    }
-
-    fn set_blend_ops(&mut self, buffers: Range<usize>, ops: (BlendOp, BlendOp)) {
-        let mut blend = self.pipeline.blend;
-        blend[buffers].iter_mut().for_each(|[color, alpha]| (color.op, alpha.op) = ops);
-        self.update(|state| &mut state.blend, blend, Dirty::BLEND);
-    }
-
-    fn one_buffer(&self, index: u32) -> Result<Range<usize>> {
-        self.draw_buffer_index(index).map(|index| index..index + 1)
-    }
-
-    pub fn blend_func_separate(
-        &mut self,
-        source: BlendFactor,
-        destination: BlendFactor,
-        source_alpha: BlendFactor,
-        destination_alpha: BlendFactor,
-    ) {
-        self.set_blend_factors(ALL_BUFFERS, [(source, destination), (source_alpha, destination_alpha)]);
-    }
-
-    pub fn blend_func_separatei(
-        &mut self,
-        index: u32,
-        source: BlendFactor,
-        destination: BlendFactor,
-        source_alpha: BlendFactor,
-        destination_alpha: BlendFactor,
-    ) -> Result {
-        self.one_buffer(index)
-            .map(|buffer| self.set_blend_factors(buffer, [(source, destination), (source_alpha, destination_alpha)]))
-    }
-
-    pub fn blend_func(&mut self, source: BlendFactor, destination: BlendFactor) {
-        self.blend_func_separate(source, destination, source, destination);
-    }
-
-    pub fn blend_funci(&mut self, index: u32, source: BlendFactor, destination: BlendFactor) -> Result {
-        self.blend_func_separatei(index, source, destination, source, destination)
-    }
-
-    pub fn blend_equation_separate(&mut self, color_op: BlendOp, alpha_op: BlendOp) {
-        self.set_blend_ops(ALL_BUFFERS, (color_op, alpha_op));
-    }
-
-    pub fn blend_equation_separatei(&mut self, index: u32, color_op: BlendOp, alpha_op: BlendOp) -> Result {
-        self.one_buffer(index).map(|buffer| self.set_blend_ops(buffer, (color_op, alpha_op)))
-    }
-
-    pub fn blend_equation(&mut self, op: BlendOp) {
-        self.blend_equation_separate(op, op);
-    }
-
-    pub fn blend_equationi(&mut self, index: u32, op: BlendOp) -> Result {
-        self.blend_equation_separatei(index, op, op)
-    }
-
-    pub fn blend_color(&mut self, red: f32, green: f32, blue: f32, alpha: f32) {
-        self.update(|state| &mut state.blend_color, [red, green, blue, alpha], Dirty::VALUES);
-    }
-
-    fn set_color_masks(&mut self, buffers: Range<usize>, channels: [bool; 4]) {
-        let mask = (0..).zip(channels).map(|(bit, written)| u8::from(written) << bit).sum();
-        let mut masks = self.pipeline.color_masks;
-        masks[buffers].fill(ColorMask::from_bits_retain(mask));
-        self.update(|state| &mut state.color_masks, masks, Dirty::BLEND);
-    }
-
-    pub fn color_mask(&mut self, red: bool, green: bool, blue: bool, alpha: bool) {
-        self.set_color_masks(ALL_BUFFERS, [red, green, blue, alpha]);
-    }
-
-    pub fn color_maski(&mut self, index: u32, red: bool, green: bool, blue: bool, alpha: bool) -> Result {
-        self.one_buffer(index).map(|buffer| self.set_color_masks(buffer, [red, green, blue, alpha]))
     }
 
     pub fn logic_op(&mut self, op: LogicOp) {

@@ -15,6 +15,11 @@ use crate::format::to_vulkan;
 
 const OFFERS: &[(Feature, Offered)] = &[
     (Feature::GeometryShader, Offered::GEOMETRY_SHADER),
+    (Feature::Tessellation, Offered::TESSELLATION),
+    (Feature::ViewportArray, Offered::VIEWPORT_ARRAY),
+    (Feature::CullDistance, Offered::CULL_DISTANCE),
+    (Feature::Float64, Offered::FLOAT64),
+    (Feature::Int64, Offered::INT64),
     (Feature::ByteIndices, Offered::INDEX_U8),
     (Feature::ListRestart, Offered::LIST_RESTART),
     (Feature::ProvokingLast, Offered::LAST_VERTEX_PROVOKES),
@@ -65,6 +70,9 @@ impl Device {
         let extension = self.probe.limits;
         let captures = extension.feedback_queries && extension.feedback_buffers as usize >= MAX_CAPTURE_BUFFERS;
         features.set(Offered::TRANSFORM_FEEDBACK, self.has(Feature::TransformFeedback) && captures);
+        let streams = captures && extension.vertex_streams as usize >= MAX_CAPTURE_BUFFERS;
+        features.set(Offered::VERTEX_STREAMS, self.has(Feature::VertexStreams) && streams);
+        features.set(Offered::DRAW_CAPTURED, self.has(Feature::DrawCaptured) && captures);
 
         let windows = |surface| self.has(Feature::Swapchain) && self.instance.has(surface);
         features.set(Offered::X11_WINDOWS, windows(ash::khr::xcb_surface::NAME));
@@ -174,6 +182,22 @@ impl Device {
             geometry_output_components: limits.max_geometry_output_components,
             geometry_output_vertices: limits.max_geometry_output_vertices,
             geometry_total_output_components: limits.max_geometry_total_output_components,
+            geometry_invocations: limits.max_geometry_shader_invocations,
+            tess_level: limits.max_tessellation_generation_level,
+            patch_vertices: limits.max_tessellation_patch_size,
+            patch_components: limits.max_tessellation_control_per_patch_output_components,
+            tess_control_components: [
+                limits.max_tessellation_control_per_vertex_input_components,
+                limits.max_tessellation_control_per_vertex_output_components,
+            ],
+            tess_evaluation_components: [
+                limits.max_tessellation_evaluation_input_components,
+                limits.max_tessellation_evaluation_output_components,
+            ],
+            tess_control_total_output_components: limits.max_tessellation_control_total_output_components,
+            viewport_subpixel_bits: limits.viewport_sub_pixel_bits,
+            interpolation_offset: [limits.min_interpolation_offset, limits.max_interpolation_offset],
+            interpolation_offset_bits: limits.sub_pixel_interpolation_offset_bits,
             clip_distances: if self.has(Feature::ClipDistance) { limits.max_clip_distances } else { 0 },
             stage_textures: limits
                 .max_per_stage_descriptor_samplers

@@ -75,6 +75,11 @@ table! {
     GeometryShader "geometry_shader" = offered!(core.geometry_shader), "geometry shaders fail to link";
     GeometryPointSize "geometry_point_size" = offered!(core.shader_tessellation_and_geometry_point_size),
         "only vertex shaders set the point size";
+    Tessellation "tessellation" = offered!(core.tessellation_shader), "there are no tessellation shaders";
+    ViewportArray "viewport_array" = offered!(core.multi_viewport), "there is one viewport";
+    CullDistance "cull_distance" = offered!(core.shader_cull_distance), "there are no cull distances";
+    Float64 "float64" = offered!(core.shader_float64), "shaders compute their doubles as floats";
+    Int64 "int64" = offered!(core.shader_int64), "shaders have no 64-bit integers";
     ClipDistance "clip_distance" = offered!(core.shader_clip_distance), "clip distances become varyings";
     VertexStores "vertex_stores" = offered!(core.vertex_pipeline_stores_and_atomics),
         "a program that stores from a vertex stage fails to link";
@@ -92,6 +97,10 @@ table! {
     ), "arrays of samplers and blocks take constant indices";
     TransformFeedback "transform_feedback" = offered!(ext::transform_feedback::NAME; feedback.transform_feedback),
         "vertices are captured by stores, from a vertex shader or in compute";
+    VertexStreams "vertex_streams" = offered!(ext::transform_feedback::NAME; feedback.geometry_streams),
+        "a geometry shader has one stream";
+    DrawCaptured "draw_captured" = Source::Found(|probe| probe.limits.draws_captured),
+        "drawing what was captured waits for its count";
     PrimitivesGenerated "primitives_generated" = offered!(
         ext::primitives_generated_query::NAME;
         generated.primitives_generated_query,
@@ -224,7 +233,10 @@ table! {
 }
 
 /// Rows whose extension depends on another row's.
-pub const DEPENDENCIES: [(Feature, Feature); 3] = [
+pub const DEPENDENCIES: [(Feature, Feature); 6] = [
+    (Feature::VertexStreams, Feature::TransformFeedback),
+    (Feature::VertexStreams, Feature::GeometryShader),
+    (Feature::DrawCaptured, Feature::TransformFeedback),
     (Feature::PrimitivesGenerated, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::ProvokingLast),

@@ -62,6 +62,8 @@ pub struct ExtensionLimits {
     pub movable_samples: vk::SampleCountFlags,
     pub feedback_buffers: u32,
     pub feedback_queries: bool,
+    pub vertex_streams: u32,
+    pub draws_captured: bool,
 }
 
 #[derive(Default)]
@@ -131,6 +133,8 @@ impl Probe {
             },
             feedback_buffers: feedback.max_transform_feedback_buffers,
             feedback_queries: feedback.transform_feedback_queries != 0,
+            vertex_streams: feedback.max_transform_feedback_streams,
+            draws_captured: feedback.transform_feedback_draw != 0,
         };
         let surfaces = instance.has(khr::surface::NAME);
         let formats = (0..=vk::Format::EAC_R11G11_SNORM_BLOCK.as_raw()).map(vk::Format::from_raw);

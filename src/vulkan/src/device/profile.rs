@@ -18,8 +18,8 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
         | Depth24Stencil8 | UnifiedMemory => &[Baseline, Adreno6, Mali, PowerVr],
         FormatList | ByteIndices | StorageFormats | DepthClamp | PreciseOcclusion | Depth24 | Stencil8 | Norm16
         | SnormTargets | PackedFloatTargets | NarrowTripleVertices => &[Adreno6, Mali, PowerVr],
-        GeometryShader | GatherExtended | StorageWithoutFormat | BresenhamLines | Anisotropy | Depth32Stencil8
-        | Rgb32TexelBuffers | SignedPackedVertices | Timestamps => &[Adreno6, Mali],
+        GeometryShader | Tessellation | GatherExtended | StorageWithoutFormat | BresenhamLines | Anisotropy
+        | Depth32Stencil8 | Rgb32TexelBuffers | SignedPackedVertices | Timestamps => &[Adreno6, Mali],
         Divisor | MultiDrawIndirect | ClipDistance | VertexStores | AlphaToOne | Float32Blending | Norm16Filtering => {
             &[Adreno6, PowerVr]
         }

@@ -82,6 +82,12 @@ impl Server {
         }
     }
 
+    pub fn show_colors(&mut self) {
+        if self.prepare(Dirty::all() - Dirty::INDICES) {
+            self.pass.list.push_rare(Rare::ColorBarrier);
+        }
+    }
+
     /// A dispatch is a pass of its own, with no target.
     pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
         self.close_pass(Break::Stores)?;
@@ -238,14 +244,27 @@ impl Server {
 
     fn set_dynamic_state(&mut self, dirty: Dirty) {
         let (state, list) = (&*self.state, &mut self.pass.list);
+        let viewport = |Viewport { x, y, width, height, near, far }| vk::Viewport {
+            x,
+            y,
+            width,
+            height,
+            min_depth: near,
+            max_depth: far,
+        };
+        let whole = Rect::of_size(state.target.size[0], state.target.size[1]);
+        let scissor =
+            |rect: Rect| to_rect(Some(rect.intersect(whole)).filter(|rect| !rect.is_empty()).unwrap_or_default());
         if dirty.contains(Dirty::VIEWPORT) {
-            let Viewport { x, y, width, height, near, far } = state.viewport;
-            list.push_rare(Rare::Viewport(vk::Viewport { x, y, width, height, min_depth: near, max_depth: far }));
+            list.push_rare(Rare::Viewport(viewport(state.viewport)));
         }
         if dirty.contains(Dirty::SCISSOR) {
-            let whole = Rect::of_size(state.target.size[0], state.target.size[1]);
-            let scissor = Some(state.scissor.intersect(whole)).filter(|rect| !rect.is_empty());
-            list.push_rare(Rare::Scissor(to_rect(scissor.unwrap_or_default())));
+            list.push_rare(Rare::Scissor(scissor(state.scissor)));
+            if !state.later_viewports.is_empty() {
+                let later = state.later_viewports.iter().map(|&(area, rect)| (viewport(area), scissor(rect)));
+                let (viewports, scissors): (Vec<_>, Vec<_>) = later.unzip();
+                list.push_rare(Rare::LaterViewports(viewports.into(), scissors.into()));
+            }
         }
         if dirty.contains(Dirty::VALUES) {
             list.push_rare(Rare::Values(state.values));

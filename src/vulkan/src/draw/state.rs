@@ -107,6 +107,8 @@ pub struct DrawState {
     pub target: Target,
     pub viewport: Viewport,
     pub scissor: Rect,
+    /// Empty until the context draws with a program that chooses a viewport.
+    pub later_viewports: Vec<(Viewport, Rect)>,
     pub values: DynamicValues,
     pub queries: OpenQueries,
     pub capture: Option<record::BeginCapture>,
@@ -132,6 +134,7 @@ impl Default for DrawState {
             target: Target::default(),
             viewport: Viewport { width: 1.0, height: 1.0, far: 1.0, ..Viewport::default() },
             scissor: Rect::of_size(u32::MAX, u32::MAX),
+            later_viewports: Vec::new(),
             values: DynamicValues { line_width: 1.0, ..DynamicValues::default() },
             queries: OpenQueries::default(),
             capture: None,
@@ -184,6 +187,11 @@ impl DrawState {
         self.key.vertices = states.vertices.intern(attributes);
         self.vertex_summary = VertexSummary::of(attributes);
         self.dirty |= Dirty::PIPELINE | Dirty::VERTICES;
+    }
+
+    pub fn set_later_viewports(&mut self, viewports: &[(Viewport, Rect)]) {
+        self.later_viewports = viewports.into();
+        self.dirty |= Dirty::SCISSOR;
     }
 
     pub fn set_raster(&mut self, states: &mut States, raster: &Raster) {

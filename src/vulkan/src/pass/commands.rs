@@ -76,6 +76,8 @@ pub enum Rare {
     Pipeline(Arc<Pipeline>),
     Viewport(vk::Viewport),
     Scissor(vk::Rect2D),
+    /// Those after the first.
+    LaterViewports(Box<[vk::Viewport]>, Box<[vk::Rect2D]>),
     Values(DynamicValues),
     Clear(vk::ClearAttachment, vk::ClearRect),
     DrawIndirect {
@@ -269,6 +271,10 @@ impl Rare {
                 }
                 Self::Viewport(viewport) => device.cmd_set_viewport(buffer, 0, &[*viewport]),
                 Self::Scissor(rect) => device.cmd_set_scissor(buffer, 0, &[*rect]),
+                Self::LaterViewports(viewports, scissors) => {
+                    device.cmd_set_viewport(buffer, 1, viewports);
+                    device.cmd_set_scissor(buffer, 1, scissors);
+                }
                 Self::Values(values) => {
                     let width =
                         if device.has(Feature::WideLines) { values.line_width.max(f32::MIN_POSITIVE) } else { 1.0 };

@@ -12,6 +12,7 @@ use tuff_wire::{
 use crate::device::{Device, Feature};
 use crate::format::vertex_to_vulkan;
 use crate::pass::Shape;
+use crate::program::Shaders;
 
 /// Only what Vulkan 1.0 makes dynamic: phone drivers get the extensions wrong.
 const DYNAMIC: [vk::DynamicState; 8] = [
@@ -49,7 +50,7 @@ impl Graphics {
         device: &Device,
         cache: vk::PipelineCache,
         stages: &[vk::PipelineShaderStageCreateInfo],
-        layout: vk::PipelineLayout,
+        shaders: &Shaders,
         pass: vk::RenderPass,
     ) -> Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
         let input = self.vertex_input();
@@ -64,7 +65,15 @@ impl Graphics {
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(vk::PrimitiveTopology::from_raw(self.assembly.topology as i32))
             .primitive_restart_enable(self.assembly.restart);
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        // With this origin, a shader's winding and its order of levels mean what they do in GL.
+        let mut origin = vk::PipelineTessellationDomainOriginStateCreateInfo::default()
+            .domain_origin(vk::TessellationDomainOrigin::LOWER_LEFT);
+        let tessellation = vk::PipelineTessellationStateCreateInfo::default()
+            .patch_control_points(self.assembly.patch_vertices.into())
+            .push_next(&mut origin);
+        let viewport = vk::PipelineViewportStateCreateInfo::default()
+            .viewport_count(shaders.viewports)
+            .scissor_count(shaders.viewports);
 
         let flags = self.raster.flags;
         let mut provoking = vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT::default()
@@ -83,6 +92,8 @@ impl Graphics {
         let mut multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(self.shape.sample_count())
             .sample_mask(&sample_mask)
+            .sample_shading_enable(self.raster.shaded_samples > 0)
+            .min_sample_shading((f32::from(self.raster.shaded_samples) / f32::from(self.shape.samples)).min(1.0))
             .alpha_to_coverage_enable(flags.contains(RasterFlags::ALPHA_TO_COVERAGE))
             .alpha_to_one_enable(flags.contains(RasterFlags::ALPHA_TO_ONE));
         let centers = [vk::SampleLocationEXT { x: 0.5, y: 0.5 }; 16];
@@ -108,7 +119,7 @@ impl Graphics {
             stage.stage != vk::ShaderStageFlags::FRAGMENT || !flags.contains(RasterFlags::DISCARD)
         };
         let stages: Vec<_> = stages.iter().filter(runs).copied().collect();
-        let info = vk::GraphicsPipelineCreateInfo::default()
+        let mut info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&vertices)
             .input_assembly_state(&assembly)
@@ -118,8 +129,11 @@ impl Graphics {
             .depth_stencil_state(&depth_stencil)
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
-            .layout(layout)
+            .layout(*shaders.layout.raw)
             .render_pass(pass);
+        if self.assembly.topology == Topology::Patches {
+            info = info.tessellation_state(&tessellation);
+        }
         // SAFETY: the client sends only what the features allow, and all that `info` names is alive.
         unsafe { device.create_graphics_pipelines(cache, &[info], None) }
     }
@@ -169,7 +183,7 @@ impl Graphics {
     fn line_mode(&self, device: &Device, geometry: bool) -> vk::LineRasterizationModeEXT {
         use Topology::*;
         let Raster { flags, polygon_mode, .. } = self.raster;
-        let lines = matches!(self.assembly.topology, Lines | LineStrip | LinesAdjacency | LineStripAdjacency);
+        let lines = matches!(self.assembly.topology, Lines | LineStrip | LinesAdjacency | LineStripAdjacency | Patches);
         let multisampled = self.shape.samples > 1 && !flags.contains(RasterFlags::CENTERED_SAMPLES);
         let coverage = flags.intersects(RasterFlags::ALPHA_TO_COVERAGE | RasterFlags::ALPHA_TO_ONE);
         if !(lines || geometry || polygon_mode == PolygonMode::Line) || multisampled || coverage {
@@ -243,6 +257,7 @@ mod tests {
         let pairs = [
             (Topology::TriangleFan as i32, vk::PrimitiveTopology::TRIANGLE_FAN.as_raw()),
             (Topology::TriangleStripAdjacency as i32, vk::PrimitiveTopology::TRIANGLE_STRIP_WITH_ADJACENCY.as_raw()),
+            (Topology::Patches as i32, vk::PrimitiveTopology::PATCH_LIST.as_raw()),
             (Cull::Back as i32, vk::CullModeFlags::BACK.as_raw() as i32),
             (PolygonMode::Point as i32, vk::PolygonMode::POINT.as_raw()),
             (Compare::GreaterOrEqual as i32, vk::CompareOp::GREATER_OR_EQUAL.as_raw()),

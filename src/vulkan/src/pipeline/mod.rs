@@ -110,11 +110,10 @@ impl Pipeline {
             vk::PipelineShaderStageCreateInfo::default().stage(*stage).module(**module).name(c"main")
         };
         let stages: Vec<_> = self.shaders.modules.iter().map(stage).collect();
-        let layout = *self.shaders.layout.raw;
         let made = match &self.graphics {
-            Some((graphics, pass)) => graphics.create(device, cache, &stages, layout, ***pass),
+            Some((graphics, pass)) => graphics.create(device, cache, &stages, &self.shaders, ***pass),
             None => {
-                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
+                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(*self.shaders.layout.raw);
                 // SAFETY: the module and the layout are alive, and the cache locks itself.
                 unsafe { device.create_compute_pipelines(cache, &[info], None) }
             }

@@ -267,6 +267,7 @@ fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> (ProgramCode, u32) {
         push_constant_bytes: reflection.push_constant_bytes,
         reads_vertex_index: reflection.usage.vertex_id,
         counts_primitives: reflection.usage.primitive_id,
+        chooses_viewport: false,
     };
     (code, push_offset.unwrap_or(0))
 }

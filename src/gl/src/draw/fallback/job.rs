@@ -132,7 +132,7 @@ impl Context {
     pub(super) fn send_job(&mut self, job: &Job, variant: &Variant, emulation: &Emulation) -> Result {
         let (state, target, device) = (&self.pipeline, &self.draws.target, self.recorder.device());
         let limits = &device.capabilities().limits;
-        let (view, flags) = (state.pack_viewport(limits, target).0, state.pack_raster(device, target).flags);
+        let (view, flags) = (state.pack_viewport(0, limits, target).0, state.pack_raster(device, target).flags);
         let [width, height] = [view.width / 2.0, view.height / 2.0];
         let depth = target.target.depth_stencil.map(|attachment| attachment.format.info());
         let resolution =

@@ -283,8 +283,9 @@ impl Context {
     }
 
     fn override_topology(&mut self, topology: Topology) {
-        let assembly = Assembly { topology, restart: false };
+        let assembly = Assembly { topology, ..Assembly::default() };
         if differs(&mut self.draws.assembly, assembly) {
+            self.draws.forget_mode();
             self.recorder.stream.write(SetAssembly { assembly });
         }
     }
