@@ -13,7 +13,6 @@ use std::{
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::{Error, Result, edge::Out, error::require};
 
@@ -185,7 +184,33 @@ struct Known<T> {
     /// Weak, so that an idle context keeps no deleted object's memory.
     object: Weak<Named<T>>,
     /// References that bindings have let go of, for the next to take without counting.
-    spares: SmallVec<[Shared<T>; SPARES]>,
+    spares: Spares<T>,
+}
+
+/// A stack that costs no more than an array.
+struct Spares<T> {
+    count: usize,
+    all: [Option<Shared<T>>; SPARES],
+}
+
+impl<T> Spares<T> {
+    const NONE: Self = Self { count: 0, all: [const { None }; SPARES] };
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Shared<T>> {
+        let spare = self.all.get_mut(self.count.wrapping_sub(1))?.take();
+        self.count -= 1;
+        spare
+    }
+
+    /// Drops what there is no room for.
+    #[inline(always)]
+    fn push(&mut self, spare: Shared<T>) {
+        if let Some(room @ None) = self.all.get_mut(self.count) {
+            *room = Some(spare);
+            self.count += 1;
+        }
+    }
 }
 
 pub struct SharedNames<T> {
@@ -225,7 +250,6 @@ impl<T> SharedNames<T> {
     #[inline(always)]
     pub fn keep_spare(&mut self, object: Shared<T>) {
         if let Some(known) = self.cache.get_mut(object.name as usize)
-            && known.spares.len() < SPARES
             && object.name != 0
             && object.answers_to(object.name)
         {
@@ -234,7 +258,7 @@ impl<T> SharedNames<T> {
     }
 
     pub fn drop_spares(&mut self) {
-        self.cache.iter_mut().for_each(|known| known.spares.clear());
+        self.cache.iter_mut().for_each(|known| known.spares = Spares::NONE);
     }
 
     #[inline(always)]
@@ -249,10 +273,8 @@ impl<T> SharedNames<T> {
         let object = self.table.lock().get(name)?.clone();
         let index = name as usize;
         if index < DENSE_NAMES {
-            self.cache.resize_with(self.cache.len().max(index + 1), || Known {
-                object: Weak::new(),
-                spares: SmallVec::new(),
-            });
+            self.cache
+                .resize_with(self.cache.len().max(index + 1), || Known { object: Weak::new(), spares: Spares::NONE });
             self.cache[index].object = Arc::downgrade(&object);
         }
         Some(object)
@@ -287,7 +309,7 @@ impl<T> SharedNames<T> {
     }
 
     pub fn remove(&mut self, name: u32) -> Option<Shared<T>> {
-        self.cache.get_mut(name as usize).into_iter().for_each(|known| known.spares.clear());
+        self.cache.get_mut(name as usize).into_iter().for_each(|known| known.spares = Spares::NONE);
         let mut table = self.table.lock();
         table.remove(name).inspect(|object| object.deleted.store(true, Ordering::Relaxed))
     }

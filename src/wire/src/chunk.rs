@@ -16,6 +16,22 @@ const FULL_WORDS: usize = 16 * 1024 / size_of::<Word>();
 const SLACK_WORDS: usize = FULL_WORDS / 8;
 const OPCODE_BITS: u32 = 8;
 
+/// The server's core read these lines last, and taking one back is as slow as several draws.
+const CLAIMED_AHEAD: usize = 512;
+
+/// Asks for the cache line, to write to it soon. Any address will do.
+#[inline(always)]
+fn claim_line(address: *const Word) {
+    // SAFETY: a prefetch changes nothing and never faults.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+}
+
 const fn words_for(bytes: usize) -> usize {
     bytes.div_ceil(size_of::<Word>())
 }
@@ -63,6 +79,7 @@ impl Chunk {
         // SAFETY: `length` words are reserved, words align both types, and `Word` may be uninitialised.
         unsafe {
             let start = self.words.as_mut_ptr().add(self.words.len());
+            claim_line(start.wrapping_byte_add(CLAIMED_AHEAD));
             start.write(Word::new(R::OPCODE as u32 | (tail.len() as u32) << OPCODE_BITS));
             start.add(1).cast::<R>().write(record);
             start.add(tail_at).cast::<R::Tail>().copy_from_nonoverlapping(tail.as_ptr(), tail.len());

@@ -11,7 +11,7 @@ use std::ptr::{NonNull, dangling};
 use std::sync::atomic::AtomicPtr;
 use std::sync::{Arc, OnceLock};
 
-use super::{Context, Surface};
+use super::{Context, Surface, slot};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum System {
@@ -41,7 +41,6 @@ pub struct Binding {
 pub struct Busy;
 
 thread_local! {
-    static STATE: Cell<Option<NonNull<tuff_gl::Context>>> = const { Cell::new(None) };
     static BINDING: ManuallyDrop<RefCell<Option<Binding>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
@@ -50,7 +49,7 @@ thread_local! {
 pub fn with_state<T>(call: impl FnOnce(&mut tuff_gl::Context) -> T) -> Option<T> {
     // SAFETY: the binding keeps the state alive, and only this thread has it. GL calls do not nest:
     // the one callback, for debug messages, is forbidden to make them.
-    STATE.get().map(|mut state| call(unsafe { state.as_mut() }))
+    slot::with(Cell::get).map(|mut state| call(unsafe { state.as_mut() }))
 }
 
 /// What is current, if it was made so through `system`.
@@ -74,7 +73,7 @@ pub fn bind(new: Binding) -> Result<(), Busy> {
     if !BINDING.with(|old| old.borrow().as_ref().is_some_and(is_same)) {
         let state = new.context.claim().ok_or(Busy)?;
         unbind();
-        STATE.set(Some(state));
+        slot::with(|slot| slot.set(Some(state)));
     }
     let drawable = |index: usize| new.surfaces.as_ref().map(|surfaces| surfaces[index].drawable());
     with_state(|state| {
@@ -108,7 +107,7 @@ pub fn release(system: System) {
 
 fn unbind() {
     with_state(|state| state.release_current());
-    STATE.set(None);
+    slot::with(Cell::take);
     if let Some(old) = replace(None) {
         old.context.release();
     }
@@ -122,10 +121,10 @@ fn replace(new: Option<Binding>) -> Option<Binding> {
 
 /// By the time a key's destructor runs, the thread may have lost the handle that channels need.
 fn unbind_on_another_thread() {
-    let (Some(state), Some(binding)) = (STATE.take(), BINDING.with(|binding| binding.take())) else { return };
+    let (Some(state), Some(binding)) = (slot::with(Cell::take), BINDING.with(|binding| binding.take())) else { return };
     let state = AtomicPtr::new(state.as_ptr());
     let finish = move || {
-        STATE.set(NonNull::new(state.into_inner()));
+        slot::with(|slot| slot.set(NonNull::new(state.into_inner())));
         BINDING.with(|own| own.replace(Some(binding)));
         unbind();
     };

@@ -10,6 +10,7 @@ pub mod current;
 mod library;
 mod pixmap;
 mod request;
+mod slot;
 mod surface;
 pub mod x11;
 pub mod xlib;

@@ -10,7 +10,6 @@ use tuff_wire::{
 use super::{
     Mode,
     fallback::{Call, Elements},
-    indices::Reading,
 };
 use crate::{Context, Error, Result, edge::In, error::require};
 
@@ -50,26 +49,36 @@ impl Context {
     #[inline(always)]
     fn emit_elements(
         &mut self,
-        reading: Reading,
+        (mode, index_type): (Mode, IndexType),
         count: u32,
         indices: In<u8>,
         base_vertex: i32,
         instances: Instances,
     ) -> Result {
         self.draws.vertices.instances = instances.count;
+        // Rare paths work the reading out again, which spares the usual one from storing it.
+        let (is_native, restarts) =
+            (self.reading(mode, index_type).is_native, self.reading(mode, index_type).restarts());
         let run = self.prepare_draw(
-            reading.mode,
-            reading.restarts(),
+            mode,
+            restarts,
             #[inline(always)]
             |context| {
                 context.check_indexed_draw()?;
-                if count == 0 { Ok(None) } else { context.bind_indices(reading, count, indices).map(Some) }
+                if count == 0 {
+                    return Ok(None);
+                }
+                match context.bind_native_indices(is_native, index_type, count, indices) {
+                    Some(run) => Ok(Some(run)),
+                    None => context.bind_indices(context.reading(mode, index_type), count, indices).map(Some),
+                }
             },
         )?;
         if let Some(Some(run)) = run {
             if !self.draws.detours.is_empty() {
-                let elements = Elements::Indexed { reading, count, indices, base_vertex };
-                return self.draw_by_detour(Call { mode: reading.mode, elements, instances });
+                let elements =
+                    Elements::Indexed { reading: self.reading(mode, index_type), count, indices, base_vertex };
+                return self.draw_by_detour(Call { mode, elements, instances });
             }
             let base_vertex = base_vertex.wrapping_sub_unsigned(self.draws.vertices.first_vertex);
             self.write_indexed(IndexedRun { base_vertex, ..run }, instances);
@@ -134,18 +143,19 @@ impl Context {
         instances: u32,
         base_vertex: i32,
     ) -> Result {
-        let (reading, instances) = (self.reading(mode, index_type), Instances { first: 0, count: instances });
+        let instances = Instances { first: 0, count: instances };
         if self.diverts(mode) {
-            let runs = self.index_runs(reading, count, indices, base_vertex)?;
+            let runs = self.index_runs(self.reading(mode, index_type), count, indices, base_vertex)?;
             return self.divert_draw(mode, &runs, instances.count);
         }
         if self.vertices.current().reads_caller_memory() {
+            let reading = self.reading(mode, index_type);
             let vertices = if count == 0 { 0..0 } else { self.index_span(reading, count, indices, base_vertex)? };
             return self.with_client_arrays(vertices, instances, |context| {
-                context.emit_elements(reading, count, indices, base_vertex, instances)
+                context.emit_elements((mode, index_type), count, indices, base_vertex, instances)
             });
         }
-        self.emit_elements(reading, count, indices, base_vertex, instances)?;
+        self.emit_elements((mode, index_type), count, indices, base_vertex, instances)?;
         self.recorder.stream.end_call();
         Ok(())
     }

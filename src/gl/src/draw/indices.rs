@@ -45,7 +45,7 @@ impl Bound {
     }
 
     /// For drawing `count` consecutive vertices as a primitive that Vulkan lacks.
-    #[inline]
+    #[inline(always)]
     pub fn bind_pattern(&mut self, recorder: &mut Recorder, rewrite: IndexRewrite, count: u32) -> Result<IndexedRun> {
         let indices = rewrite.output_count(count);
         let fits =
@@ -78,6 +78,14 @@ impl Bound {
         self.patterns.push((rewrite, pattern));
         Ok(start)
     }
+}
+
+/// The bytes of `count` indices at `offset` that lie inside `buffer`.
+#[inline(always)]
+fn inside(buffer: &Buffer, index_type: IndexType, offset: usize, count: u32) -> Range<u32> {
+    let (size, shift) = (buffer.size(), index_type as u32);
+    let start = offset.min(size as usize) as u32;
+    start..start + (count.min((size - start) >> shift) << shift)
 }
 
 /// How the indices of one command are to be read.
@@ -118,12 +126,8 @@ impl Reading {
         start..(start + (range.end - start).next_multiple_of(block)).min(buffer.size())
     }
 
-    /// The bytes of `count` indices at `offset` that lie inside `buffer`.
-    #[inline]
     pub fn inside(&self, buffer: &Buffer, offset: usize, count: u32) -> Range<u32> {
-        let start = offset.min(buffer.size() as usize) as u32;
-        let shift = self.index_type as u32;
-        start..start + (count.min((buffer.size() - start) >> shift) << shift)
+        inside(buffer, self.index_type, offset, count)
     }
 
     fn decode<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = u32> + use<'a> {
@@ -258,18 +262,29 @@ impl Context {
         Ok(bounds.map_or(0..0, |(least, most)| vertex(least)..vertex(most).saturating_add(1)))
     }
 
+    /// `None` unless the device can read the element buffer as it is.
     #[inline(always)]
+    pub(super) fn bind_native_indices(
+        &mut self,
+        is_native: bool,
+        index_type: IndexType,
+        count: u32,
+        indices: In<u8>,
+    ) -> Option<IndexedRun> {
+        let (offset, buffer) = (indices.offset(), self.vertices.current().elements.as_ref()?);
+        if !is_native || offset & (index_type.bytes() as usize - 1) != 0 || buffer.is_lent() {
+            return None;
+        }
+        let range = inside(buffer, index_type, offset, count);
+        let start = buffer.at(&self.recorder.stream, range.start);
+        let first = self.draws.indices.bind(&mut self.recorder, start, index_type);
+        Some(IndexedRun { first, count: (range.end - range.start) >> index_type as u32, base_vertex: 0 })
+    }
+
+    #[inline(never)]
     pub(super) fn bind_indices(&mut self, reading: Reading, count: u32, indices: In<u8>) -> Result<IndexedRun> {
-        let (offset, index_type) = (indices.offset(), reading.index_type);
-        match &self.vertices.current().elements {
-            Some(buffer)
-                if reading.is_native && offset & (index_type.bytes() as usize - 1) == 0 && !buffer.is_lent() =>
-            {
-                let range = reading.inside(buffer, offset, count);
-                let start = buffer.at(&self.recorder.stream, range.start);
-                let first = self.draws.indices.bind(&mut self.recorder, start, index_type);
-                Ok(IndexedRun { first, count: (range.end - range.start) >> index_type as u32, base_vertex: 0 })
-            }
+        match self.bind_native_indices(reading.is_native, reading.index_type, count, indices) {
+            Some(run) => Ok(run),
             _ => self.bind_irregular_indices(reading, count, indices),
         }
     }

@@ -273,30 +273,49 @@ impl Context {
         stride: u32,
         pointer: In<u8>,
     ) -> Result {
-        let (name, buffer) = (self.bound_array()?, self.buffers.bound(BufferTarget::Array));
-        let attribute = Attribute { given_stride: stride, ..Attribute::initial(index) }.with_format(
-            self.api(),
-            size,
-            component,
-            fetch,
-            0,
-        )?;
-        let stride = if stride == 0 { attribute.format.bytes() } else { stride };
+        // Everything is worked out again if more than the buffer changes, so that this need not store it.
+        let (attribute, step) = self.pointer_format(index, size, component, fetch, stride)?;
         let array = self.vertices.current_mut();
-        if let Some(buffer) = buffer
+        if let Some(buffer) = self.buffers.bound(BufferTarget::Array)
             && array.attributes.get(index) == Some(&attribute)
-            && let Some(slot) = array.buffer_at(index, pointer.offset(), stride)
+            && let Some(slot) = array.buffer_at(index, pointer.offset(), step)
         {
             let old = slot.replace(self.shared.buffers.another(buffer));
             self.dirty |= Dirty::VERTICES;
             self.recycle_buffer(old);
             return Ok(());
         }
-        self.repoint(name, index, attribute, stride, pointer)
+        self.repoint(index, size, component, fetch, stride, pointer)
+    }
+
+    /// The attribute that a pointer command describes, and its real stride.
+    #[inline(always)]
+    fn pointer_format(
+        &self,
+        index: usize,
+        size: i32,
+        component: Component,
+        fetch: Fetch,
+        stride: u32,
+    ) -> Result<(Attribute, u32)> {
+        self.bound_array()?;
+        let initial = Attribute { given_stride: stride, ..Attribute::initial(index) };
+        let attribute = initial.with_format(self.api(), size, component, fetch, 0)?;
+        Ok((attribute, if stride == 0 { attribute.format.bytes() } else { stride }))
     }
 
     #[inline(never)]
-    fn repoint(&mut self, name: u32, index: usize, attribute: Attribute, stride: u32, pointer: In<u8>) -> Result {
+    fn repoint(
+        &mut self,
+        index: usize,
+        size: i32,
+        component: Component,
+        fetch: Fetch,
+        stride: u32,
+        pointer: In<u8>,
+    ) -> Result {
+        let (name, (attribute, stride)) =
+            (self.vertices.bound, self.pointer_format(index, size, component, fetch, stride)?);
         let source = match self.buffers.bound(BufferTarget::Array) {
             None if !pointer.is_null() => {
                 require(name == 0 || self.is_compatibility(), Error::InvalidOperation)?;

@@ -128,10 +128,10 @@ impl VertexArray {
         candidates.into_iter().find(|&index| self.is_enabled(index))
     }
 
+    #[inline]
     fn is_one_memory(&self, bindings: u32) -> bool {
-        let source = |index| &self.binding(index).source;
-        super::indices_of(bindings)
-            .all(|index| source(index).is_same_memory(source(bindings.trailing_zeros() as usize)))
+        let lead = &self.binding(bindings.trailing_zeros() as usize).source;
+        super::indices_of(bindings).skip(1).all(|index| self.binding(index).source.is_same_memory(lead))
     }
 
     /// Of the bindings in `used`, the first that is interleaved with binding `own`.
@@ -242,7 +242,7 @@ impl VertexArray {
 
 impl VertexArrays {
     /// The bound array's layout for the inputs last set.
-    #[inline]
+    #[inline(always)]
     pub fn layout(&mut self, device: &Device) -> LayoutId {
         match self.current().plan {
             Some(plan)
