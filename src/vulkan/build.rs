@@ -86,6 +86,7 @@ fn main() {
         ("CLEAR", "[[Compiled; 8]; 3]", list(OUTPUTS[..3].iter().map(clear), "")),
         ("BLIT", "[[Compiled; 5]; 4]", list(SOURCES.iter().enumerate().map(blit), "")),
         ("CONVERT_VERTICES", "Compiled", compute("vertices.comp")),
+        ("CONVERT_DRAWS", "Compiled", compute("draws.comp")),
         ("CONVERT_INDICES", "Compiled", compute("indices.comp")),
     ];
     let code = tables.map(|(name, kind, value)| format!("pub static {name}: {kind} = {value};\n")).concat();

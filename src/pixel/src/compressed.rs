@@ -1,11 +1,11 @@
-//! Decoding block-compressed formats for devices that lack them, and encoding BC1 to BC5.
+//! Decoding block-compressed formats for devices that lack them, and encoding the BC ones.
 //!
 //! Pure functions. Compressed data is tightly packed, one image after another.
 
-use crate::{Aspect, Format, Numeric};
+use crate::{Aspect, Format, Numeric, bptc};
 
-/// Sixteen texels of at most eight bytes, row by row with no padding.
-type Tile = [u8; 128];
+/// The texels of one block, row by row with no padding. The largest is 12 by 12, of four bytes each.
+type Tile = [u8; 576];
 
 impl Format {
     /// The format that [`decompress`] writes and [`compress`] reads: itself, if it is not compressed.
@@ -28,14 +28,19 @@ impl Format {
 
     /// Whether [`compress`] can write this format.
     pub fn is_encodable(self) -> bool {
-        (Self::Bc1RgbUnorm..=Self::Bc5Snorm).contains(&self)
+        (Self::Bc1RgbUnorm..=Self::Bc7Srgb).contains(&self)
+    }
+
+    pub fn is_bptc(self) -> bool {
+        (Self::Bc6hUfloat..=Self::Bc7Srgb).contains(&self)
     }
 }
 
 /// The texel coordinates of each block's corner, in storage order.
-fn corners([width, height, depth]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
-    (0..depth)
-        .flat_map(move |z| (0..height).step_by(4).flat_map(move |y| (0..width).step_by(4).map(move |x| [x, y, z])))
+fn corners(format: Format, [width, height, depth]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
+    let [columns, rows] = format.block_size().map(|side| side as usize);
+    let row = move |y, z| (0..width).step_by(columns).map(move |x| [x, y, z]);
+    (0..depth).flat_map(move |z| (0..height).step_by(rows).flat_map(move |y| row(y, z)))
 }
 
 /// Decodes a box of `size` texels into tightly packed [`Format::decompressed`], never reading `texels`.
@@ -46,41 +51,46 @@ pub fn decompress(format: Format, blocks: &[u8], size: [u32; 3], texels: &mut [u
     let blocks = &blocks[..format.box_bytes(Aspect::Color, size) as usize];
     let bytes = format.decompressed().aspect_bytes(Aspect::Color);
     let size @ [width, height, _] = size.map(|length| length as usize);
-    for (block, [x, y, z]) in blocks.chunks_exact(format.aspect_bytes(Aspect::Color)).zip(corners(size)) {
-        let tile = decode_block(format, block);
-        let length = (width - x).min(4) * bytes;
-        for (row, y) in tile.chunks_exact(4 * bytes).zip(y..height.min(y + 4)) {
+    let ([columns, rows], mut tile) = (format.block_size().map(|side| side as usize), [0; _]);
+    for (block, [x, y, z]) in blocks.chunks_exact(format.aspect_bytes(Aspect::Color)).zip(corners(format, size)) {
+        decode_block(format, block, &mut tile);
+        let length = (width - x).min(columns) * bytes;
+        for (row, y) in tile.chunks_exact(columns * bytes).zip(y..height.min(y + rows)) {
             texels[((z * height + y) * width + x) * bytes..][..length].copy_from_slice(&row[..length]);
         }
     }
 }
 
-fn decode_block(format: Format, block: &[u8]) -> Tile {
-    let mut tile = [0; 128];
+fn decode_block(format: Format, block: &[u8], tile: &mut Tile) {
     let signed = format.info().numeric == Numeric::Snorm;
     match format.linear() {
         Format::Bc1RgbUnorm => {
-            bcdec_rs::bc1(block, &mut tile, 16);
-            tile.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = u8::MAX);
+            bcdec_rs::bc1(block, tile, 16);
+            tile[..64].iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = u8::MAX);
         }
-        Format::Bc1RgbaUnorm => bcdec_rs::bc1(block, &mut tile, 16),
-        Format::Bc2Unorm => bcdec_rs::bc2(block, &mut tile, 16),
-        Format::Bc3Unorm => bcdec_rs::bc3(block, &mut tile, 16),
-        Format::Bc4Unorm | Format::Bc4Snorm => bcdec_rs::bc4(block, &mut tile, 4, signed),
-        Format::Bc5Unorm | Format::Bc5Snorm => bcdec_rs::bc5(block, &mut tile, 8, signed),
+        Format::Bc1RgbaUnorm => bcdec_rs::bc1(block, tile, 16),
+        Format::Bc2Unorm => bcdec_rs::bc2(block, tile, 16),
+        Format::Bc3Unorm => bcdec_rs::bc3(block, tile, 16),
+        Format::Bc4Unorm | Format::Bc4Snorm => bcdec_rs::bc4(block, tile, 4, signed),
+        Format::Bc5Unorm | Format::Bc5Snorm => bcdec_rs::bc5(block, tile, 8, signed),
         Format::Bc6hUfloat | Format::Bc6hSfloat => {
             let mut halves = [0; 48];
             bcdec_rs::bc6h_half(block, &mut halves, 12, format == Format::Bc6hSfloat);
             let rgba = halves.as_chunks().0.iter().flat_map(|&[r, g, b]| [r, g, b, half::f16::ONE.to_bits()]);
             tile.as_chunks_mut().0.iter_mut().zip(rgba).for_each(|(bytes, half)| *bytes = half.to_le_bytes());
         }
-        Format::Bc7Unorm => bcdec_rs::bc7(block, &mut tile, 16),
-        Format::Etc2Rgb8Unorm => decode_etc2(texture2ddecoder::decode_etc2_rgb_block, block, &mut tile),
-        Format::Etc2Rgba8Unorm => decode_etc2(texture2ddecoder::decode_etc2_rgba8_block, block, &mut tile),
+        Format::Bc7Unorm => bcdec_rs::bc7(block, tile, 16),
+        Format::Etc2Rgb8Unorm => decode_etc2(texture2ddecoder::decode_etc2_rgb_block, block, tile),
+        Format::Etc2Rgba8Unorm => decode_etc2(texture2ddecoder::decode_etc2_rgba8_block, block, tile),
         Format::Etc2Rgb8A1Unorm => {
-            decode_etc2(texture2ddecoder::decode_etc2_rgba1_block, block, &mut tile);
+            decode_etc2(texture2ddecoder::decode_etc2_rgba1_block, block, tile);
             // The format's transparent texels are black; the decoder leaves them their colour.
-            tile.as_chunks_mut::<4>().0.iter_mut().filter(|texel| texel[3] == 0).for_each(|texel| *texel = [0; 4]);
+            tile[..64]
+                .as_chunks_mut::<4>()
+                .0
+                .iter_mut()
+                .filter(|texel| texel[3] == 0)
+                .for_each(|texel| *texel = [0; 4]);
         }
         Format::EacR11Unorm | Format::EacR11Snorm | Format::EacRg11Unorm | Format::EacRg11Snorm => {
             for (channel, block) in block.chunks_exact(8).enumerate() {
@@ -88,9 +98,16 @@ fn decode_block(format: Format, block: &[u8]) -> Tile {
                 words.zip(decode_eac(block, signed)).for_each(|(bytes, value)| *bytes = value.to_le_bytes());
             }
         }
-        _ => panic!("{format:?} is not compressed"),
+        _ => {
+            assert!(format >= Format::Astc4x4Unorm, "{format:?} is not compressed");
+            let ([width, height], texels) = (format.block_size(), tile.as_chunks_mut().0);
+            let footprint = astc_decode::Footprint::new(width, height);
+            // A block that is not valid comes out in the format's error colour.
+            astc_decode::astc_decode_block(&block.as_chunks().0[0], footprint, |x, y, texel| {
+                texels[(y * width + x) as usize] = texel;
+            });
+        }
     }
-    tile
 }
 
 fn decode_etc2(decode: fn(&[u8], &mut [u32]), block: &[u8], tile: &mut Tile) {
@@ -128,6 +145,20 @@ fn decode_eac(block: &[u8], signed: bool) -> [u16; 16] {
 /// # Panics
 /// If the format is not [encodable](Format::is_encodable), or a slice is too short for the box.
 pub fn compress(format: Format, texels: &[u8], size: [u32; 3], blocks: &mut [u8]) {
+    let blocks = &mut blocks[..format.box_bytes(Aspect::Color, size) as usize];
+    let bytes = format.decompressed().aspect_bytes(Aspect::Color);
+    let size @ [width, height, _] = size.map(|length| length as usize);
+    for (block, [x, y, z]) in blocks.chunks_exact_mut(format.aspect_bytes(Aspect::Color)).zip(corners(format, size)) {
+        let tile = std::array::from_fn(|index| {
+            let (x, y) = ((x + index % 4).min(width - 1), (y + index / 4).min(height - 1));
+            &texels[((z * height + y) * width + x) * bytes..][..bytes]
+        });
+        let encoded = if format.is_bptc() { bptc::encode(format, tile) } else { encode_block(format, tile) };
+        block.copy_from_slice(&encoded[..block.len()]);
+    }
+}
+
+fn encode_block(format: Format, tile: [&[u8]; 16]) -> [u8; 16] {
     let codec = match format.linear() {
         Format::Bc1RgbUnorm | Format::Bc1RgbaUnorm => texpresso::Format::Bc1,
         Format::Bc2Unorm => texpresso::Format::Bc2,
@@ -140,20 +171,13 @@ pub fn compress(format: Format, texels: &[u8], size: [u32; 3], blocks: &mut [u8]
     let params = texpresso::Params { algorithm: texpresso::Algorithm::RangeFit, ..Default::default() };
     // Signed channels are encoded as unsigned ones 128 higher, which keeps their end points in order.
     let sign_bit = if format.info().numeric == Numeric::Snorm { 0x80 } else { 0 };
-    let blocks = &mut blocks[..format.box_bytes(Aspect::Color, size) as usize];
-    let bytes = format.decompressed().aspect_bytes(Aspect::Color);
-    let size @ [width, height, _] = size.map(|length| length as usize);
-    for (block, [x, y, z]) in blocks.chunks_exact_mut(codec.block_size()).zip(corners(size)) {
-        let tile = std::array::from_fn(|index| {
-            let (x, y) = ((x + index % 4).min(width - 1), (y + index / 4).min(height - 1));
-            let texel = &texels[((z * height + y) * width + x) * bytes..][..format.channels()];
-            std::array::from_fn(|channel| texel.get(channel).map_or(u8::MAX, |value| value ^ sign_bit))
-        });
-        let mut encoded = [0; 16];
-        codec.compress_block_masked(tile, 0xffff, params, &mut encoded[..block.len()]);
-        for end_point in [0, 1, 8, 9] {
-            encoded[end_point] ^= sign_bit;
-        }
-        block.copy_from_slice(&encoded[..block.len()]);
+    let tile = tile.map(|texel| {
+        std::array::from_fn(|channel| texel[..format.channels()].get(channel).map_or(u8::MAX, |value| value ^ sign_bit))
+    });
+    let mut encoded = [0; 16];
+    codec.compress_block_masked(tile, 0xffff, params, &mut encoded[..codec.block_size()]);
+    for end_point in [0, 1, 8, 9] {
+        encoded[end_point] ^= sign_bit;
     }
+    encoded
 }

@@ -78,6 +78,10 @@ const fn block(bytes: u8, bits: [u8; 4], numeric: Numeric) -> FormatInfo {
     FormatInfo { block_width: 4, block_height: 4, ..color(bytes, bits, numeric) }
 }
 
+const fn astc(block_width: u8, block_height: u8) -> FormatInfo {
+    FormatInfo { block_width, block_height, ..color(16, [8; 4], Numeric::Unorm) }
+}
+
 const fn srgb(linear: Format) -> FormatInfo {
     FormatInfo { srgb: true, ..linear.describe() }
 }
@@ -201,6 +205,34 @@ formats! {
     EacR11Snorm = block(8, [11, 0, 0, 0], Snorm),
     EacRg11Unorm = block(16, [11, 11, 0, 0], Unorm),
     EacRg11Snorm = block(16, [11, 11, 0, 0], Snorm),
+    Astc4x4Unorm = astc(4, 4),
+    Astc4x4Srgb = srgb(Format::Astc4x4Unorm),
+    Astc5x4Unorm = astc(5, 4),
+    Astc5x4Srgb = srgb(Format::Astc5x4Unorm),
+    Astc5x5Unorm = astc(5, 5),
+    Astc5x5Srgb = srgb(Format::Astc5x5Unorm),
+    Astc6x5Unorm = astc(6, 5),
+    Astc6x5Srgb = srgb(Format::Astc6x5Unorm),
+    Astc6x6Unorm = astc(6, 6),
+    Astc6x6Srgb = srgb(Format::Astc6x6Unorm),
+    Astc8x5Unorm = astc(8, 5),
+    Astc8x5Srgb = srgb(Format::Astc8x5Unorm),
+    Astc8x6Unorm = astc(8, 6),
+    Astc8x6Srgb = srgb(Format::Astc8x6Unorm),
+    Astc8x8Unorm = astc(8, 8),
+    Astc8x8Srgb = srgb(Format::Astc8x8Unorm),
+    Astc10x5Unorm = astc(10, 5),
+    Astc10x5Srgb = srgb(Format::Astc10x5Unorm),
+    Astc10x6Unorm = astc(10, 6),
+    Astc10x6Srgb = srgb(Format::Astc10x6Unorm),
+    Astc10x8Unorm = astc(10, 8),
+    Astc10x8Srgb = srgb(Format::Astc10x8Unorm),
+    Astc10x10Unorm = astc(10, 10),
+    Astc10x10Srgb = srgb(Format::Astc10x10Unorm),
+    Astc12x10Unorm = astc(12, 10),
+    Astc12x10Srgb = srgb(Format::Astc12x10Unorm),
+    Astc12x12Unorm = astc(12, 12),
+    Astc12x12Srgb = srgb(Format::Astc12x12Unorm),
 }
 
 impl Format {
@@ -237,6 +269,11 @@ impl Format {
 
     pub const fn is_compressed(self) -> bool {
         self.info().block_width > 1
+    }
+
+    /// The width and height of a block.
+    pub const fn block_size(self) -> [u32; 2] {
+        [self.info().block_width as u32, self.info().block_height as u32]
     }
 
     pub const fn has(self, aspect: Aspect) -> bool {

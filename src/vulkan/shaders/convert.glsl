@@ -1,7 +1,7 @@
-// What the two conversions share: each invocation makes whole elements of the destination.
+// What the conversions share: each invocation makes whole elements of the destination.
 layout(local_size_x = 64) in;
 layout(std430, binding = 0) readonly buffer Source { uint source[]; };
-layout(std430, binding = 1) writeonly buffer Destination { uint destination[]; };
+layout(std430, binding = 1) buffer Destination { uint destination[]; };
 uniform uvec4 job; // The source's first byte, the destination's first word, and the element count.
 
 uint word(uint index) {

@@ -40,6 +40,41 @@ impl Server {
             .map_or(Ok(()), |stencil| self.clear_plane(Plane::STENCIL, [stencil.into(), 0, 0, 0], stencil_mask, rect))
     }
 
+    pub fn clear_image(
+        &mut self,
+        &record::ClearImage { attachment, rect, aspects, value }: &record::ClearImage,
+    ) -> Result<()> {
+        let Some(description) = self.images.get(attachment.image).map(|image| image.description) else { return Ok(()) };
+        let [width, height, depth] = description.level_size(attachment.level.into());
+        let is_whole = (rect, u32::from(attachment.layers)) == (Rect::of_size(width, height), depth);
+        // A volume would otherwise take a pass with a layer for each slice.
+        if description.shape == ImageShape::D3 && is_whole && attachment.format == description.format {
+            self.claim_image(attachment.image, Levels::one(attachment.level), true)?;
+            if let Some(image) = self.images.get_mut(attachment.image) {
+                let attachment = Attachment { layers: 1, ..attachment };
+                self.encoder.clear_image(image, Deferred { attachment, aspect: aspects, value: Some(value) });
+            }
+            return Ok(());
+        }
+        let (own, most) = (self.state.target, self.device.limits().max_framebuffer_layers.min(u16::MAX.into()) as u16);
+        let cleared = (0..attachment.layers).step_by(most.into()).try_for_each(|first| {
+            let layers = most.min(attachment.layers - first);
+            let part = Some(Attachment { first_layer: attachment.first_layer + first, layers, ..attachment });
+            let target = &mut self.state.target;
+            *target =
+                Target { size: [width, height, layers.into()], samples: description.samples, ..Target::default() };
+            *if aspects == Aspects::COLOR { &mut target.colors[0] } else { &mut target.depth_stencil } = part;
+            aspects.into_iter().try_for_each(|aspect| match aspect {
+                Aspects::COLOR => self.clear_plane(Plane::color(0), value, UNMASKED, rect),
+                Aspects::DEPTH => self.clear_plane(Plane::DEPTH, [value[0], 0, 0, 0], UNMASKED, rect),
+                _ => self.clear_plane(Plane::STENCIL, [value[1], 0, 0, 0], UNMASKED, rect),
+            })
+        });
+        self.state.target = own;
+        self.state.dirty |= Dirty::TARGET;
+        cleared
+    }
+
     fn clear_plane(&mut self, plane: Plane, value: [u32; 4], mask: u8, rect: Rect) -> Result<()> {
         let target = self.state.target;
         let Some(attachment) = plane.of(&target).filter(|_| mask != 0 && !rect.is_empty()) else { return Ok(()) };

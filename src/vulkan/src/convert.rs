@@ -1,10 +1,10 @@
-//! Rewrites vertices and indices that the device cannot fetch, in compute.
+//! Rewrites vertices, indices and indirect draws that the device cannot fetch, in compute.
 //!
 //! Server thread only. Like a copy, a conversion runs ahead of the open pass whenever it can.
-//! The constants are laid out as the two shaders in `shaders/` read them.
+//! The constants are laid out as the shaders in `shaders/` read them.
 
 use ash::vk;
-use tuff_wire::{BufferOffset, IndexRewrite, record};
+use tuff_wire::{BufferOffset, IndexRewrite, IndirectDraws, record};
 
 use crate::buffer::Buffer;
 use crate::descriptor::Descriptor;
@@ -49,6 +49,20 @@ impl Server {
             }
         };
         self.convert(Shader::ConvertIndices, [source, destination], rewrite.output_count(count), 4, [input, rule])
+    }
+
+    pub fn convert_draws(&mut self, record: &record::ConvertDraws) -> Result<()> {
+        let &record::ConvertDraws { draws, limit, relisting, destination } = record;
+        if let Some(source) = limit {
+            let destination = BufferOffset { offset: destination.offset - 4, ..destination };
+            self.copy_buffer(&record::CopyBuffer { source, destination, size: 4 })?;
+        }
+        let [period, part_length] = relisting.map_or([0; 2], |it| [it.period, it.part_length()]);
+        let flags = u32::from(draws.is_indexed) | u32::from(limit.is_some()) << 1;
+        let rule = relisting.map_or([0; 4], |it| [it.advance, it.reach, it.corners, it.inputs]);
+        let bytes = IndirectDraws::draw_bytes(draws.is_indexed || relisting.is_some());
+        let parameters = [[draws.stride, flags, period, part_length], rule];
+        self.convert(Shader::ConvertDraws, [draws.start, destination], draws.count, bytes, parameters)
     }
 
     fn convert(

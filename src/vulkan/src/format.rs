@@ -100,6 +100,34 @@ formats! {
     EacR11Snorm => EAC_R11_SNORM_BLOCK,
     EacRg11Unorm => EAC_R11G11_UNORM_BLOCK,
     EacRg11Snorm => EAC_R11G11_SNORM_BLOCK,
+    Astc4x4Unorm => ASTC_4X4_UNORM_BLOCK,
+    Astc4x4Srgb => ASTC_4X4_SRGB_BLOCK,
+    Astc5x4Unorm => ASTC_5X4_UNORM_BLOCK,
+    Astc5x4Srgb => ASTC_5X4_SRGB_BLOCK,
+    Astc5x5Unorm => ASTC_5X5_UNORM_BLOCK,
+    Astc5x5Srgb => ASTC_5X5_SRGB_BLOCK,
+    Astc6x5Unorm => ASTC_6X5_UNORM_BLOCK,
+    Astc6x5Srgb => ASTC_6X5_SRGB_BLOCK,
+    Astc6x6Unorm => ASTC_6X6_UNORM_BLOCK,
+    Astc6x6Srgb => ASTC_6X6_SRGB_BLOCK,
+    Astc8x5Unorm => ASTC_8X5_UNORM_BLOCK,
+    Astc8x5Srgb => ASTC_8X5_SRGB_BLOCK,
+    Astc8x6Unorm => ASTC_8X6_UNORM_BLOCK,
+    Astc8x6Srgb => ASTC_8X6_SRGB_BLOCK,
+    Astc8x8Unorm => ASTC_8X8_UNORM_BLOCK,
+    Astc8x8Srgb => ASTC_8X8_SRGB_BLOCK,
+    Astc10x5Unorm => ASTC_10X5_UNORM_BLOCK,
+    Astc10x5Srgb => ASTC_10X5_SRGB_BLOCK,
+    Astc10x6Unorm => ASTC_10X6_UNORM_BLOCK,
+    Astc10x6Srgb => ASTC_10X6_SRGB_BLOCK,
+    Astc10x8Unorm => ASTC_10X8_UNORM_BLOCK,
+    Astc10x8Srgb => ASTC_10X8_SRGB_BLOCK,
+    Astc10x10Unorm => ASTC_10X10_UNORM_BLOCK,
+    Astc10x10Srgb => ASTC_10X10_SRGB_BLOCK,
+    Astc12x10Unorm => ASTC_12X10_UNORM_BLOCK,
+    Astc12x10Srgb => ASTC_12X10_SRGB_BLOCK,
+    Astc12x12Unorm => ASTC_12X12_UNORM_BLOCK,
+    Astc12x12Srgb => ASTC_12X12_SRGB_BLOCK,
 }
 
 /// The Vulkan format that fetches `format`, if one is defined.
@@ -169,7 +197,11 @@ impl Formats {
     pub fn new(offered: &[(vk::Format, vk::FormatProperties)], features: Features) -> Self {
         use vk::FormatFeatureFlags as Can;
         let visible = |&(format, mut properties): &(vk::Format, vk::FormatProperties)| {
-            let family = if format <= vk::Format::BC7_SRGB_BLOCK { Feature::Bc } else { Feature::Etc2 };
+            let family = match format {
+                _ if format <= vk::Format::BC7_SRGB_BLOCK => Feature::Bc,
+                _ if format <= vk::Format::EAC_R11G11_SNORM_BLOCK => Feature::Etc2,
+                _ => Feature::Astc,
+            };
             let mut hidden = features.hidden_uses(format);
             if hidden.contains(Can::COLOR_ATTACHMENT) {
                 hidden |= Can::COLOR_ATTACHMENT_BLEND | Can::BLIT_DST;

@@ -69,6 +69,7 @@ pub enum Shader {
     Blit(Source, Output),
     ConvertVertices,
     ConvertIndices,
+    ConvertDraws,
 }
 
 impl Shader {
@@ -87,7 +88,9 @@ impl Shader {
         let (stages, bindings) = match self {
             Self::Cover | Self::Clear(..) => (drawn, vec![]),
             Self::Blit(..) => (drawn, vec![binding(1, 0, BindingKind::Texture, Stages::FRAGMENT, false)]),
-            Self::ConvertVertices | Self::ConvertIndices => (&[Stage::Compute][..], vec![storage(0), storage(1)]),
+            Self::ConvertVertices | Self::ConvertIndices | Self::ConvertDraws => {
+                (&[Stage::Compute][..], vec![storage(0), storage(1)])
+            }
         };
         let stages =
             stages.iter().zip(self.compiled().modules).map(|(&stage, words)| (stage, words.to_vec())).collect();
@@ -100,6 +103,7 @@ impl Shader {
             Self::Clear(output, slot) => &spirv::CLEAR[output as usize][slot],
             Self::Blit(source, output) => &spirv::BLIT[source as usize][output as usize],
             Self::ConvertVertices => &spirv::CONVERT_VERTICES,
+            Self::ConvertDraws => &spirv::CONVERT_DRAWS,
             Self::ConvertIndices => &spirv::CONVERT_INDICES,
         }
     }

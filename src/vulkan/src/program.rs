@@ -71,6 +71,10 @@ const STAGES: [(Stage, Stages, vk::ShaderStageFlags, vk::PipelineStageFlags); 6]
     (Stage::Compute, Stages::COMPUTE, vk::ShaderStageFlags::COMPUTE, vk::PipelineStageFlags::COMPUTE_SHADER),
 ];
 
+pub fn stages_of(flags: vk::ShaderStageFlags) -> Stages {
+    STAGES.into_iter().filter(|&(_, _, flag, _)| flags.contains(flag)).map(|(_, stage, ..)| stage).collect()
+}
+
 /// Uniform buffers get dynamic offsets in binding order, for as long as the device has any left.
 fn lay_out(bindings: &[Binding], mut dynamic_left: u32) -> ([Vec<Entry>; SETS], [Vec<Input>; SETS]) {
     let (mut entries, mut inputs): ([Vec<Entry>; SETS], [Vec<Input>; SETS]) = Default::default();

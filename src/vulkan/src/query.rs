@@ -1,7 +1,8 @@
 //! Queries, which may span any number of passes and submissions.
 //!
 //! Server thread only. A Vulkan query lives within one pass, so an open query takes a new slot in
-//! each pass that its context draws in, and its result is the sum of the slots.
+//! each pass that its context draws in, and its result is the sum of the slots. Queries of
+//! one Vulkan type share a slot, which ends whenever one of them begins or ends.
 
 use std::sync::Arc;
 
@@ -12,77 +13,106 @@ use crate::device::Feature;
 use crate::draw::Dirty;
 use crate::error::Result;
 use crate::pass::{Break, CommandList, Rare};
-use crate::queue::{Measure, QuerySlot};
+use crate::queue::{Measure, PoolKind, QuerySlot};
 use crate::server::Server;
 
-/// The kinds that count what draws do.
-const COUNTED: [Measure; 3] = [Measure::Samples, Measure::Generated, Measure::Captured];
+/// A type of query on a stream.
+type Turn = (PoolKind, u8);
 
-/// The place of a kind in [`COUNTED`].
-fn turn(kind: QueryKind) -> Option<usize> {
-    match kind {
-        QueryKind::Samples | QueryKind::AnySamples => Some(0),
-        QueryKind::PrimitivesGenerated => Some(1),
-        QueryKind::PrimitivesCaptured => Some(2),
-        QueryKind::TimeElapsed => None,
+struct Counting {
+    kind: QueryKind,
+    stream: u8,
+    measure: Measure,
+    result: Arc<QueryResult>,
+}
+
+impl Counting {
+    fn turn(&self) -> Turn {
+        (self.measure.pool(), self.stream)
     }
 }
 
 /// A context's open queries.
 #[derive(Default)]
 pub struct OpenQueries {
-    counted: [Option<(QueryKind, Arc<QueryResult>)>; COUNTED.len()],
+    counting: Vec<Counting>,
     timer: Option<Arc<QueryResult>>,
 }
 
 /// The slots that are counting in the open pass.
 #[derive(Default)]
-pub struct OpenSlots([Option<QuerySlot>; COUNTED.len()]);
+pub struct OpenSlots(Vec<(Turn, QuerySlot)>);
 
 impl OpenSlots {
     pub fn end_all(&mut self, list: &mut CommandList) {
-        self.0.iter_mut().filter_map(Option::take).for_each(|slot| list.push_rare(Rare::EndQuery(slot)));
+        self.0.drain(..).for_each(|(_, slot)| list.push_rare(Rare::EndQuery(slot)));
     }
 }
 
 impl Server {
-    pub fn begin_query(&mut self, kind: QueryKind, result: Arc<QueryResult>) -> Result<()> {
-        let Some(turn) = turn(kind) else {
-            self.state.queries.timer = Some(result.clone());
-            return self.write_timestamp(Measure::StartTime, result);
+    pub fn begin_query(&mut self, kind: QueryKind, stream: u8, result: Arc<QueryResult>) -> Result<()> {
+        let measure = match kind {
+            QueryKind::Samples | QueryKind::AnySamples => Measure::Samples,
+            QueryKind::PrimitivesGenerated if stream > 0 && !self.device.has(Feature::GeneratedInStreams) => {
+                Measure::Offered
+            }
+            QueryKind::PrimitivesGenerated => Measure::Generated,
+            QueryKind::PrimitivesCaptured => Measure::Captured,
+            QueryKind::Overflow | QueryKind::AnyOverflow => Measure::Overflow,
+            QueryKind::Statistic(which) => Measure::Statistic(which),
+            QueryKind::TimeElapsed => {
+                self.state.queries.timer = Some(result.clone());
+                return self.write_timestamp(Measure::StartTime, result);
+            }
         };
-        self.state.queries.counted[turn] = Some((kind, result));
-        self.state.dirty |= Dirty::QUERIES;
+        self.end_slot((measure.pool(), stream));
+        self.state.queries.counting.push(Counting { kind, stream, measure, result });
         Ok(())
     }
 
-    pub fn end_query(&mut self, kind: QueryKind) -> Result<()> {
-        let Some(turn) = turn(kind) else {
-            return self
-                .state
-                .queries
-                .timer
-                .take()
-                .map_or(Ok(()), |result| self.write_timestamp(Measure::Time, result));
-        };
-        self.state.queries.counted[turn] = None;
-        if let Some(slot) = self.pass.queries.0[turn].take() {
-            self.pass.list.push_rare(Rare::EndQuery(slot));
+    pub fn end_query(&mut self, kind: QueryKind, stream: u8) -> Result<()> {
+        let queries = &mut self.state.queries;
+        if let Some(result) = queries.timer.take_if(|_| kind == QueryKind::TimeElapsed) {
+            return self.write_timestamp(Measure::Time, result);
+        }
+        if let Some(index) = queries.counting.iter().position(|it| (it.kind, it.stream) == (kind, stream)) {
+            let turn = queries.counting.swap_remove(index).turn();
+            self.end_slot(turn);
         }
         Ok(())
+    }
+
+    fn end_slot(&mut self, turn: Turn) {
+        let ended = self.pass.queries.0.extract_if(.., |(own, _)| *own == turn);
+        ended.for_each(|(_, slot)| self.pass.list.push_rare(Rare::EndQuery(slot)));
+        self.state.dirty |= Dirty::QUERIES;
     }
 
     /// Starts a slot in the open pass for each open query that has none.
     pub fn resume_queries(&mut self) -> Result<()> {
-        for (turn, measure) in COUNTED.into_iter().enumerate() {
-            if let (Some((kind, result)), None) = (&self.state.queries.counted[turn], self.pass.queries.0[turn]) {
-                let precise = *kind == QueryKind::Samples && self.device.has(Feature::PreciseOcclusion);
-                let flags = if precise { vk::QueryControlFlags::PRECISE } else { vk::QueryControlFlags::empty() };
-                let slot = self.take_slot(measure, result.clone())?;
-                self.pass.list.push_rare(Rare::BeginQuery(slot, flags));
-                self.pass.queries.0[turn] = Some(slot);
+        (0..self.state.queries.counting.len())
+            .try_for_each(|index| self.resume_turn(self.state.queries.counting[index].turn()))
+    }
+
+    /// The same for a dispatch, which no other kind counts.
+    pub fn resume_statistics(&mut self) -> Result<()> {
+        self.resume_turn((PoolKind::Statistics, 0))
+    }
+
+    fn resume_turn(&mut self, turn: Turn) -> Result<()> {
+        let shares = |query: &Counting| query.turn() == turn;
+        if self.pass.queries.0.iter().any(|(own, _)| *own == turn) || !self.state.queries.counting.iter().any(shares) {
+            return Ok(());
+        }
+        let (slot, mut flags) = (self.take_slot(turn)?, vk::QueryControlFlags::empty());
+        for query in self.state.queries.counting.iter().filter(|query| shares(query)) {
+            self.encoder.queue.open.queries.report(slot, query.measure, query.result.clone());
+            if query.kind == QueryKind::Samples && self.device.has(Feature::PreciseOcclusion) {
+                flags = vk::QueryControlFlags::PRECISE;
             }
         }
+        self.pass.list.push_rare(Rare::BeginQuery(slot, flags));
+        self.pass.queries.0.push((turn, slot));
         Ok(())
     }
 
@@ -92,7 +122,8 @@ impl Server {
             return Ok(());
         }
         self.close_parked(Break::Target)?;
-        let slot = self.take_slot(measure, result)?;
+        let slot = self.take_slot((PoolKind::Time, 0))?;
+        self.encoder.queue.open.queries.report(slot, measure, result);
         if self.pass.rendering.is_some() {
             self.pass.list.push_rare(Rare::Timestamp(slot));
         } else {
@@ -103,10 +134,10 @@ impl Server {
         Ok(())
     }
 
-    fn take_slot(&mut self, measure: Measure, result: Arc<QueryResult>) -> Result<QuerySlot> {
+    fn take_slot(&mut self, (kind, stream): Turn) -> Result<QuerySlot> {
         // A reset depends on nothing, so the batch of uploads need not be recorded first.
         let queue = &mut self.encoder.queue;
         queue.recorded += 1;
-        queue.open.queries.take(&self.device, queue.open.commands, measure, result)
+        queue.open.queries.take(&self.device, queue.open.commands, kind, stream)
     }
 }

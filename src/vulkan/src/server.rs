@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::image::Image;
 use crate::internal::Internal;
 use crate::memory::Heap;
-use crate::pass::{Break, Pass, Targets, recorders};
+use crate::pass::{Break, Pass, Rare, Targets, recorders};
 use crate::pipeline::{Compiler, States};
 use crate::present::Windows;
 use crate::program::Program;
@@ -220,6 +220,8 @@ impl Server {
             Record::SetStorage(record) => self.set_storage(record)?,
             Record::DestroyBuffer(record) => self.destroy_buffer(record.buffer),
             Record::CopyBuffer(record) => self.copy_buffer(record)?,
+            Record::FillBuffer(record) => self.fill_buffer(record)?,
+            Record::ConvertDraws(record) => self.convert_draws(record)?,
             Record::ConvertVertices(record) => self.convert_vertices(record)?,
             Record::ConvertIndices(record) => self.convert_indices(record)?,
 
@@ -230,6 +232,7 @@ impl Server {
             Record::CopyImage(record) => self.copy_image(record)?,
             Record::Blit(record) => self.blit(record)?,
             Record::GenerateMipmaps(record) => self.generate_mipmaps(record.view)?,
+            Record::ClearImage(record) => self.clear_image(record)?,
             Record::Invalidate(record) => self.invalidate(record)?,
             Record::ClearColor(record) => self.clear_color(record)?,
             Record::ClearDepthStencil(record) => self.clear_depth_stencil(record)?,
@@ -265,10 +268,12 @@ impl Server {
             Record::MultiDrawIndexed(_, runs) => self.multi_draw_indexed(runs),
             Record::ShowColors(_) => self.show_colors(),
             Record::DrawInTurn(record) => self.draw_in_turn(record),
-            Record::Dispatch(record) => self.dispatch(record.groups)?,
+            Record::DrawIndirect(record) => self.draw_indirect(record),
+            Record::Dispatch(record) => self.dispatch(|_| Ok(Rare::Dispatch(record.groups)))?,
+            Record::DispatchIndirect(record) => self.dispatch_indirect(record.groups)?,
             Record::Barrier(_) => self.order_stores()?,
-            Record::BeginQuery(record) => self.begin_query(record.kind, chunk.open(record.result))?,
-            Record::EndQuery(record) => self.end_query(record.kind)?,
+            Record::BeginQuery(record) => self.begin_query(record.kind, record.stream, chunk.open(record.result))?,
+            Record::EndQuery(record) => self.end_query(record.kind, record.stream)?,
             Record::WriteTimestamp(record) => self.write_timestamp(Measure::Time, chunk.open(record.result))?,
             Record::BeginCapture(record) => self.begin_capture(record)?,
             Record::EndCapture(_) => self.end_capture()?,

@@ -6,72 +6,89 @@ use bitflags::bitflags;
 use rustc_hash::FxHashSet;
 use tuff_pixel::Format;
 
-use crate::{MemoryLayout, VertexFormat};
+use crate::{MemoryLayout, Stages, VertexFormat};
+
+macro_rules! features {
+    ($($(#[$($doc:tt)*])* $name:ident,)*) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit { $($name),* }
+
+        bitflags! {
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+            pub struct Features: u64 { $($(#[$($doc)*])* const $name = 1 << Bit::$name as u32;)* }
+        }
+    };
+}
+
+features! {
+    GEOMETRY_SHADER,
+    TESSELLATION,
+    VIEWPORT_ARRAY,
+    CULL_DISTANCE,
+    FLOAT64,
+    INT64,
+    /// A geometry shader has as many streams as there are capture buffers.
+    VERTEX_STREAMS,
+    /// A draw can take its count from how far a capture buffer was filled.
+    DRAW_CAPTURED,
+    TRANSFORM_FEEDBACK,
+    INDEX_U8,
+    LIST_RESTART,
+    LAST_VERTEX_PROVOKES,
+    /// Divisors above 1.
+    ATTRIBUTE_DIVISOR,
+    POLYGON_MODES,
+    LOGIC_OP,
+    DUAL_SOURCE_BLEND,
+    DEPTH_CLAMP,
+    DEPTH_BIAS_CLAMP,
+    CLIP_DISTANCE,
+    ALPHA_TO_ONE,
+    CUBE_ARRAY,
+    MIRROR_CLAMP,
+    /// [`Placement::HostRead`](crate::Placement) needs no flushing or invalidating.
+    CACHED_COHERENT_MEMORY,
+    PRIMITIVES_GENERATED_QUERY,
+    VERTEX_STORES,
+    FRAGMENT_STORES,
+    X11_WINDOWS,
+    WIDE_LINES,
+    LARGE_POINTS,
+    BRESENHAM_LINES,
+    SMOOTH_LINES,
+    DEPTH_CLIP_CONTROL,
+    DRAW_PARAMETERS,
+    GEOMETRY_POINT_SIZE,
+    GATHER_EXTENDED,
+    STORAGE_FORMATS,
+    STORAGE_WITHOUT_FORMAT,
+    DYNAMIC_INDEXING,
+    FEEDBACK_KEEPS_PROVOKING,
+    SAMPLE_LOCATIONS,
+    SAMPLE_SHADING,
+    INDEPENDENT_BLEND,
+    PRECISE_OCCLUSION,
+    CUBE_SEAMS,
+    ANISOTROPY,
+    CUSTOM_BORDER,
+    FULL_INDEX_RANGE,
+    ROBUST_BUFFERS,
+    /// Indirect draws may start at any instance.
+    INDIRECT_FIRST_INSTANCE,
+    /// Indirect draws may take their number from a buffer.
+    INDIRECT_COUNT,
+    PIPELINE_STATISTICS,
+    LOADS_WITHOUT_FORMAT,
+    STORAGE_MULTISAMPLE,
+    /// One slice of a 3D image can be a 2D storage image.
+    STORAGE_SLICES,
+    /// Frames can be shown in an `ANativeWindow`.
+    ANDROID_WINDOWS,
+    /// A fault: the simplest fragment shaders read push constants from offset 0.
+    MISREADS_PUSH_CONSTANTS,
+}
 
 bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Features: u64 {
-        const GEOMETRY_SHADER = 1;
-        const TESSELLATION = 1 << 56;
-        const VIEWPORT_ARRAY = 1 << 57;
-        const CULL_DISTANCE = 1 << 58;
-        const FLOAT64 = 1 << 59;
-        const INT64 = 1 << 60;
-        /// A geometry shader has as many streams as there are capture buffers.
-        const VERTEX_STREAMS = 1 << 61;
-        /// A draw can take its count from how far a capture buffer was filled.
-        const DRAW_CAPTURED = 1 << 62;
-        const TRANSFORM_FEEDBACK = 1 << 1;
-        const INDEX_U8 = 1 << 2;
-        const LIST_RESTART = 1 << 3;
-        const LAST_VERTEX_PROVOKES = 1 << 4;
-        /// Divisors above 1.
-        const ATTRIBUTE_DIVISOR = 1 << 5;
-        const POLYGON_MODES = 1 << 6;
-        const LOGIC_OP = 1 << 7;
-        const DUAL_SOURCE_BLEND = 1 << 8;
-        const DEPTH_CLAMP = 1 << 9;
-        const DEPTH_BIAS_CLAMP = 1 << 10;
-        const CLIP_DISTANCE = 1 << 11;
-        const ALPHA_TO_ONE = 1 << 12;
-        const CUBE_ARRAY = 1 << 13;
-        const MIRROR_CLAMP = 1 << 14;
-        /// [`Placement::HostRead`](crate::Placement) needs no flushing or invalidating.
-        const CACHED_COHERENT_MEMORY = 1 << 15;
-
-        const PRIMITIVES_GENERATED_QUERY = 1 << 16;
-        const VERTEX_STORES = 1 << 17;
-        const FRAGMENT_STORES = 1 << 18;
-                const X11_WINDOWS = 1 << 19;
-        const WIDE_LINES = 1 << 20;
-        const LARGE_POINTS = 1 << 21;
-        const BRESENHAM_LINES = 1 << 22;
-        const SMOOTH_LINES = 1 << 23;
-        const DEPTH_CLIP_CONTROL = 1 << 24;
-        const DRAW_PARAMETERS = 1 << 25;
-        const GEOMETRY_POINT_SIZE = 1 << 26;
-        const GATHER_EXTENDED = 1 << 27;
-        const STORAGE_FORMATS = 1 << 28;
-        const STORAGE_WITHOUT_FORMAT = 1 << 29;
-        const DYNAMIC_INDEXING = 1 << 30;
-        const FEEDBACK_KEEPS_PROVOKING = 1 << 31;
-        const SAMPLE_LOCATIONS = 1 << 32;
-        const SAMPLE_SHADING = 1 << 33;
-        const INDEPENDENT_BLEND = 1 << 34;
-        const PRECISE_OCCLUSION = 1 << 35;
-        const CUBE_SEAMS = 1 << 36;
-        const ANISOTROPY = 1 << 37;
-        const CUSTOM_BORDER = 1 << 38;
-        const FULL_INDEX_RANGE = 1 << 39;
-        const ROBUST_BUFFERS = 1 << 40;
-        /// Frames can be shown in an `ANativeWindow`.
-        const ANDROID_WINDOWS = 1 << 41;
-        /// A fault: the simplest fragment shaders read push constants from offset 0.
-        const MISREADS_PUSH_CONSTANTS = 1 << 42;
-
-
-    }
-
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct FormatUses: u8 {
         const SAMPLE = 1;
@@ -136,11 +153,29 @@ pub struct Limits {
     pub compute_invocations: u32,
     pub compute_shared_bytes: u32,
     pub texel_offset: [i32; 2],
+    pub gather_offset: [i32; 2],
+    pub framebuffer_layers: u32,
+    /// The sample counts of a target with no attachments, and of a storage image, as set bits of their values.
+    pub bare_sample_counts: u8,
+    pub storage_sample_counts: u8,
+    /// How many of an indirect record's draws the device makes in one command, and so numbers for shaders.
+    pub indirect_draws: u32,
+    pub subgroups: Subgroups,
     pub lod_bias: f32,
     /// 1 without the feature, as are the ranges below.
     pub anisotropy: f32,
     pub point_size: [f32; 2],
     pub line_width: [f32; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Subgroups {
+    pub size: u32,
+    pub stages: Stages,
+    /// Whether those stages can vote, and whether they have every kind of operation.
+    pub votes: bool,
+    pub is_complete: bool,
+    pub quads_in_all_stages: bool,
 }
 
 /// What the window systems tell programs about the hardware.

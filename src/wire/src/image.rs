@@ -27,6 +27,8 @@ bitflags! {
         const TWIN_FORMAT = 1 << 2;
         /// Views may have any format of the same size.
         const ANY_FORMAT = 1 << 3;
+        /// Views of a 2D image may be cubes, if it has six square layers.
+        const CUBES = 1 << 4;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -44,6 +44,8 @@ pub struct Allocation {
 pub trait Memory: Send + Sync {
     /// `size` is not zero. Fails past the budget, or when the driver has no more.
     fn allocate(&self, size: u32, placement: Placement) -> Option<Allocation>;
+    /// The same as a whole buffer of the device's, past whose end no access reaches other storage.
+    fn allocate_alone(&self, size: u32, placement: Placement) -> Option<Allocation>;
     /// Counts an image against the budget, if it fits.
     fn charge(&self, kib: u32) -> bool;
     /// Makes the CPU's writes visible to the GPU.

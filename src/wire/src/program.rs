@@ -74,8 +74,33 @@ pub enum QueryKind {
     AnySamples,
     PrimitivesGenerated,
     PrimitivesCaptured,
+    /// The primitives that were not captured, for want of room.
+    Overflow,
+    /// The same, for a query that is begun on every stream with one result.
+    AnyOverflow,
+    Statistic(Statistic),
     /// Nanoseconds.
     TimeElapsed,
+}
+
+/// What goes into or comes out of one stage. The order is Vulkan's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Statistic {
+    Vertices,
+    Primitives,
+    VertexInvocations,
+    GeometryInvocations,
+    GeometryPrimitives,
+    ClippingInputs,
+    ClippingOutputs,
+    FragmentInvocations,
+    TessControlPatches,
+    TessEvaluationInvocations,
+    ComputeInvocations,
+}
+
+impl Statistic {
+    pub const COUNT: usize = Self::ComputeInvocations as usize + 1;
 }
 
 /// Filled in before the clock says that the record which ended the query has completed.

@@ -90,6 +90,8 @@ records! {
     DestroyBuffer waits None { buffer: BufferHandle };
     /// The two ranges do not overlap.
     CopyBuffer waits None { source: BufferOffset, destination: BufferOffset, size: u32 };
+    /// The range is whole words.
+    FillBuffer waits None { destination: BufferRange, word: u32 };
     /// Rewrites `count` elements, at any alignment, as tightly packed [`VertexFormat::converted`] ones.
     /// Each one read is written `repeats` times, and `count` is of those written.
     ConvertVertices waits None {
@@ -100,6 +102,11 @@ records! {
     ConvertIndices waits None {
         source: BufferOffset, index_type: IndexType, count: u32, rewrite: IndexRewrite, restart: Option<u32>,
         destination: BufferOffset,
+    };
+    /// Packs the arguments of `draws`, of which those from the number at `limit` on draw nothing.
+    /// With a `relisting` they come out indexed. `destination` has a spare word before it.
+    ConvertDraws waits None {
+        draws: IndirectDraws, limit: Option<BufferOffset>, relisting: Option<Relisting>, destination: BufferOffset,
     };
 
     /// The client has charged `charged_kib` to [`Memory`]; the server refunds it on release.
@@ -120,6 +127,8 @@ records! {
     };
     /// Fills every level of `view` after the first by filtering the one before it.
     GenerateMipmaps waits None { view: View };
+    /// Clears `rect` in every layer, whatever the target is. `value` is a colour, or a depth and then a stencil.
+    ClearImage waits None { attachment: Attachment, rect: Rect, aspects: Aspects, value: [u32; 4] };
     /// The contents need be neither stored nor loaded.
     Invalidate waits None { attachment: Attachment, aspects: Aspects };
 
@@ -166,13 +175,16 @@ records! {
     ShowColors waits None {};
     /// One instance of each run.
     MultiDrawIndexed waits Applied {} [IndexedRun];
+    /// A `limit` takes [`Features::INDIRECT_COUNT`], and at most [`Limits::indirect_draws`] draws.
+    DrawIndirect waits Applied { draws: IndirectDraws, limit: Option<BufferOffset> };
     Dispatch waits Applied { groups: [u32; 3] };
-    /// What shaders have stored so far is visible to everything after.
+    DispatchIndirect waits Applied { groups: BufferOffset };
+    /// What shaders have stored so far is visible to everything after, and later stores overtake nothing before.
     Barrier waits None {};
 
-    /// One query of a kind is open at a time.
-    BeginQuery waits None { kind: QueryKind, result: Parcel<QueryResult> };
-    EndQuery waits Reply { kind: QueryKind };
+    /// One query of a kind is open on a vertex stream at a time. Kinds that have no streams use the first.
+    BeginQuery waits None { kind: QueryKind, stream: u8, result: Parcel<QueryResult> };
+    EndQuery waits Reply { kind: QueryKind, stream: u8 };
     WriteTimestamp waits Reply { result: Parcel<QueryResult> };
     /// Draws capture their vertices until [`EndCapture`]. `positions` is 16 bytes in which the server keeps how far
     /// each buffer is filled; with `resume` it goes on from there.

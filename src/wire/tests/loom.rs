@@ -25,6 +25,10 @@ impl Memory for Cells {
         None
     }
 
+    fn allocate_alone(&self, _: u32, _: Placement) -> Option<Allocation> {
+        None
+    }
+
     fn charge(&self, _: u32) -> bool {
         false
     }

@@ -30,6 +30,10 @@ gl_enum! {
         PixelPack = PIXEL_PACK_BUFFER,
         PixelUnpack = PIXEL_UNPACK_BUFFER,
         Texture = TEXTURE_BUFFER,
+        DrawIndirect = DRAW_INDIRECT_BUFFER,
+        DispatchIndirect = DISPATCH_INDIRECT_BUFFER,
+        Parameter = PARAMETER_BUFFER,
+        Query = QUERY_BUFFER,
         Uniform = UNIFORM_BUFFER,
         Feedback = TRANSFORM_FEEDBACK_BUFFER,
         Storage = SHADER_STORAGE_BUFFER,
@@ -126,7 +130,7 @@ impl Context {
     fn buffer_binding(&mut self, target: BufferTarget) -> Result<&mut Option<Shared<Buffer>>> {
         match target {
             BufferTarget::ElementArray => Ok(&mut self.vertices.current_mut().elements),
-            BufferTarget::Texture if self.is_es() => Err(Error::InvalidEnum),
+            BufferTarget::Parameter | BufferTarget::Query if self.is_es() => Err(Error::InvalidEnum),
             _ => Ok(&mut self.buffers.targets[target as usize]),
         }
     }
@@ -224,6 +228,10 @@ impl Context {
             gl::PIXEL_PACK_BUFFER_BINDING => BufferTarget::PixelPack,
             gl::PIXEL_UNPACK_BUFFER_BINDING => BufferTarget::PixelUnpack,
             gl::TEXTURE_BUFFER_BINDING => BufferTarget::Texture,
+            gl::DRAW_INDIRECT_BUFFER_BINDING => BufferTarget::DrawIndirect,
+            gl::DISPATCH_INDIRECT_BUFFER_BINDING => BufferTarget::DispatchIndirect,
+            gl::PARAMETER_BUFFER_BINDING => BufferTarget::Parameter,
+            gl::QUERY_BUFFER_BINDING => BufferTarget::Query,
             gl::UNIFORM_BUFFER_BINDING => BufferTarget::Uniform,
             gl::TRANSFORM_FEEDBACK_BUFFER_BINDING => BufferTarget::Feedback,
             gl::SHADER_STORAGE_BUFFER_BINDING => BufferTarget::Storage,

@@ -6,12 +6,13 @@ use ash::vk;
 use tuff_pixel::{Aspect, Format};
 use tuff_wire::{
     Binding, BindingKind, Capabilities, Component, Features as Offered, Fetch, FormatSupport, FormatUses, Identity,
-    Limits, MAX_CAPTURE_BUFFERS, MemoryLayout, Stages, VertexFormat,
+    Limits, MAX_CAPTURE_BUFFERS, MemoryLayout, Stages, Subgroups, VertexFormat,
 };
 
 use super::{Device, Feature};
 use crate::error::{Error, Result};
 use crate::format::to_vulkan;
+use crate::program::stages_of;
 
 const OFFERS: &[(Feature, Offered)] = &[
     (Feature::GeometryShader, Offered::GEOMETRY_SHADER),
@@ -58,6 +59,12 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::CustomBorder, Offered::CUSTOM_BORDER),
     (Feature::FullIndexRange, Offered::FULL_INDEX_RANGE),
     (Feature::RobustBuffers, Offered::ROBUST_BUFFERS),
+    (Feature::IndirectFirstInstance, Offered::INDIRECT_FIRST_INSTANCE),
+    (Feature::IndirectCount, Offered::INDIRECT_COUNT),
+    (Feature::PipelineStatistics, Offered::PIPELINE_STATISTICS),
+    (Feature::LoadsWithoutFormat, Offered::LOADS_WITHOUT_FORMAT),
+    (Feature::StorageMultisample, Offered::STORAGE_MULTISAMPLE),
+    (Feature::StorageSlices, Offered::STORAGE_SLICES),
     (Feature::GuardLinearRasteriser, Offered::MISREADS_PUSH_CONSTANTS),
 ];
 
@@ -156,9 +163,26 @@ impl Device {
             true => limits.framebuffer_color_sample_counts,
             false => limits.framebuffer_depth_sample_counts & limits.framebuffer_stencil_sample_counts,
         };
+        properties.map_or(1, |properties| self.usable_counts(properties.sample_counts & attachable))
+    }
+
+    fn usable_counts(&self, counts: vk::SampleCountFlags) -> u8 {
         // A sample mask on the wire has 16 bits.
-        let usable = if self.has(Feature::EightSamples) { 0x1f } else { 0x7 };
-        properties.map_or(1, |properties| (properties.sample_counts & attachable).as_raw() as u8 & usable | 1)
+        counts.as_raw() as u8 & if self.has(Feature::EightSamples) { 0x1f } else { 0x7 } | 1
+    }
+
+    fn subgroups(&self) -> Subgroups {
+        use vk::SubgroupFeatureFlags as Can;
+        let limits = self.probe.limits;
+        let moves = Can::BALLOT | Can::SHUFFLE | Can::SHUFFLE_RELATIVE | Can::QUAD;
+        let has = |operations| limits.subgroup_operations.contains(Can::BASIC | Can::VOTE | operations);
+        Subgroups {
+            size: limits.subgroup_size,
+            stages: stages_of(limits.subgroup_stages),
+            votes: has(Can::empty()),
+            is_complete: has(moves | Can::ARITHMETIC | Can::CLUSTERED),
+            quads_in_all_stages: limits.quads_in_all_stages,
+        }
     }
 
     fn client_limits(&self) -> Limits {
@@ -222,6 +246,18 @@ impl Device {
             compute_invocations: limits.max_compute_work_group_invocations,
             compute_shared_bytes: limits.max_compute_shared_memory_size,
             texel_offset: [limits.min_texel_offset, limits.max_texel_offset as i32],
+            gather_offset: match self.has(Feature::GatherExtended) {
+                true => [limits.min_texel_gather_offset, limits.max_texel_gather_offset as i32],
+                false => [limits.min_texel_offset, limits.max_texel_offset as i32],
+            },
+            framebuffer_layers: limits.max_framebuffer_layers.min(1 << 15),
+            bare_sample_counts: self.usable_counts(limits.framebuffer_no_attachments_sample_counts),
+            storage_sample_counts: match self.has(Feature::StorageMultisample) {
+                true => self.usable_counts(limits.storage_image_sample_counts),
+                false => 1,
+            },
+            indirect_draws: self.most_indirect_draws(),
+            subgroups: if self.has(Feature::Subgroups) { self.subgroups() } else { Subgroups::default() },
             lod_bias: limits.max_sampler_lod_bias,
             anisotropy: if self.has(Feature::Anisotropy) { limits.max_sampler_anisotropy } else { 1.0 },
             point_size: range(Feature::LargePoints, limits.point_size_range),

@@ -52,7 +52,7 @@ impl Features {
             tracing::info!("{} is kept, since there would be no format for depth with stencil", row.name);
             features.force(row.feature, true);
         }
-        for (feature, needed) in DEPENDENCIES {
+        for &(feature, needed) in DEPENDENCIES {
             features.set(feature, features.has(feature) && features.has(needed));
         }
         features.set(Feature::Swapchain, features.has(Feature::Swapchain) && probe.surfaces);

@@ -69,6 +69,10 @@ table! {
         "attributes with a divisor above 1 are expanded";
     MultiDraw "multi_draw" = offered!(ext::multi_draw::NAME; multi_draw.multi_draw), "a multi-draw is indirect";
     MultiDrawIndirect "multi_draw_indirect" = offered!(core.multi_draw_indirect), "a multi-draw cannot be indirect";
+    IndirectFirstInstance "indirect_first_instance" = offered!(core.draw_indirect_first_instance),
+        "there is no base instance";
+    IndirectCount "indirect_count" = offered!(khr::draw_indirect_count::NAME;),
+        "a compute pass empties the indirect draws past their count";
     DrawParameters "draw_parameters" = offered!(draw_parameters.shader_draw_parameters),
         "shaders cannot read the base vertex, base instance or draw index";
 
@@ -89,6 +93,13 @@ table! {
         "storage images have the basic formats only";
     StorageWithoutFormat "storage_without_format" = offered!(core.shader_storage_image_write_without_format),
         "a storage image must declare its format";
+    LoadsWithoutFormat "loads_without_format" = offered!(core.shader_storage_image_read_without_format),
+        "a storage image that is read must declare its format";
+    StorageMultisample "storage_multisample" = offered!(core.shader_storage_image_multisample),
+        "no multisampled texture can be an image";
+    StorageSlices "storage_slices" = offered!(ext::image_2d_view_of_3d::NAME; slices.image2_d_view_of3_d),
+        "one slice of a 3D texture cannot be an image";
+    Subgroups "subgroups" = Source::Found(|probe| probe.limits.subgroup_size > 1), "each invocation votes alone";
     DynamicIndexing "dynamic_indexing" = offered!(
         core.shader_sampled_image_array_dynamic_indexing,
         core.shader_uniform_buffer_array_dynamic_indexing,
@@ -106,6 +117,11 @@ table! {
         generated.primitives_generated_query,
         generated.primitives_generated_query_with_rasterizer_discard
     ), "generated primitives are counted from the draws";
+    GeneratedInStreams "generated_in_streams" =
+        offered!(ext::primitives_generated_query::NAME; generated.primitives_generated_query_with_non_zero_streams),
+        "later streams count their primitives only while they are captured";
+    PipelineStatistics "pipeline_statistics" = offered!(core.pipeline_statistics_query),
+        "no query counts the work of single stages";
 
     ProvokingLast "provoking_last" = offered!(ext::provoking_vertex::NAME; provoking.provoking_vertex_last),
         "indices are rotated for programs with flat varyings";
@@ -142,6 +158,7 @@ table! {
     ), "the closest built-in border colour is used";
     Bc "bc" = offered!(core.texture_compression_bc), "S3TC, RGTC and BPTC are decoded on upload";
     Etc2 "etc2" = offered!(core.texture_compression_etc2), "ETC2 and EAC are decoded on upload";
+    Astc "astc" = offered!(core.texture_compression_astc_ldr), "ASTC is decoded on upload";
 
         Depth24Stencil8 "depth24_stencil8" = formats!(Can::SAMPLED_IMAGE; D24_UNORM_S8_UINT),
         "depth with stencil is stored as 32-bit floats";
@@ -233,11 +250,12 @@ table! {
 }
 
 /// Rows whose extension depends on another row's.
-pub const DEPENDENCIES: [(Feature, Feature); 6] = [
+pub const DEPENDENCIES: &[(Feature, Feature)] = &[
     (Feature::VertexStreams, Feature::TransformFeedback),
     (Feature::VertexStreams, Feature::GeometryShader),
     (Feature::DrawCaptured, Feature::TransformFeedback),
     (Feature::PrimitivesGenerated, Feature::TransformFeedback),
+    (Feature::GeneratedInStreams, Feature::PrimitivesGenerated),
     (Feature::FeedbackKeepsProvoking, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::ProvokingLast),
 ];

@@ -38,6 +38,7 @@ pub struct Device {
     pub swapchain: khr::swapchain::Device,
     pub feedback: ext::transform_feedback::DeviceFn,
     pub multi_draw: ext::multi_draw::DeviceFn,
+    pub indirect_count: khr::draw_indirect_count::DeviceFn,
     pub counters: Arc<Counters>,
     pub instance: Instance,
 }
@@ -84,6 +85,7 @@ impl Device {
             swapchain: khr::swapchain::Device::new(&instance.raw, &raw),
             feedback: ext::transform_feedback::Device::new(&instance.raw, &raw).fp().clone(),
             multi_draw: ext::multi_draw::Device::new(&instance.raw, &raw).fp().clone(),
+            indirect_count: khr::draw_indirect_count::Device::new(&instance.raw, &raw).fp().clone(),
             formats: Formats::new(&probe.formats, features),
             counters: Arc::default(),
             raw,
@@ -104,6 +106,11 @@ impl Device {
     pub fn moves_samples(&self, samples: u8) -> bool {
         let count = vk::SampleCountFlags::from_raw(samples.into());
         samples > 1 && self.has(Feature::SampleLocations) && self.probe.limits.movable_samples.contains(count)
+    }
+
+    /// In one command.
+    pub fn most_indirect_draws(&self) -> u32 {
+        if self.has(Feature::MultiDrawIndirect) { self.limits().max_draw_indirect_count } else { 1 }
     }
 
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {

@@ -48,6 +48,7 @@ switches! {
     lines: PhysicalDeviceLineRasterizationFeaturesEXT if ext::line_rasterization::NAME,
     list_restart: PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT if ext::primitive_topology_list_restart::NAME,
     multi_draw: PhysicalDeviceMultiDrawFeaturesEXT if ext::multi_draw::NAME,
+    slices: PhysicalDeviceImage2DViewOf3DFeaturesEXT if ext::image_2d_view_of_3d::NAME,
     cube_seams: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT if ext::non_seamless_cube_map::NAME,
 }
 
@@ -62,6 +63,10 @@ pub struct ExtensionLimits {
     pub movable_samples: vk::SampleCountFlags,
     pub feedback_buffers: u32,
     pub feedback_queries: bool,
+    pub subgroup_size: u32,
+    pub subgroup_stages: vk::ShaderStageFlags,
+    pub subgroup_operations: vk::SubgroupFeatureFlags,
+    pub quads_in_all_stages: bool,
     pub vertex_streams: u32,
     pub draws_captured: bool,
 }
@@ -96,7 +101,8 @@ impl Probe {
         let mut feedback = vk::PhysicalDeviceTransformFeedbackPropertiesEXT::default();
         let mut provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default();
         let mut locations = vk::PhysicalDeviceSampleLocationsPropertiesEXT::default();
-        let mut properties = vk::PhysicalDeviceProperties2::default();
+        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         if has(khr::driver_properties::NAME) {
             properties = properties.push_next(&mut driver);
         }
@@ -132,12 +138,16 @@ impl Probe {
                 _ => locations.sample_location_sample_counts,
             },
             feedback_buffers: feedback.max_transform_feedback_buffers,
+            subgroup_size: subgroups.subgroup_size,
+            subgroup_stages: subgroups.supported_stages,
+            subgroup_operations: subgroups.supported_operations,
+            quads_in_all_stages: subgroups.quad_operations_in_all_stages != 0,
             feedback_queries: feedback.transform_feedback_queries != 0,
             vertex_streams: feedback.max_transform_feedback_streams,
             draws_captured: feedback.transform_feedback_draw != 0,
         };
         let surfaces = instance.has(khr::surface::NAME);
-        let formats = (0..=vk::Format::EAC_R11G11_SNORM_BLOCK.as_raw()).map(vk::Format::from_raw);
+        let formats = (0..=vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw()).map(vk::Format::from_raw);
         // SAFETY: the device came from this instance.
         let formats = formats.map(|raw| (raw, unsafe { vulkan.get_physical_device_format_properties(device, raw) }));
         Ok(Self {

@@ -14,10 +14,20 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
     use Feature::*;
     let classes: &[DeviceProfile] = match feature {
         RobustBuffers | Swapchain | FullIndexRange | DrawParameters | FragmentStores | DynamicIndexing
-        | DepthBiasClamp | LargePoints | SampleShading | IndependentBlend | CubeArrays | MirrorClamp | Etc2
+        | DepthBiasClamp | LargePoints | SampleShading | IndependentBlend | CubeArrays | MirrorClamp | Etc2 | Astc
         | Depth24Stencil8 | UnifiedMemory => &[Baseline, Adreno6, Mali, PowerVr],
-        FormatList | ByteIndices | StorageFormats | DepthClamp | PreciseOcclusion | Depth24 | Stencil8 | Norm16
-        | SnormTargets | PackedFloatTargets | NarrowTripleVertices => &[Adreno6, Mali, PowerVr],
+        FormatList
+        | ByteIndices
+        | StorageFormats
+        | DepthClamp
+        | PreciseOcclusion
+        | Depth24
+        | Stencil8
+        | Norm16
+        | SnormTargets
+        | PackedFloatTargets
+        | NarrowTripleVertices
+        | IndirectFirstInstance => &[Adreno6, Mali, PowerVr],
         GeometryShader | Tessellation | GatherExtended | StorageWithoutFormat | BresenhamLines | Anisotropy
         | Depth32Stencil8 | Rgb32TexelBuffers | SignedPackedVertices | Timestamps => &[Adreno6, Mali],
         Divisor | MultiDrawIndirect | ClipDistance | VertexStores | AlphaToOne | Float32Blending | Norm16Filtering => {
@@ -82,8 +92,8 @@ pub fn restrict(probe: &mut Probe, profile: DeviceProfile) {
         max_compute_work_group_size[2] = min [64, 64, 512, 64];
         max_draw_indirect_count = min [1, ANY, 1, 1 << 31];
         max_sampler_lod_bias = min [2.0, 15.0, 255.0, 15.0];
-        min_texel_offset = max [-8, -16, -8, -8];
-        max_texel_offset = min [7, 15, 7, 7];
+        min_texel_offset, min_texel_gather_offset = max [-8, -16, -8, -8];
+        max_texel_offset, max_texel_gather_offset = min [7, 15, 7, 7];
         point_size_range[1] = min [511.0, 4092.0, 1024.0, 511.0];
         line_width_range[1] = min [1.0, 1.0, 1.0, 16.0];
         min_uniform_buffer_offset_alignment = max [256, 64, 16, 4];

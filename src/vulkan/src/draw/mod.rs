@@ -5,6 +5,7 @@
 
 mod bound;
 mod buffers;
+mod indirect;
 mod multi;
 mod state;
 mod textures;
@@ -18,6 +19,7 @@ use crate::pass::{Break, Command, Rare, to_rect};
 use crate::pipeline::Key;
 use crate::server::Server;
 pub use bound::Bound;
+pub use indirect::Indirect;
 use state::PUSH_WORDS;
 pub use state::{Dirty, DrawState};
 
@@ -89,15 +91,17 @@ impl Server {
     }
 
     /// A dispatch is a pass of its own, with no target.
-    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
+    pub fn dispatch(&mut self, command: impl FnOnce(&mut Self) -> Result<Rare, Stop>) -> Result<()> {
         self.close_pass(Break::Stores)?;
         self.state.mark_all();
         let prepared = self.bind_resources(Dirty::all()).and_then(|()| {
             self.bind_pipeline(Key::default())?;
-            self.bind_frequent(Dirty::PUSH)
+            self.bind_frequent(Dirty::PUSH)?;
+            self.resume_statistics()?;
+            command(self)
         });
         match prepared {
-            Ok(()) => self.pass.list.push_rare(Rare::Dispatch(groups)),
+            Ok(command) => self.pass.list.push_rare(command),
             Err(stop) => self.give_up(stop),
         }
         self.close_pass(Break::Stores)
@@ -193,6 +197,7 @@ impl Server {
             self.bind_set(1)?;
         }
         if dirty.contains(Dirty::STORAGE) {
+            self.order_storage()?;
             self.bind_set(2)?;
         }
         Ok(())

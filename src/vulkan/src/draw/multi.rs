@@ -5,7 +5,7 @@
 use ash::vk;
 use tuff_wire::{Allocation, IndexedRun, Memory, Placement};
 
-use super::{Bound, Dirty};
+use super::{Bound, Dirty, Indirect};
 use crate::device::Feature;
 use crate::hazard::Access;
 use crate::pass::{Command, Rare};
@@ -31,8 +31,7 @@ impl Server {
             vertex_offset: run.base_vertex.wrapping_add_unsigned(vertex_shift),
         });
         let fewest = if self.device.has(Feature::MultiDraw) { FEWEST_WITH_MULTI_DRAW } else { FEWEST_INDIRECT };
-        let indirect = self.device.has(Feature::MultiDrawIndirect)
-            && (fewest..=self.device.limits().max_draw_indirect_count as usize).contains(&runs.len());
+        let indirect = (fewest..=self.device.most_indirect_draws() as usize).contains(&runs.len());
         if !indirect || self.draw_indirectly(runs.clone()).is_none() {
             let runs = self.pass.list.runs(runs);
             self.pass.list.push(Command::MultiDrawIndexed(runs));
@@ -50,7 +49,14 @@ impl Server {
             *slot = [run.index_count, 1, run.first_index, run.vertex_offset as u32, 0];
         }
         self.pass.buffer_access |= Access::INDIRECT;
-        self.pass.list.push_rare(Rare::DrawIndirect { arguments: buffer.block.raw, offset: storage.offset, count });
+        let (arguments, stride) = ((buffer.block.raw, storage.offset), size_of::<Arguments>() as u32);
+        self.pass.list.push_rare(Rare::DrawIndirect(Indirect {
+            arguments,
+            count,
+            stride,
+            is_indexed: true,
+            limit: None,
+        }));
         Some(())
     }
 }

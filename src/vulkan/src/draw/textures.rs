@@ -11,7 +11,7 @@ use crate::buffer::Buffer;
 use crate::descriptor::Descriptor;
 use crate::error::Result;
 use crate::image::Levels;
-use crate::pass::Command;
+use crate::pass::{Break, Command, Plane};
 use crate::program::Input;
 use crate::server::Server;
 
@@ -104,6 +104,26 @@ impl Server {
         }
         self.pass.buffer_access |= input.access;
         Ok(*buffer)
+    }
+
+    /// Closes the pass if the draw must come after it: for a barrier, or to access an image that it has drawn to.
+    pub(super) fn order_storage(&mut self) -> Result<(), Stop> {
+        let (state, pass) = (&mut *self.state, &self.pass);
+        let inputs = &state.program.and_then(|program| self.programs.get(program)).ok_or(Stop::Skip)?.inputs[2];
+        let follows = |input: &Input| match state.images.get(input.slot) {
+            _ if pass.is_fenced && input.access.writes() => true,
+            Some(Texture::Image { view, .. }) if input.kind == BindingKind::StorageImage => {
+                let image = view.image;
+                pass.has_written(image)
+                    && (pass.is_fenced || Plane::all(&state.target).all(|(_, it)| it.image != image))
+            }
+            _ => false,
+        };
+        if inputs.iter().any(follows) {
+            self.close_pass(Break::Stores)?;
+            return Err(Stop::Restart);
+        }
+        Ok(())
     }
 
     #[inline]

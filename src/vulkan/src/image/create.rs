@@ -34,11 +34,19 @@ impl Image {
             ImageShape::D2 | ImageShape::Cube => (vk::ImageType::TYPE_2D, 1, third),
             ImageShape::D3 => (vk::ImageType::TYPE_3D, third, 1),
         };
-        if shape == ImageShape::Cube {
+        let can_be_cubes = shape == ImageShape::D2
+            && samples <= 1
+            && layers >= 6
+            && width == height
+            && width <= device.limits().max_image_dimension_cube;
+        if shape == ImageShape::Cube || can_be_cubes && asked.contains(ImageUsage::CUBES) {
             flags |= Flags::CUBE_COMPATIBLE;
         }
         if shape == ImageShape::D3 && usage.contains(vk::ImageUsageFlags::COLOR_ATTACHMENT) {
             flags |= Flags::TYPE_2D_ARRAY_COMPATIBLE;
+        }
+        if shape == ImageShape::D3 && asked.contains(ImageUsage::STORAGE) && device.has(Feature::StorageSlices) {
+            flags |= Flags::TYPE_2D_VIEW_COMPATIBLE_EXT;
         }
         if format.has(Aspect::Depth) && device.moves_samples(samples) {
             flags |= Flags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT;

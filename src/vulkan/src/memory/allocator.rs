@@ -61,8 +61,9 @@ impl Allocator {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tenant {
     Image,
-    /// Buffers are blocks, which are large enough for an allocation each.
+    /// A block that is large enough for an allocation of its own.
     Buffer(vk::Buffer),
+    SmallBuffer,
 }
 
 /// Memory that is freed when dropped.
@@ -83,7 +84,7 @@ impl Allocation {
                 linear: tenant != Tenant::Image,
                 allocation_scheme: match tenant {
                     Tenant::Buffer(buffer) => AllocationScheme::DedicatedBuffer(buffer),
-                    Tenant::Image => AllocationScheme::GpuAllocatorManaged,
+                    Tenant::Image | Tenant::SmallBuffer => AllocationScheme::GpuAllocatorManaged,
                 },
             };
             inner.allocate(&description).ok()

@@ -28,6 +28,8 @@ const POOLS: usize = 3;
 pub struct BlockInfo {
     pub raw: vk::Buffer,
     pub size: u32,
+    /// Whether it is cut into slices.
+    pub is_shared: bool,
 }
 
 struct Block {
@@ -81,7 +83,7 @@ impl Heap {
     pub fn block(&self, id: u32) -> Option<BlockInfo> {
         let pool = self.pools[id as usize % POOLS].lock();
         let block = &pool.blocks[pool.position(id)?];
-        Some(BlockInfo { raw: *block.buffer, size: block.size })
+        Some(BlockInfo { raw: *block.buffer, size: block.size, is_shared: block.slices.is_some() })
     }
 
     /// Frees storage that the GPU has finished with.
@@ -103,9 +105,23 @@ impl Heap {
         self.charged.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_budget).is_ok()
     }
 
-    fn cut(&self, size: u32, traffic: Traffic) -> Option<tuff_wire::Allocation> {
+    fn provide(&self, size: u32, placement: Placement, shared: bool) -> Option<tuff_wire::Allocation> {
+        let traffic = match placement {
+            Placement::Device if !self.device.has(Feature::UnifiedMemory) => Traffic::Device,
+            Placement::Device | Placement::HostWrite => Traffic::Upload,
+            Placement::HostRead => Traffic::Download,
+        };
+        if !self.charge_bytes(size.into()) {
+            return None;
+        }
+        self.cut(size, traffic, shared).or_else(|| {
+            self.refund(size.into());
+            None
+        })
+    }
+
+    fn cut(&self, size: u32, traffic: Traffic, shared: bool) -> Option<tuff_wire::Allocation> {
         let mut pool = self.pools[traffic as usize].lock();
-        let shared = size <= LARGEST_SLICE;
         let (index, offset) = match shared.then(|| pool.take(size)).flatten() {
             Some(found) => found,
             None => {
@@ -150,7 +166,9 @@ impl Heap {
         let (buffer, memory) = unsafe {
             let buffer = device.own(device.create_buffer(&info, None)?);
             let needs = device.get_buffer_memory_requirements(*buffer);
-            let memory = Allocation::new(device, needs, traffic, Tenant::Buffer(*buffer))?;
+            let needs = needs.alignment(needs.alignment.max(self.alignment.into()));
+            let tenant = if size < FIRST_BLOCK { Tenant::SmallBuffer } else { Tenant::Buffer(*buffer) };
+            let memory = Allocation::new(device, needs, traffic, tenant)?;
             let (raw, offset) = memory.place();
             device.bind_buffer_memory(*buffer, raw, offset)?;
             (buffer, memory)
@@ -209,18 +227,11 @@ impl Pool {
 
 impl Memory for Heap {
     fn allocate(&self, size: u32, placement: Placement) -> Option<tuff_wire::Allocation> {
-        let traffic = match placement {
-            Placement::Device if !self.device.has(Feature::UnifiedMemory) => Traffic::Device,
-            Placement::Device | Placement::HostWrite => Traffic::Upload,
-            Placement::HostRead => Traffic::Download,
-        };
-        if !self.charge_bytes(size.into()) {
-            return None;
-        }
-        self.cut(size, traffic).or_else(|| {
-            self.refund(size.into());
-            None
-        })
+        self.provide(size, placement, size <= LARGEST_SLICE)
+    }
+
+    fn allocate_alone(&self, size: u32, placement: Placement) -> Option<tuff_wire::Allocation> {
+        self.provide(size, placement, false)
     }
 
     fn charge(&self, kib: u32) -> bool {

@@ -11,6 +11,7 @@ use tuff_wire::{DynamicValues, MAX_CAPTURE_BUFFERS};
 
 use super::targets::READ_OWN_COLORS;
 use crate::device::{Device, Feature};
+use crate::draw::Indirect;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
 use crate::program::PUSH_STAGES;
@@ -80,11 +81,10 @@ pub enum Rare {
     LaterViewports(Box<[vk::Viewport]>, Box<[vk::Rect2D]>),
     Values(DynamicValues),
     Clear(vk::ClearAttachment, vk::ClearRect),
-    DrawIndirect {
-        arguments: vk::Buffer,
-        offset: u32,
-        count: u32,
-    },
+    /// For indirect draws, whose first index cannot be moved.
+    Indices(vk::Buffer, u32, vk::IndexType),
+    DrawIndirect(Indirect),
+    DispatchIndirect(vk::Buffer, u32),
     Dispatch([u32; 3]),
     /// Lets later fragments read the colours that earlier ones wrote.
     ColorBarrier,
@@ -291,9 +291,12 @@ impl Rare {
                     }
                 }
                 Self::Clear(attachment, rect) => device.cmd_clear_attachments(buffer, &[*attachment], &[*rect]),
-                &Self::DrawIndirect { arguments, offset, count } if *usable => {
-                    let stride = size_of::<vk::DrawIndexedIndirectCommand>() as u32;
-                    device.cmd_draw_indexed_indirect(buffer, arguments, offset.into(), count, stride);
+                &Self::Indices(indices, offset, kind) => {
+                    device.cmd_bind_index_buffer(buffer, indices, offset.into(), kind)
+                }
+                Self::DrawIndirect(draws) if *usable => draws.replay(device, buffer),
+                &Self::DispatchIndirect(groups, offset) if *usable => {
+                    device.cmd_dispatch_indirect(buffer, groups, offset.into())
                 }
                 &Self::Dispatch([x, y, z]) if *usable => device.cmd_dispatch(buffer, x, y, z),
                 Self::ColorBarrier => {
@@ -308,8 +311,16 @@ impl Rare {
                     let memory = [vk::MemoryBarrier { src_access_mask, dst_access_mask, ..Default::default() }];
                     device.cmd_pipeline_barrier(buffer, before, after, dependency_flags, &memory, &[], &[]);
                 }
-                Self::BeginQuery(slot, flags) => device.cmd_begin_query(buffer, slot.pool, slot.index, *flags),
-                Self::EndQuery(slot) => device.cmd_end_query(buffer, slot.pool, slot.index),
+                &Self::BeginQuery(QuerySlot { pool, index, stream: 0 }, flags) => {
+                    device.cmd_begin_query(buffer, pool, index, flags)
+                }
+                &Self::BeginQuery(QuerySlot { pool, index, stream }, flags) => {
+                    (feedback.cmd_begin_query_indexed_ext)(buffer, pool, index, flags, stream.into())
+                }
+                &Self::EndQuery(QuerySlot { pool, index, stream: 0 }) => device.cmd_end_query(buffer, pool, index),
+                &Self::EndQuery(QuerySlot { pool, index, stream }) => {
+                    (feedback.cmd_end_query_indexed_ext)(buffer, pool, index, stream.into())
+                }
                 Self::Timestamp(slot) => {
                     device.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, slot.pool, slot.index);
                 }
@@ -323,7 +334,11 @@ impl Rare {
                 Self::EndCapture(CaptureCounters { count, buffers, offsets }) if *usable => {
                     (feedback.cmd_end_transform_feedback_ext)(buffer, 0, *count, buffers.as_ptr(), offsets.as_ptr());
                 }
-                Self::DrawIndirect { .. } | Self::Dispatch(_) | Self::BeginCapture(_) | Self::EndCapture(_) => {}
+                Self::DrawIndirect(_)
+                | Self::DispatchIndirect(..)
+                | Self::Dispatch(_)
+                | Self::BeginCapture(_)
+                | Self::EndCapture(_) => {}
             }
         }
     }

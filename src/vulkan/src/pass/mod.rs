@@ -17,7 +17,7 @@ use ash::vk;
 use smallvec::SmallVec;
 use tuff_wire::{Aspects, Attachment, Counter, ImageHandle, MAX_COLOR_ATTACHMENTS, Rect, Target};
 
-use crate::draw::Bound;
+use crate::draw::{Bound, Dirty};
 use crate::error::Result;
 use crate::hazard::Access;
 use crate::image::{Image, Levels, PassUse};
@@ -70,6 +70,8 @@ pub struct Pass {
     pub doomed: Vec<ImageHandle>,
     pub queries: OpenSlots,
     pub capture: Option<CaptureCounters>,
+    /// A barrier has come since it began, so it can take no draw that stores.
+    pub is_fenced: bool,
 }
 
 impl Default for Pass {
@@ -87,6 +89,7 @@ impl Default for Pass {
             doomed: Vec::new(),
             queries: OpenSlots::default(),
             capture: None,
+            is_fenced: false,
         }
     }
 }
@@ -122,6 +125,7 @@ impl Pass {
         self.parts.clear();
         self.images.clear();
         self.bound.reset();
+        self.is_fenced = false;
         (self.rendering, self.history, self.buffer_access) = (None, History::default(), Access::NONE);
         mem::take(&mut self.doomed)
     }
@@ -216,8 +220,12 @@ impl Server {
         self.pass.buffer_access.writes() || self.pass.images.iter().any(stores)
     }
 
-    /// Hazards between passes are tracked, so only stores in the open one need anything.
+    /// Hazards between passes are tracked, so only stores within one need anything.
     pub fn order_stores(&mut self) -> Result<()> {
+        for pass in [&mut self.pass, &mut self.parked] {
+            pass.is_fenced = pass.weight() > 0;
+        }
+        self.state.dirty |= Dirty::STORAGE;
         if self.has_stored() { self.close_pass(Break::Stores) } else { Ok(()) }
     }
 

@@ -22,7 +22,7 @@ use crate::memory::Heap;
 use crate::pass::SharedPart;
 use completion::Completion;
 use queries::Queries;
-pub use queries::{Measure, QuerySlot};
+pub use queries::{Measure, PoolKind, QuerySlot};
 pub use release::Garbage;
 
 /// Three frames of two submissions each, and one to record. Past that the server waits for the GPU.

@@ -7,31 +7,75 @@ use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use ash::vk;
-use tuff_wire::QueryResult;
+use tuff_wire::{QueryResult, Statistic};
 
 use crate::device::{Device, Owned};
 use crate::error::Result;
 
 const POOL_SIZE: u32 = 128;
 
-/// What a slot measures, and how that adds to a result.
+/// A type of Vulkan query. One of each can be active on a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PoolKind {
+    Samples,
+    Generated,
+    Stream,
+    Statistics,
+    Time,
+}
+
+const POOL_KINDS: usize = PoolKind::Time as usize + 1;
+
+impl PoolKind {
+    fn create_info(self) -> vk::QueryPoolCreateInfo<'static> {
+        let info = vk::QueryPoolCreateInfo::default().query_count(POOL_SIZE);
+        match self {
+            Self::Samples => info.query_type(vk::QueryType::OCCLUSION),
+            Self::Generated => info.query_type(vk::QueryType::PRIMITIVES_GENERATED_EXT),
+            Self::Stream => info.query_type(vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT),
+            Self::Statistics => info
+                .query_type(vk::QueryType::PIPELINE_STATISTICS)
+                .pipeline_statistics(vk::QueryPipelineStatisticFlags::from_raw((1 << Statistic::COUNT) - 1)),
+            Self::Time => info.query_type(vk::QueryType::TIMESTAMP),
+        }
+    }
+}
+
+/// What is taken from a slot, and how that adds to a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
     Samples,
     Generated,
     Captured,
+    /// The primitives that a capture was given, and those of them that it had no room for.
+    Offered,
+    Overflow,
+    Statistic(Statistic),
     Time,
     /// A time to subtract: the start of an interval.
     StartTime,
 }
 
 impl Measure {
-    fn pool(self) -> (usize, vk::QueryType) {
+    pub fn pool(self) -> PoolKind {
         match self {
-            Self::Samples => (0, vk::QueryType::OCCLUSION),
-            Self::Generated => (1, vk::QueryType::PRIMITIVES_GENERATED_EXT),
-            Self::Captured => (2, vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT),
-            Self::Time | Self::StartTime => (3, vk::QueryType::TIMESTAMP),
+            Self::Samples => PoolKind::Samples,
+            Self::Generated => PoolKind::Generated,
+            Self::Captured | Self::Offered | Self::Overflow => PoolKind::Stream,
+            Self::Statistic(_) => PoolKind::Statistics,
+            Self::Time | Self::StartTime => PoolKind::Time,
+        }
+    }
+
+    fn of(self, values: [u64; Statistic::COUNT], period: f32) -> u64 {
+        let [first, second, ..] = values;
+        match self {
+            Self::Samples | Self::Generated | Self::Captured => first,
+            Self::Offered => second,
+            Self::Overflow => second.saturating_sub(first),
+            Self::Statistic(which) => values[which as usize],
+            Self::Time => nanoseconds(first, period),
+            Self::StartTime => nanoseconds(first, period).wrapping_neg(),
         }
     }
 }
@@ -40,42 +84,45 @@ impl Measure {
 pub struct QuerySlot {
     pub pool: vk::QueryPool,
     pub index: u32,
+    pub stream: u8,
 }
 
 #[derive(Default)]
 pub struct Queries {
-    pools: [Vec<Owned<vk::QueryPool>>; 4],
-    taken: [u32; 4],
+    pools: [Vec<Owned<vk::QueryPool>>; POOL_KINDS],
+    taken: [u32; POOL_KINDS],
     parts: Vec<(QuerySlot, Measure, Arc<QueryResult>)>,
     /// Results that get the time at which the submission is seen to complete.
     host_timed: Vec<Arc<QueryResult>>,
 }
 
 impl Queries {
-    /// A reset slot whose value will be added to `result`. `commands` is outside any pass.
+    /// A reset slot. `commands` is outside any pass.
     pub fn take(
         &mut self,
         device: &Arc<Device>,
         commands: vk::CommandBuffer,
-        measure: Measure,
-        result: Arc<QueryResult>,
+        kind: PoolKind,
+        stream: u8,
     ) -> Result<QuerySlot> {
-        let (kind, query_type) = measure.pool();
-        let (pools, taken) = (&mut self.pools[kind], &mut self.taken[kind]);
+        let (pools, taken) = (&mut self.pools[kind as usize], &mut self.taken[kind as usize]);
         let (which, index) = ((*taken / POOL_SIZE) as usize, *taken % POOL_SIZE);
         if which == pools.len() {
-            let info = vk::QueryPoolCreateInfo::default().query_type(query_type).query_count(POOL_SIZE);
             // SAFETY: the client asks only for the kinds that the capabilities offer.
-            pools.push(device.own(unsafe { device.create_query_pool(&info, None)? }));
+            pools.push(device.own(unsafe { device.create_query_pool(&kind.create_info(), None)? }));
         }
-        let slot = QuerySlot { pool: *pools[which], index };
+        let slot = QuerySlot { pool: *pools[which], index, stream };
         if index == 0 {
             // SAFETY: the pool's last submission has completed, and this one has not used it yet.
             unsafe { device.cmd_reset_query_pool(commands, slot.pool, 0, POOL_SIZE) };
         }
         *taken += 1;
-        self.parts.push((slot, measure, result));
         Ok(slot)
+    }
+
+    /// Has a slot's value added to `result`.
+    pub fn report(&mut self, slot: QuerySlot, measure: Measure, result: Arc<QueryResult>) {
+        self.parts.push((slot, measure, result));
     }
 
     /// For a device with no timestamps: an interval lasts from now until the work in it has completed.
@@ -90,19 +137,16 @@ impl Queries {
     pub fn collect(&mut self, device: &Device) {
         let period = device.limits().timestamp_period;
         for (slot, measure, result) in self.parts.drain(..) {
-            // A capture query has two values, of which the first counts the primitives written.
-            let mut values = [[0u64; 2]];
+            let mut values = [[0; Statistic::COUNT]];
             let flags = vk::QueryResultFlags::TYPE_64;
             // SAFETY: the slot is in the pool, and `values` has room for any kind.
             let read = unsafe { device.get_query_pool_results(slot.pool, slot.index, &mut values, flags) };
-            match (read, measure, values[0][0]) {
-                (Err(error), ..) => tracing::warn!("a query has no result: {error:?}"),
-                (_, Measure::Time, ticks) => result.add(nanoseconds(ticks, period)),
-                (_, Measure::StartTime, ticks) => result.add(nanoseconds(ticks, period).wrapping_neg()),
-                (_, _, count) => result.add(count),
+            match read {
+                Ok(()) => result.add(measure.of(values[0], period)),
+                Err(error) => tracing::warn!("a query has no result: {error:?}"),
             }
         }
-        self.taken = [0; 4];
+        self.taken = [0; POOL_KINDS];
         self.host_timed.drain(..).for_each(|result| result.add(host_nanoseconds()));
     }
 }

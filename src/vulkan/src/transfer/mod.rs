@@ -66,6 +66,28 @@ impl Server {
         Ok(())
     }
 
+    pub fn fill_buffer(&mut self, &record::FillBuffer { destination, word }: &record::FillBuffer) -> Result<()> {
+        let Some(buffer) = self.buffer_to_write(destination.buffer)? else { return Ok(()) };
+        let (offset, size) =
+            (buffer.address(destination.offset), buffer.clamp(destination.offset, destination.size) & !3);
+        if size > 0 {
+            self.encoder.use_buffers(Access::TRANSFER_WRITE);
+            let commands = self.encoder.commands();
+            // SAFETY: the use was declared, and the range is whole words of the buffer.
+            unsafe { self.device.cmd_fill_buffer(commands, buffer.block.raw, offset.into(), size.into(), word) };
+        }
+        Ok(())
+    }
+
+    /// Claims a buffer for a write to its own storage, and then looks it up.
+    fn buffer_to_write(&mut self, handle: BufferHandle) -> Result<Option<Buffer>> {
+        if self.buffers.overlays.contains_key(&handle) {
+            self.close_all_passes(Break::Write)?;
+        }
+        let buffer = self.buffers.map.get(handle).copied();
+        buffer.map_or(Ok(()), |buffer| self.claim_buffer(&buffer, true)).map(|()| buffer)
+    }
+
     /// Claims a buffer, and then looks it up.
     fn buffer_to_read(&mut self, handle: BufferHandle) -> Result<Option<Buffer>> {
         if let Some(&buffer) = self.buffers.map.get(handle) {
@@ -133,12 +155,8 @@ impl Server {
 
     pub fn download_image(&mut self, record: &record::DownloadImage) -> Result<()> {
         let &record::DownloadImage { source, aspect, destination, pitch } = record;
-        if self.buffers.overlays.contains_key(&destination.buffer) {
-            self.close_all_passes(Break::Write)?;
-        }
-        let Some(&buffer) = self.buffers.map.get(destination.buffer) else { return Ok(()) };
+        let Some(buffer) = self.buffer_to_write(destination.buffer)? else { return Ok(()) };
         let level = Levels::one(source.level);
-        self.claim_buffer(&buffer, true)?;
         self.claim_image(source.image, level, false)?;
         let Some(image) = self.images.get_mut(source.image) else { return Ok(()) };
         let Some(region) = buffer_image_copy(&buffer, destination, pitch, image, aspect, source) else { return Ok(()) };

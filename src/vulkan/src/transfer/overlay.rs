@@ -14,6 +14,7 @@ use tuff_wire::{BufferHandle, Counter, Memory, Placement};
 use crate::buffer::Buffer;
 use crate::device::Feature;
 use crate::error::Result;
+use crate::memory::Heap;
 use crate::pass::PassId;
 use crate::server::Server;
 
@@ -66,7 +67,8 @@ impl Server {
         if !read || written || !worth || !self.has_passes() {
             return None;
         }
-        let storage = self.heap.allocate(buffer.storage.size, Placement::Device)?.storage;
+        let allocate = if buffer.block.is_shared { Heap::allocate } else { Heap::allocate_alone };
+        let storage = allocate(&self.heap, buffer.storage.size, Placement::Device)?.storage;
         self.buffers.wrap(storage, &self.heap)
     }
 

@@ -106,7 +106,7 @@ fn contexts_keep_their_own_state_while_they_share_a_pass() {
 fn begin(client: &mut Client, kind: QueryKind) -> Arc<QueryResult> {
     let answer = Arc::new(QueryResult::default());
     let result = client.stream.enclose(answer.clone());
-    client.write(record::BeginQuery { kind, result });
+    client.write(record::BeginQuery { kind, stream: 0, result });
     answer
 }
 
@@ -123,8 +123,8 @@ fn a_query_sums_its_passes_and_leaves_out_the_servers_own_draws() {
     client.draw_column(2);
     client.finish();
     client.draw_column(3);
-    client.write(record::EndQuery { kind: QueryKind::Samples });
-    client.write(record::EndQuery { kind: QueryKind::TimeElapsed });
+    client.write(record::EndQuery { kind: QueryKind::Samples, stream: 0 });
+    client.write(record::EndQuery { kind: QueryKind::TimeElapsed, stream: 0 });
     client.draw_column(4);
     client.finish();
     assert_eq!(samples.get(), 3 * u64::from(SIDE));
@@ -157,7 +157,7 @@ fn a_capture_goes_on_across_pipelines_pauses_and_submissions() {
         client.write(record::BeginCapture { buffers, positions, resume: true });
         draw(client, 6);
         client.write(record::EndCapture {});
-        client.write(record::EndQuery { kind: QueryKind::PrimitivesCaptured });
+        client.write(record::EndQuery { kind: QueryKind::PrimitivesCaptured, stream: 0 });
     });
     assert_eq!(captured, [RED, GREEN, BLUE].map(|color| [floats(color); 3]).concat());
     assert_eq!(written.get(), 3);

@@ -1,0 +1,25 @@
+// The stride; 1 if the draws are indexed, and 2 if their number is in the word before the destination; the period and
+// the part length of a relisting, or zeros.
+uniform uvec4 draws;
+uniform uvec4 rule; // The relisting's advance, reach, corners and inputs.
+
+void convert(uint element) {
+    bool is_indexed = (draws.y & 1u) != 0u, relists = draws.z != 0u;
+    uint from = (job.x + element * draws.x) / 4u;
+    uint count = word(from), first = word(from + 2u), base_vertex = is_indexed ? word(from + 3u) : first;
+    if ((draws.y & 2u) != 0u && element >= destination[job.y - 1u]) {
+        count = 0u;
+    }
+    if (relists) {
+        first = is_indexed ? min(first, rule.w) : 0u;
+        count = min(count, rule.w - first);
+        count = count < rule.y ? 0u : ((count - rule.y) / rule.x + 1u) * rule.z;
+        first = first % draws.z * draws.w + first / draws.z * (draws.z / rule.x) * rule.z;
+    }
+    uint words = is_indexed || relists ? 5u : 4u, to = job.y + element * words;
+    destination[to] = count;
+    destination[to + 1u] = count == 0u ? 0u : word(from + 1u);
+    destination[to + 2u] = first;
+    destination[to + 3u] = base_vertex;
+    destination[to + words - 1u] = count == 0u ? 0u : word(from + (is_indexed ? 4u : 3u));
+}

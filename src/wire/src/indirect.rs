@@ -1,0 +1,64 @@
+//! Draws whose arguments are in a buffer, and how those follow a rewrite of the indices. Plain data.
+
+use crate::{BufferOffset, IndexRewrite, Topology};
+
+/// Each draw is the words of a count, instances, a first vertex or index, with indices a base vertex, and a first
+/// instance. They lie inside the buffer, and `start` and `stride` are whole words.
+#[derive(Clone, Copy, Debug)]
+pub struct IndirectDraws {
+    pub start: BufferOffset,
+    /// At least 1.
+    pub count: u32,
+    pub stride: u32,
+    pub is_indexed: bool,
+}
+
+impl IndirectDraws {
+    pub const fn draw_bytes(is_indexed: bool) -> u32 {
+        if is_indexed { 20 } else { 16 }
+    }
+
+    pub fn packed(start: BufferOffset, count: u32, is_indexed: bool) -> Self {
+        Self { start, count, stride: Self::draw_bytes(is_indexed), is_indexed }
+    }
+
+    pub fn span(self) -> u64 {
+        u64::from(self.count - 1) * u64::from(self.stride) + u64::from(Self::draw_bytes(self.is_indexed))
+    }
+}
+
+/// Where any draw's primitives are in a list that was made without knowing the draws.
+///
+/// A rewrite repeats after `period` indices, so the list holds the whole input once for each of that many starts.
+/// Consecutive vertices need only the first, since a base vertex moves it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relisting {
+    /// From one primitive's first input to the next one's, the inputs that one needs, and the indices that it gets.
+    pub advance: u32,
+    pub reach: u32,
+    pub corners: u32,
+    pub period: u32,
+    /// The indices or vertices that the list was made from.
+    pub inputs: u32,
+}
+
+impl Relisting {
+    /// `None` if a primitive depends on where its draw ends or, for indices, starts.
+    pub fn of(rewrite: IndexRewrite, inputs: u32, is_indexed: bool) -> Option<Self> {
+        let ([advance, reach], corners, turns) = match rewrite {
+            IndexRewrite::Quads { advance, .. } => ([advance.into(), 4], 6, false),
+            IndexRewrite::Fan { .. } if !is_indexed => ([1, 3], 3, false),
+            IndexRewrite::List(list) if rewrite.only_grows() => {
+                let turns = matches!(list.topology, Topology::TriangleStrip | Topology::TriangleStripAdjacency);
+                (list.spacing(), list.corners(), turns)
+            }
+            _ => return None,
+        };
+        Some(Self { advance, reach, corners, period: if turns { 2 * advance } else { advance }, inputs })
+    }
+
+    /// The room for each start's part of the list.
+    pub fn part_length(self) -> u32 {
+        (self.inputs / self.advance).saturating_mul(self.corners)
+    }
+}
