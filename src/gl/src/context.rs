@@ -156,6 +156,6 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         self.forget_shortcuts();
-        self.set_program(None);
+        self.release_programs();
     }
 }

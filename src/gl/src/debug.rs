@@ -268,6 +268,9 @@ impl Context {
             gl::SHADER | gl::PROGRAM => shared.glsl.get(name).map(|object| access(&mut object.label.lock())),
             gl::VERTEX_ARRAY => self.vertices.objects.get_mut(name).map(|object| access(&mut object.label)),
             gl::FRAMEBUFFER => self.framebuffers.objects.get_mut(name).map(|object| access(&mut object.label)),
+            gl::PROGRAM_PIPELINE => {
+                self.programs.pipelines.objects.get_mut(name).map(|object| access(&mut object.label))
+            }
             gl::QUERY => self.queries.objects.get_mut(name).map(|object| access(&mut object.label)),
             gl::TRANSFORM_FEEDBACK => self.feedbacks.objects.get_mut(name).map(|object| access(&mut object.label)),
             _ => return Err(Error::InvalidEnum),

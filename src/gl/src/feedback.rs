@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tuff_glsl::Stage;
 use tuff_wire::{
     BufferRange, Features, MAX_CAPTURE_BUFFERS, Placement, Stream,
     record::{Barrier, BeginCapture, EndCapture},
@@ -28,16 +29,53 @@ pub struct Capture {
     /// The server has captured since the begin, and is capturing now.
     pub started: bool,
     running: bool,
-    /// In ES, a draw that would not fit is an error.
+    /// In ES without geometry shaders, a draw that would not fit is an error.
     vertices_left: Option<u64>,
     /// The primitives that Tuff has counted into the buffers, where the device does not capture.
     pub stored: u32,
+}
+
+/// Where the number of vertices that went to a stream is.
+#[derive(Clone, Copy)]
+pub enum Count {
+    Known(u32),
+    /// The word at this offset of the positions counts bytes, `stride` of them for a vertex.
+    Bytes {
+        offset: u32,
+        stride: u32,
+    },
+    /// The first word of the positions counts primitives of this shape.
+    Primitives(Shape),
+}
+
+pub struct Captured {
+    pub positions: Scratch,
+    /// By stream.
+    pub counts: [Count; MAX_CAPTURE_BUFFERS],
+}
+
+impl Capture {
+    fn finish(self, by_device: bool) -> Captured {
+        let streams = &self.source.reflection().feedback.streams;
+        let count = |stream: usize| {
+            let is_fed = |&(buffer, _): &(usize, u32)| streams.get(buffer).copied().unwrap_or(0) as usize == stream;
+            match self.source.capture_buffers().find(is_fed) {
+                None => Count::Known(0),
+                Some(_) if !self.started => Count::Known(self.stored * self.shape.vertices()),
+                Some((buffer, stride)) if by_device => Count::Bytes { offset: 4 * buffer as u32, stride },
+                Some(_) => Count::Primitives(self.shape),
+            }
+        };
+        Captured { counts: std::array::from_fn(count), positions: self.positions }
+    }
 }
 
 #[derive(Default)]
 pub struct Feedback {
     pub buffers: [RangeBinding; MAX_CAPTURE_BUFFERS],
     pub capture: Option<Capture>,
+    /// The last capture that was ended.
+    pub ended: Option<Captured>,
     pub label: Box<[u8]>,
 }
 
@@ -51,13 +89,19 @@ impl Feedback {
         self.capture.as_ref().is_some_and(|capture| !capture.paused)
     }
 
+    /// Whether it is capturing, and draws must stay within the room that is left.
+    #[inline]
+    pub fn counts_vertices(&self) -> bool {
+        self.capture.as_ref().is_some_and(|capture| !capture.paused && capture.vertices_left.is_some())
+    }
+
     pub fn accepts(&self, shape: Shape) -> bool {
         self.capture.as_ref().is_none_or(|capture| capture.paused || capture.shape == shape)
     }
 
     /// Each buffer's stride and binding, if `source` captures into it.
     fn targets<'a>(&'a self, source: &'a Executable) -> impl Iterator<Item = (u32, &'a RangeBinding)> {
-        source.reflection().feedback.strides.iter().copied().zip(&self.buffers)
+        source.capture_buffers().map(|(index, stride)| (stride, &self.buffers[index]))
     }
 
     /// The vertices that every buffer has room for.
@@ -78,7 +122,8 @@ impl Feedback {
     /// For a record that captures.
     pub fn written_ranges(&self, stream: &Stream) -> [Option<BufferRange>; MAX_CAPTURE_BUFFERS] {
         std::array::from_fn(|index| {
-            let (_, point) = self.targets(&self.capture.as_ref()?.source).nth(index)?;
+            self.capture.as_ref()?.source.capture_buffers().find(|&(used, _)| used == index)?;
+            let point = &self.buffers[index];
             let range = point.use_in(stream)?;
             Some(
                 point
@@ -163,13 +208,20 @@ impl Context {
         Ok(())
     }
 
+    /// The program of the last stage that makes vertices.
+    fn capture_source(&mut self) -> Option<Arc<Executable>> {
+        let stages = [Stage::Geometry, Stage::TessEvaluation, Stage::Vertex];
+        self.program.linked.clone().or_else(|| stages.into_iter().find_map(|stage| self.executable_for(stage)))
+    }
+
     pub fn begin_transform_feedback(&mut self, shape: Shape) -> Result {
-        let source = self.program.linked.clone().ok_or(Error::InvalidOperation)?;
+        let source = self.capture_source().ok_or(Error::InvalidOperation)?;
         let feedback = self.feedbacks.current();
         let ready =
             feedback.targets(&source).count() > 0 && feedback.targets(&source).all(|(_, point)| point.buffer.is_some());
         require(ready && !feedback.is_active(), Error::InvalidOperation)?;
-        let vertices_left = self.is_es().then(|| feedback.capacity(&source, &self.recorder.stream).into());
+        let counts = self.is_es() && !self.recorder.capabilities().has(Features::GEOMETRY_SHADER);
+        let vertices_left = counts.then(|| feedback.capacity(&source, &self.recorder.stream).into());
         let positions = self.recorder.scratch(4 * MAX_CAPTURE_BUFFERS as u64, Placement::Device)?;
         self.feedbacks.sources.push(source.clone());
         self.feedbacks.current_mut().capture = Some(Capture {
@@ -224,7 +276,9 @@ impl Context {
 
     pub fn end_transform_feedback(&mut self) -> Result {
         let source = self.stop_capture()?.source.clone();
-        self.feedbacks.current_mut().capture = None;
+        let by_device = self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK);
+        let feedback = self.feedbacks.current_mut();
+        feedback.ended = feedback.capture.take().map(|capture| capture.finish(by_device));
         let sources = &mut self.feedbacks.sources;
         if let Some(index) = sources.iter().position(|other| Arc::ptr_eq(other, &source)) {
             sources.swap_remove(index);
@@ -240,9 +294,10 @@ impl Context {
     }
 
     pub fn resume_transform_feedback(&mut self) -> Result {
+        let source = self.capture_source().ok_or(Error::InvalidOperation)?;
         let capture = self.feedbacks.current_mut().capture.as_mut();
         capture
-            .filter(|capture| capture.paused && self.program.is(&capture.source))
+            .filter(|capture| capture.paused && Arc::ptr_eq(&source, &capture.source))
             .ok_or(Error::InvalidOperation)?
             .paused = false;
         self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;

@@ -100,6 +100,11 @@ impl<T> Names<T> {
         }
     }
 
+    /// Those that have objects.
+    pub fn names(&self) -> Vec<u32> {
+        (0..self.dense.len() as u32).chain(self.sparse.keys().copied()).filter(|&name| self.is_object(name)).collect()
+    }
+
     /// `glIs*`.
     pub fn is_object(&self, name: u32) -> bool {
         name != 0 && self.get(name).is_some()

@@ -18,4 +18,5 @@ pub use compressed::{compress, decompress};
 pub use convert::{Conversion, Source, Target, convert, decode_row, encode_row};
 pub use format::{Format, FormatInfo, Numeric};
 pub use layout::{ClientLayout, Encoding, Layout, Order};
+pub use small_float::decode_unsigned;
 pub use swizzle::{Aspect, Channel, Swizzle};

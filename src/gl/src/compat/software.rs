@@ -198,8 +198,7 @@ impl Context {
 
     pub(super) fn needs_software(&self, mode: Mode) -> bool {
         let state = &self.pipeline;
-        let has =
-            |stage| self.program.linked.as_ref().is_some_and(|program| program.reflection().stages.contains(stage));
+        let has = |stage| self.program.own().is_some_and(|program| program.reflection().stages.contains(stage));
         match mode.shape() {
             _ if !self.compat.selection.renders() => true,
             _ if mode == Mode::Patches

@@ -86,10 +86,10 @@ impl Context {
         Ok(())
     }
 
-    /// ES 3.0 captures only draws whose output it can count.
+    /// Without geometry shaders, ES captures only draws whose output it can count.
     #[inline(always)]
     fn check_indexed_draw(&self) -> Result {
-        require(!(self.is_es() && self.feedbacks.current().is_capturing()), Error::InvalidOperation)
+        require(!(self.is_es() && self.feedbacks.current().counts_vertices()), Error::InvalidOperation)
     }
 
     #[inline(always)]

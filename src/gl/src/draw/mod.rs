@@ -4,12 +4,14 @@
 //! where the two differ. A new chunk makes every resource dirty, so that each is stamped once in every chunk that uses
 //! it. Preparing a draw can itself start a new chunk or move an image, so it repeats until a round does neither.
 
+mod captured;
 mod commands;
 mod fallback;
 mod indices;
 mod primitive;
 mod resources;
 mod scan;
+mod stages;
 mod textures;
 mod variant;
 mod vertices;
@@ -92,6 +94,7 @@ pub struct DrawState {
     pub target: DrawTarget,
     viewport: Option<Viewport>,
     scissor: Option<Rect>,
+    later_viewports: Vec<(Viewport, Rect)>,
     raster: Option<Raster>,
     depth_stencil: Option<DepthStencil>,
     blend: Option<Blend>,
@@ -220,6 +223,9 @@ impl Context {
     fn prepare_program_and_target(&mut self, mode: Mode) -> Result<bool> {
         self.clean(Dirty::TARGET, Self::aim_at_draw_framebuffer)?;
         if self.dirty.intersects(Dirty::PROGRAM | self.draws.chooses_program) {
+            if self.program.linked.is_none() {
+                self.load_pipeline()?;
+            }
             if self.is_compatibility() {
                 let (chooses_program, volatile) = self.choose_executable(mode)?;
                 (self.draws.chooses_program, self.draws.volatile) =
@@ -230,15 +236,14 @@ impl Context {
             else {
                 return self.bound_array().map(|_| false);
             };
-            let geometry = executable.reflection().geometry;
-            let suits_geometry = geometry.is_none_or(|geometry| mode.input_primitive() == Some(geometry.input));
-            let captured = geometry.map_or(mode.shape(), |geometry| geometry.output.into());
-            let valid = suits_geometry && self.feedbacks.current().accepts(captured) && !executable.has_unit_clash();
-            require(valid, Error::InvalidOperation)?;
+            if !self.check_stages(executable, mode)? {
+                return Ok(false);
+            }
             self.vertices.layouts.set_inputs(&executable.inputs);
             self.draws.volatile.set(Dirty::STORAGE, executable.has_storage());
             self.draws.volatile.set(Dirty::FEEDBACK, self.feedbacks.current().is_capturing());
-            self.dirty = (self.dirty - Dirty::PROGRAM) | (self.draws.volatile & Dirty::FEEDBACK);
+            self.draws.volatile.set(Dirty::VIEWPORT, executable.reflection().usage.writes_viewport_index);
+            self.dirty = (self.dirty - Dirty::PROGRAM) | (self.draws.volatile & (Dirty::FEEDBACK | Dirty::VIEWPORT));
         }
         Ok(true)
     }
@@ -269,6 +274,9 @@ impl Context {
             if differs(&mut sent.scissor, rect) {
                 stream.write(SetScissor { rect });
             }
+            if sent.volatile.contains(Dirty::VIEWPORT) {
+                sent.send_later_viewports(stream, state, limits);
+            }
         }
         macro_rules! send {
             ($bit:ident, $record:ident { $field:ident: $value:expr }) => {
@@ -291,9 +299,7 @@ impl Context {
     }
 
     fn prepare_dispatch(&mut self) -> Result {
-        if self.program.is_substituted {
-            self.load_executable(self.program.linked.clone(), false);
-        }
+        self.load_compute()?;
         let has_compute = self
             .program
             .executable

@@ -1,6 +1,6 @@
 //! GL's primitive modes, and how those that Vulkan lacks become ones that it has.
 
-use tuff_glsl::{InputPrimitive, OutputPrimitive};
+use tuff_glsl::{Domain, InputPrimitive, OutputPrimitive, Tessellation};
 use tuff_wire::{Features, IndexRewrite, List, Order, Topology};
 
 use crate::Api;
@@ -36,6 +36,16 @@ impl From<OutputPrimitive> for Shape {
             OutputPrimitive::Points => Self::Points,
             OutputPrimitive::LineStrip => Self::Lines,
             OutputPrimitive::TriangleStrip => Self::Triangles,
+        }
+    }
+}
+
+impl From<Tessellation> for Shape {
+    fn from(tessellation: Tessellation) -> Self {
+        match tessellation.domain {
+            _ if tessellation.point_mode => Self::Points,
+            Domain::Isolines => Self::Lines,
+            Domain::Triangles | Domain::Quads => Self::Triangles,
         }
     }
 }

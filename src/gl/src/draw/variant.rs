@@ -29,11 +29,11 @@ impl Context {
         let has = |feature| device.capabilities().has(feature);
         let clip_by_discard = state.enabled.clip_distances() != 0 && !has(Features::CLIP_DISTANCE);
         let as_points = mode.shape() == Shape::Triangles && state.polygon_mode() == PolygonMode::Point;
-        let has_geometry = self.program.executable.as_ref().is_some_and(|it| it.reflection().geometry.is_some());
+        let reshapes = self.program.executable.as_ref().is_some_and(|it| it.shape.is_some());
         let [signed_attributes, unsigned_attributes] = self.draws.vertices.casts;
         Variant {
             points: match state.enabled.contains(Enables::PROGRAM_POINT_SIZE) {
-                _ if !(mode == Mode::Points || as_points || has_geometry) => Points::NotDrawn,
+                _ if !(mode == Mode::Points || as_points || reshapes) => Points::NotDrawn,
                 true => Points::Program,
                 false => Points::Fixed,
             },
@@ -50,6 +50,8 @@ impl Context {
             feedback: self.feedbacks.current().is_capturing() && has(Features::TRANSFORM_FEEDBACK),
             unsized_geometry_points: !has(Features::GEOMETRY_POINT_SIZE),
             ignores_layer: self.draws.target.target.size[2] <= 1,
+            patch_vertices: if mode == Mode::Patches { state.patches.vertices } else { 0 },
+            single_sampled: self.draws.target.target.samples <= 1 || !state.enabled.contains(Enables::MULTISAMPLE),
             clip_by_discard,
             clip_each_sample: clip_by_discard && self.draws.target.target.samples > 1 && has(Features::SAMPLE_SHADING),
             guard_linear_rasteriser: has(Features::MISREADS_PUSH_CONSTANTS),
@@ -97,6 +99,8 @@ impl Context {
             State::DepthDiff => (far - near).to_bits(),
             State::PointSize => state.point_size.to_bits(),
             State::FramebufferHeight => (target.size[1] as f32).to_bits(),
+            State::PatchOuterLevels => return [state.patches.outer_levels.map(f32::to_bits); 4],
+            State::PatchInnerLevels => return bytemuck::cast([state.patches.inner_levels; 8]),
             State::NumSamples => target.samples.into(),
             _ => return bytemuck::cast(self.legacy_uniform(wanted).to_cols_array()),
         };

@@ -158,7 +158,11 @@ impl Context {
     /// Before preparing a draw from client arrays: says which vertices it reads.
     pub(super) fn set_span(&mut self, vertices: Range<u32>, instances: Instances) {
         // Starting at the first vertex read saves room, but would show in `gl_VertexID`.
-        let shows = self.program.linked.as_ref().is_some_and(|it| it.reflection().usage.vertex_id);
+        let shows = self
+            .program
+            .linked
+            .as_ref()
+            .map_or(self.programs.pipelines.bound != 0, |it| it.reflection().usage.vertex_id);
         self.draws.vertices.first_vertex = if shows { 0 } else { vertices.start };
         self.draws.vertices.span = Some((vertices, instances));
         self.dirty |= Dirty::VERTICES;
@@ -202,7 +206,7 @@ impl Context {
         if !layout.constants.is_empty() && self.dirty.contains(Dirty::CURRENT_VALUES) {
             let (start, room) = recorder.transient(16 * layout.constants.len(), 16)?;
             for (room, &attribute) in room.chunks_exact_mut(16).zip(&layout.constants) {
-                room.copy_from_slice(bytemuck::bytes_of(&self.vertices.values[usize::from(attribute)]));
+                room.copy_from_slice(bytemuck::bytes_of(self.vertices.constant(attribute)));
             }
             bound.bind(recorder, layout.feeds.len(), start);
         }

@@ -54,6 +54,7 @@ impl Context {
         require(format == BINARY_FORMAT, Error::InvalidEnum)?;
         let refusal = "error: the binary is damaged, or was made by another version of Tuff or for another device\n";
         state.adopt(self.open_binary(binary.bytes(length as usize)?).ok_or(refusal.into()));
+        state.options.separable = state.executable.as_ref().map_or(state.options.separable, |it| it.is_separable());
         self.relinked(program.name, &mut state);
         Ok(())
     }

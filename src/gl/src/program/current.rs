@@ -11,7 +11,7 @@ use std::{
 use tuff_glsl::Variant;
 use tuff_wire::{BufferRange, ProgramHandle, Serial};
 
-use super::{Executable, GlslObject};
+use super::{Executable, GlslObject, pipeline::Pipelines, subroutine::Choices};
 use crate::{
     Context, Error, Result,
     draw::Dirty,
@@ -27,7 +27,10 @@ pub struct CurrentProgram {
     object: Option<Shared<GlslObject>>,
     /// The object's last successful link.
     pub linked: Option<Arc<Executable>>,
-    /// What draws, and what `image` is of: `linked`, or a substitute with fixed-function stages.
+    /// With no object, what the bound pipeline's programs last came to.
+    pub(super) joined: Option<Arc<Executable>>,
+    pub(super) subroutines: Option<Box<Choices>>,
+    /// What draws, and what `image` is of: one of those two, or a substitute with fixed-function stages.
     pub executable: Option<Arc<Executable>>,
     pub is_substituted: bool,
     pub image: UniformImage,
@@ -42,11 +45,12 @@ pub struct Programs {
     /// Only a context that is alone has any.
     parked: Vec<Option<CurrentProgram>>,
     pub compiler_threads: u32,
+    pub pipelines: Pipelines,
 }
 
 impl Default for Programs {
     fn default() -> Self {
-        Self { parked: Vec::new(), compiler_threads: u32::MAX }
+        Self { parked: Vec::new(), compiler_threads: u32::MAX, pipelines: Pipelines::default() }
     }
 }
 
@@ -104,6 +108,12 @@ impl CurrentProgram {
         name_of(&self.object)
     }
 
+    /// The application's stages, with none of fixed function.
+    #[inline]
+    pub fn own(&self) -> Option<&Arc<Executable>> {
+        self.linked.as_ref().or(self.joined.as_ref())
+    }
+
     pub fn is(&self, executable: &Arc<Executable>) -> bool {
         self.linked.as_ref().is_some_and(|own| Arc::ptr_eq(own, executable))
     }
@@ -112,6 +122,7 @@ impl CurrentProgram {
 impl Context {
     pub(super) fn set_linked(&mut self, linked: Option<Arc<Executable>>) {
         self.program.linked.clone_from(&linked);
+        (self.program.joined, self.program.subroutines) = (None, None);
         self.load_executable(linked, false);
     }
 
@@ -126,10 +137,13 @@ impl Context {
         }
         (self.program.executable, self.program.is_substituted) = (executable, is_substitute);
         self.dirty |= Dirty::DEPENDS_ON_PROGRAM;
+        if self.program.subroutines.is_some() {
+            self.apply_subroutines();
+        }
     }
 
     /// The object already counts this context among its holders.
-    pub(crate) fn set_program(&mut self, program: Option<(Shared<GlslObject>, Arc<Executable>)>) {
+    fn set_program(&mut self, program: Option<(Shared<GlslObject>, Arc<Executable>)>) {
         let (object, executable) = program.unzip();
         if let Some(old) = std::mem::replace(&mut self.program.object, object) {
             self.release(&old);
@@ -141,11 +155,20 @@ impl Context {
     #[inline]
     pub(super) fn touch_program(&mut self, name: u32) {
         self.program.is_untouched &= self.program.name() != name;
+        if self.programs.pipelines.bound != 0 {
+            self.dirty |= Dirty::PROGRAM;
+        }
         if let Some(object) =
             self.programs.parked.get_mut(name as usize).and_then(Option::take).and_then(|it| it.object)
         {
             self.release(&object);
         }
+    }
+
+    /// At the context's end.
+    pub(crate) fn release_programs(&mut self) {
+        self.set_program(None);
+        self.programs.pipelines.objects.names().into_iter().for_each(|name| self.remove_program_pipeline(name));
     }
 
     pub(crate) fn unpark_programs(&mut self) {

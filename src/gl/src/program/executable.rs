@@ -19,7 +19,12 @@ use tuff_wire::{
 
 use super::toolchain::Linked;
 use crate::{
-    Device, compat::Substitutes, draw::Emulation, recorder::Recorder, resource::Resource, vertex::attribute_index,
+    Device,
+    compat::Substitutes,
+    draw::{Emulation, Shape},
+    recorder::Recorder,
+    resource::Resource,
+    vertex::attribute_index,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +32,8 @@ pub enum Holds {
     Values(Numeric),
     TextureUnit,
     ImageUnit,
+    /// The shader chose the location for a uniform that is not active. Setting it does nothing.
+    Nothing,
 }
 
 /// One element of a uniform.
@@ -42,9 +49,19 @@ pub struct Location {
     pub remaining: Option<u32>,
 }
 
-/// For each vertex input location, the vertex array's attribute that feeds it and the kind of number it takes.
+/// What one vertex input location takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Input {
+    /// The vertex array's.
+    pub attribute: u8,
+    pub scalar: Scalar,
+    /// It takes the third and fourth of 64-bit components, of which a location holds two.
+    pub is_upper: bool,
+}
+
+/// By location.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Inputs(pub [Option<(u8, Scalar)>; MAX_VERTEX_ATTRIBUTES]);
+pub struct Inputs(pub [Option<Input>; MAX_VERTEX_ATTRIBUTES]);
 
 /// A texture or image slot, and the unit that it reads.
 pub struct OpaqueSlot {
@@ -69,6 +86,8 @@ impl OpaqueSlot {
 pub struct Executable {
     pub linked: Arc<Linked>,
     pub inputs: Inputs,
+    /// What its last vertex stage makes, if that does not depend on the draw.
+    pub shape: Option<Shape>,
     /// The state uniforms that follow the model-view matrix.
     pub moving_state: Box<[StateUniform]>,
     pub locations: Box<[Option<Location>]>,
@@ -91,8 +110,9 @@ type Made = (Variant, Option<Emulation>, Resource<ProgramHandle>);
 fn wire_stage(stage: Stage) -> tuff_wire::Stage {
     match stage {
         Stage::Vertex => tuff_wire::Stage::Vertex,
+        Stage::TessControl => tuff_wire::Stage::TessControl,
+        Stage::TessEvaluation => tuff_wire::Stage::TessEvaluation,
         Stage::Geometry => tuff_wire::Stage::Geometry,
-        Stage::TessControl | Stage::TessEvaluation => unreachable!("no shader of these stages can be created"),
         Stage::Fragment => tuff_wire::Stage::Fragment,
         Stage::Compute => tuff_wire::Stage::Compute,
     }
@@ -103,10 +123,22 @@ fn inputs(reflection: &Reflection) -> Inputs {
     for attribute in &reflection.attributes {
         let Some(first) = attribute.location else { continue };
         for location in first..first + u32::from(attribute.ty.columns) * attribute.array_size.unwrap_or(1) {
-            inputs.0[location as usize] = Some((attribute_index(attribute.builtin, location), attribute.ty.scalar));
+            let input = Input {
+                attribute: attribute_index(attribute.builtin, location),
+                scalar: attribute.ty.scalar,
+                is_upper: false,
+            };
+            inputs.0[location as usize] = Some(input);
+            if let Some(&upper) = attribute.upper_locations.get((location - first) as usize) {
+                inputs.0[upper as usize] = Some(Input { is_upper: true, ..input });
+            }
         }
     }
     inputs
+}
+
+fn made_shape(reflection: &Reflection) -> Option<Shape> {
+    reflection.geometry.map(|geometry| geometry.output.into()).or(reflection.tessellation.map(Shape::from))
 }
 
 fn first_location(uniform: &Uniform) -> Option<Location> {
@@ -127,26 +159,39 @@ fn first_location(uniform: &Uniform) -> Option<Location> {
     })
 }
 
-/// Uniforms that chose their locations get them, and the rest come after.
-fn assign_locations(uniforms: &[Uniform]) -> (Vec<Option<Location>>, Vec<Option<u32>>) {
-    let count = |uniform: &Uniform| uniform.array_size.unwrap_or(1);
-    let mut next = uniforms.iter().filter_map(|uniform| Some(uniform.location? + count(uniform))).max().unwrap_or(0);
-    let mut locations = vec![None; next as usize];
-    let assign = |uniform: &Uniform| {
-        let first = first_location(uniform)?;
-        let number = uniform.location.unwrap_or_else(|| {
-            next += count(uniform);
-            locations.resize(next as usize, None);
-            next - count(uniform)
-        });
-        for element in 0..count(uniform) {
+/// Uniforms that chose their locations get them, and the rest take the gaps in order.
+fn assign_locations(reflection: &Reflection) -> (Vec<Option<Location>>, Vec<Option<u32>>) {
+    fn fill(locations: &mut Vec<Option<Location>>, number: u32, count: u32, first: Location) {
+        locations.resize(locations.len().max((number + count) as usize), None);
+        for element in 0..count {
             let start = first.start + element * u32::from(first.element_stride);
             let remaining = first.remaining.map(|remaining| remaining - element);
             locations[(number + element) as usize] = Some(Location { start, remaining, ..first });
         }
-        Some(number)
+    }
+    let (mut locations, count) = (Vec::new(), |uniform: &Uniform| uniform.array_size.unwrap_or(1));
+    for range in &reflection.reserved_locations {
+        let length = range.end - range.start;
+        let unused =
+            Location { holds: Holds::Nothing, start: 0, element_stride: 0, column_stride: 0, remaining: Some(length) };
+        fill(&mut locations, range.start, length, unused);
+    }
+    for uniform in &reflection.uniforms {
+        if let (Some(number), Some(first)) = (uniform.location, first_location(uniform)) {
+            fill(&mut locations, number, count(uniform), first);
+        }
+    }
+    let mut next = 0;
+    let assign = |uniform: &Uniform| {
+        let first = first_location(uniform)?;
+        uniform.location.or_else(|| {
+            let is_taken = |number: u32| locations.get(number as usize).is_some_and(Option::is_some);
+            next = (next..).find(|&start| !(start..start + count(uniform)).any(is_taken))?;
+            fill(&mut locations, next, count(uniform), first);
+            Some(next)
+        })
     };
-    let firsts = uniforms.iter().map(assign).collect();
+    let firsts = reflection.uniforms.iter().map(assign).collect();
     (locations, firsts)
 }
 
@@ -176,10 +221,10 @@ fn opaque_slots(reflection: &Reflection, images: bool) -> Box<[OpaqueSlot]> {
 impl Executable {
     pub fn new(linked: Arc<Linked>) -> Self {
         let reflection = linked.reflection();
-        let (locations, first_locations) = assign_locations(&reflection.uniforms);
+        let (locations, first_locations) = assign_locations(reflection);
         let bindings =
             |blocks: &[Block]| blocks.iter().map(|block| AtomicU32::new(block.binding.unwrap_or(0))).collect();
-        Self {
+        let executable = Self {
             inputs: inputs(reflection),
             moving_state: reflection
                 .state
@@ -202,8 +247,11 @@ impl Executable {
             storage_bindings: bindings(&reflection.storage_blocks),
             variants: Mutex::default(),
             substitutes: Substitutes::default(),
+            shape: made_shape(reflection),
             linked,
-        }
+        };
+        executable.choose_first_subroutines();
+        executable
     }
 
     #[inline]
@@ -211,24 +259,13 @@ impl Executable {
         self.linked.reflection()
     }
 
-    /// Copies every element of the uniform at location `from` to the like one at `to` in `other`.
-    pub fn copy_uniform(&self, from: u32, other: &Self, to: u32) {
-        let (Some(from), Some(to)) = (self.locations[from as usize], other.locations[to as usize]) else { return };
-        for element in 0..from.remaining.min(to.remaining).unwrap_or(1) as usize {
-            let [source, target] = [from, to].map(|at| at.start as usize + element * usize::from(at.element_stride));
-            match from.holds {
-                Holds::TextureUnit => _ = other.textures[target].set_unit(self.textures[source].unit() as u8),
-                Holds::ImageUnit => _ = other.images[target].set_unit(self.images[source].unit() as u8),
-                Holds::Values(ty) => {
-                    let words = (0..usize::from(ty.columns)).flat_map(|column| {
-                        (0..ty.rows.into()).map(move |row: usize| column * usize::from(from.column_stride) + row)
-                    });
-                    words.for_each(|word| {
-                        other.values[target + word].store(self.values[source + word].load(Relaxed), Relaxed)
-                    });
-                }
-            }
-        }
+    pub fn is_separable(&self) -> bool {
+        self.linked.recipe.options.separable
+    }
+
+    /// The index and stride of each buffer that it captures into.
+    pub fn capture_buffers(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.reflection().feedback.strides.iter().copied().enumerate().filter(|&(_, stride)| stride > 0)
     }
 
     pub fn has_storage(&self) -> bool {
@@ -309,7 +346,7 @@ impl Executable {
             push_constant_bytes: reflection.push_constant_bytes,
             counts_primitives: reflection.usage.primitive_id || hosting.vertex.is_some(),
             reads_vertex_index: reflection.usage.vertex_id || hosting.vertex.is_some(),
-            chooses_viewport: false,
+            chooses_viewport: reflection.usage.writes_viewport_index,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tuff_glsl::{LinkOptions, Stage};
+use tuff_wire::Features;
 
 use super::{
     Executable, ProgramState,
@@ -46,10 +47,18 @@ impl Context {
         if shaders.is_empty() && !self.is_compatibility() {
             return Err("error: the program has no shaders\n");
         }
-        if self.is_es() && !has(Stage::Compute) && !(has(Stage::Vertex) && has(Stage::Fragment)) {
+        let is_whole = self.is_es() && !state.options.separable;
+        if is_whole && !has(Stage::Compute) && !(has(Stage::Vertex) && has(Stage::Fragment)) {
             return Err("error: a program needs both a vertex and a fragment shader\n");
         }
-        if has(Stage::Geometry) && !self.recorder.capabilities().has(tuff_wire::Features::GEOMETRY_SHADER) {
+        if is_whole && has(Stage::TessControl) != has(Stage::TessEvaluation) {
+            return Err("error: a program needs both tessellation shaders, or neither\n");
+        }
+        let captures = !state.options.feedback_varyings.is_empty();
+        if has(Stage::TessEvaluation) && captures && !self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK) {
+            return Err("error: this device cannot capture what is tessellated\n");
+        }
+        if has(Stage::Geometry) && !self.recorder.capabilities().has(Features::GEOMETRY_SHADER) {
             return Err("error: this device has no geometry shaders\n");
         }
         Ok(self.recorder.device().toolchain.start_linking(shaders, self.link_options(&state.options)))

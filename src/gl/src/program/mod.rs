@@ -5,17 +5,27 @@
 mod binary;
 mod current;
 mod executable;
+mod interface;
+mod join;
 mod link;
+mod mirror;
+mod pipeline;
 mod reflect;
+mod resource;
 mod shader;
+mod subroutine;
 mod toolchain;
+mod types;
 mod uniform;
+mod uniform_value;
+mod wide_uniform;
 
 use std::sync::Arc;
 
 pub use binary::BINARY_FORMAT;
 pub use current::{CurrentProgram, Programs};
-pub use executable::{Executable, Inputs};
+pub use executable::{Executable, Input, Inputs};
+pub use mirror::Mirror;
 use parking_lot::{Mutex, MutexGuard};
 pub use toolchain::{Source, Toolchain};
 use tuff_glsl::{FeedbackMode, LinkOptions, OutputBinding};
@@ -60,7 +70,7 @@ impl GlslObject {
 
 #[derive(Default)]
 struct Lifetime {
-    /// Programs that a shader is attached to, or contexts that a program is current in.
+    /// Programs that a shader is attached to, or contexts and pipelines that use a program.
     holders: u32,
     doomed: bool,
 }
@@ -215,11 +225,17 @@ impl Context {
     ) -> Result {
         let program = self.glsl_object(program)?;
         let options = &mut program.program()?.options;
-        let fits = mode == FeedbackMode::Interleaved || count <= self.recorder.device().limits.feedback_buffers;
-        require(fits, Error::InvalidValue)?;
+        let buffers = self.recorder.device().limits.feedback_buffers;
+        require(mode == FeedbackMode::Interleaved || count <= buffers, Error::InvalidValue)?;
         let names = names.slice(count as usize)?;
-        options.feedback_varyings = names.iter().map(|name| Ok(name.name()?.into_owned())).collect::<Result<_>>()?;
-        options.feedback_mode = mode;
+        let names: Vec<_> = names.iter().map(|name| Ok(name.name()?.into_owned())).collect::<Result<_>>()?;
+        let breaks = names.iter().filter(|name| *name == "gl_NextBuffer").count();
+        let is_valid = match mode {
+            FeedbackMode::Interleaved => breaks < buffers as usize,
+            FeedbackMode::Separate => breaks == 0 && !names.iter().any(|name| name.starts_with("gl_SkipComponents")),
+        };
+        require(is_valid, Error::InvalidOperation)?;
+        (options.feedback_varyings, options.feedback_mode) = (names, mode);
         Ok(())
     }
 
@@ -256,9 +272,13 @@ impl Context {
     pub fn program_parameteri(&mut self, program: u32, name: u32, value: i32) -> Result {
         let program = self.glsl_object(program)?;
         let mut state = program.program()?;
-        require(name == gl::PROGRAM_BINARY_RETRIEVABLE_HINT, Error::InvalidEnum)?;
+        let switch = match name {
+            gl::PROGRAM_BINARY_RETRIEVABLE_HINT => &mut state.binary_hint,
+            gl::PROGRAM_SEPARABLE => &mut state.options.separable,
+            _ => return Err(Error::InvalidEnum),
+        };
         require(matches!(value, 0 | 1), Error::InvalidValue)?;
-        state.binary_hint = value == 1;
+        *switch = value == 1;
         Ok(())
     }
 }

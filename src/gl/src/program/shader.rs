@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tuff_glsl::Stage;
+use tuff_wire::Features;
 
 use super::{
     GlslObject, Lifetime,
@@ -26,7 +27,7 @@ gl_enum! {
 pub struct ShaderState {
     pub(super) lifetime: Lifetime,
     pub(super) stage: Stage,
-    source: Option<Vec<u8>>,
+    pub(super) source: Option<Vec<u8>>,
     /// The last one, which may be under way.
     pub(super) compilation: Option<Arc<Compilation>>,
 }
@@ -37,12 +38,23 @@ pub fn terminated_length(text: impl AsRef<[u8]>) -> usize {
     length + usize::from(length > 0)
 }
 
+/// A string with no length ends at its terminator.
+pub fn joined_source(count: u32, strings: In<In<u8>>, lengths: &[i32]) -> Result<Vec<u8>> {
+    let mut source = Vec::new();
+    for (index, string) in strings.slice(count as usize)?.iter().enumerate() {
+        let text = string.text(lengths.get(index).copied().unwrap_or(-1))?;
+        // Some programs count the terminator in the length.
+        source.extend_from_slice(text.strip_suffix(&[0]).unwrap_or(text));
+    }
+    Ok(source)
+}
+
 impl ShaderState {
     fn verdict(&self) -> Option<&Verdict> {
         self.compilation.as_ref().map(|compilation| compilation.verdict())
     }
 
-    fn log(&self) -> &str {
+    pub(super) fn log(&self) -> &str {
         self.verdict().map_or("", |verdict| &verdict.log)
     }
 
@@ -62,9 +74,17 @@ impl ShaderState {
 }
 
 impl Context {
+    /// Whether the context knows the stage. On the desktop, geometry shaders that the device lacks fail at the link.
+    pub(super) fn has_stage(&self, stage: Stage) -> bool {
+        self.recorder.capabilities().has(match stage {
+            Stage::TessControl | Stage::TessEvaluation => Features::TESSELLATION,
+            Stage::Geometry if self.is_es() => Features::GEOMETRY_SHADER,
+            _ => Features::empty(),
+        })
+    }
+
     pub fn create_shader(&mut self, stage: Stage) -> Result<u32> {
-        require(!matches!(stage, Stage::TessControl | Stage::TessEvaluation), Error::InvalidEnum)?;
-        require(stage != Stage::Geometry || !self.is_es(), Error::InvalidEnum)?;
+        require(self.has_stage(stage), Error::InvalidEnum)?;
         let state = ShaderState { lifetime: Lifetime::default(), stage, source: None, compilation: None };
         Ok(self.shared.glsl.add(GlslObject::Shader(Mutex::new(state))))
     }
@@ -82,13 +102,7 @@ impl Context {
         let shader = self.glsl_object(shader)?;
         let mut state = shader.shader()?;
         let lengths = lengths.slice(if lengths.is_null() { 0 } else { count as usize })?;
-        let mut source = Vec::new();
-        for (index, string) in strings.slice(count as usize)?.iter().enumerate() {
-            let text = string.text(lengths.get(index).copied().unwrap_or(-1))?;
-            // Some programs count the terminator in the length.
-            source.extend_from_slice(text.strip_suffix(&[0]).unwrap_or(text));
-        }
-        state.source = Some(source);
+        state.source = Some(joined_source(count, strings, &lengths)?);
         Ok(())
     }
 

@@ -1,6 +1,6 @@
-//! Setting and reading loose uniforms, and the binding points of blocks.
+//! Setting loose uniforms of 32 bits, and the binding points of blocks.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use tuff_glsl::{Numeric, Scalar};
 
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Context, Error, Result,
     draw::Dirty,
-    edge::{FromNumber, In, Number, Out, Value},
+    edge::In,
     error::{index_below, require},
 };
 
@@ -103,31 +103,22 @@ impl<T: Component, const COLUMNS: usize, const ROWS: usize> Elements<'_, T, COLU
 
 impl Executable {
     #[inline(always)]
-    fn location(&self, number: i32) -> Result<&Location> {
+    pub(super) fn location(&self, number: i32) -> Result<&Location> {
         self.locations.get(number as usize).and_then(Option::as_ref).ok_or(Error::InvalidOperation)
-    }
-
-    fn value(&self, number: i32) -> Result<Value> {
-        let location = self.location(number)?;
-        let start = location.start as usize;
-        let Numeric { scalar, columns, rows } = match location.holds {
-            Holds::Values(ty) => ty,
-            Holds::TextureUnit => return Ok(self.textures[start].unit().into()),
-            Holds::ImageUnit => return Ok(self.images[start].unit().into()),
-        };
-        let column = |column: u8| {
-            &self.values[start + usize::from(column) * usize::from(location.column_stride)..][..rows.into()]
-        };
-        let number = |word: u32| match scalar {
-            Scalar::Float => Number::from(f32::from_bits(word)),
-            Scalar::Int => word.cast_signed().into(),
-            _ => word.into(),
-        };
-        Ok((0..columns).flat_map(column).map(|word| number(word.load(Relaxed))).collect())
     }
 }
 
 impl Context {
+    /// The executable whose uniforms a command sets, unless that is simply the program in use.
+    #[inline(always)]
+    pub(super) fn other_executable(&mut self, program: Option<u32>) -> Result<Option<Arc<Executable>>> {
+        match program {
+            Some(name) => self.linked(name).map(Some),
+            None if self.program.linked.is_none() => self.active_executable().map(Some),
+            None => Ok(None),
+        }
+    }
+
     /// Sets up to `count` elements in the named program, or with `None` in the current one.
     #[inline(always)]
     fn set_uniform<T: Component, const COLUMNS: usize, const ROWS: usize>(
@@ -138,7 +129,7 @@ impl Context {
         transposed: bool,
         components: &[T],
     ) -> Result {
-        let named = program.map(|name| self.linked(name)).transpose()?;
+        let named = self.other_executable(program)?;
         let is_current = !self.program.is_substituted && named.as_ref().is_none_or(|named| self.program.is(named));
         let executable = named.as_ref().or(self.program.linked.as_ref()).ok_or(Error::InvalidOperation)?;
         if number == -1 {
@@ -154,6 +145,8 @@ impl Context {
                 require(same_shape && (scalar == T::SCALAR || scalar == Scalar::Bool), Error::InvalidOperation)?;
                 elements.store(executable, location, scalar, is_current.then_some(&mut self.program.image))
             }
+            Holds::Nothing => Dirty::empty(),
+            Holds::ImageUnit if self.is_es() => return Err(Error::InvalidOperation),
             _ => elements.store_units(executable, location, &self.recorder.device().limits)?,
         };
         Ok(())
@@ -187,22 +180,6 @@ impl Context {
     ) -> Result {
         let components = values.slice(count as usize * COLUMNS * ROWS)?;
         self.set_uniform::<T, COLUMNS, ROWS>(program, number, count, transposed, &components)
-    }
-
-    fn get_uniform<T: FromNumber>(&mut self, program: u32, number: i32, out: Out<T>) -> Result {
-        out.put(self.linked(program)?.value(number)?)
-    }
-
-    pub fn get_uniformfv(&mut self, program: u32, number: i32, out: Out<f32>) -> Result {
-        self.get_uniform(program, number, out)
-    }
-
-    pub fn get_uniformiv(&mut self, program: u32, number: i32, out: Out<i32>) -> Result {
-        self.get_uniform(program, number, out)
-    }
-
-    pub fn get_uniformuiv(&mut self, program: u32, number: i32, out: Out<u32>) -> Result {
-        self.get_uniform(program, number, out)
     }
 
     pub fn uniform_block_binding(&mut self, program: u32, block: u32, point: u32) -> Result {

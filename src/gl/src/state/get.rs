@@ -130,6 +130,7 @@ impl Context {
             (gl::CONTEXT_PROFILE_MASK, Api::Core) => gl::CONTEXT_CORE_PROFILE_BIT.into(),
             (gl::CONTEXT_PROFILE_MASK, Api::Compatibility) => gl::CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),
             (gl::MAX_SHADER_COMPILER_THREADS_KHR, _) => self.programs.compiler_threads.cast_signed().into(),
+            (gl::PROGRAM_PIPELINE_BINDING, _) => self.programs.pipelines.bound.into(),
             (gl::CURRENT_PROGRAM, _) => self.program.name().into(),
             _ => self.pipeline.hints[hint_index(self.api(), name)?].into(),
         })

@@ -35,7 +35,7 @@ impl Context {
     pub fn patch_parameteri(&mut self, name: u32, value: i32) -> Result {
         self.check_tessellation()?;
         require(name == gl::PATCH_VERTICES, Error::InvalidEnum)?;
-        let fits = |&count: &u8| (1..=self.recorder.capabilities().limits.patch_vertices).contains(&count.into());
+        let fits = |&count: &u8| (1..=self.recorder.device().limits.patch_vertices).contains(&count.into());
         let vertices = u8::try_from(value).ok().filter(fits).ok_or(Error::InvalidValue)?;
         if std::mem::replace(&mut self.pipeline.patches.vertices, vertices) != vertices {
             self.draws.forget_mode();

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use tuff_wire::{Features, Limits, MAX_VIEWPORTS, Rect, Viewport};
+use tuff_wire::{Limits, MAX_VIEWPORTS, Rect, Viewport};
 
 use super::{Enables, PipelineState};
 use crate::{
@@ -64,12 +64,8 @@ impl PipelineState {
 }
 
 impl Context {
-    pub(super) fn viewport_count(&self) -> usize {
-        if self.recorder.capabilities().has(Features::VIEWPORT_ARRAY) { MAX_VIEWPORTS } else { 1 }
-    }
-
     fn viewport_indices(&self, first: u32, count: u32) -> Result<Range<usize>> {
-        let fits = u64::from(first) + u64::from(count) <= self.viewport_count() as u64;
+        let fits = u64::from(first) + u64::from(count) <= self.recorder.device().limits.viewports.into();
         require(fits, Error::InvalidValue).map(|()| first as usize..(first + count) as usize)
     }
 

@@ -9,7 +9,7 @@ use super::{Hardware, Version, extensions::Row};
 use crate::Api;
 
 /// No version is held back by these: doubles are narrowed, and a program with a geometry shader fails to link.
-const EXCUSED: Features = Features::GEOMETRY_SHADER;
+const EXCUSED: Features = Features::GEOMETRY_SHADER.union(Features::FLOAT64);
 
 /// A limit's name, its least value, and the device's.
 type Minimum = (&'static str, u32, fn(Hardware) -> u32);

@@ -26,7 +26,7 @@ gl_enum! {
 }
 
 #[inline]
-fn generic(index: u32) -> Result<usize> {
+pub(super) fn generic(index: u32) -> Result<usize> {
     index_below(index, MAX_VERTEX_ATTRIBUTES)
 }
 
@@ -59,7 +59,7 @@ impl Attribute {
             fetch: if component.is_float() { Fetch::Float } else { fetch },
             bgra,
         };
-        Ok(Self { format, offset: offset as u16, normalized: fetch == Fetch::Normalized, ..self })
+        Ok(Self { format, offset: offset as u16, normalized: fetch == Fetch::Normalized, is_long: false, ..self })
     }
 }
 
@@ -74,7 +74,7 @@ impl VertexArray {
             gl::VERTEX_ATTRIB_ARRAY_TYPE => attribute.format.component.into(),
             gl::VERTEX_ATTRIB_ARRAY_NORMALIZED => attribute.normalized.into(),
             gl::VERTEX_ATTRIB_ARRAY_INTEGER => (attribute.format.fetch == Fetch::Integer).into(),
-            gl::VERTEX_ATTRIB_ARRAY_LONG => false.into(),
+            gl::VERTEX_ATTRIB_ARRAY_LONG => attribute.is_long.into(),
             gl::VERTEX_ATTRIB_BINDING => attribute.binding.into(),
             gl::VERTEX_ATTRIB_RELATIVE_OFFSET => attribute.offset.into(),
             gl::VERTEX_ATTRIB_ARRAY_DIVISOR => {
@@ -91,7 +91,7 @@ impl VertexArray {
 impl Context {
     /// An array that is about to change.
     #[inline]
-    fn array_mut(&mut self, name: u32) -> Result<&mut VertexArray> {
+    pub(super) fn array_mut(&mut self, name: u32) -> Result<&mut VertexArray> {
         require(name != 0 || self.api() != Api::Core, Error::InvalidOperation)?;
         self.dirty |= Dirty::VERTICES;
         self.vertices.objects.get_mut(name).ok_or(Error::InvalidOperation)
@@ -171,7 +171,7 @@ impl Context {
         (0..count).map(bind).collect::<Vec<_>>().into_iter().collect()
     }
 
-    fn set_format(
+    pub(super) fn set_format(
         &mut self,
         array: u32,
         index: u32,
@@ -356,7 +356,13 @@ impl Context {
     }
 
     /// `value` gives the current value's type.
-    fn get_attribute<T: FromNumber>(&self, index: u32, name: u32, out: Out<T>, value: fn([u32; 4]) -> Value) -> Result {
+    pub(super) fn get_attribute<T: FromNumber>(
+        &self,
+        index: u32,
+        name: u32,
+        out: Out<T>,
+        value: impl Fn([u32; 4]) -> Value,
+    ) -> Result {
         let index = generic(index)?;
         if name == gl::CURRENT_VERTEX_ATTRIB {
             require(index != 0 || !self.is_compatibility(), Error::InvalidOperation)?;

@@ -1,5 +1,6 @@
 //! The values of attributes that have no array: `glVertexAttrib*`, in all its forms.
 
+use tuff_pixel::decode_unsigned;
 use tuff_wire::{Component, MAX_VERTEX_ATTRIBUTES};
 
 use crate::{
@@ -65,6 +66,11 @@ pub fn unpacked<const N: usize>(component: Component, normalize: bool, word: u32
         };
         if normalize { (value / ((1 << magnitude_bits) - 1) as f32).max(-1.0) } else { value }
     })))
+}
+
+/// The first `N` fields of an 11-11-10 word.
+fn small_floats<const N: usize>(word: u32) -> [f32; N] {
+    std::array::from_fn(|index| decode_unsigned(word >> (11 * index) & 0x7ff, if index == 2 { 5 } else { 6 }) as f32)
 }
 
 impl Context {
@@ -140,7 +146,11 @@ macro_rules! packed_commands {
     ($($count:literal: $plain:ident $array:ident;)*) => {
         impl Context {$(
             pub fn $plain(&mut self, index: u32, component: Component, normalize: bool, word: u32) -> Result {
-                self.set_generic_value(index, unpacked::<$count>(component, normalize, word)?)
+                let value = match component {
+                    Component::F11_11_10 if $count < 4 => padded::<$count>(small_floats(word)),
+                    _ => unpacked::<$count>(component, normalize, word)?,
+                };
+                self.set_generic_value(index, value)
             }
 
             pub fn $array(&mut self, index: u32, component: Component, normalize: bool, word: In<u32>) -> Result {

@@ -8,8 +8,11 @@ use smallvec::SmallVec;
 use tuff_glsl::Scalar;
 use tuff_wire::{Capabilities, Component, Features, Fetch, MAX_VERTEX_ATTRIBUTES, VertexAttribute, VertexFormat};
 
-use super::{VertexArray, VertexArrays};
-use crate::{Device, program::Inputs};
+use super::{ATTRIBUTES, Attribute, VertexArray, VertexArrays};
+use crate::{
+    Device,
+    program::{Input, Inputs},
+};
 
 /// Numbers a context's layouts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,6 +120,21 @@ fn fetched(capabilities: &Capabilities, format: VertexFormat, scalar: Scalar) ->
     candidates.find(|format| is_universal || capabilities.vertex_formats.contains(format))
 }
 
+/// The attribute as a location reads it, and as what. Doubles go to a shader that wants them as pairs of words.
+fn as_read(attribute: Attribute, input: Input) -> (Attribute, Scalar) {
+    let Attribute { format, offset, .. } = attribute;
+    match input.scalar.words() {
+        1 => (attribute, input.scalar),
+        _ if format.component != Component::F64 => (attribute, Scalar::Uint),
+        _ => {
+            // Components that the array lacks are undefined, so any inside the element will do.
+            let skipped = if input.is_upper && format.count > 2 { 2 } else { 0 };
+            let format = natural(Scalar::Uint, 2 * (format.count - skipped).min(2));
+            (Attribute { format, offset: offset + 8 * u16::from(skipped), ..attribute }, Scalar::Uint)
+        }
+    }
+}
+
 impl VertexArray {
     /// The attribute that an input reads. Generic attribute 0 and the legacy position stand in for each other.
     fn feeding(&self, index: u8) -> Option<usize> {
@@ -156,26 +174,25 @@ impl VertexArray {
         let capabilities = device.capabilities();
         let inputs = || (0..).zip(&inputs.0).filter_map(|(location, input)| Some((location, (*input)?)));
         let used: SmallVec<[u8; MAX_VERTEX_ATTRIBUTES]> =
-            inputs().filter_map(|(_, (index, _))| Some(self.attribute(self.feeding(index)?).binding)).collect();
+            inputs().filter_map(|(_, input)| Some(self.attribute(self.feeding(input.attribute)?).binding)).collect();
         let (mut layout, mut joins) = (Layout::default(), 0);
-        for (location, (index, scalar)) in inputs() {
-            let Some(attribute) = self.feeding(index).map(|index| self.attribute(index)) else { continue };
+        for (location, input) in inputs() {
+            let Some(index) = self.feeding(input.attribute) else { continue };
+            let (attribute, scalar) = as_read(self.attribute(index), input);
             let (binding, format) = (self.binding(attribute.binding.into()), attribute.format);
             let repeats = if capabilities.has(Features::ATTRIBUTE_DIVISOR) { 1 } else { binding.divisor.max(1) };
             let alignment = format.component.bytes().min(4) as usize;
             let aligned = |bytes: usize| bytes.is_multiple_of(alignment);
             let regular =
                 aligned(binding.source.start()) && aligned(attribute.offset.into()) && aligned(binding.stride as usize);
+            let reach = capabilities.limits.vertex_offset.min(2047).checked_sub(attribute.offset.into());
             let direct = fetched(capabilities, format, scalar)
+                .zip(reach)
                 .filter(|_| regular && repeats == 1 && binding.stride <= capabilities.limits.vertex_stride);
 
             let (feed, format, offset, stride) = match direct {
-                Some(direct) => {
-                    let lead = self.lead_binding(
-                        attribute.binding,
-                        &used,
-                        capabilities.limits.vertex_offset.min(2047) - u32::from(attribute.offset),
-                    );
+                Some((direct, reach)) => {
+                    let lead = self.lead_binding(attribute.binding, &used, reach);
                     let distance = binding.source.start() - self.binding(lead.into()).source.start();
                     // A client array is copied from the lead's first byte, which must leave this one aligned.
                     let (lead, distance) = if aligned(distance) { (lead, distance) } else { (attribute.binding, 0) };
@@ -224,17 +241,17 @@ impl VertexArray {
                 divisor,
             });
         }
-        for (location, (index, scalar)) in inputs().filter(|(_, (index, _))| self.feeding(*index).is_none()) {
+        for (location, input) in inputs().filter(|(_, input)| self.feeding(input.attribute).is_none()) {
             let (binding, offset) = (layout.feeds.len() as u8, 16 * layout.constants.len() as u16);
             layout.attributes.push(VertexAttribute {
                 location,
                 binding,
-                format: natural(scalar, 4),
+                format: natural(input.scalar, 4),
                 offset,
                 stride: 0,
                 divisor: 0,
             });
-            layout.constants.push(index);
+            layout.constants.push(input.attribute + if input.is_upper { ATTRIBUTES as u8 } else { 0 });
         }
         (layout, joins)
     }

@@ -5,6 +5,7 @@
 
 mod commands;
 mod current;
+mod doubles;
 mod layout;
 
 use std::sync::Arc;
@@ -68,6 +69,7 @@ pub struct Attribute {
     pub offset: u16,
     /// Only for queries: what the application said, which `format` and the binding's stride do not keep.
     normalized: bool,
+    is_long: bool,
     given_stride: u32,
 }
 
@@ -83,6 +85,7 @@ impl Attribute {
             binding: index as u8,
             offset: 0,
             normalized: false,
+            is_long: false,
             given_stride: 0,
         }
     }
@@ -274,6 +277,8 @@ pub struct VertexArrays {
     bound: u32,
     /// By attribute: floats or integers, as they were given.
     pub values: [[u32; 4]; ATTRIBUTES],
+    /// By generic attribute: the third and fourth of a value that was given as doubles.
+    upper_values: [[u32; 4]; MAX_VERTEX_ATTRIBUTES],
     pub layouts: Layouts,
 }
 
@@ -288,12 +293,19 @@ impl Default for VertexArrays {
                 EDGE_FLAG | INDEX => padded([1.0]),
                 _ => padded([]),
             }),
+            upper_values: Default::default(),
             layouts: Layouts::default(),
         }
     }
 }
 
 impl VertexArrays {
+    /// One of a layout's constants. The upper halves are numbered after the attributes.
+    #[inline]
+    pub fn constant(&self, index: u8) -> &[u32; 4] {
+        self.values.get(usize::from(index)).unwrap_or_else(|| &self.upper_values[usize::from(index) - ATTRIBUTES])
+    }
+
     #[inline]
     pub fn current(&self) -> &VertexArray {
         self.objects.get(self.bound).expect("deleting the bound array binds the default one")

@@ -3,11 +3,11 @@
 //! Where the application's program lacks a stage, or there is none, a *substitute* is linked from its shaders and the
 //! fixed stages'. A substitute has its own layout, so each draw copies the program's uniforms into it.
 
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use tuff_glsl::{AlphaTest, Api, LinkOptions, Options, Points, Stage, Stages, Storage, Variant};
+use tuff_glsl::{AlphaTest, Api, Options, Points, Stage, Stages, Storage, Variant};
 use tuff_wire::Compare;
 
 use super::{
@@ -19,13 +19,15 @@ use super::{
 use crate::{
     Context, Error, Result,
     draw::{Dirty, Mode, Shape},
-    program::{Executable, Source},
+    program::{Executable, Mirror, Source},
     state::Enables,
 };
 
 /// A program's, by the fixed stages that each has.
 #[derive(Default)]
-pub struct Substitutes(Mutex<FxHashMap<Key, Arc<Executable>>>);
+pub struct Substitutes(Mutex<FxHashMap<Key, Substitute>>);
+
+type Substitute = (Arc<Executable>, Arc<Mirror>);
 
 #[derive(Default)]
 pub struct Programs {
@@ -36,26 +38,6 @@ pub struct Programs {
     pub overlay: Option<Overlay>,
     /// That of the executable in use, if its vertex stage is fixed.
     vertex: Option<super::key::VertexKey>,
-}
-
-/// Gives `substitute` the values of the uniforms and block bindings that it has from `program`.
-fn copy_uniforms(program: &Executable, substitute: &Executable) {
-    let (own, other) = (program.reflection(), substitute.reflection());
-    for (uniform, first) in own.uniforms.iter().zip(&program.first_locations) {
-        let twin = other
-            .uniforms
-            .iter()
-            .position(|twin| twin.name == uniform.name)
-            .and_then(|index| substitute.first_locations[index]);
-        if let (Some(from), Some(to)) = (*first, twin) {
-            program.copy_uniform(from, substitute, to);
-        }
-    }
-    for (block, binding) in own.uniform_blocks.iter().zip(&program.uniform_bindings) {
-        if let Some(index) = other.uniform_blocks.iter().position(|twin| twin.name == block.name) {
-            substitute.uniform_bindings[index].store(binding.load(Relaxed), Relaxed);
-        }
-    }
 }
 
 impl Context {
@@ -73,12 +55,7 @@ impl Context {
         };
         let own_shaders = own.iter().flat_map(|own| &own.linked.recipe.shaders).cloned();
         let shaders = own_shaders.chain(sources.into_iter().flatten().map(compilation)).collect();
-        let link_options = own.map_or_else(LinkOptions::default, |own| {
-            // Attributes stay where the program's own link put them.
-            let generic = own.reflection().attributes.iter().filter(|input| input.builtin.is_none());
-            let attribute_bindings = generic.filter_map(|input| Some((input.name.clone(), input.location?))).collect();
-            LinkOptions { attribute_bindings, ..own.linked.recipe.options.clone() }
-        });
+        let link_options = own.map(Executable::relink_options).unwrap_or_default();
         let linked = device.toolchain.start_linking(shaders, self.link_options(&link_options)).outcome().clone();
         let linked = linked.inspect_err(|log| tracing::warn!("fixed function does not link with this program: {log}"));
         let executable = Executable::new(linked.map_err(|_| Error::InvalidOperation)?);
@@ -112,30 +89,25 @@ impl Context {
         let overlay = self.compat.programs.overlay;
 
         self.compat.programs.vertex = None;
-        let stages = self
-            .program
-            .linked
-            .as_ref()
-            .filter(|_| overlay.is_none())
-            .map_or(Stages::NONE, |it| it.reflection().stages);
+        let stages = self.program.own().filter(|_| overlay.is_none()).map_or(Stages::NONE, |it| it.reflection().stages);
         let has = |stage| stages.contains(stage);
         if has(Stage::Compute) || (has(Stage::Vertex) && has(Stage::Fragment) && !stipples) {
             if self.program.is_substituted {
-                self.load_executable(self.program.linked.clone(), false);
+                self.load_executable(self.program.own().cloned(), false);
             }
             return Ok((Dirty::empty(), Dirty::empty()));
         }
-        let program = self.program.linked.clone().filter(|_| !stages.is_empty());
+        let program = self.program.own().cloned().filter(|_| !stages.is_empty());
         if stipples && overlay.is_none() {
             self.bind_stipple()?;
         }
         let reflection = program.as_ref().map(|program| program.reflection());
 
-        // What a geometry shader reads is not known, so it is given everything.
+        // What a geometry or tessellation shader reads is not known, so it is given everything.
         let everything = tuff_glsl::Usage { tex_coords: u8::MAX, colors: true, fog_coord: true, ..Default::default() };
         let usage = reflection
             .filter(|_| has(Stage::Fragment))
-            .map(|it| if has(Stage::Geometry) { everything } else { it.usage });
+            .map(|it| if has(Stage::Geometry) || has(Stage::TessEvaluation) { everything } else { it.usage });
         let key = self.fixed_key(has(Stage::Vertex), usage, overlay.or(stipples.then_some(Overlay::Stipple)));
         self.compat.programs.vertex = key.vertex;
 
@@ -147,9 +119,11 @@ impl Context {
             return Ok((Dirty::TEXTURES | Dirty::SAMPLING, Dirty::empty()));
         };
         let known = program.substitutes.0.lock().get(&key).cloned();
-        let substitute = known.map_or_else(|| self.link_substitute(&key, Some(program)), Ok)?;
-        program.substitutes.0.lock().entry(key).or_insert_with(|| substitute.clone());
-        copy_uniforms(program, &substitute);
+        let link =
+            || self.link_substitute(&key, Some(program)).map(|it| (it.clone(), Arc::new(Mirror::new(program, &it))));
+        let (substitute, mirror) = known.map_or_else(link, Ok)?;
+        program.substitutes.0.lock().entry(key).or_insert_with(|| (substitute.clone(), mirror.clone()));
+        mirror.update(program, &substitute);
         self.load_executable(Some(substitute), true);
         Ok((Dirty::empty(), Dirty::PROGRAM))
     }

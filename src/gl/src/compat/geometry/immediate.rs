@@ -50,7 +50,7 @@ impl Context {
         }
         self.set_current_value(attribute, value);
         // Fixed function follows the colour in its own code; a shader sees it in the material's uniforms.
-        if attribute == crate::vertex::COLOR && self.program.linked.is_some() && self.tracked_color().is_some() {
+        if attribute == crate::vertex::COLOR && self.program.own().is_some() && self.tracked_color().is_some() {
             self.dirty |= crate::draw::Dirty::STATE_UNIFORMS;
         }
     }

@@ -66,7 +66,7 @@ impl Context {
             work.tally = Some(self.start_tally(invocations, captures)?);
             [Phase::Count, Phase::Sum].into_iter().try_for_each(|phase| self.run_phase(call, &work, phase))?;
         }
-        for buffer in (0..reflection.feedback.strides.len()).filter(|_| room > 0) {
+        for (buffer, _) in executable.capture_buffers().filter(|_| room > 0) {
             self.run_phase(call, &work, Phase::Write { buffer })?;
         }
 

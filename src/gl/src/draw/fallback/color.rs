@@ -1,4 +1,4 @@
-//! Logic ops, blending from two sources and blending of some formats, where the blender lacks them.
+//! Advanced blending; and logic ops, blending from two sources and of some formats, where the blender lacks them.
 //!
 //! The fragment host does what it can from the shader's colours alone, and leaves the rest to the blender where that is
 //! exact. Otherwise it reads the framebuffer, and the draw's primitives take turns.
@@ -10,10 +10,12 @@ use tuff_wire::{
 };
 
 use super::{Emulation, job::Job};
-use crate::{Context, state::Enables};
+use crate::{Context, Error, Result, error::require, state::Enables, vertex::indices_of};
 
 /// In a job, in place of a logic op.
 const BLENDS: u32 = 16;
+/// The same for the first advanced equation, which the others follow.
+const ADVANCED: u32 = 17;
 
 const fn add(source: BlendFactor, destination: BlendFactor) -> BlendEquation {
     BlendEquation { source, destination, op: BlendOp::Add }
@@ -55,8 +57,16 @@ impl Context {
         let (state, capabilities) = (&self.pipeline, self.recorder.capabilities());
         match state.enabled.contains(Enables::COLOR_LOGIC_OP) {
             true => state.logic_op != LogicOp::Copy && !capabilities.has(Features::LOGIC_OP),
+            false if state.advanced_equation(0).is_some() => true,
             false => state.blended != 0 && (0..MAX_COLOR_ATTACHMENTS).any(|slot| self.hosted_equations(slot).is_some()),
         }
+    }
+
+    /// An advanced equation takes one draw buffer, and a shader that allows it.
+    pub(super) fn check_advanced_blend(&self) -> Result {
+        let (drawn, allowed) = (self.draws.target.color_mask(), self.drawing()?.reflection().usage.blend_support);
+        let mut equations = indices_of(drawn.into()).filter_map(|slot| self.pipeline.advanced_equation(slot));
+        require(equations.all(|equation| drawn == 1 && allowed >> equation as u8 & 1 != 0), Error::InvalidOperation)
     }
 
     /// Those of an attachment that the blender cannot blend as asked, and whether it can blend it at all.
@@ -78,6 +88,8 @@ impl Context {
                 let applies = info.numeric != Numeric::Float && !info.srgb;
                 let share = applies.then(|| share_logic(state.logic_op, info.numeric, attachment));
                 share.flatten().map(|(op, reads)| (op as u32, reads))
+            } else if let Some(equation) = state.advanced_equation(slot) {
+                (!info.numeric.is_integer()).then_some((ADVANCED + equation as u32, true))
             } else {
                 self.hosted_equations(slot).map(|(mut equations, blends)| {
                     let reads = !(blends && equations.iter().all(separates));
@@ -92,8 +104,9 @@ impl Context {
                 })
             };
             let Some((op, reads)) = share else { continue };
-            job.targets[slot] =
-                [u32::from_le_bytes([info.red, info.green, info.blue, info.alpha]), info.numeric as u32, op, 0];
+            let has_alpha = target.colors[slot].is_some_and(|format| format.base.has_alpha());
+            let bits = u32::from_le_bytes([info.red, info.green, info.blue, info.alpha]);
+            job.targets[slot] = [bits, info.numeric as u32, op, has_alpha.into()];
             hosting.combined |= 1 << slot;
             hosting.read |= u8::from(reads) << slot;
         }

@@ -106,7 +106,7 @@ impl Context {
 
     /// What the last vertex stage makes.
     fn produced(&self, mode: Mode) -> Shape {
-        self.geometry_shader().map_or(mode.shape(), |geometry| geometry.output.into())
+        self.program.executable.as_ref().and_then(|it| it.shape).unwrap_or(mode.shape())
     }
 
     /// The vertices of each primitive that goes into the program.
@@ -158,7 +158,7 @@ impl Context {
         let (state, outline) = (&self.pipeline, self.outline(mode));
         let lacks = |feature| !self.recorder.capabilities().has(feature);
         let mut detours = Detours::empty();
-        if lacks(Features::LAST_VERTEX_PROVOKES) && state.provoking == Provoking::Last {
+        if lacks(Features::LAST_VERTEX_PROVOKES) && state.provoking == Provoking::Last && mode != Mode::Patches {
             detours = self.provoking_detours(mode, outline)?;
         } else if lacks(Features::FEEDBACK_KEEPS_PROVOKING) {
             detours.set(Detours::LIST, self.draws.slots.variant.feedback && mode.shares_corners());
@@ -185,8 +185,20 @@ impl Context {
         detours.set(Detours::CAPTURE, lacks(Features::TRANSFORM_FEEDBACK) && self.feedbacks.current().is_capturing());
         let counts = lacks(Features::PRIMITIVES_GENERATED_QUERY) && self.queries.counts(QueryKind::PrimitivesGenerated);
         detours.set(Detours::COUNT, counts);
-        self.draws.detours = detours;
-        Ok(())
+        self.draws.detours = if mode == Mode::Patches { self.possible_with_patches(detours) } else { detours };
+        self.check_advanced_blend().inspect_err(|_| self.dirty |= Dirty::BLEND)
+    }
+
+    /// No host can tessellate, and the tessellator chooses its own order of vertices.
+    fn possible_with_patches(&self, detours: Detours) -> Detours {
+        let device = self.recorder.device();
+        if detours.contains(Detours::RESHAPE) {
+            device.note_unsupported("Outlines, wide lines or large points from tessellation on this device");
+        }
+        if detours.intersects(Detours::CAPTURE | Detours::COUNT) {
+            device.note_unsupported("Capturing or counting tessellated primitives on this device");
+        }
+        detours & (Detours::CLAMP | Detours::COLORS)
     }
 
     /// The draw has been prepared, and is not to be left out.
@@ -220,7 +232,7 @@ impl Context {
         }
         // The device captures and counts the primitives as they are, and sees nothing of what is rasterised.
         if is_watched {
-            self.draw_assembled(call, Some(self.listing(call.mode)), |context| {
+            self.draw_assembled(call, (call.mode != Mode::Patches).then(|| self.listing(call.mode)), |context| {
                 context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);
                 Ok(())
             })?;

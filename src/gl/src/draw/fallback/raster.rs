@@ -3,13 +3,13 @@
 use tuff_glsl::{Variant, VertexRole};
 use tuff_wire::{
     Attachment, Cull, Features, IndexedRun, PolygonMode, RasterFlags, Target,
-    record::{Draw, DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget},
+    record::{Draw, DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget, ShowColors},
 };
 
 use super::{Call, Detours, Emulation, hosts::amplification, job::Job};
 use crate::{
     Context, Error, Result,
-    draw::{Shape, differs},
+    draw::{Mode, Shape, differs},
     state::{Enables, Faces},
 };
 
@@ -26,7 +26,10 @@ impl Context {
         let (mut job, mut emulation) = (Job::default(), Emulation::default());
         let blend = detours.contains(Detours::COLORS).then(|| self.share_colors(&mut job, &mut emulation));
         let (state, outline) = (&self.pipeline, self.outline(call.mode));
-        let fetches = detours.contains(Detours::RESHAPE) || emulation.hosting.read != 0;
+        // GL leaves overlaps within a draw undefined for advanced equations, so those primitives need not take turns.
+        let reads = emulation.hosting.read != 0;
+        let takes_turns = reads && state.advanced_equation(0).is_none() && call.mode != Mode::Patches;
+        let fetches = detours.contains(Detours::RESHAPE) || takes_turns;
         emulation.hosting.clamps_depth = detours.contains(Detours::CLAMP);
         if fetches {
             let role = if outline.shape() == Shape::Points { VertexRole::DrawsPoints } else { VertexRole::Draws };
@@ -61,6 +64,7 @@ impl Context {
                 })?;
                 match run {
                     Some(run) if fetches => self.draw_fetched(call, run, share, &emulation)?,
+                    Some(run) if reads => self.draw_reading(call, run),
                     Some(run) => self.write_indexed(run, call.instances),
                     None => {}
                 }
@@ -118,6 +122,14 @@ impl Context {
         (self.draws.depth_stencil, self.draws.values) = (Some(depth_stencil), Some(values));
         self.recorder.stream.write(SetDepthStencil { depth_stencil });
         self.recorder.stream.write(SetDynamicValues { values });
+    }
+
+    fn draw_reading(&mut self, call: Call, run: IndexedRun) {
+        let target = self.draws.target.target;
+        self.recorder.stream.write(SetTarget { target: Target { reads: true, ..target } });
+        self.recorder.stream.write(ShowColors {});
+        self.write_indexed(run, call.instances);
+        self.recorder.stream.write(SetTarget { target });
     }
 
     fn draw_fetched(&mut self, call: Call, run: IndexedRun, share: Share, emulation: &Emulation) -> Result {

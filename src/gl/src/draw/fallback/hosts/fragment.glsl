@@ -4,7 +4,8 @@ int location;
 float depth;
 
 const uint UNORM = 0u, SNORM = 1u, SINT = 3u, FLOAT = 4u;
-const uint BLENDS = 16u;
+// The ops past the logic ops.
+const uint BLENDS = 16u, ADVANCED = 17u;
 
 void to_window() {
     depth = job.near + (job.far - job.near) * depth;
@@ -61,6 +62,12 @@ uvec4 logic(uint op, uvec4 s, uvec4 d) {
 void combine() {
     uvec4 target = job.targets[location];
     uint kind = target.y;
+    if (target.z >= ADVANCED) {
+        vec4 old = uintBitsToFloat(destination);
+        old.a = target.w != 0u ? old.a : 1.0;
+        source = floatBitsToUint(blend_advanced(target.z - ADVANCED, in_range(uintBitsToFloat(source), kind), old));
+        return;
+    }
     if (target.z == BLENDS) {
         vec4 color = blend(job.equations[2 * location], kind), alpha = blend(job.equations[2 * location + 1], kind);
         source = floatBitsToUint(vec4(color.rgb, alpha.a));

@@ -2,7 +2,7 @@
 layout(std140) uniform Job {
     uvec4 formats[16]; // By location: the component, count, fetch and order. A count of 0 is no attribute.
     uvec4 places[16]; // The source, first byte, stride and divisor.
-    uvec4 targets[8]; // By location: the bits of each channel, a byte each; the kind of number; the logic op or BLENDS.
+    uvec4 targets[8]; // By location: each channel's bits, a byte each; the kind of number; the op; whether it has alpha.
     uvec4 equations[16]; // By location: the source factor, destination factor and operation, for colour and then alpha.
     vec4 constant;
     vec2 half_size, centre; // Of the viewport.

@@ -65,7 +65,8 @@ impl Emulation {
         let ends = reflection
             .attributes
             .iter()
-            .filter_map(|it| Some(it.location? + u32::from(it.ty.columns) * it.array_size.unwrap_or(1)));
+            .filter_map(|it| Some(it.location? + u32::from(it.ty.columns) * it.array_size.unwrap_or(1)))
+            .chain(reflection.attributes.iter().flat_map(|it| &it.upper_locations).map(|location| location + 1));
         let signed = [
             ("INPUTS", geometry.map_or(outline.sides, |it| it.input.vertices())),
             ("SIDES", outline.sides),
@@ -93,7 +94,7 @@ impl Emulation {
         let main = if self.hosting.rasterises() { include_str!("draw.glsl") } else { include_str!("capture.glsl") };
         [
             [&text, "\n", JOB, VERTEX_DECODER, include_str!("primitives.glsl"), main].concat(),
-            [JOB, include_str!("fragment.glsl")].concat(),
+            [JOB, include_str!("advanced.glsl"), include_str!("fragment.glsl")].concat(),
         ]
     }
 }

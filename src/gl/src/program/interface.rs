@@ -1,0 +1,355 @@
+//! The commands that query a program's resources: the general ones, and the older ones for each kind.
+
+use tuff_glsl::Stage;
+
+use super::{
+    Executable,
+    resource::{Interface, Property, Resource, element, or_none},
+    types::numeric_type,
+};
+use crate::{
+    Context, Error, Result,
+    edge::{FromNumber, GlEnum, In, Out, Value},
+    error::require,
+    gl,
+};
+
+/// What the older queries call each property, for uniforms, uniform blocks and buffers of atomic counters.
+fn older_property(interface: Interface, name: u32) -> Result<Property> {
+    use {Interface::*, Property::*, gl::*};
+    Ok(match (interface, name) {
+        (Uniforms, UNIFORM_TYPE) => Type,
+        (Uniforms | SubroutineUniforms(_), UNIFORM_SIZE) => ArraySize,
+        (Uniforms | SubroutineUniforms(_), UNIFORM_NAME_LENGTH) | (UniformBlocks, UNIFORM_BLOCK_NAME_LENGTH) => {
+            NameLength
+        }
+        (Uniforms, UNIFORM_BLOCK_INDEX) => BlockIndex,
+        (Uniforms, UNIFORM_OFFSET) => Offset,
+        (Uniforms, UNIFORM_ARRAY_STRIDE) => ArrayStride,
+        (Uniforms, UNIFORM_MATRIX_STRIDE) => MatrixStride,
+        (Uniforms, UNIFORM_IS_ROW_MAJOR) => IsRowMajor,
+        (Uniforms, UNIFORM_ATOMIC_COUNTER_BUFFER_INDEX) => CounterBufferIndex,
+        (SubroutineUniforms(_), NUM_COMPATIBLE_SUBROUTINES) => CompatibleCount,
+        (SubroutineUniforms(_), COMPATIBLE_SUBROUTINES) => Compatible,
+        (UniformBlocks, UNIFORM_BLOCK_BINDING) | (CounterBuffers, ATOMIC_COUNTER_BUFFER_BINDING) => Binding,
+        (UniformBlocks, UNIFORM_BLOCK_DATA_SIZE) | (CounterBuffers, ATOMIC_COUNTER_BUFFER_DATA_SIZE) => DataSize,
+        (UniformBlocks, UNIFORM_BLOCK_ACTIVE_UNIFORMS)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_ACTIVE_ATOMIC_COUNTERS) => MemberCount,
+        (UniformBlocks, UNIFORM_BLOCK_ACTIVE_UNIFORM_INDICES)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_ACTIVE_ATOMIC_COUNTER_INDICES) => Members,
+        (UniformBlocks, UNIFORM_BLOCK_REFERENCED_BY_VERTEX_SHADER)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_REFERENCED_BY_VERTEX_SHADER) => InVertex,
+        (UniformBlocks, UNIFORM_BLOCK_REFERENCED_BY_TESS_CONTROL_SHADER)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_REFERENCED_BY_TESS_CONTROL_SHADER) => InTessControl,
+        (UniformBlocks, UNIFORM_BLOCK_REFERENCED_BY_TESS_EVALUATION_SHADER)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_REFERENCED_BY_TESS_EVALUATION_SHADER) => InTessEvaluation,
+        (UniformBlocks, UNIFORM_BLOCK_REFERENCED_BY_GEOMETRY_SHADER)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_REFERENCED_BY_GEOMETRY_SHADER) => InGeometry,
+        (UniformBlocks, UNIFORM_BLOCK_REFERENCED_BY_FRAGMENT_SHADER)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_REFERENCED_BY_FRAGMENT_SHADER) => InFragment,
+        (UniformBlocks, UNIFORM_BLOCK_REFERENCED_BY_COMPUTE_SHADER)
+        | (CounterBuffers, ATOMIC_COUNTER_BUFFER_REFERENCED_BY_COMPUTE_SHADER) => InCompute,
+        _ => return Err(Error::InvalidEnum),
+    })
+}
+
+/// The largest value of a property among the resources of an interface. A program that is not linked has none.
+pub(super) fn largest(executable: Option<&Executable>, interface: Interface, property: Property) -> i32 {
+    executable.and_then(|it| it.resources(interface).iter().map(|it| it.number(property)).max()).unwrap_or(0)
+}
+
+pub(super) fn count(executable: Option<&Executable>, interface: Interface) -> usize {
+    executable.map_or(0, |it| it.resources(interface).len())
+}
+
+impl Context {
+    fn with_resource<T>(
+        &mut self,
+        program: u32,
+        interface: Interface,
+        index: u32,
+        answer: impl FnOnce(Resource) -> Result<T>,
+    ) -> Result<T> {
+        answer(self.reflected(program)?.ok_or(Error::InvalidValue)?.resource(interface, index)?)
+    }
+
+    pub fn get_program_interfaceiv(&mut self, program: u32, interface: Interface, name: u32, out: Out<i32>) -> Result {
+        use Interface::*;
+        let executable = self.reflected(program)?;
+        let (property, applies) = match name {
+            gl::ACTIVE_RESOURCES => return out.put(count(executable.as_deref(), interface)),
+            gl::MAX_NAME_LENGTH => (Property::NameLength, interface.has_names()),
+            gl::MAX_NUM_ACTIVE_VARIABLES => (
+                Property::MemberCount,
+                matches!(interface, UniformBlocks | StorageBlocks | CounterBuffers | CaptureBuffers),
+            ),
+            gl::MAX_NUM_COMPATIBLE_SUBROUTINES => {
+                (Property::CompatibleCount, matches!(interface, SubroutineUniforms(_)))
+            }
+            _ => return Err(Error::InvalidEnum),
+        };
+        require(applies, Error::InvalidOperation)?;
+        out.put(largest(executable.as_deref(), interface, property))
+    }
+
+    pub fn get_program_resource_index(&mut self, program: u32, interface: Interface, name: In<u8>) -> Result<u32> {
+        let executable = self.reflected(program)?;
+        require(interface.has_names(), Error::InvalidEnum)?;
+        let name = name.name().unwrap_or_default();
+        Ok(executable.map_or(gl::INVALID_INDEX, |executable| executable.resource_index(interface, &name)))
+    }
+
+    pub fn get_program_resource_name(
+        &mut self,
+        program: u32,
+        interface: Interface,
+        index: u32,
+        room: u32,
+        length: Out<i32>,
+        name: Out<u8>,
+    ) -> Result {
+        self.reflected(program)?;
+        require(interface.has_names(), Error::InvalidEnum)?;
+        self.with_resource(program, interface, index, |resource| {
+            name.put_text(resource.name, room, length);
+            Ok(())
+        })
+    }
+
+    pub fn get_program_resourceiv(
+        &mut self,
+        program: u32,
+        interface: Interface,
+        index: u32,
+        count: u32,
+        properties: In<u32>,
+        room: u32,
+        length: Out<i32>,
+        out: Out<i32>,
+    ) -> Result {
+        let values: Vec<Value> = self.with_resource(program, interface, index, |resource| {
+            require(count > 0, Error::InvalidValue)?;
+            let get = |&raw| resource.get(Property::parse(raw)?).ok_or(Error::InvalidOperation);
+            properties.slice(count as usize)?.iter().map(get).collect()
+        })?;
+        let numbers: Vec<_> = values.into_iter().flat_map(Value::numbers).take(room as usize).collect();
+        length.set(numbers.len() as i32);
+        out.fill(numbers.into_iter().map(i32::from_number));
+        Ok(())
+    }
+
+    pub fn get_program_resource_location(&mut self, program: u32, interface: Interface, name: In<u8>) -> Result<i32> {
+        use Interface::*;
+        let executable = self.linked(program)?;
+        require(matches!(interface, Uniforms | Inputs | Outputs | SubroutineUniforms(_)), Error::InvalidEnum)?;
+        Ok(or_none(executable.locate(interface, &name.name().unwrap_or_default()).unzip().1))
+    }
+
+    pub fn get_program_resource_location_index(
+        &mut self,
+        program: u32,
+        interface: Interface,
+        name: In<u8>,
+    ) -> Result<i32> {
+        let executable = self.linked(program)?;
+        require(interface == Interface::Outputs, Error::InvalidEnum)?;
+        let found = executable.locate(interface, &name.name().unwrap_or_default());
+        Ok(found.map_or(-1, |(output, _)| output.number(Property::LocationIndex)))
+    }
+
+    fn get_property(&mut self, program: u32, interface: Interface, index: u32, name: u32, out: Out<i32>) -> Result {
+        self.with_resource(program, interface, index, |resource| {
+            out.put(resource.get(older_property(interface, name)?).ok_or(Error::InvalidEnum)?)
+        })
+    }
+
+    pub fn get_active_attrib(
+        &mut self,
+        program: u32,
+        index: u32,
+        room: u32,
+        length: Out<i32>,
+        size: Out<i32>,
+        raw_type: Out<u32>,
+        name: Out<u8>,
+    ) -> Result {
+        let executable = self.reflected(program)?.ok_or(Error::InvalidValue)?;
+        let attribute = executable.reflection().attributes.get(index as usize).ok_or(Error::InvalidValue)?;
+        name.put_text(&attribute.name, room, length);
+        size.set(attribute.array_size.unwrap_or(1) as i32);
+        raw_type.set(numeric_type(attribute.ty));
+        Ok(())
+    }
+
+    pub fn get_attrib_location(&mut self, program: u32, name: In<u8>) -> Result<i32> {
+        let (executable, name) = (self.linked(program)?, name.name()?);
+        let mut inputs = executable.reflection().attributes.iter().filter(|input| input.builtin.is_none());
+        Ok(or_none(inputs.find_map(|input| {
+            Some(input.location? + element(&input.name, input.array_size, &name)? * u32::from(input.ty.columns))
+        })))
+    }
+
+    /// The location and index of a fragment output.
+    fn output(&mut self, program: u32, name: In<u8>) -> Result<Option<(u32, u32)>> {
+        let (executable, name) = (self.linked(program)?, name.name()?);
+        let mut outputs = executable.reflection().outputs.iter().filter(|output| !output.name.starts_with("gl_"));
+        Ok(outputs.find_map(|output| {
+            Some((output.location + element(&output.name, output.array_size, &name)?, output.index))
+        }))
+    }
+
+    pub fn get_frag_data_location(&mut self, program: u32, name: In<u8>) -> Result<i32> {
+        Ok(or_none(self.output(program, name)?.unzip().0))
+    }
+
+    pub fn get_frag_data_index(&mut self, program: u32, name: In<u8>) -> Result<i32> {
+        Ok(or_none(self.output(program, name)?.unzip().1))
+    }
+
+    /// Some programs call this before every `glUniform`, so it makes no list.
+    pub fn get_uniform_location(&mut self, program: u32, name: In<u8>) -> Result<i32> {
+        let (executable, name) = (self.linked(program)?, name.name()?);
+        let mut uniforms = executable.reflection().uniforms.iter().zip(&executable.first_locations);
+        Ok(or_none(uniforms.find_map(|(it, &first)| Some(first? + element(&it.name, it.array_size, &name)?))))
+    }
+
+    pub fn get_active_uniform_name(
+        &mut self,
+        program: u32,
+        index: u32,
+        room: u32,
+        length: Out<i32>,
+        name: Out<u8>,
+    ) -> Result {
+        self.get_program_resource_name(program, Interface::Uniforms, index, room, length, name)
+    }
+
+    pub fn get_uniform_indices(&mut self, program: u32, count: u32, names: In<In<u8>>, indices: Out<u32>) -> Result {
+        self.reflected(program)?;
+        let names = names.slice(count as usize)?;
+        let found = names.iter().map(|&name| self.get_program_resource_index(program, Interface::Uniforms, name));
+        indices.fill(found.collect::<Result<Vec<_>>>()?);
+        Ok(())
+    }
+
+    pub fn get_active_uniformsiv(
+        &mut self,
+        program: u32,
+        count: u32,
+        indices: In<u32>,
+        name: u32,
+        out: Out<i32>,
+    ) -> Result {
+        let (executable, property) = (self.reflected(program)?, older_property(Interface::Uniforms, name)?);
+        let uniforms = executable.as_ref().map(|it| it.resources(Interface::Uniforms)).unwrap_or_default();
+        let number =
+            |&index: &u32| uniforms.get(index as usize).map(|it| it.number(property)).ok_or(Error::InvalidValue);
+        out.fill(indices.slice(count as usize)?.iter().map(number).collect::<Result<Vec<_>>>()?);
+        Ok(())
+    }
+
+    pub fn get_uniform_block_index(&mut self, program: u32, name: In<u8>) -> Result<u32> {
+        self.get_program_resource_index(program, Interface::UniformBlocks, name)
+    }
+
+    pub fn get_active_uniform_block_name(
+        &mut self,
+        program: u32,
+        index: u32,
+        room: u32,
+        length: Out<i32>,
+        name: Out<u8>,
+    ) -> Result {
+        self.get_program_resource_name(program, Interface::UniformBlocks, index, room, length, name)
+    }
+
+    pub fn get_active_uniform_blockiv(&mut self, program: u32, index: u32, name: u32, out: Out<i32>) -> Result {
+        self.get_property(program, Interface::UniformBlocks, index, name, out)
+    }
+
+    pub fn get_active_atomic_counter_bufferiv(&mut self, program: u32, index: u32, name: u32, out: Out<i32>) -> Result {
+        self.get_property(program, Interface::CounterBuffers, index, name, out)
+    }
+
+    pub fn get_subroutine_index(&mut self, program: u32, stage: Stage, name: In<u8>) -> Result<u32> {
+        self.get_program_resource_index(program, Interface::Subroutines(stage), name)
+    }
+
+    pub fn get_subroutine_uniform_location(&mut self, program: u32, stage: Stage, name: In<u8>) -> Result<i32> {
+        self.get_program_resource_location(program, Interface::SubroutineUniforms(stage), name)
+    }
+
+    pub fn get_active_subroutine_name(
+        &mut self,
+        program: u32,
+        stage: Stage,
+        index: u32,
+        room: u32,
+        length: Out<i32>,
+        name: Out<u8>,
+    ) -> Result {
+        self.get_program_resource_name(program, Interface::Subroutines(stage), index, room, length, name)
+    }
+
+    pub fn get_active_subroutine_uniform_name(
+        &mut self,
+        program: u32,
+        stage: Stage,
+        index: u32,
+        room: u32,
+        length: Out<i32>,
+        name: Out<u8>,
+    ) -> Result {
+        self.get_program_resource_name(program, Interface::SubroutineUniforms(stage), index, room, length, name)
+    }
+
+    pub fn get_active_subroutine_uniformiv(
+        &mut self,
+        program: u32,
+        stage: Stage,
+        index: u32,
+        name: u32,
+        out: Out<i32>,
+    ) -> Result {
+        self.get_property(program, Interface::SubroutineUniforms(stage), index, name, out)
+    }
+
+    pub fn get_program_stageiv(&mut self, program: u32, stage: Stage, name: u32, out: Out<i32>) -> Result {
+        let executable = self.reflected(program)?;
+        let (executable, functions, uniforms) =
+            (executable.as_deref(), Interface::Subroutines(stage), Interface::SubroutineUniforms(stage));
+        match name {
+            gl::ACTIVE_SUBROUTINES => out.put(count(executable, functions)),
+            gl::ACTIVE_SUBROUTINE_UNIFORMS => out.put(count(executable, uniforms)),
+            gl::ACTIVE_SUBROUTINE_UNIFORM_LOCATIONS => {
+                out.put(executable.map_or(0, |it| it.subroutine_locations(stage)))
+            }
+            gl::ACTIVE_SUBROUTINE_MAX_LENGTH => out.put(largest(executable, functions, Property::NameLength)),
+            gl::ACTIVE_SUBROUTINE_UNIFORM_MAX_LENGTH => out.put(largest(executable, uniforms, Property::NameLength)),
+            _ => Err(Error::InvalidEnum),
+        }
+    }
+}
+
+macro_rules! variable_queries {
+    ($($command:ident: $interface:ident,)*) => {
+        impl Context {$(
+            pub fn $command(
+                &mut self, program: u32, index: u32, room: u32, length: Out<i32>, size: Out<i32>, raw_type: Out<u32>,
+                name: Out<u8>,
+            ) -> Result {
+                self.with_resource(program, Interface::$interface, index, |variable| {
+                    name.put_text(variable.name, room, length);
+                    size.set(variable.number(Property::ArraySize));
+                    raw_type.set(variable.number(Property::Type) as u32);
+                    Ok(())
+                })
+            }
+        )*}
+    };
+}
+
+variable_queries! {
+    get_active_uniform: Uniforms,
+    get_transform_feedback_varying: CapturedVaryings,
+}
