@@ -46,6 +46,7 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
             memory_layout: choice("TUFF_MEMORY_LAYOUT", &layouts),
             disabled: text("TUFF_DISABLE").map(names).unwrap_or_default(),
             cache_dir: cache_dir(),
+            dump_dir: path("TUFF_DUMP_DIR"),
         },
         launchers_driver: choice("TUFF_DRIVER", &[("launcher", true), ("system", false)]).unwrap_or(true),
         force_desktop: choice("TUFF_API", &[("gl", ())]).is_some(),

@@ -48,6 +48,7 @@ impl Access {
             kinds(Kind::TRANSFORM_FEEDBACK_COUNTER_READ_EXT, Kind::TRANSFORM_FEEDBACK_COUNTER_WRITE_EXT),
         ),
     );
+    pub const CAPTURED_COUNT: Self = Self::new(Stage::DRAW_INDIRECT, Kind::TRANSFORM_FEEDBACK_COUNTER_READ_EXT);
     pub const PRESENT: Self = Self::new(Stage::BOTTOM_OF_PIPE, Kind::empty());
 
     const WRITES: Kind = kinds(

@@ -267,6 +267,7 @@ impl Server {
 
             Record::MultiDrawIndexed(_, runs) => self.multi_draw_indexed(runs),
             Record::ShowColors(_) => self.show_colors(),
+            Record::DrawCaptured(record) => self.draw_captured(record),
             Record::DrawInTurn(record) => self.draw_in_turn(record),
             Record::DrawIndirect(record) => self.draw_indirect(record),
             Record::Dispatch(record) => self.dispatch(|_| Ok(Rare::Dispatch(record.groups)))?,

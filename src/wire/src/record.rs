@@ -169,6 +169,8 @@ records! {
     BindIndexBuffer waits None { buffer: BufferHandle, index_type: IndexType };
     Draw waits Applied { first: u32, count: u32, instances: Instances };
     DrawIndexed waits Applied { run: IndexedRun, instances: Instances };
+    /// Draws as many vertices as a capture wrote: the bytes that its `position` counts, over `stride`.
+    DrawCaptured waits Applied { position: BufferOffset, stride: u32, instances: u32 };
     /// Draws `count` vertices from 0, `step` at a time. Each step can read what the earlier ones drew.
     DrawInTurn waits Applied { count: u32, step: u32, instances: Instances };
     /// The next draw, to a target that `reads`, can read what earlier ones drew.

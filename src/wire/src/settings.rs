@@ -53,6 +53,8 @@ pub struct Settings {
     pub disabled: Vec<String>,
     /// Where compiled code is kept between runs, if anywhere.
     pub cache_dir: Option<std::path::PathBuf>,
+    /// Where every program is written out for a person to read, if anywhere.
+    pub dump_dir: Option<std::path::PathBuf>,
 }
 
 impl Default for Settings {
@@ -67,6 +69,7 @@ impl Default for Settings {
             memory_layout: None,
             disabled: Vec::new(),
             cache_dir: None,
+            dump_dir: None,
         }
     }
 }

@@ -1,6 +1,11 @@
 //! Drawing as many vertices as a transform feedback object captured.
+//!
+//! The GPU reads the count itself. Only a draw that Tuff must size on the CPU waits for it.
 
-use tuff_wire::{BufferOffset, Placement, record::CopyBuffer};
+use tuff_wire::{
+    BufferOffset, Features, IndexRewrite, Placement,
+    record::{CopyBuffer, DrawCaptured},
+};
 
 use super::Mode;
 use crate::{
@@ -16,6 +21,31 @@ impl Context {
 
     fn position(&self, feedback: u32, offset: u32) -> Result<BufferOffset> {
         Ok(self.captured(feedback)?.positions.at(&self.recorder.stream, offset))
+    }
+
+    /// Returns whether the draw is done with.
+    fn draw_by_position(
+        &mut self,
+        mode: Mode,
+        feedback: u32,
+        [offset, stride]: [u32; 2],
+        instances: u32,
+    ) -> Result<bool> {
+        let is_plain = mode.rewrite(self.order()) == IndexRewrite::Keep
+            && !self.diverts(mode)
+            && !self.vertices.current().reads_caller_memory();
+        if !(is_plain && self.recorder.capabilities().has(Features::DRAW_CAPTURED)) {
+            return Ok(false);
+        }
+        self.draws.vertices.instances = instances;
+        let position = self.prepare_draw(mode, false, |context| context.position(feedback, offset))?;
+        match position.filter(|_| instances > 0) {
+            Some(_) if !self.draws.detours.is_empty() => return Ok(false),
+            Some(position) => self.recorder.stream.write(DrawCaptured { position, stride, instances }),
+            None => {}
+        }
+        self.recorder.end_call();
+        Ok(true)
     }
 
     /// Waits for the GPU.
@@ -35,8 +65,14 @@ impl Context {
     ) -> Result {
         require(mode.exists_in(self.api(), self.recorder.capabilities().features), Error::InvalidEnum)?;
         let stream = index_below(stream, self.recorder.device().limits.vertex_streams as usize)?;
-        let count = match self.captured(feedback)?.counts[stream] {
+        let count = self.captured(feedback)?.counts[stream];
+        let count = match count {
             Count::Known(count) => count,
+            Count::Bytes { offset, stride }
+                if self.draw_by_position(mode, feedback, [offset, stride], instances)? =>
+            {
+                return Ok(());
+            }
             Count::Bytes { offset, stride } => self.read_position(feedback, offset)? / stride,
             Count::Primitives(shape) => self.read_position(feedback, 0)? * shape.vertices(),
         };

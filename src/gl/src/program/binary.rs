@@ -38,7 +38,7 @@ impl Context {
         let binary: Binary<&[u8]> = postcard::from_bytes(Digest::of(BUILD).unseal(bytes)?).ok()?;
         let device = self.recorder.device();
         let compilation = |source: Source| {
-            let options = self.glsl_options(source.stage);
+            let options = self.options_for(&source);
             device.toolchain.compilation(source, options)
         };
         let shaders = binary.sources.into_iter().map(compilation).collect();

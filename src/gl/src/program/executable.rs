@@ -259,6 +259,11 @@ impl Executable {
         self.linked.reflection()
     }
 
+    /// Resources from SPIR-V have none that the application can use.
+    pub fn has_names(&self) -> bool {
+        self.linked.recipe.shaders.first().is_none_or(|shader| !shader.source.is_translated)
+    }
+
     pub fn is_separable(&self) -> bool {
         self.linked.recipe.options.separable
     }

@@ -47,6 +47,9 @@ impl Context {
         if shaders.is_empty() && !self.is_compatibility() {
             return Err("error: the program has no shaders\n");
         }
+        if shaders.windows(2).any(|pair| pair[0].source.is_translated != pair[1].source.is_translated) {
+            return Err("error: a program cannot have shaders in both GLSL and SPIR-V\n");
+        }
         let is_whole = self.is_es() && !state.options.separable;
         if is_whole && !has(Stage::Compute) && !(has(Stage::Vertex) && has(Stage::Fragment)) {
             return Err("error: a program needs both a vertex and a fragment shader\n");

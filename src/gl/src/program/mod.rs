@@ -4,6 +4,7 @@
 
 mod binary;
 mod current;
+mod dump;
 mod executable;
 mod interface;
 mod join;
@@ -13,6 +14,8 @@ mod pipeline;
 mod reflect;
 mod resource;
 mod shader;
+#[cfg_attr(not(feature = "spirv"), path = "no_spirv.rs")]
+mod spirv;
 mod subroutine;
 mod toolchain;
 mod types;
@@ -27,6 +30,7 @@ pub use current::{CurrentProgram, Programs};
 pub use executable::{Executable, Input, Inputs};
 pub use mirror::Mirror;
 use parking_lot::{Mutex, MutexGuard};
+pub use spirv::SPIRV_EXTENSIONS;
 pub use toolchain::{Source, Toolchain};
 use tuff_glsl::{FeedbackMode, LinkOptions, OutputBinding};
 

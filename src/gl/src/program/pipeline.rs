@@ -9,7 +9,7 @@ use tuff_glsl::Stage;
 use super::{
     Executable, GlslObject,
     join::Joins,
-    shader::{joined_source, terminated_length},
+    shader::{Code, joined_source, terminated_length},
 };
 use crate::{
     Context, Error, Result,
@@ -221,7 +221,7 @@ impl Context {
         let text = joined_source(count, strings, &[])?;
         let (shader, program) = (self.create_shader(stage)?, self.create_program());
         let object = self.glsl_object(shader)?;
-        object.shader()?.source = Some(text);
+        object.shader()?.code = Some(Code::Glsl(text));
         self.compile_shader(shader)?;
         self.program_parameteri(program, gl::PROGRAM_SEPARABLE, 1)?;
         self.attach_shader(program, shader)?;

@@ -147,7 +147,8 @@ pub fn or_none(number: Option<u32>) -> i32 {
 impl Executable {
     pub(super) fn resources<'a>(&'a self, interface: Interface) -> Vec<Resource<'a>> {
         let reflection = self.reflection();
-        let named = |name: &'a str, kind| Resource { name, kind, executable: self };
+        let has_names = self.has_names();
+        let named = |name: &'a str, kind| Resource { name: if has_names { name } else { "" }, kind, executable: self };
         let blocks = |blocks: &'a [Block], bindings: &'a [AtomicU32]| {
             blocks
                 .iter()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuff_glsl::Stage;
+use tuff_glsl::{Options, Policy, Stage};
 use tuff_wire::Features;
 
 use super::{
@@ -24,10 +24,16 @@ gl_enum! {
     }
 }
 
+pub enum Code {
+    Glsl(Vec<u8>),
+    #[cfg(feature = "spirv")]
+    Spirv(Arc<tuff_spirv::Module>),
+}
+
 pub struct ShaderState {
     pub(super) lifetime: Lifetime,
     pub(super) stage: Stage,
-    pub(super) source: Option<Vec<u8>>,
+    pub(super) code: Option<Code>,
     /// The last one, which may be under way.
     pub(super) compilation: Option<Arc<Compilation>>,
 }
@@ -50,6 +56,18 @@ pub fn joined_source(count: u32, strings: In<In<u8>>, lengths: &[i32]) -> Result
 }
 
 impl ShaderState {
+    fn text(&self) -> Option<&[u8]> {
+        if let Some(Code::Glsl(text)) = &self.code { Some(text) } else { None }
+    }
+
+    fn is_spirv(&self) -> bool {
+        self.code.is_some() && self.text().is_none()
+    }
+
+    pub(super) fn compiles(&self) -> bool {
+        self.verdict().is_some_and(|verdict| verdict.compiles)
+    }
+
     fn verdict(&self) -> Option<&Verdict> {
         self.compilation.as_ref().map(|compilation| compilation.verdict())
     }
@@ -62,12 +80,13 @@ impl ShaderState {
         Ok(match name {
             gl::SHADER_TYPE => self.stage.into(),
             gl::DELETE_STATUS => self.lifetime.doomed.into(),
-            gl::COMPILE_STATUS => self.verdict().is_some_and(|verdict| verdict.compiles).into(),
+            gl::COMPILE_STATUS => self.compiles().into(),
+            gl::SPIR_V_BINARY => self.is_spirv().into(),
             gl::COMPLETION_STATUS_KHR => {
                 self.compilation.as_ref().is_none_or(|compilation| compilation.is_done()).into()
             }
             gl::INFO_LOG_LENGTH => terminated_length(self.log()).into(),
-            gl::SHADER_SOURCE_LENGTH => self.source.as_ref().map_or(0, |source| source.len() + 1).into(),
+            gl::SHADER_SOURCE_LENGTH => self.text().map_or(0, |source| source.len() + 1).into(),
             _ => return Err(Error::InvalidEnum),
         })
     }
@@ -85,7 +104,7 @@ impl Context {
 
     pub fn create_shader(&mut self, stage: Stage) -> Result<u32> {
         require(self.has_stage(stage), Error::InvalidEnum)?;
-        let state = ShaderState { lifetime: Lifetime::default(), stage, source: None, compilation: None };
+        let state = ShaderState { lifetime: Lifetime::default(), stage, code: None, compilation: None };
         Ok(self.shared.glsl.add(GlslObject::Shader(Mutex::new(state))))
     }
 
@@ -102,20 +121,34 @@ impl Context {
         let shader = self.glsl_object(shader)?;
         let mut state = shader.shader()?;
         let lengths = lengths.slice(if lengths.is_null() { 0 } else { count as usize })?;
-        state.source = Some(joined_source(count, strings, &lengths)?);
+        let text = joined_source(count, strings, &lengths)?;
+        if state.is_spirv() {
+            state.compilation = None;
+        }
+        state.code = Some(Code::Glsl(text));
         Ok(())
+    }
+
+    /// What is written from SPIR-V may use any part of the language, whatever the application's policy is.
+    pub(super) fn options_for(&self, source: &Source) -> Options {
+        let own = self.glsl_options(source.stage);
+        match source.is_translated {
+            true => Options { policy: Policy::Lenient, limits: own.limits, ..Options::new(self.api()) },
+            false => own,
+        }
+    }
+
+    pub(super) fn start_compiling(&self, source: Source) -> Arc<Compilation> {
+        let options = self.options_for(&source);
+        self.recorder.device().toolchain.start_compiling(source, options)
     }
 
     pub fn compile_shader(&mut self, shader: u32) -> Result {
         let shader = self.glsl_object(shader)?;
         let state = &mut *shader.shader()?;
-        let start = |text| {
-            self.recorder
-                .device()
-                .toolchain
-                .start_compiling(Source { stage: state.stage, text }, self.glsl_options(state.stage))
-        };
-        state.compilation = state.source.clone().map(start);
+        require(!state.is_spirv(), Error::InvalidOperation)?;
+        let source = state.text().map(|text| Source { stage: state.stage, text: text.into(), is_translated: false });
+        state.compilation = source.map(|source| self.start_compiling(source));
         if self.programs.compiler_threads == 0 {
             state.verdict();
         }
@@ -124,18 +157,6 @@ impl Context {
 
     /// The compiler keeps nothing between shaders, so there is nothing to release.
     pub fn release_shader_compiler(&mut self) {}
-
-    /// Tuff lists no binary formats, so every one is invalid.
-    pub fn shader_binary(
-        &mut self,
-        _count: u32,
-        _shaders: In<u32>,
-        _format: u32,
-        _binary: In<u8>,
-        _length: u32,
-    ) -> Result {
-        Err(Error::InvalidEnum)
-    }
 
     pub fn get_shaderiv(&mut self, shader: u32, name: u32, out: Out<i32>) -> Result {
         out.put(self.glsl_object(shader)?.shader()?.parameter(name)?)
@@ -147,7 +168,7 @@ impl Context {
     }
 
     pub fn get_shader_source(&mut self, shader: u32, room: u32, length: Out<i32>, source: Out<u8>) -> Result {
-        source.put_text(self.glsl_object(shader)?.shader()?.source.as_deref().unwrap_or_default(), room, length);
+        source.put_text(self.glsl_object(shader)?.shader()?.text().unwrap_or_default(), room, length);
         Ok(())
     }
 

@@ -3,13 +3,18 @@
 //! Any thread. Each result is made once, by whoever asks first, so a caller waits only for work that has begun.
 //! What the cache has is not compiled at all: the compiler runs only when something that it lacks is asked for.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tuff_cache::{Digest, Folder};
 use tuff_glsl::{Hosted, Hosting, Interface, LinkOptions, Options, Program, Reflection, Shader, Stage, Variant};
 use tuff_wire::{Counter, Counters, Link, Workers};
+
+use super::dump::Dump;
 
 const MOST_WORKERS: usize = 4;
 const DISK_BYTES: u64 = 256 << 20;
@@ -22,10 +27,17 @@ type Outcome<T> = Result<T, String>;
 
 struct Store {
     folder: Option<Folder>,
+    dump_dir: Option<PathBuf>,
     counters: Arc<Counters>,
 }
 
 impl Store {
+    fn dump(&self, name: Digest, write: impl FnOnce(Dump)) {
+        if let Some(root) = &self.dump_dir {
+            write(Dump::new(root, name));
+        }
+    }
+
     fn read<T: DeserializeOwned>(&self, name: Digest) -> Option<T> {
         postcard::from_bytes(&self.folder.as_ref()?.read(name)?).ok()
     }
@@ -45,6 +57,8 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 pub struct Source {
     pub stage: Stage,
     pub text: Vec<u8>,
+    /// It was written from an application's SPIR-V.
+    pub is_translated: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -165,15 +179,22 @@ impl Linked {
         hosts: [&str; 2],
     ) -> Hosted {
         let kind = Kind(*variant, (hosting != Hosting::default()).then(|| Digest::of((hosting, hosts)).to_bytes()));
-        if let Some((_, code)) = self.product.variants.lock().iter().find(|(known, _)| *known == kind) {
-            return code.clone();
+        let dumped = |index: usize, code: Hosted| {
+            self.recipe.store.dump(self.recipe.name, |dump| dump.variant(index, &code.modules));
+            code
+        };
+        if let Some((index, (_, code))) =
+            self.product.variants.lock().iter().enumerate().find(|(_, (known, _))| *known == kind)
+        {
+            return dumped(index, code.clone());
         }
         self.recipe.store.counters.add(Counter::VariantsEmitted, 1);
         let program = self.recipe.program().as_ref().expect("the same compiler has linked the same sources before");
         let (code, linked) = (program.emit_hosted(variant, hosting, hosts), self.clone());
-        self.product.variants.lock().push((kind, code.clone()));
+        let mut variants = self.product.variants.lock();
+        variants.push((kind, code.clone()));
         toolchain.workers.start(move || linked.save());
-        code
+        dumped(variants.len() - 1, code)
     }
 
     fn save(&self) {
@@ -195,8 +216,11 @@ impl Linking {
             Ok(Product { log: program.log().to_string(), interface: program.interface(), variants: Mutex::default() })
         };
         self.outcome.get_or_init(|| {
-            let product = self.recipe.store.read(self.recipe.name).map_or_else(make, Outcome::Ok)?;
-            Ok(Linked::new(self.recipe.clone(), product))
+            let Recipe { store, name, shaders, .. } = &*self.recipe;
+            let product: Outcome<Product> = store.read(*name).map_or_else(make, Ok);
+            let log = product.as_ref().map_or_else(|log| log, |product| &product.log);
+            store.dump(*name, |dump| dump.sources(shaders.iter().map(|shader| &shader.source), log));
+            Ok(Linked::new(self.recipe.clone(), product?))
         })
     }
 
@@ -213,7 +237,8 @@ pub struct Toolchain {
 impl Toolchain {
     pub fn new(link: &Link) -> Self {
         let folder = link.settings.cache_dir.as_ref().map(|path| Folder::new(path.join("shaders"), DISK_BYTES));
-        let store = Arc::new(Store { folder, counters: link.counters.clone() });
+        let store =
+            Arc::new(Store { folder, dump_dir: link.settings.dump_dir.clone(), counters: link.counters.clone() });
         Self { workers: Workers::new("tuff-compile", MOST_WORKERS), store }
     }
 
@@ -230,6 +255,9 @@ impl Toolchain {
             let verdict = job.verdict();
             if job.shader.get().is_some() {
                 job.store.write(job.name, verdict);
+            }
+            if !verdict.compiles {
+                job.store.dump(job.name, |dump| dump.sources([&job.source], &verdict.log));
             }
         });
         compilation

@@ -64,6 +64,13 @@ impl Context {
     pub fn get_stringi(&mut self, name: u32, index: u32) -> Result<*const u8> {
         let strings = &self.support().strings;
         let list = match name {
+            gl::SPIR_V_EXTENSIONS if !self.is_es() => {
+                return Ok(crate::program::SPIRV_EXTENSIONS
+                    .get(index as usize)
+                    .ok_or(Error::InvalidValue)?
+                    .as_ptr()
+                    .cast());
+            }
             gl::EXTENSIONS => &strings.extensions,
             gl::SHADING_LANGUAGE_VERSION if !self.is_es() => &strings.languages,
             _ => return Err(Error::InvalidEnum),

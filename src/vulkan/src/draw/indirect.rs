@@ -69,6 +69,19 @@ impl Server {
         record().unwrap_or_else(|stop| self.give_up(stop));
     }
 
+    pub fn draw_captured(&mut self, &record::DrawCaptured { position, stride, instances }: &record::DrawCaptured) {
+        if !self.prepare(Dirty::all() - Dirty::INDICES) {
+            return;
+        }
+        match self.unshift_vertices().and_then(|()| self.arguments(position, 4)) {
+            Ok((counter, offset)) => {
+                self.pass.buffer_access |= Access::CAPTURED_COUNT;
+                self.pass.list.push_rare(Rare::DrawCaptured { counter, offset, stride, instances });
+            }
+            Err(stop) => self.give_up(stop),
+        }
+    }
+
     pub fn dispatch_indirect(&mut self, groups: BufferOffset) -> Result<()> {
         self.dispatch(|server| {
             server.arguments(groups, 12).map(|(block, offset)| Rare::DispatchIndirect(block, offset))

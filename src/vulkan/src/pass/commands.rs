@@ -84,6 +84,12 @@ pub enum Rare {
     /// For indirect draws, whose first index cannot be moved.
     Indices(vk::Buffer, u32, vk::IndexType),
     DrawIndirect(Indirect),
+    DrawCaptured {
+        counter: vk::Buffer,
+        offset: u32,
+        stride: u32,
+        instances: u32,
+    },
     DispatchIndirect(vk::Buffer, u32),
     Dispatch([u32; 3]),
     /// Lets later fragments read the colours that earlier ones wrote.
@@ -294,6 +300,17 @@ impl Rare {
                 &Self::Indices(indices, offset, kind) => {
                     device.cmd_bind_index_buffer(buffer, indices, offset.into(), kind)
                 }
+                &Self::DrawCaptured { counter, offset, stride, instances } if *usable => {
+                    (feedback.cmd_draw_indirect_byte_count_ext)(
+                        buffer,
+                        instances,
+                        0,
+                        counter,
+                        offset.into(),
+                        0,
+                        stride,
+                    );
+                }
                 Self::DrawIndirect(draws) if *usable => draws.replay(device, buffer),
                 &Self::DispatchIndirect(groups, offset) if *usable => {
                     device.cmd_dispatch_indirect(buffer, groups, offset.into())
@@ -335,6 +352,7 @@ impl Rare {
                     (feedback.cmd_end_transform_feedback_ext)(buffer, 0, *count, buffers.as_ptr(), offsets.as_ptr());
                 }
                 Self::DrawIndirect(_)
+                | Self::DrawCaptured { .. }
                 | Self::DispatchIndirect(..)
                 | Self::Dispatch(_)
                 | Self::BeginCapture(_)

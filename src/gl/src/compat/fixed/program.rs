@@ -51,7 +51,7 @@ impl Context {
             key.stipples_shader.then(|| (Stage::Fragment, stipple_source())),
         ];
         let compilation = |(stage, text): (Stage, String)| {
-            device.toolchain.compilation(Source { stage, text: text.into() }, options.clone())
+            device.toolchain.compilation(Source { stage, text: text.into(), is_translated: false }, options.clone())
         };
         let own_shaders = own.iter().flat_map(|own| &own.linked.recipe.shaders).cloned();
         let shaders = own_shaders.chain(sources.into_iter().flatten().map(compilation)).collect();

@@ -9,6 +9,7 @@ impl Context {
         let (shader, device) = (&self.recorder.device().limits, &self.recorder.capabilities().limits);
         let combined =
             |stage: &StageLimits| stage.uniform_components + stage.uniform_blocks * (shader.uniform_block_size / 4);
+        let takes_spirv = cfg!(feature = "spirv") && !self.is_es();
         let count = match name {
             gl::SUBPIXEL_BITS => device.subpixel_bits,
             gl::MAX_DRAW_BUFFERS | gl::MAX_COLOR_ATTACHMENTS => shader.draw_buffers,
@@ -73,11 +74,13 @@ impl Context {
             gl::FRAGMENT_INTERPOLATION_OFFSET_BITS => device.interpolation_offset_bits,
             gl::MIN_FRAGMENT_INTERPOLATION_OFFSET => return Some(device.interpolation_offset[0].into()),
             gl::MAX_FRAGMENT_INTERPOLATION_OFFSET => return Some(device.interpolation_offset[1].into()),
-            gl::NUM_SHADER_BINARY_FORMATS => 0,
+            gl::NUM_SHADER_BINARY_FORMATS => takes_spirv.into(),
+            gl::NUM_SPIR_V_EXTENSIONS if takes_spirv => crate::program::SPIRV_EXTENSIONS.len() as u32,
             gl::PROGRAM_BINARY_FORMATS => crate::program::BINARY_FORMAT,
             gl::NUM_PROGRAM_BINARY_FORMATS | gl::SHADER_COMPILER => 1,
             gl::QUADS_FOLLOW_PROVOKING_VERTEX_CONVENTION if self.api() == Api::Compatibility => 1,
             gl::LAYER_PROVOKING_VERTEX | gl::VIEWPORT_INDEX_PROVOKING_VERTEX => gl::UNDEFINED_VERTEX,
+            gl::SHADER_BINARY_FORMATS if takes_spirv => gl::SHADER_BINARY_FORMAT_SPIR_V,
             gl::SHADER_BINARY_FORMATS => return Some(Value::default()),
             gl::MAX_VIEWPORT_DIMS => return Some(device.viewport_size.into()),
             gl::ALIASED_POINT_SIZE_RANGE | gl::POINT_SIZE_RANGE => return Some([1.0, device.point_size[1]].into()),

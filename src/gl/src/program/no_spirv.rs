@@ -1,0 +1,30 @@
+//! The commands for shaders in SPIR-V, in a build that takes none.
+
+use crate::{Context, Error, Result, edge::In};
+
+pub const SPIRV_EXTENSIONS: [&std::ffi::CStr; 0] = [];
+
+impl Context {
+    /// No binary format is listed, so every one is invalid.
+    pub fn shader_binary(
+        &mut self,
+        _count: u32,
+        _shaders: In<u32>,
+        _format: u32,
+        _binary: In<u8>,
+        _length: u32,
+    ) -> Result {
+        Err(Error::InvalidEnum)
+    }
+
+    pub fn specialize_shader(
+        &mut self,
+        _shader: u32,
+        _entry: In<u8>,
+        _count: u32,
+        _numbers: In<u32>,
+        _values: In<u32>,
+    ) {
+        self.refuse("glSpecializeShader");
+    }
+}

@@ -1,0 +1,167 @@
+//! What a module must be before SPIRV-Cross reads it, since that trusts its input.
+//!
+//! These are the rules whose breach could make it read out of bounds or recurse for ever: the grammar, ids, the order
+//! of declarations, indices into structs, and calls. Wrong types make wrong GLSL, which Tuff's compiler then refuses.
+
+use std::collections::{HashMap, HashSet};
+
+use rspirv::{
+    dr::{self, Function, Instruction, Module, Operand},
+    grammar::reflect::is_type,
+    spirv::{Capability, MAGIC_NUMBER, Op},
+};
+
+/// SPIR-V's universal limits.
+const MOST_IDS: u32 = 0x3f_ffff;
+const DEEPEST_NESTING: u32 = 255;
+const HEADER_WORDS: usize = 5;
+
+type Verdict = Result<(), String>;
+type Definitions<'a> = HashMap<u32, &'a Instruction>;
+
+fn require(condition: bool, fault: &str) -> Verdict {
+    if condition { Ok(()) } else { Err(fault.into()) }
+}
+
+fn ids(instruction: &Instruction) -> impl Iterator<Item = u32> {
+    instruction.result_type.into_iter().chain(instruction.operands.iter().filter_map(Operand::id_ref_any))
+}
+
+fn check_framing(words: &[u32]) -> Verdict {
+    require(words.len() > HEADER_WORDS && words[0] == MAGIC_NUMBER, "it has no SPIR-V header")?;
+    require((1..=MOST_IDS).contains(&words[3]), "its bound on ids is out of range")?;
+    let mut rest = &words[HEADER_WORDS..];
+    while let Some(first) = rest.first() {
+        let length = (first >> 16) as usize;
+        rest = rest.get(length..).filter(|_| length > 0).ok_or("an instruction has a wrong length")?;
+    }
+    Ok(())
+}
+
+fn check_features(module: &Module) -> Verdict {
+    use Capability::*;
+    for operand in module.capabilities.iter().chain(&module.extensions).flat_map(|it| &it.operands) {
+        let is_offered = match operand {
+            Operand::Capability(Kernel | Addresses | Linkage | GenericPointer | InputAttachment) => false,
+            Operand::Capability(Float16 | Int16 | Int8 | Int64Atomics) => false,
+            Operand::Capability(DrawParameters | SubgroupVoteKHR) => true,
+            Operand::Capability(capability) => *capability as u32 <= MultiViewport as u32,
+            Operand::LiteralString(name) => crate::EXTENSIONS.iter().any(|it| it.to_bytes() == name.as_bytes()),
+            _ => false,
+        };
+        require(is_offered, &format!("it needs {operand}, which is not offered"))?;
+    }
+    require(module.memory_model.is_some(), "it has no memory model")
+}
+
+fn definitions(module: &Module, bound: u32) -> Result<Definitions<'_>, String> {
+    let mut all = HashMap::new();
+    for (id, instruction) in module.all_inst_iter().filter_map(|it| Some((it.result_id?, it))) {
+        require(
+            (1..bound).contains(&id) && all.insert(id, instruction).is_none(),
+            "an id is out of range or defined twice",
+        )?;
+    }
+    for instruction in module.all_inst_iter() {
+        require(ids(instruction).all(|id| all.contains_key(&id)), "an id is never defined")?;
+        require(instruction.result_type.is_none_or(|id| is_type(all[&id].class.opcode)), "a result's type is no type")?;
+    }
+    Ok(all)
+}
+
+/// Each names only those before it, so nothing contains itself.
+fn check_declarations(module: &Module) -> Verdict {
+    let mut depths = HashMap::new();
+    for declaration in module.types_global_values.iter().filter(|it| it.class.opcode != Op::Line) {
+        let parts: Option<Vec<u32>> = ids(declaration).map(|id| depths.get(&id).copied()).collect();
+        let depth = 1 + parts.ok_or("a declaration names a later one")?.into_iter().max().unwrap_or(0);
+        require(depth <= DEEPEST_NESTING, "declarations nest too deeply")?;
+        depths.extend(declaration.result_id.map(|id| (id, depth)));
+        if let (Op::TypeVector | Op::TypeMatrix, Some(count)) = (declaration.class.opcode, declaration.operands.get(1))
+        {
+            require(matches!(count, Operand::LiteralBit32(2..=4)), "a vector or matrix has a wrong size")?;
+        }
+    }
+    Ok(())
+}
+
+/// Follows indices into a type. One that is `None` is not a constant.
+fn check_indices(all: &Definitions, mut ty: Option<u32>, indices: impl Iterator<Item = Option<u32>>) -> Verdict {
+    for index in indices {
+        let outer = ty.map(|id| all[&id]).ok_or("something that is no value is indexed")?;
+        let part = match (outer.class.opcode, &outer.operands[..]) {
+            (Op::TypeStruct, members) => index.and_then(|index| members.get(index as usize)),
+            (Op::TypeVector | Op::TypeMatrix, [part, Operand::LiteralBit32(count)]) => {
+                Some(part).filter(|_| index < Some(*count))
+            }
+            (Op::TypeArray | Op::TypeRuntimeArray, [element, ..]) => Some(element),
+            _ => None,
+        };
+        ty = Some(part.and_then(Operand::id_ref_any).ok_or("an index is out of range")?);
+    }
+    Ok(())
+}
+
+fn check_instruction(all: &Definitions, instruction: &Instruction) -> Verdict {
+    let literal = |operand: &Operand| if let Operand::LiteralBit32(value) = *operand { Some(value) } else { None };
+    let defined = |operand: &Operand| operand.id_ref_any().map(|id| all[&id]);
+    let constant = |operand| {
+        defined(operand).filter(|it| it.class.opcode == Op::Constant).and_then(|it| literal(it.operands.first()?))
+    };
+    let pointee = |operand| all[&defined(operand)?.result_type?].operands.get(1)?.id_ref_any();
+    match (instruction.class.opcode, &instruction.operands[..]) {
+        (Op::MemberDecorate | Op::MemberName, [ty, member, ..]) => {
+            check_indices(all, ty.id_ref_any(), [literal(member)].into_iter())
+        }
+        (Op::CompositeExtract, [whole, indices @ ..]) | (Op::CompositeInsert, [_, whole, indices @ ..]) => {
+            check_indices(all, defined(whole).and_then(|it| it.result_type), indices.iter().map(literal))
+        }
+        (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
+            check_indices(all, pointee(base), indices.iter().map(constant))
+        }
+        (Op::ArrayLength, [block, member]) => check_indices(all, pointee(block), [literal(member)].into_iter()),
+        (Op::EntryPoint, [_, function, ..]) => require(
+            defined(function).is_some_and(|it| it.class.opcode == Op::Function),
+            "an entry point is no function",
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// Functions are cleared once all that they call are, so what is never cleared recurses or calls no function.
+fn check_calls(module: &Module) -> Verdict {
+    let mut cleared = HashMap::new();
+    let mut waiting: Vec<&Function> = module.functions.iter().collect();
+    for _ in 0..DEEPEST_NESTING {
+        let is_clear = |function: &&Function| {
+            let mut calls = function.all_inst_iter().filter(|it| it.class.opcode == Op::FunctionCall);
+            calls.all(|call| {
+                call.operands[0].id_ref_any().and_then(|id| cleared.get(&id)) == Some(&(call.operands.len() - 1))
+            })
+        };
+        let clear: Vec<_>;
+        (clear, waiting) = waiting.into_iter().partition(is_clear);
+        cleared.extend(clear.iter().filter_map(|it| Some((it.def_id()?, it.parameters.len()))));
+    }
+    require(waiting.is_empty(), "a call recurses, or does not fit its function")
+}
+
+fn check_branches(all: &Definitions, function: &Function) -> Verdict {
+    let own: HashSet<_> = function.blocks.iter().filter_map(dr::Block::label_id).collect();
+    let mut labels = function.all_inst_iter().flat_map(ids).filter(|id| all[id].class.opcode == Op::Label);
+    require(!own.is_empty() && labels.all(|id| own.contains(&id)), "a function has no body, or branches out of it")
+}
+
+pub fn load(words: &[u32]) -> Result<Module, String> {
+    check_framing(words)?;
+    // The parser panics on some operands that its grammar has no rule for.
+    let parsed = std::panic::catch_unwind(|| dr::load_words(words).map_err(|error| error.to_string()));
+    let module = parsed.unwrap_or_else(|_| Err("an instruction has an unknown form".into()))?;
+    check_features(&module)?;
+    let all = definitions(&module, words[3])?;
+    check_declarations(&module)?;
+    module.all_inst_iter().try_for_each(|instruction| check_instruction(&all, instruction))?;
+    module.functions.iter().try_for_each(|function| check_branches(&all, function))?;
+    check_calls(&module)?;
+    Ok(module)
+}
