@@ -25,8 +25,8 @@ pub struct Job {
     places: [[u32; 4]; MAX_VERTEX_ATTRIBUTES],
     pub targets: [[u32; 4]; MAX_COLOR_ATTACHMENTS],
     pub equations: [[[u32; 4]; 2]; MAX_COLOR_ATTACHMENTS],
-    /// The polygon offset's factor and units, if a host applies it.
-    pub offset: [f32; 2],
+    /// The polygon offset's factor, units and clamp, if a host applies it.
+    pub offset: [f32; 3],
     pub culled: u32,
     pub layer: Option<u32>,
     /// The source, the first index, the base vertex and the primitives.
@@ -155,7 +155,7 @@ impl Context {
             job.targets.as_flattened(),
             job.equations.as_flattened().as_flattened(),
             bytemuck::cast_slice(&floats),
-            &[resolution, state.rasterised_line_width(target).min(super::WIDEST_LINE), state.point_size]
+            &[job.offset[2], resolution, state.rasterised_line_width(target).min(super::WIDEST_LINE), state.point_size]
                 .map(f32::to_bits),
             &switches.map(u32::from),
             &[job.culled, job.layer.unwrap_or(u32::MAX)],

@@ -38,7 +38,7 @@ impl Context {
         let is_outlined = fetches && outline.polygon_mode != PolygonMode::Fill;
         // An outline's offset is the vertex host's work, and else a clamped depth's is the fragment host's.
         if outline.sides == 3 && state.offsets_polygons() && (is_outlined || emulation.hosting.clamps_depth) {
-            job.offset = [state.polygon_offset[0], state.polygon_offset[1]];
+            job.offset = state.polygon_offset;
         }
         if is_outlined && state.enabled.contains(Enables::CULL_FACE) {
             job.culled = state.cull.indices().map(|face| 1 << face).sum();

@@ -6,7 +6,7 @@ layout(std140) uniform Job {
     uvec4 equations[16]; // By location: the source factor, destination factor and operation, for colour and then alpha.
     vec4 constant;
     vec2 half_size, centre; // Of the viewport.
-    float near, far, offset_factor, offset_units;
+    float near, far, offset_factor, offset_units, offset_clamp;
     float resolution; // Of the depth buffer, or 0 if it holds floats.
     float line_width, point_size;
     bool lines_are_rectangles, clips_depth, last_provokes, positive_is_front;
@@ -23,5 +23,7 @@ float polygon_offset(vec2 slope, float depth) {
     float of_float = uintBitsToFloat(floatBitsToUint(depth) & 0x7f800000u) / 8388608.0;
     // Twice the least step, so that rounding cannot undo it.
     float unit = 2.0 * (job.resolution > 0.0 ? job.resolution : of_float);
-    return job.offset_factor * max(abs(slope.x), abs(slope.y)) + job.offset_units * unit;
+    float offset = job.offset_factor * max(abs(slope.x), abs(slope.y)) + job.offset_units * unit;
+    float limit = job.offset_clamp;
+    return limit > 0.0 ? min(offset, limit) : limit < 0.0 ? max(offset, limit) : offset;
 }
