@@ -29,7 +29,7 @@ impl Game {
             let color = storage(gl::RGBA8, side);
             [target(color, 0), color]
         };
-        let (color, depth) = (storage(gl::RGBA8, SIZE), storage(gl::DEPTH_COMPONENT32F, SIZE));
+        let (color, depth) = (storage(gl::RGBA8, SIZE), storage(gl::DEPTH_COMPONENT24, SIZE));
         let vertex = "layout(location = 0) in vec4 a; uniform float z; flat out vec4 v;";
         let program = program(
             &format!("{vertex} void main() {{ v = a; gl_Position = {COVER}; gl_Position.z = z; }}"),

@@ -31,6 +31,28 @@ pub struct ContextOptions {
     pub api: Api,
     pub debug: bool,
     pub forward_compatible: bool,
+    /// An access past the end of a buffer reaches no other object.
+    pub robust: bool,
+    /// The program asks for the reset status, to learn that the device is lost.
+    pub notifies_reset: bool,
+    /// Calls are still checked, but only a want of memory and a loss are reported.
+    pub no_error: bool,
+    /// Without it the program expects no flush. It gets one anyway, since other contexts rely on that.
+    pub flushes_on_release: bool,
+}
+
+impl ContextOptions {
+    pub const fn new(api: Api) -> Self {
+        Self {
+            api,
+            debug: false,
+            forward_compatible: false,
+            robust: false,
+            notifies_reset: false,
+            no_error: false,
+            flushes_on_release: true,
+        }
+    }
 }
 
 /// The objects that contexts share. Clones name the same objects.
@@ -122,7 +144,7 @@ impl Context {
             feedbacks: Feedbacks::default(),
             draws: DrawState::new(&device),
             compat: Box::default(),
-            recorder: Recorder::new(device, shared.members.clone()),
+            recorder: Recorder::new(device, shared.members.clone(), options.robust),
             shared,
         }
     }

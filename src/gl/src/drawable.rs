@@ -67,7 +67,7 @@ struct Owner(Arc<Device>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        drop(Recorder::new(self.0.clone(), Default::default()));
+        drop(Recorder::new(self.0.clone(), Default::default(), false));
     }
 }
 

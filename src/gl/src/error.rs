@@ -39,7 +39,9 @@ impl Context {
     #[cold]
     pub fn raise(&mut self, error: Error, command: &str) {
         tracing::debug!("{command}: {error:?}");
-        self.errors.first.get_or_insert(error);
+        if !self.options.no_error || matches!(error, Error::OutOfMemory | Error::ContextLost) {
+            self.errors.first.get_or_insert(error);
+        }
         self.debug.report_error(error, || format!("{error:?} in {command}"));
     }
 
@@ -49,6 +51,15 @@ impl Context {
         self.recorder.device().note_unsupported(what);
         self.errors.first.get_or_insert(Error::InvalidOperation);
         self.debug.report_error(Error::InvalidOperation, || format!("{what} is not supported"));
+    }
+
+    /// Vulkan does not say whose fault a loss is, and a lost device never comes back.
+    pub fn get_graphics_reset_status(&mut self) -> u32 {
+        if self.options.notifies_reset && self.recorder.link().is_lost() {
+            gl::UNKNOWN_CONTEXT_RESET
+        } else {
+            gl::NO_ERROR
+        }
     }
 
     pub fn get_error(&mut self) -> u32 {

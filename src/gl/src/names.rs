@@ -14,7 +14,11 @@ use std::{
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::{Error, Result, edge::Out, error::require};
+use crate::{
+    Context, Error, Result,
+    edge::{In, Out},
+    error::require,
+};
 
 /// Names from here on are the application's own inventions, and too sparse to index by.
 const DENSE_NAMES: usize = 1 << 20;
@@ -180,6 +184,23 @@ pub fn is_bound<T>(binding: &Option<Shared<T>>, name: u32) -> bool {
 /// Empties a binding that holds `object`.
 pub fn unbind<T>(binding: &mut Option<Shared<T>>, object: &Shared<T>) {
     binding.take_if(|bound| Arc::ptr_eq(bound, object));
+}
+
+impl Context {
+    /// Binds `count` of `points` binding points, to nothing if `names` is null. One that fails does not stop the rest.
+    pub(crate) fn bind_each(
+        &mut self,
+        first: u32,
+        count: u32,
+        points: usize,
+        names: In<u32>,
+        bind: impl Fn(&mut Self, u32, u32) -> Result,
+    ) -> Result {
+        require(first as usize + count as usize <= points, Error::InvalidOperation)?;
+        let names = names.slice(if names.is_null() { 0 } else { count as usize })?;
+        let name = |index: u32| names.get(index as usize).copied().unwrap_or(0);
+        (0..count).map(|index| bind(self, first + index, name(index))).fold(Ok(()), Result::and)
+    }
 }
 
 /// Enough for a buffer's binding point and the arrays of one vertex format.

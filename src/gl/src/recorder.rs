@@ -25,12 +25,14 @@ pub struct Recorder {
     device: Arc<Device>,
     members: Members,
     ring: Ring,
+    /// Whether what a draw can read past the end of is kept from being a slice.
+    is_robust: bool,
 }
 
 impl Recorder {
-    pub fn new(device: Arc<Device>, members: Members) -> Self {
+    pub fn new(device: Arc<Device>, members: Members, is_robust: bool) -> Self {
         members.join();
-        Self { stream: Stream::new(device.link().clone()), device, members, ring: Ring::default() }
+        Self { stream: Stream::new(device.link().clone()), device, members, ring: Ring::default(), is_robust }
     }
 
     #[inline]
@@ -89,7 +91,13 @@ impl Recorder {
     }
 
     pub fn allocate(&mut self, size: u64, placement: Placement) -> Result<Allocation> {
-        allocate(&mut self.stream, size, placement)
+        allocate(&mut self.stream, size, placement, self.is_robust)
+    }
+
+    /// For a converted copy of a buffer, which draws read in its place.
+    pub fn stand_in(&mut self, size: u64) -> Result<Scratch> {
+        let allocation = self.allocate(size, Placement::Device)?;
+        Ok(Scratch::of(&mut self.stream, &self.device, allocation))
     }
 
     pub fn charge(&mut self, kib: u32) -> Result {
@@ -130,11 +138,15 @@ fn with_memory<T>(stream: &mut Stream, attempt: impl Fn(&dyn Memory) -> Option<T
     result.ok_or(Error::OutOfMemory)
 }
 
-fn allocate(stream: &mut Stream, size: u64, placement: Placement) -> Result<Allocation> {
+fn allocate(stream: &mut Stream, size: u64, placement: Placement, alone: bool) -> Result<Allocation> {
     if size > MAX_BUFFER_BYTES {
         return Err(Error::OutOfMemory);
     }
-    with_memory(stream, |memory| memory.allocate(size.max(1) as u32, placement))
+    let size = size.max(1) as u32;
+    with_memory(
+        stream,
+        |memory| if alone { memory.allocate_alone(size, placement) } else { memory.allocate(size, placement) },
+    )
 }
 
 /// A buffer for Tuff's own use, with one storage for life.
@@ -145,11 +157,14 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(stream: &mut Stream, device: &Device, size: u64, placement: Placement) -> Result<Self> {
-        let allocation = allocate(stream, size, placement)?;
+        allocate(stream, size, placement, false).map(|allocation| Self::of(stream, device, allocation))
+    }
+
+    fn of(stream: &mut Stream, device: &Device, allocation: Allocation) -> Self {
         let resource = Resource::new(stream.link().handles.buffers.allocate(), &device.graveyard);
         stream.write(SetStorage { buffer: resource.use_in(stream), storage: allocation.storage, keep: 0 });
-        stream.hold(size);
-        Ok(Self { resource, allocation })
+        stream.hold(allocation.storage.size.into());
+        Self { resource, allocation }
     }
 
     #[inline]

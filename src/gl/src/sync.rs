@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use tuff_wire::{Moment, WaitCause, WaitOutcome, record::Barrier};
+use tuff_wire::{Moment, WaitCause, WaitOutcome};
 
 use crate::{Context, Error, Result, edge::Out, error::require, gl, names::Shared};
 
@@ -89,14 +89,6 @@ impl Context {
         };
         values.fill((room > 0).then_some(value as i32));
         length.set((room > 0).into());
-        Ok(())
-    }
-
-    pub fn memory_barrier(&mut self, barriers: u32) -> Result {
-        const KNOWN: u32 = 0xffef;
-        require(barriers == gl::ALL_BARRIER_BITS || barriers & !KNOWN == 0, Error::InvalidValue)?;
-        self.recorder.stream.write(Barrier {});
-        self.recorder.end_call();
         Ok(())
     }
 }

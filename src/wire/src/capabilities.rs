@@ -172,9 +172,8 @@ pub struct Limits {
 pub struct Subgroups {
     pub size: u32,
     pub stages: Stages,
-    /// Whether those stages can vote, and whether they have every kind of operation.
-    pub votes: bool,
-    pub is_complete: bool,
+    /// A bit each for the basic ones, votes, arithmetic, ballots, shuffles, relative shuffles, clusters and quads.
+    pub operations: u8,
     pub quads_in_all_stages: bool,
 }
 

@@ -29,6 +29,8 @@ bitflags! {
         const ANY_FORMAT = 1 << 3;
         /// Views of a 2D image may be cubes, if it has six square layers.
         const CUBES = 1 << 4;
+        /// Only its depth is used, so passes neither load nor store its stencil.
+        const SPARE_STENCIL = 1 << 5;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -275,7 +275,7 @@ pub struct IndexedRun {
     pub base_vertex: i32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Instances {
     pub first: u32,
     pub count: u32,

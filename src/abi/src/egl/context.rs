@@ -29,42 +29,46 @@ fn parse_request(api: i32, attributes: Attributes) -> Result<Request> {
         | EGL_CONTEXT_OPENGL_ROBUST_ACCESS_BIT_KHR;
     // With TUFF_API=gl a request for ES may carry the attributes of the desktop one that it replaced.
     let desktop = api == EGL_OPENGL_API || ENVIRONMENT.force_desktop;
-    let mut request = Request { api: Api::Es, version: (1, 0), forward_compatible: false, debug: false };
-    let (mut profile, mut robust, mut notified) = (EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT, false, false);
+    let (Request { mut options, mut version }, mut profile) =
+        (Request::new(Api::Es), EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT);
     for (name, value) in attributes {
         match name {
-            EGL_CONTEXT_MAJOR_VERSION => request.version.0 = value,
-            EGL_CONTEXT_MINOR_VERSION => request.version.1 = value,
+            EGL_CONTEXT_MAJOR_VERSION => version.0 = value,
+            EGL_CONTEXT_MINOR_VERSION => version.1 = value,
             EGL_CONTEXT_OPENGL_PROFILE_MASK if desktop => profile = value,
-            EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE if desktop => request.forward_compatible = boolean(value)?,
-            EGL_CONTEXT_OPENGL_DEBUG => request.debug = boolean(value)?,
-            EGL_CONTEXT_OPENGL_ROBUST_ACCESS => robust = boolean(value)?,
-            EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY => {
+            EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE if desktop => options.forward_compatible = boolean(value)?,
+            EGL_CONTEXT_OPENGL_DEBUG => options.debug = boolean(value)?,
+            EGL_CONTEXT_OPENGL_NO_ERROR_KHR => options.no_error = boolean(value)?,
+            EGL_CONTEXT_RELEASE_BEHAVIOR_KHR => {
+                require(
+                    matches!(value, EGL_CONTEXT_RELEASE_BEHAVIOR_NONE_KHR | EGL_CONTEXT_RELEASE_BEHAVIOR_FLUSH_KHR),
+                    Error::BadAttribute,
+                )?;
+                options.flushes_on_release = value == EGL_CONTEXT_RELEASE_BEHAVIOR_FLUSH_KHR;
+            }
+            EGL_CONTEXT_OPENGL_ROBUST_ACCESS | EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT => options.robust = boolean(value)?,
+            EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY | EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT => {
                 require(matches!(value, EGL_NO_RESET_NOTIFICATION | EGL_LOSE_CONTEXT_ON_RESET), Error::BadAttribute)?;
-                notified = value == EGL_LOSE_CONTEXT_ON_RESET;
+                options.notifies_reset = value == EGL_LOSE_CONTEXT_ON_RESET;
             }
             EGL_CONTEXT_FLAGS_KHR if value & !FLAGS == 0 => {
-                request.debug = value & EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR != 0;
-                request.forward_compatible = value & EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE_BIT_KHR != 0;
-                robust = value & EGL_CONTEXT_OPENGL_ROBUST_ACCESS_BIT_KHR != 0;
-                require(desktop || !request.forward_compatible, Error::BadAttribute)?;
+                options.debug = value & EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR != 0;
+                options.forward_compatible = value & EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE_BIT_KHR != 0;
+                options.robust = value & EGL_CONTEXT_OPENGL_ROBUST_ACCESS_BIT_KHR != 0;
+                require(desktop || !options.forward_compatible, Error::BadAttribute)?;
             }
             _ => return Err(Error::BadAttribute),
         }
     }
-    if robust || notified {
-        crate::log::refusal("A robust context");
-        return Err(Error::BadMatch);
-    }
     if api == EGL_OPENGL_API {
-        request.api = match profile {
+        options.api = match profile {
             EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT => Api::Core,
             EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT => Api::Compatibility,
-            _ if request.version < (3, 2) => Api::Compatibility,
+            _ if version < (3, 2) => Api::Compatibility,
             _ => return Err(Error::BadMatch),
         };
     }
-    Ok(request)
+    Ok(Request { options, version })
 }
 
 #[unsafe(no_mangle)]
@@ -78,6 +82,7 @@ unsafe extern "C" fn eglCreateContext(display: Handle, config: Handle, share: Ha
         let api = BOUND_API.get();
         // SAFETY: EGL asks for an attribute list.
         let request = parse_request(api, unsafe { attributes(list) })?;
+        require(request.is_consistent(share.as_ref().map(|share| share.context.options)), Error::BadMatch)?;
         let context = Context::new(display.device, request, share.as_ref().map(|share| &*share.context));
         let context = context.ok_or(Error::BadMatch)?;
         Ok(display.contexts.insert(EglContext { context, config, api, major_version: request.version.0 }))

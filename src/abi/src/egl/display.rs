@@ -25,7 +25,8 @@ use crate::{Output, device, store};
 const CLIENT_EXTENSIONS: &CStr = c"EGL_EXT_client_extensions EGL_EXT_device_base EGL_EXT_device_enumeration \
     EGL_EXT_device_query EGL_EXT_platform_base EGL_EXT_platform_device EGL_EXT_platform_x11 EGL_EXT_platform_xcb \
     EGL_KHR_client_get_all_proc_addresses EGL_KHR_platform_x11 EGL_MESA_platform_surfaceless";
-const DISPLAY_EXTENSIONS: &CStr = c"EGL_EXT_buffer_age EGL_KHR_config_attribs EGL_KHR_create_context \
+const DISPLAY_EXTENSIONS: &CStr = c"EGL_EXT_buffer_age EGL_EXT_create_context_robustness EGL_KHR_config_attribs \
+    EGL_KHR_context_flush_control EGL_KHR_create_context EGL_KHR_create_context_no_error \
     EGL_KHR_fence_sync EGL_KHR_get_all_proc_addresses EGL_KHR_gl_colorspace EGL_KHR_no_config_context \
     EGL_KHR_surfaceless_context EGL_KHR_wait_sync";
 

@@ -25,7 +25,7 @@ pub struct GlxContext {
     destroyed: bool,
 }
 
-const LEGACY: Request = Request { api: Api::Compatibility, version: (1, 0), forward_compatible: false, debug: false };
+const LEGACY: Request = Request::new(Api::Compatibility);
 
 impl Display {
     fn context(&self, handle: Handle) -> Result<GlxContext> {
@@ -36,8 +36,9 @@ impl Display {
         static NEXT: AtomicUsize = AtomicUsize::new(0x1_0000);
         self.config(config)?;
         let share = (share != 0).then(|| Self::any_context(share).ok_or(Error::Context)).transpose()?;
+        require(request.is_consistent(share.as_ref().map(|share| share.context.options)), Error::Match)?;
         let context = Context::new(self.device, request, share.as_ref().map(|share| &*share.context));
-        let context = context.ok_or(match request.api {
+        let context = context.ok_or(match request.options.api {
             _ if request.is_defined() => Error::FbConfig,
             Api::Es => Error::Profile,
             _ => Error::Match,
@@ -86,27 +87,38 @@ fn check_render_type(render_type: c_int) -> Result {
 }
 
 fn parse_request(attributes: Attributes) -> Result<Request> {
-    const FLAGS: i32 = GLX_CONTEXT_DEBUG_BIT_ARB | GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB;
-    let mut request = Request { api: Api::Core, ..LEGACY };
+    const FLAGS: i32 =
+        GLX_CONTEXT_DEBUG_BIT_ARB | GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB | GLX_CONTEXT_ROBUST_ACCESS_BIT_ARB;
+    let Request { mut options, mut version } = Request::new(Api::Core);
     for (name, value) in attributes {
         match (name, value) {
-            (GLX_CONTEXT_MAJOR_VERSION_ARB, _) => request.version.0 = value,
-            (GLX_CONTEXT_MINOR_VERSION_ARB, _) => request.version.1 = value,
+            (GLX_CONTEXT_MAJOR_VERSION_ARB, _) => version.0 = value,
+            (GLX_CONTEXT_MINOR_VERSION_ARB, _) => version.1 = value,
             (GLX_CONTEXT_FLAGS_ARB, flags) if flags & !FLAGS == 0 => {
-                request.debug = flags & GLX_CONTEXT_DEBUG_BIT_ARB != 0;
-                request.forward_compatible = flags & GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB != 0;
+                options.robust = flags & GLX_CONTEXT_ROBUST_ACCESS_BIT_ARB != 0;
+                options.debug = flags & GLX_CONTEXT_DEBUG_BIT_ARB != 0;
+                options.forward_compatible = flags & GLX_CONTEXT_FORWARD_COMPATIBLE_BIT_ARB != 0;
             }
-            (GLX_CONTEXT_PROFILE_MASK_ARB, GLX_CONTEXT_CORE_PROFILE_BIT_ARB) => request.api = Api::Core,
+            (GLX_CONTEXT_PROFILE_MASK_ARB, GLX_CONTEXT_CORE_PROFILE_BIT_ARB) => options.api = Api::Core,
             (GLX_CONTEXT_PROFILE_MASK_ARB, GLX_CONTEXT_COMPATIBILITY_PROFILE_BIT_ARB) => {
-                request.api = Api::Compatibility;
+                options.api = Api::Compatibility;
             }
-            (GLX_CONTEXT_PROFILE_MASK_ARB, GLX_CONTEXT_ES_PROFILE_BIT_EXT) => request.api = Api::Es,
+            (GLX_CONTEXT_PROFILE_MASK_ARB, GLX_CONTEXT_ES_PROFILE_BIT_EXT) => options.api = Api::Es,
             (GLX_CONTEXT_PROFILE_MASK_ARB, _) => return Err(Error::Profile),
+            (GLX_CONTEXT_OPENGL_NO_ERROR_ARB, _) => options.no_error = value != 0,
+            (
+                GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB,
+                GLX_NO_RESET_NOTIFICATION_ARB | GLX_LOSE_CONTEXT_ON_RESET_ARB,
+            ) => options.notifies_reset = value == GLX_LOSE_CONTEXT_ON_RESET_ARB,
+            (
+                GLX_CONTEXT_RELEASE_BEHAVIOR_ARB,
+                GLX_CONTEXT_RELEASE_BEHAVIOR_NONE_ARB | GLX_CONTEXT_RELEASE_BEHAVIOR_FLUSH_ARB,
+            ) => options.flushes_on_release = value == GLX_CONTEXT_RELEASE_BEHAVIOR_FLUSH_ARB,
             (GLX_RENDER_TYPE, _) => check_render_type(value)?,
             _ => return Err(Error::Value),
         }
     }
-    Ok(request)
+    Ok(Request { options, version })
 }
 
 #[unsafe(no_mangle)]

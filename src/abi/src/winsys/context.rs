@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tuff_gl::{Api, ContextOptions, Device, ShareGroup};
+use tuff_wire::Features;
 
 use super::Request;
 use crate::environment::ENVIRONMENT;
@@ -17,6 +18,7 @@ pub struct Context {
     share_group: ShareGroup,
     state: UnsafeCell<tuff_gl::Context>,
     claimed: AtomicBool,
+    pub options: ContextOptions,
 }
 
 // SAFETY: the state is `Send`, and `claimed` hands it to one thread at a time.
@@ -26,7 +28,7 @@ impl Context {
     /// `None` if Tuff has no version that is backward compatible with the one asked for.
     pub fn new(device: &Arc<Device>, request: Request, share: Option<&Self>) -> Option<Arc<Self>> {
         let options = if ENVIRONMENT.force_desktop {
-            ContextOptions { api: Api::Compatibility, debug: request.debug, forward_compatible: false }
+            ContextOptions { api: Api::Compatibility, forward_compatible: false, ..request.options }
         } else {
             let api = request.granted_api();
             let [major, minor] = device.version(api).map(|number| number as i32);
@@ -35,10 +37,14 @@ impl Context {
                 tracing::debug!("refused {request:?}");
                 return None;
             }
-            ContextOptions { api, debug: request.debug, forward_compatible: request.forward_compatible }
+            ContextOptions { api, ..request.options }
         };
+        if options.robust && !device.capabilities().has(Features::ROBUST_BUFFERS) {
+            crate::log::refusal("A robust context on this device");
+            return None;
+        }
         let state = tuff_gl::Context::new(device.clone(), options, share.map(|share| share.share_group.clone()));
-        Some(Arc::new(Self { share_group: state.share_group(), state: state.into(), claimed: false.into() }))
+        Some(Arc::new(Self { share_group: state.share_group(), state: state.into(), claimed: false.into(), options }))
     }
 
     /// Gives the calling thread the GL state until it calls [`Self::release`], unless a thread has it.

@@ -1,31 +1,41 @@
 //! What an application asks of a new context, in terms common to EGL and GLX. Plain data.
 
-use tuff_gl::Api;
+use tuff_gl::{Api, ContextOptions};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
-    pub api: Api,
+    pub options: ContextOptions,
     /// The lowest version that will do.
     pub version: (i32, i32),
-    pub forward_compatible: bool,
-    pub debug: bool,
 }
 
 impl Request {
+    pub const fn new(api: Api) -> Self {
+        Self { options: ContextOptions::new(api), version: (1, 0) }
+    }
+
+    /// Whether its flags go together, and with those of the context that it shares with.
+    pub fn is_consistent(self, share: Option<ContextOptions>) -> bool {
+        let own = self.options;
+        let agrees =
+            |other: ContextOptions| (own.notifies_reset, own.no_error) == (other.notifies_reset, other.no_error);
+        !(own.no_error && (own.debug || own.robust)) && share.is_none_or(agrees)
+    }
+
     /// Whether the version was ever specified, and can have the flags.
     pub fn is_defined(self) -> bool {
-        match (self.api, self.version) {
+        match (self.options.api, self.version) {
             (Api::Es, version) => matches!(version, (1, 0..=1) | (2, 0) | (3, 0..=2)),
-            (_, (1, 0..=5) | (2, 0..=1)) => !self.forward_compatible,
+            (_, (1, 0..=5) | (2, 0..=1)) => !self.options.forward_compatible,
             (_, version) => matches!(version, (3, 0..=3) | (4, 0..=6)),
         }
     }
 
     /// Before 3.2 there are no profiles, and only the flag drops the old features.
     pub fn granted_api(self) -> Api {
-        match self.api {
+        match self.options.api {
             Api::Es => Api::Es,
-            _ if self.forward_compatible && self.version < (3, 2) => Api::Core,
+            _ if self.options.forward_compatible && self.version < (3, 2) => Api::Core,
             _ if self.version < (3, 2) => Api::Compatibility,
             profile => profile,
         }

@@ -146,7 +146,7 @@ impl Surface {
         crate::stats::note_frame(self.device.link());
         // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.
         current::with_state(|state| state.swap_buffers(&self.drawable)).unwrap_or_else(|| {
-            let options = ContextOptions { api: Api::Core, debug: false, forward_compatible: false };
+            let options = ContextOptions::new(Api::Core);
             tuff_gl::Context::new(self.device.clone(), options, None).swap_buffers(&self.drawable)
         })
     }

@@ -21,11 +21,12 @@ gl_enum! {
     MapMode { Read = READ_ONLY, Write = WRITE_ONLY, ReadWrite = READ_WRITE }
 }
 
-/// Declares both forms of a command, given a body that has the buffer.
+/// Declares both forms of a command, given a body that has the buffer. `else` is the error for an empty binding.
 macro_rules! buffer_commands {
-    ($(fn $bound:ident | $named:ident($cx:ident, $buffer:ident $(, $argument:ident: $type:ty)*) -> $result:ty $body:block)*) => {
+    ($(fn $bound:ident | $named:ident($cx:ident, $buffer:ident $(, $argument:ident: $type:ty)*) -> $result:ty $(, else $unbound:ident)? { $($body:tt)* })*) => {
         impl Context {$(
             pub fn $bound(&mut self, target: BufferTarget $(, $argument: $type)*) -> $result {
+                $(require(self.buffer_binding(target)?.is_some(), Error::$unbound)?;)?
                 let buffer = self.bound_buffer(target)?;
                 let result = $bound(self, &buffer $(, $argument)*);
                 self.recycle_buffer(Some(buffer));
@@ -40,7 +41,7 @@ macro_rules! buffer_commands {
             }
         )*}
 
-        $(fn $bound($cx: &mut Context, $buffer: &Buffer $(, $argument: $type)*) -> $result $body)*
+        $(fn $bound($cx: &mut Context, $buffer: &Buffer $(, $argument: $type)*) -> $result { $($body)* })*
     };
 }
 
@@ -64,6 +65,22 @@ buffer_commands! {
         let dynamic = buffer.contents.lock().purpose.allowed().contains(Access::DYNAMIC_STORAGE);
         require(dynamic && !buffer.is_lent_in(&range), Error::InvalidOperation)?;
         if data.is_null() { Ok(()) } else { buffer.write(&mut cx.recorder, range.start, data.bytes(size)?) }
+    }
+
+    fn clear_buffer_sub_data | clear_named_buffer_sub_data(
+        cx, buffer, internal: u32, offset: usize, size: usize, format: u32, encoding: u32, data: In<u8>
+    ) -> Result, else InvalidValue {
+        let texel = cx.buffer_texel(internal, format, encoding, data)?;
+        let is_whole = offset.is_multiple_of(texel.len()) && size.is_multiple_of(texel.len());
+        let range = buffer.range(offset, size).filter(|_| is_whole).ok_or(Error::InvalidValue)?;
+        require(!buffer.is_lent_in(&range), Error::InvalidOperation)?;
+        buffer.clear(&mut cx.recorder, range, &texel)
+    }
+
+    fn clear_buffer_data | clear_named_buffer_data(
+        cx, buffer, internal: u32, format: u32, encoding: u32, data: In<u8>
+    ) -> Result, else InvalidValue {
+        clear_buffer_sub_data(cx, buffer, internal, 0, buffer.size() as usize, format, encoding, data)
     }
 
     fn get_buffer_sub_data | get_named_buffer_sub_data(cx, buffer, offset: usize, size: usize, data: Out<u8>) -> Result {

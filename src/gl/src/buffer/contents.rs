@@ -72,6 +72,8 @@ pub enum Derivation {
         format: VertexFormat,
         stride: u32,
         repeats: u32,
+        /// The elements left empty at the start.
+        skipped: u32,
         count: u32,
     },
     Indices {
@@ -80,6 +82,11 @@ pub enum Derivation {
         index_type: IndexType,
         rewrite: IndexRewrite,
         restart: Option<u32>,
+    },
+    /// All the indices, listed as a [`Relisting`](tuff_wire::Relisting) says.
+    Relisted {
+        index_type: IndexType,
+        rewrite: IndexRewrite,
     },
     /// Indices with their restarts resolved, in whole primitives of `step` if they become a list.
     Split {
@@ -382,7 +389,7 @@ impl Buffer {
         if let Some((_, copy)) = contents.derived.iter().find(|(known, _)| *known == derivation) {
             return Ok(copy.at(&recorder.stream, 0));
         }
-        let copy = recorder.scratch(size, Placement::Device)?;
+        let copy = recorder.stand_in(size)?;
         let destination = copy.at(&recorder.stream, 0);
         make(&mut recorder.stream, destination);
         // A persistent map changes unannounced, so what is made from it serves once.

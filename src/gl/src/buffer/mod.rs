@@ -2,6 +2,7 @@
 //!
 //! `contents` decides where their bytes go, `map` lends them to the application, and `commands` checks the calls.
 
+mod clear;
 mod commands;
 mod contents;
 mod map;
@@ -211,6 +212,47 @@ impl Context {
         let aligned = offset & (offset_alignment - 1) == 0 && size & (size_alignment - 1) == 0;
         require(offset >= 0 && size > 0 && aligned, Error::InvalidValue)?;
         self.bind_range(target, index, name, offset as usize, Some(size as usize))
+    }
+
+    /// Leaves the target's general binding as it is.
+    fn bind_each_buffer(
+        &mut self,
+        target: BufferTarget,
+        first: u32,
+        count: u32,
+        names: In<u32>,
+        bind: impl Fn(&mut Self, u32, u32) -> Result,
+    ) -> Result {
+        let (points, general) = (self.range_bindings(target)?.len(), self.buffers.bound(target).clone());
+        let result = self.bind_each(first, count, points, names, |context, index, name| {
+            require(name == 0 || context.is_buffer(name), Error::InvalidOperation)
+                .and_then(|()| bind(context, index, name))
+        });
+        *self.buffers.bound_mut(target) = general;
+        result
+    }
+
+    pub fn bind_buffers_base(&mut self, target: BufferTarget, first: u32, count: u32, names: In<u32>) -> Result {
+        self.bind_each_buffer(target, first, count, names, |context, index, name| {
+            context.bind_buffer_base(target, index, name)
+        })
+    }
+
+    pub fn bind_buffers_range(
+        &mut self,
+        target: BufferTarget,
+        first: u32,
+        count: u32,
+        names: In<u32>,
+        offsets: In<isize>,
+        sizes: In<isize>,
+    ) -> Result {
+        self.bind_each_buffer(target, first, count, names, |context, index, name| {
+            let [offset, size] = [offsets, sizes].map(|all| {
+                if name == 0 { Ok(0) } else { all.slice(count as usize).map(|all| all[(index - first) as usize]) }
+            });
+            context.bind_buffer_range(target, index, name, offset?, size?)
+        })
     }
 
     pub fn bind_buffer_offset_ext(&mut self, target: BufferTarget, index: u32, name: u32, offset: usize) -> Result {

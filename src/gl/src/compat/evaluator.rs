@@ -150,7 +150,7 @@ impl Context {
         })
     }
 
-    fn get_map<T: FromNumber>(&mut self, target: u32, name: u32, out: Out<T>) -> Result {
+    fn get_map<T: FromNumber>(&mut self, target: u32, name: u32, room: u32, out: Out<T>) -> Result {
         let (kind, index) = locate(target).ok_or(Error::InvalidEnum)?;
         let map = &self.compat.evaluators.maps[kind][index];
         let value: Value = match name {
@@ -159,6 +159,7 @@ impl Context {
             gl::COEFF => map.points.iter().flat_map(|point| point.to_array().into_iter().take(MAPS[index].1)).collect(),
             _ => return Err(Error::InvalidEnum),
         };
+        require(value.clone().numbers().count() * size_of::<T>() <= room as usize, Error::InvalidOperation)?;
         out.put(value)
     }
 
@@ -229,8 +230,20 @@ impl Context {
             .map(|()| self.compat.evaluators.grids[kind] = grid)
     }
 
+    pub fn getn_mapiv(&mut self, target: u32, name: u32, room: u32, out: Out<i32>) -> Result {
+        self.get_map(target, name, room, out)
+    }
+
+    pub fn getn_mapfv(&mut self, target: u32, name: u32, room: u32, out: Out<f32>) -> Result {
+        self.get_map(target, name, room, out)
+    }
+
+    pub fn getn_mapdv(&mut self, target: u32, name: u32, room: u32, out: Out<f64>) -> Result {
+        self.get_map(target, name, room, out)
+    }
+
     pub fn get_mapiv(&mut self, target: u32, name: u32, out: Out<i32>) -> Result {
-        self.get_map(target, name, out)
+        self.get_map(target, name, u32::MAX, out)
     }
 }
 
@@ -259,7 +272,7 @@ macro_rules! evaluator_commands {
             }
 
             pub fn $get(&mut self, target: u32, name: u32, out: Out<$type>) -> Result {
-                self.get_map(target, name, out)
+                self.get_map(target, name, u32::MAX, out)
             }
 
             pub fn $at_1(&mut self, u: $type) {

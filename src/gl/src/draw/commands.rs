@@ -1,10 +1,10 @@
-//! The drawing commands, which all come down to one for arrays and one for elements, and dispatch.
+//! The drawing commands, which all come down to one for arrays and one for elements.
 
 use std::{mem, ops::Range};
 
 use tuff_wire::{
     IndexRewrite, IndexType, IndexedRun, Instances,
-    record::{Dispatch, Draw, DrawIndexed, MultiDrawIndexed},
+    record::{Draw, DrawIndexed, MultiDrawIndexed},
 };
 
 use super::{
@@ -20,7 +20,7 @@ impl Context {
     #[inline(always)]
     fn emit_arrays(&mut self, mode: Mode, first: u32, count: u32, instances: Instances) -> Result {
         let rewrite = mode.rewrite(self.order());
-        self.draws.vertices.instances = instances.count;
+        (self.draws.vertices.instances, self.draws.parameters.base_vertex) = (instances, 0);
         let pattern = self.prepare_draw(
             mode,
             false,
@@ -55,7 +55,7 @@ impl Context {
         base_vertex: i32,
         instances: Instances,
     ) -> Result {
-        self.draws.vertices.instances = instances.count;
+        (self.draws.vertices.instances, self.draws.parameters.base_vertex) = (instances, base_vertex);
         // Rare paths work the reading out again, which spares the usual one from storing it.
         let (is_native, restarts) =
             (self.reading(mode, index_type).is_native, self.reading(mode, index_type).restarts());
@@ -88,7 +88,7 @@ impl Context {
 
     /// Without geometry shaders, ES captures only draws whose output it can count.
     #[inline(always)]
-    fn check_indexed_draw(&self) -> Result {
+    pub(super) fn check_indexed_draw(&self) -> Result {
         require(!(self.is_es() && self.feedbacks.current().counts_vertices()), Error::InvalidOperation)
     }
 
@@ -119,10 +119,14 @@ impl Context {
 
     #[inline]
     pub fn draw_arrays_instanced(&mut self, mode: Mode, first: u32, count: u32, instances: u32) -> Result {
+        self.draw_array_instances(mode, first, count, Instances { first: 0, count: instances })
+    }
+
+    #[inline(always)]
+    pub(super) fn draw_array_instances(&mut self, mode: Mode, first: u32, count: u32, instances: Instances) -> Result {
         if self.diverts(mode) {
-            return self.divert_draw(mode, &[(first..first + count).collect()], instances);
+            return self.divert_draw(mode, &[(first..first + count).collect()], instances.count);
         }
-        let instances = Instances { first: 0, count: instances };
         if self.vertices.current().reads_caller_memory() {
             return self.with_client_arrays(first..first + count, instances, |context| {
                 context.emit_arrays(mode, first, count, instances)
@@ -143,7 +147,26 @@ impl Context {
         instances: u32,
         base_vertex: i32,
     ) -> Result {
-        let instances = Instances { first: 0, count: instances };
+        self.draw_element_instances(
+            mode,
+            count,
+            index_type,
+            indices,
+            Instances { first: 0, count: instances },
+            base_vertex,
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn draw_element_instances(
+        &mut self,
+        mode: Mode,
+        count: u32,
+        index_type: IndexType,
+        indices: In<u8>,
+        instances: Instances,
+        base_vertex: i32,
+    ) -> Result {
         if self.diverts(mode) {
             let runs = self.index_runs(self.reading(mode, index_type), count, indices, base_vertex)?;
             return self.divert_draw(mode, &runs, instances.count);
@@ -229,7 +252,7 @@ impl Context {
         require(firsts.iter().chain(&*counts).all(|&value| value >= 0), Error::InvalidValue)?;
         // Even with nothing to draw, the state is checked.
         let runs = firsts.iter().zip(&*counts).chain((draws == 0).then_some((&0, &0)));
-        runs.into_iter().try_for_each(|(&first, &count)| self.draw_arrays(mode, first as u32, count as u32))
+        self.draw_each(runs, |context, (&first, &count)| context.draw_arrays(mode, first as u32, count as u32))
     }
 
     fn draw_runs(
@@ -247,7 +270,7 @@ impl Context {
         let regular = reading.is_native && misalignment == 0 && !array.reads_caller_memory() && !self.diverts(mode);
         let runs = counts.iter().zip(offsets).zip(bases.iter().chain(std::iter::repeat(&0)));
         let one_by_one = |context: &mut Self| {
-            runs.clone().try_for_each(|((&count, &indices), &base)| {
+            context.draw_each(runs.clone(), |context, ((&count, &indices), &base)| {
                 context.draw_elements_base_vertex(mode, count as u32, index_type, indices, base)
             })
         };
@@ -256,12 +279,13 @@ impl Context {
             return one_by_one(self);
         };
 
+        self.draws.vertices.instances = Instances::ONE;
         let prepared = self.prepare_draw(mode, reading.restarts(), |context| {
             let start = buffer.at(&context.recorder.stream, 0);
             context.draws.indices.bind(&mut context.recorder, start, index_type);
             context.check_indexed_draw()
         })?;
-        if !self.draws.detours.is_empty() {
+        if !self.draws.detours.is_empty() || self.tells_draws_apart() {
             return one_by_one(self);
         }
         if prepared.is_some() {
@@ -303,16 +327,5 @@ impl Context {
         draws: u32,
     ) -> Result {
         self.draw_runs(mode, &counts.slice(draws as usize)?, index_type, &offsets.slice(draws as usize)?, &[])
-    }
-
-    pub fn dispatch_compute(&mut self, x: u32, y: u32, z: u32) -> Result {
-        let (groups, most) = ([x, y, z], self.recorder.device().limits.work_group_count);
-        require((0..3).all(|axis| groups[axis] <= most[axis]), Error::InvalidValue)?;
-        self.prepare_dispatch()?;
-        if !groups.contains(&0) && !self.queries.discards() {
-            self.recorder.stream.write(Dispatch { groups });
-        }
-        self.recorder.end_call();
-        Ok(())
     }
 }

@@ -94,9 +94,9 @@ pub(super) struct Reading {
     pub mode: Mode,
     pub index_type: IndexType,
     rewrite: IndexRewrite,
-    restart: Option<u32>,
+    pub restart: Option<u32>,
     /// Restarts must be resolved before the device sees the indices.
-    splits: bool,
+    pub splits: bool,
     /// What comes of the rewrite is separate primitives.
     is_list: bool,
     /// The device can read the indices as they are.

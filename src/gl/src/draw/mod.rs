@@ -6,8 +6,11 @@
 
 mod captured;
 mod commands;
+mod compute;
 mod fallback;
 mod indices;
+mod indirect;
+mod parameters;
 mod primitive;
 mod resources;
 mod scan;
@@ -99,6 +102,7 @@ pub struct DrawState {
     depth_stencil: Option<DepthStencil>,
     blend: Option<Blend>,
     values: Option<DynamicValues>,
+    parameters: parameters::Parameters,
     slots: resources::Slots,
     answers: textures::Answers,
     vertices: vertices::Bound,
@@ -240,6 +244,7 @@ impl Context {
                 return Ok(false);
             }
             self.vertices.layouts.set_inputs(&executable.inputs);
+            self.draws.volatile.set(Dirty::STATE_UNIFORMS, executable.reflection().usage.base_vertex);
             self.draws.volatile.set(Dirty::STORAGE, executable.has_storage());
             self.draws.volatile.set(Dirty::FEEDBACK, self.feedbacks.current().is_capturing());
             self.draws.volatile.set(Dirty::VIEWPORT, executable.reflection().usage.writes_viewport_index);
@@ -295,26 +300,6 @@ impl Context {
         self.dirty -= Dirty::FIXED_STAGES;
         if dirty.contains(Dirty::BLEND) && state.blends_two_sources(device) != sent.slots.variant.dual_source {
             self.dirty |= Dirty::VARIANT;
-        }
-    }
-
-    fn prepare_dispatch(&mut self) -> Result {
-        self.load_compute()?;
-        let has_compute = self
-            .program
-            .executable
-            .as_ref()
-            .is_some_and(|it| it.reflection().stages.contains(Stage::Compute) && !it.has_unit_clash());
-        require(has_compute, Error::InvalidOperation)?;
-        self.dirty |= Dirty::STORAGE;
-        self.catch_up();
-        loop {
-            self.bind_program_inputs()?;
-            self.clean(Dirty::VARIANT, |context| context.use_variant(None))?;
-            self.bind_frequent_inputs()?;
-            if !self.catch_up() {
-                return Ok(());
-            }
         }
     }
 }

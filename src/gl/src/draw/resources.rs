@@ -4,7 +4,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use tuff_glsl::{Dim, TextureType, Variant};
+use tuff_glsl::{DescriptorKind, Dim, Reflection, TextureType, Variant};
 use tuff_wire::{
     BufferRange, ImageUsage, Placement, ProgramHandle, Sampler,
     record::{BindImage, BindStorageBuffer, BindTexelBuffer, BindUniformBuffer, PushConstants},
@@ -86,12 +86,21 @@ impl Slots {
         }
     }
 
-    fn bind_storage_buffer(&mut self, recorder: &mut Recorder, slot: u32, point: Option<&RangeBinding>) -> Result {
+    fn bind_storage_buffer(
+        &mut self,
+        recorder: &mut Recorder,
+        slot: u32,
+        point: Option<&RangeBinding>,
+        is_written: bool,
+    ) -> Result {
         let bound = point.and_then(|point| point.buffer.as_ref().zip(point.use_in(&recorder.stream)));
         let range = match bound {
             Some((buffer, range)) => {
                 require(!buffer.is_lent(), Error::InvalidOperation)?;
-                buffer.written_at(&recorder.stream, range.offset..range.offset + range.size).with_size(range.size)
+                if is_written {
+                    buffer.written_at(&recorder.stream, range.offset..range.offset + range.size);
+                }
+                range
             }
             None => self.sink.range(recorder)?,
         };
@@ -120,6 +129,12 @@ impl Slots {
             _ => Ok(Sampled::Image(self.placeholders.view(recorder, wanted, ImageUsage::STORAGE)?, Sampler::default())),
         }
     }
+}
+
+/// A buffer that shaders only read can still be read by the CPU, and keeps what was derived from it.
+fn writes_storage(reflection: &Reflection, slot: u32) -> bool {
+    let mut written = reflection.descriptors.iter().filter(|it| it.written && it.kind == DescriptorKind::StorageBuffer);
+    written.any(|it| (it.first_slot..it.first_slot + it.count).contains(&slot))
 }
 
 impl Context {
@@ -170,10 +185,16 @@ impl Context {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
         let (reflection, slots, recorder) = (executable.reflection(), &mut self.draws.slots, &mut self.recorder);
         for (block, point) in reflection.storage_blocks.iter().zip(&executable.storage_bindings) {
-            slots.bind_storage_buffer(recorder, block.slot, self.buffers.storage.get(point.load(Relaxed) as usize))?;
+            let point = self.buffers.storage.get(point.load(Relaxed) as usize);
+            slots.bind_storage_buffer(recorder, block.slot, point, writes_storage(reflection, block.slot))?;
         }
         for counters in &reflection.counter_buffers {
-            slots.bind_storage_buffer(recorder, counters.slot, self.buffers.counter.get(counters.binding as usize))?;
+            slots.bind_storage_buffer(
+                recorder,
+                counters.slot,
+                self.buffers.counter.get(counters.binding as usize),
+                true,
+            )?;
         }
         for (slot, reader) in (0..).zip(&executable.images) {
             let image = self.textures.images[reader.unit()].resolve(recorder, reader.wanted)?;

@@ -31,6 +31,8 @@ impl Context {
         let as_points = mode.shape() == Shape::Triangles && state.polygon_mode() == PolygonMode::Point;
         let reshapes = self.program.executable.as_ref().is_some_and(|it| it.shape.is_some());
         let [signed_attributes, unsigned_attributes] = self.draws.vertices.casts;
+        let indirect = self.draws.parameters.indirect;
+        let device_draw_parameters = indirect.is_some() && has(Features::DRAW_PARAMETERS);
         Variant {
             points: match state.enabled.contains(Enables::PROGRAM_POINT_SIZE) {
                 _ if !(mode == Mode::Points || as_points || reshapes) => Points::NotDrawn,
@@ -55,6 +57,9 @@ impl Context {
             clip_by_discard,
             clip_each_sample: clip_by_discard && self.draws.target.target.samples > 1 && has(Features::SAMPLE_SHADING),
             guard_linear_rasteriser: has(Features::MISREADS_PUSH_CONSTANTS),
+            subtract_base_instance: self.draws.vertices.instances.first != 0 || device_draw_parameters,
+            device_draw_parameters,
+            unindexed: device_draw_parameters && indirect == Some(false),
             signed_attributes,
             unsigned_attributes,
             ..self.draws.slots.textured
@@ -101,6 +106,9 @@ impl Context {
             State::FramebufferHeight => (target.size[1] as f32).to_bits(),
             State::PatchOuterLevels => return [state.patches.outer_levels.map(f32::to_bits); 4],
             State::PatchInnerLevels => return bytemuck::cast([state.patches.inner_levels; 8]),
+            State::BaseVertex => self.draws.parameters.base_vertex as u32,
+            State::BaseInstance => self.draws.vertices.instances.first,
+            State::DrawId => self.draws.parameters.draw_id,
             State::NumSamples => target.samples.into(),
             _ => return bytemuck::cast(self.legacy_uniform(wanted).to_cols_array()),
         };

@@ -31,8 +31,8 @@ pub(super) struct Bound {
     pub span: Option<(Range<u32>, Instances)>,
     /// The vertex that the bindings start at, which the draw must subtract.
     pub first_vertex: u32,
-    /// The draw's, for attributes whose elements must be repeated.
-    pub instances: u32,
+    /// The draw's.
+    pub instances: Instances,
 }
 
 impl Bound {
@@ -49,13 +49,18 @@ impl Bound {
             (None, _) => 0..0,
             _ if binding.stride == 0 => 0..1,
             (Some((vertices, _)), 0) => vertices.clone(),
-            (Some((_, instances)), divisor) => 0..instances.first + instances.count.div_ceil(divisor),
+            (Some((_, instances)), divisor) => 0..instances.first.saturating_add(instances.count.div_ceil(divisor)),
         }
     }
 
     /// The element of a binding that is to be bound as element 0.
     fn first_element(&self, binding: &Binding) -> u32 {
         if binding.divisor == 0 && binding.stride > 0 { self.first_vertex } else { 0 }
+    }
+
+    /// The elements before the base instance, which a divisor does not apply to, and which so are not repeated.
+    fn skipped(&self, feed: &Feed) -> u32 {
+        if feed.repeats > 1 { self.instances.first } else { 0 }
     }
 
     fn copy_client_array(
@@ -77,13 +82,14 @@ impl Bound {
             return Ok(source.with_size((unread + bytes.len()) as u32));
         };
 
-        let (repeats, count) = (feed.repeats, if feed.repeats > 1 { self.instances } else { elements.end - first });
+        let (repeats, skipped, bytes) = (feed.repeats, self.skipped(feed), format.converted().bytes());
+        let count = if repeats > 1 { self.instances.count } else { elements.end - first };
         let converted =
-            recorder.scratch(u64::from(count) * u64::from(format.converted().bytes()), Placement::Device)?;
-        let (source, destination) =
-            (BufferOffset { offset: source.offset + u32::from(offset), ..source }, converted.at(&recorder.stream, 0));
+            recorder.scratch((u64::from(skipped) + u64::from(count)) * u64::from(bytes), Placement::Device)?;
+        let source = BufferOffset { offset: source.offset + u32::from(offset) + skipped * binding.stride, ..source };
+        let destination = converted.at(&recorder.stream, skipped * bytes);
         recorder.stream.write(ConvertVertices { source, format, stride: binding.stride, repeats, count, destination });
-        Ok(destination.with_size(converted.storage().size))
+        Ok(converted.at(&recorder.stream, 0).with_size(converted.storage().size))
     }
 
     /// `None` if the binding starts past the end of the buffer.
@@ -102,21 +108,23 @@ impl Bound {
                 start.map(|start| buffer.at(&recorder.stream, start.start).with_size(buffer.size() - start.start))
             );
         };
-        let Some(element) = buffer.range(start.saturating_add(offset.into()), format.bytes() as usize) else {
+        let skipped = self.skipped(feed);
+        let start = start.saturating_add(usize::from(offset) + skipped as usize * stride as usize);
+        let Some(element) = buffer.range(start, format.bytes() as usize) else {
             return Ok(None);
         };
         let (repeats, held) = (feed.repeats, (buffer.size() - element.end).checked_div(stride).unwrap_or(0) + 1);
         // A divisor can be huge, so elements are repeated only about as far as the draw reads.
         let count = if repeats > 1 {
-            held.saturating_mul(repeats).min(self.instances.max(FEWEST_REPEATED).next_power_of_two())
+            held.saturating_mul(repeats).min(self.instances.count.max(FEWEST_REPEATED).next_power_of_two())
         } else {
             held
         };
         let (offset, converted_bytes) = (element.start, format.converted().bytes());
-        let size = u64::from(count) * u64::from(converted_bytes);
+        let size = (u64::from(skipped) + u64::from(count)) * u64::from(converted_bytes);
         let converted = buffer.derived(
             recorder,
-            Derivation::Vertices { offset, format, stride, repeats, count },
+            Derivation::Vertices { offset, format, stride, repeats, skipped, count },
             size,
             |stream, destination| {
                 stream.write(ConvertVertices {
@@ -125,12 +133,13 @@ impl Bound {
                     stride,
                     repeats,
                     count,
-                    destination,
+                    destination: BufferOffset { offset: skipped * converted_bytes, ..destination },
                 });
             },
         )?;
         Ok((first < count).then(|| {
-            BufferOffset { offset: first * converted_bytes, ..converted }.with_size((count - first) * converted_bytes)
+            BufferOffset { offset: first * converted_bytes, ..converted }
+                .with_size(size as u32 - first * converted_bytes)
         }))
     }
 

@@ -96,6 +96,11 @@ impl In<u8> {
         command(Self(bytes.map_or(ptr::null(), <[u8]>::as_ptr)))
     }
 
+    /// Stands for `offset` in a bound buffer, and so is never read.
+    pub(crate) fn of_offset(offset: usize) -> Self {
+        Self(ptr::without_provenance(offset))
+    }
+
     /// The pointer as the buffer offset that it stands for when a buffer is bound.
     #[inline]
     pub(crate) fn offset(&self) -> usize {

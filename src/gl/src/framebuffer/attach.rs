@@ -64,7 +64,10 @@ impl Context {
             Layers::Image(image, dimensions, slice) => {
                 let single = !matches!(
                     target,
-                    TextureTarget::D1Array | TextureTarget::D2Array | TextureTarget::MultisampleArray
+                    TextureTarget::D1Array
+                        | TextureTarget::D2Array
+                        | TextureTarget::CubeArray
+                        | TextureTarget::MultisampleArray
                 );
                 let suits = image.texture == target && image.part != Part::Proxy && target.dimensions() == dimensions;
                 let face = image.face().ok().filter(|_| suits && single).ok_or(Error::InvalidOperation)?;

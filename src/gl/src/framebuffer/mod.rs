@@ -5,6 +5,7 @@
 mod attach;
 mod blit;
 mod clear;
+mod parameter;
 mod read;
 mod renderbuffer;
 mod target;
@@ -72,6 +73,7 @@ pub struct Framebuffer {
     draw_buffers: [Choice; MAX_COLOR_ATTACHMENTS],
     read_buffer: Choice,
     drawable: Option<Arc<Drawable>>,
+    bare: parameter::Bare,
     pub label: Box<[u8]>,
 }
 
@@ -386,8 +388,8 @@ impl Context {
             }
             gl::STEREO => false.into(),
             gl::FRAMEBUFFER_SRGB_CAPABLE_EXT => color().is_some_and(|shape| shape.stored.info().srgb).into(),
-            gl::IMPLEMENTATION_COLOR_READ_FORMAT => self.preferred_read_layout()[0].into(),
-            gl::IMPLEMENTATION_COLOR_READ_TYPE => self.preferred_read_layout()[1].into(),
+            gl::IMPLEMENTATION_COLOR_READ_FORMAT => self.preferred_read_layout(read)[0].into(),
+            gl::IMPLEMENTATION_COLOR_READ_TYPE => self.preferred_read_layout(read)[1].into(),
             _ => return None,
         })
     }

@@ -3,14 +3,14 @@
 use tuff_pixel::{Aspect, Conversion, Encoding, Numeric, Order};
 use tuff_wire::{Aspects, ImageDescription, Rect};
 
-use super::{Role, blit::blit_whole};
+use super::{Role, Selected, blit::blit_whole};
 use crate::{
     Context, Error, Result,
     edge::{GlEnum, Out},
     error::require,
     gl,
     state::Clamp,
-    texture::{Direction, Home, Image, LevelShape, client_layout},
+    texture::{Direction, Home, Image, LevelShape, client_layout, raw_layout},
 };
 
 impl Context {
@@ -32,19 +32,12 @@ impl Context {
     }
 
     /// The format and type in which the read buffer is stored.
-    pub(super) fn preferred_read_layout(&self) -> [u32; 2] {
-        let framebuffer = self.framebuffers.get(self.framebuffers.selected(Role::Read));
+    pub(super) fn preferred_read_layout(&self, which: Selected) -> [u32; 2] {
+        let framebuffer = self.framebuffers.get(which);
         let Some(shape) = framebuffer.read_point().and_then(|point| framebuffer.shape(point)) else {
             return [gl::RGBA, gl::UNSIGNED_BYTE];
         };
-        let layout = shape.stored.decompressed().client_layout();
-        let format = match (layout.integer, layout.order) {
-            (false, order) => order.raw(),
-            (true, Order::Red) => gl::RED_INTEGER,
-            (true, Order::Rg) => gl::RG_INTEGER,
-            (true, _) => gl::RGBA_INTEGER,
-        };
-        [format, layout.encoding.raw()]
+        raw_layout(shape.stored.decompressed().client_layout())
     }
 
     fn es_can_read(&self, source: LevelShape, wanted: [u32; 2]) -> bool {
@@ -55,7 +48,8 @@ impl Context {
             Numeric::Uint => [gl::RGBA_INTEGER, gl::UNSIGNED_INT],
             Numeric::Sint => [gl::RGBA_INTEGER, gl::INT],
         };
-        source.format.base.aspects() == Aspects::COLOR && [always, self.preferred_read_layout()].contains(&wanted)
+        source.format.base.aspects() == Aspects::COLOR
+            && [always, self.preferred_read_layout(self.framebuffers.selected(Role::Read))].contains(&wanted)
     }
 
     pub fn read_pixels(
@@ -68,6 +62,20 @@ impl Context {
         encoding: Encoding,
         pixels: Out<u8>,
     ) -> Result {
+        self.readn_pixels(x, y, width, height, format, encoding, u32::MAX, pixels)
+    }
+
+    pub fn readn_pixels(
+        &mut self,
+        x: i32,
+        y: i32,
+        width: u32,
+        height: u32,
+        format: u32,
+        encoding: Encoding,
+        room: u32,
+        pixels: Out<u8>,
+    ) -> Result {
         let layout = client_layout(self.api(), format, encoding)?;
         let source = self.single_sampled_source(match layout.order {
             Order::Depth => Aspects::DEPTH,
@@ -78,6 +86,7 @@ impl Context {
         let in_api = !self.is_es() || self.es_can_read(source.shape, [format, encoding.raw()]);
         require(in_api && layout.integer == source.shape.format.is_integer(), Error::InvalidOperation)?;
         let transfer = self.transfer(Direction::Pack, layout, [width, height, 1], 2, pixels.offset())?;
+        require(transfer.buffer.is_some() || transfer.end() <= room as usize, Error::InvalidOperation)?;
 
         let area = Rect { x, y, width, height }.intersect(Rect::of_size(source.shape.size[0], source.shape.size[1]));
         if !area.is_empty() {

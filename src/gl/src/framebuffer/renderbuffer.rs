@@ -7,7 +7,7 @@ use crate::{
     error::require,
     gl,
     names::{Shared, unbind},
-    texture::{InternalFormat, LevelShape, Texture, TextureTarget, is_generic_compressed, sample_counts},
+    texture::{InternalFormat, LevelShape, Texture, TextureTarget, is_generic_compressed},
 };
 
 fn parameter(renderbuffer: &Texture, name: u32) -> Result<Value> {
@@ -66,7 +66,7 @@ impl Context {
         self.framebuffers.renderbuffer.clone().ok_or(Error::InvalidOperation)
     }
 
-    fn renderable_format(&self, raw: u32) -> Result<&'static InternalFormat> {
+    pub(crate) fn renderable_format(&self, raw: u32) -> Result<&'static InternalFormat> {
         let allowed = |format: &&InternalFormat| {
             format.is_renderable(self.api())
                 && format.raw > 4
@@ -87,8 +87,7 @@ impl Context {
         let (format, device) = (self.renderable_format(format)?, self.recorder.device());
         require(width.max(height) <= device.capabilities().limits.image_size_2d, Error::InvalidValue)?;
 
-        let es_integer = self.is_es() && format.is_integer() && samples > 0;
-        require(self.has_samples(format, samples) && !es_integer, Error::InvalidOperation)?;
+        require(self.has_samples(format, samples), Error::InvalidOperation)?;
         renderbuffer.lock().define(device, 0, 0, LevelShape::new(device, format, [width, height, 1], samples as u8));
         self.recorder.end_call();
         Ok(())
@@ -134,28 +133,5 @@ impl Context {
     pub fn get_named_renderbuffer_parameteriv(&mut self, renderbuffer: u32, name: u32, out: Out<i32>) -> Result {
         let renderbuffer = self.shared.renderbuffers.existing(renderbuffer)?;
         out.put(parameter(&renderbuffer, name)?)
-    }
-
-    pub fn get_internalformativ(
-        &mut self,
-        target: TextureTarget,
-        format: u32,
-        name: u32,
-        room: u32,
-        out: Out<i32>,
-    ) -> Result {
-        require(
-            target == TextureTarget::Renderbuffer || (target.is_multisample() && !self.is_es()),
-            Error::InvalidEnum,
-        )?;
-        let (format, device) = (self.renderable_format(format)?, self.recorder.device());
-        let offered = |&count: &u8| self.has_samples(format, count.into()) && !(self.is_es() && format.is_integer());
-        let counts = sample_counts(device, format.stored(device.capabilities())).rev().filter(offered);
-        match name {
-            gl::SAMPLES => out.fill(counts.map(i32::from).take(room as usize)),
-            gl::NUM_SAMPLE_COUNTS => out.fill((room > 0).then(|| counts.count() as i32)),
-            _ => return Err(Error::InvalidEnum),
-        }
-        Ok(())
     }
 }

@@ -31,8 +31,8 @@ gl_enum! {
 pub struct Geometry {
     pub size: [u32; 3],
     pub samples: u8,
-    fixed_sample_locations: bool,
-    layered: bool,
+    pub fixed_sample_locations: bool,
+    pub layered: bool,
 }
 
 /// A complete draw framebuffer, as the rest of the pipeline needs to know it.
@@ -81,7 +81,7 @@ impl Attached {
     fn home(&self, recorder: &mut Recorder) -> Result<Home> {
         let mut state = self.texture.lock();
         match self.layer {
-            None => state.layered_home(recorder, self.level),
+            None => state.gather(recorder, self.level..=self.level),
             Some(face) if state.target == TextureTarget::Cube => state.home(recorder, self.level, face as usize),
             Some(layer) => Ok(state.home(recorder, self.level, 0)?.layer(layer)),
         }
@@ -146,7 +146,11 @@ impl Context {
             }
             common.size = [0, 1, 2].map(|axis| common.size[axis].min(size[axis]));
         }
-        if supported { common.ok_or(Incomplete::Missing) } else { Err(Incomplete::Unsupported) }
+        if supported {
+            common.or_else(|| self.bare_geometry(framebuffer.bare)).ok_or(Incomplete::Missing)
+        } else {
+            Err(Incomplete::Unsupported)
+        }
     }
 
     pub(super) fn complete(&self, which: Selected) -> Result<Geometry> {

@@ -131,7 +131,7 @@ impl Context {
 
     /// What is written from SPIR-V may use any part of the language, whatever the application's policy is.
     pub(super) fn options_for(&self, source: &Source) -> Options {
-        let own = self.glsl_options(source.stage);
+        let own = self.glsl_options();
         match source.is_translated {
             true => Options { policy: Policy::Lenient, limits: own.limits, ..Options::new(self.api()) },
             false => own,

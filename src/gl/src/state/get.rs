@@ -125,8 +125,16 @@ impl Context {
             (gl::NUM_EXTENSIONS, _) => self.support().strings.extensions.len().into(),
             (gl::NUM_SHADING_LANGUAGE_VERSIONS, _) => self.support().strings.languages.len().into(),
             (gl::CONTEXT_FLAGS, _) => (flag(self.options.debug, gl::CONTEXT_FLAG_DEBUG_BIT)
-                | flag(self.options.forward_compatible, gl::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT))
+                | flag(self.options.forward_compatible, gl::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT)
+                | flag(self.options.robust, gl::CONTEXT_FLAG_ROBUST_ACCESS_BIT)
+                | flag(self.options.no_error, gl::CONTEXT_FLAG_NO_ERROR_BIT))
             .into(),
+            (gl::CONTEXT_ROBUST_ACCESS, _) => self.options.robust.into(),
+            (gl::RESET_NOTIFICATION_STRATEGY, _) if self.options.notifies_reset => gl::LOSE_CONTEXT_ON_RESET.into(),
+            (gl::RESET_NOTIFICATION_STRATEGY, _) => gl::NO_RESET_NOTIFICATION.into(),
+            (gl::CONTEXT_RELEASE_BEHAVIOR, _) => {
+                flag(self.options.flushes_on_release, gl::CONTEXT_RELEASE_BEHAVIOR_FLUSH).into()
+            }
             (gl::CONTEXT_PROFILE_MASK, Api::Core) => gl::CONTEXT_CORE_PROFILE_BIT.into(),
             (gl::CONTEXT_PROFILE_MASK, Api::Compatibility) => gl::CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),
             (gl::MAX_SHADER_COMPILER_THREADS_KHR, _) => self.programs.compiler_threads.cast_signed().into(),
@@ -161,6 +169,10 @@ impl Context {
                 require(index == 0, Error::InvalidValue).map(|()| self.pipeline.sample_mask.cast_signed().into())
             }
             gl::VIEWPORT | gl::SCISSOR_BOX | gl::DEPTH_RANGE | gl::SCISSOR_TEST => self.viewport_state(name, index),
+            gl::MAX_COMPUTE_WORK_GROUP_COUNT | gl::MAX_COMPUTE_WORK_GROUP_SIZE => self.work_group_limit(name, index),
+            gl::IMAGE_BINDING_NAME..=gl::IMAGE_BINDING_ACCESS | gl::IMAGE_BINDING_FORMAT => {
+                self.image_unit_state(name, index)
+            }
             gl::VERTEX_BINDING_BUFFER
             | gl::VERTEX_BINDING_OFFSET
             | gl::VERTEX_BINDING_STRIDE
@@ -168,7 +180,7 @@ impl Context {
             _ if self.blend_state(name, 0).is_some() => {
                 self.blend_state(name, self.draw_buffer_index(index)?).ok_or(Error::InvalidEnum)
             }
-            _ => self.indexed_buffer_state(name, index),
+            _ => self.unit_state(name, index).unwrap_or_else(|| self.indexed_buffer_state(name, index)),
         }
     }
 

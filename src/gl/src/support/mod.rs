@@ -8,7 +8,7 @@ mod version;
 
 use extensions::Row;
 use strings::Strings;
-use tuff_glsl::{Extensions, Limits, Options, Policy, Stage};
+use tuff_glsl::{Extensions, Limits, Options, Policy};
 use tuff_wire::{Capabilities, Features};
 
 use crate::{Api, Context};
@@ -27,6 +27,7 @@ pub struct Support {
     pub version: Version,
     pub strings: Strings,
     glsl_extensions: Extensions,
+    es_language: u16,
 }
 
 impl Support {
@@ -51,6 +52,7 @@ impl Support {
         Self {
             version,
             strings: Strings::new(&device.device_name, api, version, es_language, &names),
+            es_language,
             glsl_extensions: Extensions::from_names(names.iter().map(String::as_str)),
         }
     }
@@ -61,14 +63,20 @@ impl Context {
         self.recorder.device().support(self.api())
     }
 
-    pub(crate) fn glsl_options(&self, stage: Stage) -> Options {
-        let device = self.recorder.device();
-        Options {
-            policy: device.glsl_policy.unwrap_or(if self.is_es() { Policy::Strict } else { Policy::Lenient }),
-            // Compute works but is not listed yet, so no list of extensions would let it be written.
-            extensions: if stage == Stage::Compute { Extensions::all() } else { self.support().glsl_extensions },
+    pub(crate) fn glsl_options(&self) -> Options {
+        let (device, support) = (self.recorder.device(), self.support());
+        let policy = device.glsl_policy.unwrap_or(if self.is_es() { Policy::Strict } else { Policy::Lenient });
+        let mut options = Options {
+            policy,
+            extensions: support.glsl_extensions,
             limits: device.limits.clone(),
             ..Options::new(self.api())
+        };
+        // Shader packs ask for the version that has compute, also where only its extension is offered.
+        if policy == Policy::Strict {
+            options.max_version = options.max_version.min(version::language(support.version));
+            options.max_es_version = support.es_language;
         }
+        options
     }
 }

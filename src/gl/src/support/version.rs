@@ -1,6 +1,7 @@
 //! What each version above OpenGL 3.3 and ES 3.0 needs. Plain data.
 //!
-//! A version of ES names the desktop's extensions for what it has in common with them.
+//! A version of ES names the desktop's extensions for what it has in common with them. Of storage buffers, images and
+//! counters, ES 3.1 asks for no more than every Vulkan device has.
 
 use tuff_glsl::Options;
 use tuff_wire::Features;
@@ -83,9 +84,7 @@ const ES: &[Step] = &[
         version: [3, 1],
         extensions: "ARB_arrays_of_arrays ARB_compute_shader ARB_draw_indirect ARB_explicit_uniform_location \
             ARB_framebuffer_no_attachments ARB_program_interface_query ARB_separate_shader_objects \
-            ARB_shader_atomic_counters ARB_shader_image_load_store ARB_shader_image_size \
-            ARB_shader_storage_buffer_object ARB_stencil_texturing ARB_texture_gather ARB_texture_storage_multisample \
-            ARB_vertex_attrib_binding",
+            ARB_stencil_texturing ARB_texture_gather ARB_texture_storage_multisample ARB_vertex_attrib_binding",
         minimums: &[],
     },
     Step {

@@ -6,7 +6,7 @@ use tuff_pixel::Aspect;
 
 use super::{
     Direction, ImageTarget, InternalFormat, Texture, TextureState, TextureTarget,
-    upload::{NAMED, Place},
+    upload::{Area, NAMED, Place, dimensions_of},
 };
 use crate::{
     Context, Error, Result,
@@ -72,19 +72,24 @@ impl Context {
         &mut self,
         format: &InternalFormat,
         size: [u32; 3],
+        dimensions: u8,
         length: u32,
         data: &'a In<u8>,
     ) -> Result<Option<std::borrow::Cow<'a, [u8]>>> {
         require(format.nominal().box_bytes(Aspect::Color, size) == length.into(), Error::InvalidValue)?;
-        let length = length as usize;
-        Ok(match self.pixel_buffer(Direction::Unpack, Some(data.offset().saturating_add(length)))? {
+        let transfer = self.block_transfer(Direction::Unpack, format.nominal(), size, dimensions, data.offset())?;
+        let pack = |bytes: &[u8], start| {
+            transfer.rows().flat_map(|row| &bytes[row.start - start..row.end - start]).copied().collect()
+        };
+        Ok(match &transfer.buffer {
             _ if length == 0 => None,
-            Some(buffer) => {
-                let start = data.offset() as u32;
-                Some(buffer.read(&mut self.recorder, start..start + length as u32)?.to_vec().into())
-            }
+            Some(buffer) => Some(pack(
+                &buffer.read(&mut self.recorder, transfer.start as u32..transfer.end() as u32)?,
+                transfer.start,
+            )),
             None if data.is_null() => None,
-            None => Some(data.slice(length)?),
+            None if transfer.is_tight() => Some(data.bytes(transfer.end())?[transfer.start..].into()),
+            None => Some(pack(data.bytes(transfer.end())?, 0)),
         })
     }
 
@@ -104,7 +109,7 @@ impl Context {
         let Some((texture, face, shape)) = self.check_definition(target, dimensions, level, format, size)? else {
             return Ok(());
         };
-        let blocks = self.take_blocks(format, size, length, &data)?;
+        let blocks = self.take_blocks(format, size, dimensions, length, &data)?;
         let mut state = texture.lock();
         state.define(self.recorder.device(), level, face, shape);
         if let Some(blocks) = blocks {
@@ -126,7 +131,7 @@ impl Context {
         (format, length, data): (u32, u32, In<u8>),
     ) -> Result {
         let format = self.compressed_format(format)?;
-        let blocks = self.take_blocks(format, size, length, &data)?.unwrap_or_default();
+        let blocks = self.take_blocks(format, size, dimensions_of(texture, face), length, &data)?.unwrap_or_default();
         let mut state = texture.lock();
         for (index, place) in self.places(&mut state, face, level, origin, size)?.enumerate() {
             require(state.check_written_place(place)?.format == format, Error::InvalidOperation)?;
@@ -145,22 +150,31 @@ impl Context {
         texture: &Texture,
         face: Option<usize>,
         level: u32,
+        area: Option<Area>,
         room: usize,
         mut data: Out<u8>,
     ) -> Result {
-        let size = Self::level_extent(texture, face, level);
+        let [origin, size] = Self::area_in(texture, face, level, area)?;
         let mut state = texture.lock();
+        let places = self.places(&mut state, face, level, origin, size)?;
+        let format = state.shape(level, face.unwrap_or(0)).map(|shape| shape.format.nominal());
+        let format = format.filter(|format| format.is_compressed()).ok_or(Error::InvalidOperation)?;
+        require(places.clone().all(|place| state.check_written_place(place).is_ok()), Error::InvalidValue)?;
+        let transfer =
+            self.block_transfer(Direction::Pack, format, size, dimensions_of(texture, face), data.offset())?;
+        require(transfer.buffer.is_some() || transfer.end() <= room, Error::InvalidOperation)?;
         let mut blocks = Vec::new();
-        for place in self.places(&mut state, face, level, [0; 3], size)? {
-            require(state.check_place(place)?.format.is_compressed(), Error::InvalidOperation)?;
+        for place in places.filter(|place| !place.is_empty()) {
             blocks.append(&mut state.read_blocks(&mut self.recorder, place)?);
         }
         drop(state);
-        match self.pixel_buffer(Direction::Pack, Some(data.offset().saturating_add(blocks.len())))? {
-            Some(buffer) => buffer.write(&mut self.recorder, data.offset() as u32, &blocks)?,
-            None if blocks.len() > room => return Err(Error::InvalidOperation),
-            None if data.is_null() => {}
-            None => data.bytes(blocks.len())?.copy_from_slice(&blocks),
+        let run = if transfer.is_tight() { blocks.len() } else { transfer.row_bytes() };
+        for (row, bytes) in transfer.rows().zip(blocks.chunks(run.max(1))) {
+            match &transfer.buffer {
+                Some(buffer) => buffer.write(&mut self.recorder, row.start as u32, bytes)?,
+                None if data.is_null() => {}
+                None => data.bytes(transfer.end())?[row.start..][..bytes.len()].copy_from_slice(bytes),
+            }
         }
         self.recorder.end_call();
         Ok(())
@@ -305,13 +319,35 @@ impl Context {
     }
 
     pub fn get_compressed_tex_image(&mut self, target: ImageTarget, level: u32, data: Out<u8>) -> Result {
+        self.getn_compressed_tex_image(target, level, u32::MAX, data)
+    }
+
+    pub fn getn_compressed_tex_image(&mut self, target: ImageTarget, level: u32, room: u32, data: Out<u8>) -> Result {
         let (texture, face) = self.image_at(target, target.texture.dimensions())?;
-        self.get_blocks(&texture, Some(face), level, usize::MAX, data)
+        self.get_blocks(&texture, Some(face), level, None, room as usize, data)
+    }
+
+    pub fn get_compressed_texture_sub_image(
+        &mut self,
+        name: u32,
+        level: u32,
+        x: u32,
+        y: u32,
+        z: u32,
+        width: u32,
+        height: u32,
+        depth: u32,
+        room: u32,
+        data: Out<u8>,
+    ) -> Result {
+        let texture = self.shared.textures.existing(name)?;
+        require(texture.target.has_pixels(), Error::InvalidOperation)?;
+        self.get_blocks(&texture, NAMED, level, Some([[x, y, z], [width, height, depth]]), room as usize, data)
     }
 
     pub fn get_compressed_texture_image(&mut self, name: u32, level: u32, room: u32, data: Out<u8>) -> Result {
         let texture = self.shared.textures.existing(name)?;
         require(texture.target.has_pixels() && texture.target != TextureTarget::Rectangle, Error::InvalidOperation)?;
-        self.get_blocks(&texture, NAMED, level, room as usize, data)
+        self.get_blocks(&texture, NAMED, level, None, room as usize, data)
     }
 }

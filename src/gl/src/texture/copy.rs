@@ -43,7 +43,7 @@ impl TextureState {
         let home = self.home(recorder, place.level, place.face)?;
         let (format, swizzle) = (home.shape.format, source.shape.format.base.sampled());
 
-        if home.is_attachable()
+        if home.is_attachable(recorder)
             && !format.is_compressed()
             && self.target != TextureTarget::D1Array
             && operations.is_none()
@@ -297,12 +297,12 @@ impl Context {
             let (face, z) = if state.target == TextureTarget::Cube { (layer as usize, 0) } else { (0, layer) };
             let shape = state.shape(side.level, face).filter(|_| face < 6).ok_or(Error::InvalidValue)?;
             // The last block of a row or column may reach past the edge.
-            let block = u32::from(side.format.nominal().info().block_width);
-            let fit = |start: u32, length: u32, side: u32| match side.checked_sub(start) {
-                Some(rest) if rest.next_multiple_of(block) == length => rest,
+            let block = side.format.nominal().block_size();
+            let fit = |start: u32, length: u32, axis: usize| match shape.size[axis].checked_sub(start) {
+                Some(rest) if rest.next_multiple_of(block[axis]) == length => rest,
                 _ => length,
             };
-            let size = [fit(x, width, shape.size[0]), fit(y, height, shape.size[1]), 1];
+            let size = [fit(x, width, 0), fit(y, height, 1), 1];
             let place = Place { level: side.level, face, origin: [x, y, z], size };
             state.check_written_place(place).map(|_| place).map_err(|_| Error::InvalidValue)
         };
@@ -329,12 +329,16 @@ impl Context {
     ) -> Result {
         let from = self.copy_side(from_name, from_target, from_level, [from_x, from_y, from_z])?;
         let to = self.copy_side(to_name, to_target, to_level, [to_x, to_y, to_z])?;
-        let [from_block, to_block] = [&from, &to].map(|side| u32::from(side.format.nominal().info().block_width));
-        let rescale = |length: u32| {
-            if from_block == to_block { length } else { length.div_ceil(from_block).saturating_mul(to_block) }
+        let [from_block, to_block] = [&from, &to].map(|side| side.format.nominal().block_size());
+        let rescale = |length: u32, axis: usize| {
+            if from_block == to_block {
+                length
+            } else {
+                length.div_ceil(from_block[axis]).saturating_mul(to_block[axis])
+            }
         };
         let sources = Self::copied_layers(&from, [width, height, depth])?;
-        let destinations = Self::copied_layers(&to, [rescale(width), rescale(height), depth])?;
+        let destinations = Self::copied_layers(&to, [rescale(width, 0), rescale(height, 1), depth])?;
         require(from.format.copies_to(to.format), Error::InvalidOperation)?;
 
         let recorder = &mut self.recorder;
@@ -367,28 +371,5 @@ impl Context {
         }
         recorder.end_call();
         Ok(())
-    }
-}
-
-impl InternalFormat {
-    /// Whether GL lets its bits be copied into `other`.
-    fn copies_to(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|format| format.nominal());
-        // Three channels of one size are stored as four, which must not make them a match for four.
-        let padded =
-            |format: &Self| format.base.colors() == 3 && !format.base.has_alpha() && format.nominal().channels() == 4;
-        // Compressed formats match where they differ only in sign or in sRGB coding.
-        let layout = |format: tuff_pixel::Format| tuff_pixel::FormatInfo {
-            numeric: Numeric::Unorm,
-            srgb: false,
-            ..*format.info()
-        };
-        match (own.is_compressed(), others.is_compressed()) {
-            _ if self.base.aspects() != Aspects::COLOR || other.base.aspects() != Aspects::COLOR => {
-                (self.base, own) == (other.base, others)
-            }
-            (true, true) => layout(own) == layout(others),
-            _ => own.info().block_bytes == others.info().block_bytes && padded(self) == padded(other),
-        }
     }
 }

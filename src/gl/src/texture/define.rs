@@ -1,22 +1,14 @@
-//! The commands that describe a texture's levels: one at a time, all at once, multisampled, or as a buffer.
+//! The commands that describe a texture's levels: one at a time, all at once, or multisampled.
 //!
 //! None makes an image unless it also brings pixels. A proxy only notes whether the level could be uploaded.
 
-use tuff_wire::{Aspects, FormatUses};
+use tuff_wire::{Aspects, Features};
 
 use super::{
-    Base, Direction, ImageTarget, InternalFormat, LevelShape, Part, Texture, TextureTarget, sample_counts,
-    upload::Place,
+    Direction, ImageTarget, InternalFormat, LevelShape, Part, Texture, TextureTarget, sample_counts, upload::Place,
 };
 use crate::{
-    Context, Error, Result,
-    buffer::RangeBinding,
-    compat::GivenPixels,
-    draw::Dirty,
-    edge::{GlEnum, In},
-    error::require,
-    names::Shared,
-    recorder::MAX_BUFFER_BYTES,
+    Context, Error, Result, compat::GivenPixels, edge::In, error::require, names::Shared, recorder::MAX_BUFFER_BYTES,
 };
 
 /// What a command defines.
@@ -36,7 +28,7 @@ impl Subject {
 
 impl Context {
     /// `None` where the size is past the limits.
-    fn shape_for(
+    pub(super) fn shape_for(
         &self,
         target: TextureTarget,
         level: u32,
@@ -47,10 +39,12 @@ impl Context {
         let limits = &self.recorder.capabilities().limits;
         let size = target.swap_layers(size);
         target.check_level(level, limits)?;
-        require(target != Cube || size[0] == size[1], Error::InvalidValue)?;
+        require(target != CubeArray || self.recorder.capabilities().has(Features::CUBE_ARRAY), Error::InvalidEnum)?;
+        require(!matches!(target, Cube | CubeArray) || size[0] == size[1], Error::InvalidValue)?;
+        require(target != CubeArray || size[2].is_multiple_of(6), Error::InvalidValue)?;
         if format.is_compressed() {
             require(!matches!(target, D1 | D1Array | Rectangle), Error::InvalidEnum)?;
-            require(target != D3, Error::InvalidOperation)?;
+            require(target != D3 || format.nominal().is_bptc(), Error::InvalidOperation)?;
         }
         require(target != D3 || format.base.aspects() == Aspects::COLOR, Error::InvalidOperation)?;
         let largest = target.minified(target.largest(limits), level);
@@ -405,60 +399,5 @@ impl Context {
     ) -> Result {
         let subject = self.named_subject(name, 3, TextureTarget::is_multisample)?;
         self.define_samples(subject, samples, format, [width, height, depth], fixed, true)
-    }
-
-    fn define_as_buffer(
-        &mut self,
-        texture: &Texture,
-        format: u32,
-        buffer: u32,
-        range: Option<(isize, isize)>,
-    ) -> Result {
-        require(texture.target == TextureTarget::Buffer, Error::InvalidOperation)?;
-        let capabilities = self.recorder.capabilities();
-        // The buffer is read as it is, so only formats whose storage has no spare or converted channels will do.
-        let readable = |format: &&InternalFormat| {
-            let (stored, exact) = (format.nominal(), matches!(format.base, Base::Red | Base::Rg | Base::Rgba));
-            exact && format.is_sized() && capabilities.format(stored).uses.contains(FormatUses::TEXEL_BUFFER)
-        };
-        let format = InternalFormat::find_in(self.api(), format).filter(readable).ok_or(Error::InvalidEnum)?;
-        let alignment = capabilities.limits.texel_buffer_alignment as usize;
-        let buffer = if buffer == 0 { None } else { Some(self.shared.buffers.existing(buffer)?) };
-        let (offset, size) = match (&buffer, range) {
-            (Some(buffer), Some((offset, size))) => {
-                let inside = offset >= 0 && size > 0 && buffer.range(offset as usize, size as usize).is_some();
-                require(inside && (offset as usize).is_multiple_of(alignment), Error::InvalidValue)?;
-                (offset as usize, Some(size as usize))
-            }
-            _ => (0, None),
-        };
-        texture.lock().buffer = Some((RangeBinding { buffer, offset, size }, format));
-        self.dirty |= Dirty::IMAGES;
-        Ok(())
-    }
-
-    fn bound_buffer_texture(&self, target: u32) -> Result<Shared<Texture>> {
-        require(target == TextureTarget::Buffer.raw(), Error::InvalidEnum)?;
-        self.bound_texture(TextureTarget::Buffer).cloned()
-    }
-
-    pub fn tex_buffer(&mut self, target: u32, format: u32, buffer: u32) -> Result {
-        let texture = self.bound_buffer_texture(target)?;
-        self.define_as_buffer(&texture, format, buffer, None)
-    }
-
-    pub fn tex_buffer_range(&mut self, target: u32, format: u32, buffer: u32, offset: isize, size: isize) -> Result {
-        let texture = self.bound_buffer_texture(target)?;
-        self.define_as_buffer(&texture, format, buffer, Some((offset, size)))
-    }
-
-    pub fn texture_buffer(&mut self, name: u32, format: u32, buffer: u32) -> Result {
-        let texture = self.shared.textures.existing(name)?;
-        self.define_as_buffer(&texture, format, buffer, None)
-    }
-
-    pub fn texture_buffer_range(&mut self, name: u32, format: u32, buffer: u32, offset: isize, size: isize) -> Result {
-        let texture = self.shared.textures.existing(name)?;
-        self.define_as_buffer(&texture, format, buffer, Some((offset, size)))
     }
 }

@@ -7,8 +7,8 @@ use tuff_pixel::{Aspect, ClientLayout, Conversion, Encoding, Format, Order, Sour
 use tuff_wire::{Pitch, Placement, record::DownloadImage};
 
 use super::{
-    Direction, Home, ImageTarget, Texture, TextureTarget, Transfer, client_layout,
-    upload::{NAMED, Place},
+    Direction, Home, ImageTarget, Texture, Transfer, client_layout,
+    upload::{Area, NAMED, Place, dimensions_of},
 };
 use crate::{
     Context, Error, Result,
@@ -202,19 +202,31 @@ impl Context {
         ])
     }
 
+    /// The whole level, unless a part is asked for.
+    pub(super) fn area_in(texture: &Texture, face: Option<usize>, level: u32, part: Option<Area>) -> Result<Area> {
+        let extent = Self::level_extent(texture, face, level);
+        let [origin, size] = part.unwrap_or([[0; 3], extent]);
+        require(
+            (0..3).all(|axis| origin[axis] + size[axis] <= extent[axis].max(u32::from(axis > 0))),
+            Error::InvalidValue,
+        )
+        .map(|()| [origin, size])
+    }
+
     fn get_pixels(
         &mut self,
         texture: &Texture,
         face: Option<usize>,
         level: u32,
+        area: Option<Area>,
         (format, encoding, pixels): (u32, Encoding, Out<u8>),
         room: usize,
     ) -> Result {
-        let (layout, size) = (client_layout(self.api(), format, encoding)?, Self::level_extent(texture, face, level));
+        let layout = client_layout(self.api(), format, encoding)?;
+        let [origin, size] = Self::area_in(texture, face, level, area)?;
         let mut state = texture.lock();
-        let by_face = face.is_none() && texture.target == TextureTarget::Cube;
-        let places = self.places(&mut state, face, level, [0; 3], size)?;
-        let dimensions = if by_face { 3 } else { texture.target.dimensions() };
+        let places = self.places(&mut state, face, level, origin, size)?;
+        let dimensions = dimensions_of(texture, face);
         let transfer = self.transfer(Direction::Pack, layout, size, dimensions, pixels.offset())?;
         require(transfer.buffer.is_some() || transfer.end() <= room, Error::InvalidOperation)?;
         for (index, place) in places.filter(|place: &Place| !place.is_empty()).enumerate() {
@@ -239,8 +251,47 @@ impl Context {
         encoding: Encoding,
         pixels: Out<u8>,
     ) -> Result {
+        self.getn_tex_image(target, level, format, encoding, u32::MAX, pixels)
+    }
+
+    pub fn getn_tex_image(
+        &mut self,
+        target: ImageTarget,
+        level: u32,
+        format: u32,
+        encoding: Encoding,
+        room: u32,
+        pixels: Out<u8>,
+    ) -> Result {
         let (texture, face) = self.image_at(target, target.texture.dimensions())?;
-        self.get_pixels(&texture, Some(face), level, (format, encoding, pixels), usize::MAX)
+        self.get_pixels(&texture, Some(face), level, None, (format, encoding, pixels), room as usize)
+    }
+
+    pub fn get_texture_sub_image(
+        &mut self,
+        name: u32,
+        level: u32,
+        x: u32,
+        y: u32,
+        z: u32,
+        width: u32,
+        height: u32,
+        depth: u32,
+        format: u32,
+        encoding: Encoding,
+        room: u32,
+        pixels: Out<u8>,
+    ) -> Result {
+        let texture = self.shared.textures.existing(name)?;
+        require(texture.target.has_pixels(), Error::InvalidOperation)?;
+        self.get_pixels(
+            &texture,
+            NAMED,
+            level,
+            Some([[x, y, z], [width, height, depth]]),
+            (format, encoding, pixels),
+            room as usize,
+        )
     }
 
     pub fn get_texture_image(
@@ -254,6 +305,6 @@ impl Context {
     ) -> Result {
         let texture = self.shared.textures.existing(name)?;
         require(texture.target.has_pixels(), Error::InvalidOperation)?;
-        self.get_pixels(&texture, NAMED, level, (format, encoding, pixels), room as usize)
+        self.get_pixels(&texture, NAMED, level, None, (format, encoding, pixels), room as usize)
     }
 }

@@ -7,13 +7,13 @@
 
 use std::{ops::RangeInclusive, sync::Arc};
 
-use tuff_pixel::{Aspect, Format};
+use tuff_pixel::{Aspect, Format, Swizzle};
 use tuff_wire::{
-    Attachment, FormatUses, ImageDescription, ImageHandle, ImageRegion, ImageShape, ImageUsage, Stream,
+    Aspects, Attachment, FormatUses, ImageDescription, ImageHandle, ImageRegion, ImageShape, ImageUsage, Stream, View,
     record::{CopyImage, CreateImage},
 };
 
-use super::{InternalFormat, TextureState, TextureTarget};
+use super::{Base, InternalFormat, TextureState, TextureTarget};
 use crate::{Device, Error, Result, error::require, recorder::Recorder, resource::Resource};
 
 pub struct Image {
@@ -121,8 +121,23 @@ impl Home {
         }
     }
 
-    pub fn is_attachable(&self) -> bool {
-        self.image.description.usage.contains(ImageUsage::ATTACHMENT)
+    /// Of the colours in `levels` levels from this one, as they are stored.
+    pub fn view(&self, stream: &Stream, target: TextureTarget, levels: u32) -> View {
+        View {
+            image: self.image.resource.use_in(stream),
+            shape: target.view_shape(),
+            format: self.shape.stored,
+            aspects: Aspects::COLOR,
+            swizzle: Swizzle::IDENTITY,
+            first_level: self.level,
+            levels: levels as u8,
+            first_layer: self.first_layer,
+            layers: if target == TextureTarget::D3 { 1 } else { self.shape.size[2] as u16 },
+        }
+    }
+
+    pub fn is_attachable(&self, recorder: &Recorder) -> bool {
+        recorder.capabilities().format(self.shape.stored).uses.contains(FormatUses::ATTACH)
     }
 
     pub fn copy_to(&self, stream: &mut Stream, from: [u32; 3], size: [u32; 3], other: &Self, to: [u32; 3]) {
@@ -152,6 +167,8 @@ pub struct Levels {
     /// Levels known to be all at home in the main image.
     gathered: Option<RangeInclusive<u32>>,
     usage: ImageUsage,
+    /// The levels are another texture's, and so never move.
+    is_view: bool,
 }
 
 impl TextureState {
@@ -188,23 +205,42 @@ impl TextureState {
         (self.levels, self.chain) = (Levels::default(), None);
     }
 
-    fn place_in_main(&self, level: u32, face: usize, shape: LevelShape) -> Option<Home> {
+    /// Makes the texture a view of these homes, which are in the order of its levels and faces.
+    pub fn borrow_levels(&mut self, homes: Vec<Home>) {
+        let count = (homes.len() / self.target.faces()) as u32;
+        let all = homes.into_iter().map(|home| Some(Level { shape: home.shape, home: Some(home), blocks: Vec::new() }));
+        self.levels = Levels { all: all.collect(), gathered: Some(0..=count - 1), is_view: true, ..Levels::default() };
+        self.immutable_levels = Some(count);
+    }
+
+    /// What an image for `shape` is to allow: as much of what was required as its format can.
+    fn usage_for(&self, recorder: &Recorder, shape: LevelShape) -> ImageUsage {
+        let (capabilities, stored, mut usage) = (recorder.capabilities(), shape.stored, self.levels.usage);
+        let uses = capabilities.format(stored).uses;
+        let has_storable_view = uses.contains(FormatUses::STORE)
+            || usage.contains(ImageUsage::ANY_FORMAT) && stored.has(Aspect::Color) && !stored.is_compressed();
+        if !has_storable_view || capabilities.limits.storage_sample_counts & shape.samples.max(1) == 0 {
+            usage -= ImageUsage::STORAGE;
+        }
+        usage.set(ImageUsage::ANY_FORMAT, usage.contains(ImageUsage::ANY_FORMAT) && stored.has(Aspect::Color));
+        usage.set(ImageUsage::ATTACHMENT, uses.contains(FormatUses::ATTACH));
+        usage.set(ImageUsage::TWIN_FORMAT, stored.info().srgb && !stored.is_compressed());
+        usage.set(ImageUsage::SPARE_STENCIL, shape.format.base == Base::Depth && stored.has(Aspect::Stencil));
+        usage
+    }
+
+    fn place_in_main(&self, recorder: &Recorder, level: u32, face: usize, shape: LevelShape) -> Option<Home> {
         let Main { image, first } = self.levels.main.as_ref()?;
         let description = &image.description;
         let index = level.checked_sub(*first).filter(|&index| index < description.levels.into())?;
         let [width, height, depth] = description.level_size(index);
         let fits = (description.format, description.samples) == (shape.stored, shape.samples.max(1))
             && [width, height, depth / self.target.faces() as u32] == shape.size
-            && description.usage.contains(self.levels.usage);
+            && description.usage == self.usage_for(recorder, shape);
         fits.then(|| Home { image: image.clone(), shape, level: index as u8, first_layer: face as u16 })
     }
 
     fn new_image(&self, recorder: &mut Recorder, shape: LevelShape, levels: u32, faces: usize) -> Result<Arc<Image>> {
-        let uses = recorder.capabilities().format(shape.stored).uses;
-        let mut usage = self.levels.usage;
-        usage.set(ImageUsage::STORAGE, usage.contains(ImageUsage::STORAGE) && uses.contains(FormatUses::STORE));
-        usage.set(ImageUsage::ATTACHMENT, uses.contains(FormatUses::ATTACH));
-        usage.set(ImageUsage::TWIN_FORMAT, shape.stored.info().srgb && !shape.stored.is_compressed());
         let [width, height, depth] = shape.size;
         let description = ImageDescription {
             shape: if faces < self.target.faces() { ImageShape::D2 } else { self.target.image_shape() },
@@ -212,7 +248,7 @@ impl TextureState {
             size: [width, height, depth * faces as u32],
             levels: levels as u8,
             samples: shape.samples.max(1),
-            usage,
+            usage: self.usage_for(recorder, shape),
         };
         Image::new(recorder, description)
     }
@@ -245,7 +281,7 @@ impl TextureState {
 
     /// Returns whether the level fits there.
     fn move_to_main(&mut self, recorder: &mut Recorder, level: u32, face: usize) -> bool {
-        let home = self.shape(level, face).and_then(|shape| self.place_in_main(level, face, shape));
+        let home = self.shape(level, face).and_then(|shape| self.place_in_main(recorder, level, face, shape));
         let (Some(home), Some(level)) = (home, self.level_mut(level, face)) else { return false };
         if let Some(old) = level.home.as_ref().filter(|old| !Arc::ptr_eq(&old.image, &home.image)) {
             old.copy_to(&mut recorder.stream, [0; 3], home.shape.size, &home, [0; 3]);
@@ -279,15 +315,16 @@ impl TextureState {
         self.level_mut(level, face).and_then(|level| level.home.clone()).ok_or(Error::OutOfMemory)
     }
 
-    /// Puts every face of a complete run of levels in one image. Returns it, and the first level's number there.
+    /// Puts every face of a complete run of levels in one image. Returns the home of all layers of the first.
     #[inline]
-    pub fn gather(&mut self, recorder: &mut Recorder, levels: RangeInclusive<u32>) -> Result<(&Arc<Image>, u8)> {
+    pub fn gather(&mut self, recorder: &mut Recorder, levels: RangeInclusive<u32>) -> Result<Home> {
         let (first, last) = (*levels.start(), *levels.end());
         if !self.levels.gathered.as_ref().is_some_and(|known| known.contains(&first) && known.contains(&last)) {
             self.gather_scattered(recorder, levels)?;
         }
-        let main = self.levels.main.as_ref().ok_or(Error::InvalidOperation)?;
-        Ok((&main.image, (first - main.first) as u8))
+        let mut home = self.home(recorder, first, 0)?;
+        home.shape.size[2] *= self.target.faces() as u32;
+        Ok(home)
     }
 
     #[cold]
@@ -303,17 +340,9 @@ impl TextureState {
         Ok(())
     }
 
-    /// All layers of a level at once, a cube's faces included.
-    pub fn layered_home(&mut self, recorder: &mut Recorder, level: u32) -> Result<Home> {
-        self.gather(recorder, level..=level)?;
-        let mut home = self.home(recorder, level, 0)?;
-        home.shape.size[2] *= self.target.faces() as u32;
-        Ok(home)
-    }
-
     /// From the next [`Self::gather`] on, the main image allows `usage`.
     pub fn require_usage(&mut self, usage: ImageUsage) {
-        if !self.levels.usage.contains(usage) {
+        if !self.levels.usage.contains(usage) && !self.levels.is_view {
             self.levels.usage |= usage;
             self.levels.gathered = None;
         }

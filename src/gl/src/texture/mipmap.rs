@@ -39,21 +39,11 @@ impl TextureState {
         {
             self.define(recorder.device(), level, face, LevelShape { size: size_of(level), ..top });
         }
-        self.gather(recorder, chain.first..=chain.last)?;
-        let home = self.layered_home(recorder, chain.first)?;
+        let home = self.gather(recorder, chain.first..=chain.last)?;
 
-        if home.is_attachable() && !top.format.is_compressed() {
-            let view = View {
-                image: home.image.resource.use_in(&recorder.stream),
-                shape: target.view_shape(),
-                format: top.stored,
-                aspects: if top.format.base.aspects() == Aspects::COLOR { Aspects::COLOR } else { Aspects::DEPTH },
-                swizzle: Swizzle::IDENTITY,
-                first_level: home.level,
-                levels: (chain.last - chain.first + 1) as u8,
-                first_layer: 0,
-                layers: if target == TextureTarget::D3 { 1 } else { home.shape.size[2] as u16 },
-            };
+        if home.is_attachable(recorder) && !top.format.is_compressed() {
+            let aspects = if top.format.base.aspects() == Aspects::COLOR { Aspects::COLOR } else { Aspects::DEPTH };
+            let view = View { aspects, ..home.view(&recorder.stream, target, chain.last - chain.first + 1) };
             recorder.stream.write(GenerateMipmaps { view });
             return Ok(());
         }

@@ -2,11 +2,16 @@
 //!
 //! Renderbuffers and the buffers of drawables are textures too, with a target that no unit has.
 
+mod buffer;
+mod class;
+mod clear;
 mod compressed;
 mod copy;
 mod define;
 mod download;
 mod format;
+mod format_query;
+mod format_table;
 mod levels;
 mod mipmap;
 mod parameter;
@@ -16,6 +21,7 @@ mod storage_image;
 mod target;
 mod transfer;
 mod upload;
+mod view;
 
 pub use copy::lossless_layout;
 pub use download::FLOAT_COLORS;
@@ -28,7 +34,7 @@ pub use sampler::{SamplerObject, SamplerState};
 pub use sampling::{Placeholders, Sampled, ShaderNeeds};
 pub use storage_image::ImageUnit;
 pub use target::{ImageTarget, Part, TextureTarget};
-pub use transfer::{Direction, PixelStores, Transfer, client_layout};
+pub use transfer::{Direction, PixelStores, Transfer, client_layout, raw_layout};
 use tuff_pixel::Swizzle;
 pub use upload::Place;
 
@@ -58,6 +64,7 @@ pub struct TextureState {
     pub base_level: u32,
     pub max_level: u32,
     pub immutable_levels: Option<u32>,
+    window: view::Window,
     swizzle: Swizzle,
     /// `None` until the application chooses, since the default depends on the API.
     depth_mode: Option<tuff_glsl::ShadowMode>,
@@ -81,6 +88,7 @@ impl Texture {
             base_level: 0,
             max_level: 1000,
             immutable_levels: None,
+            window: view::Window::default(),
             swizzle: Swizzle::IDENTITY,
             depth_mode: None,
             samples_stencil: false,
@@ -190,7 +198,9 @@ impl Context {
             for unit in &mut self.textures.units {
                 unbind(&mut unit.textures[texture.target as usize], &texture);
             }
-            self.textures.images.iter_mut().for_each(|unit| unbind(&mut unit.texture, &texture));
+            let holds =
+                |unit: &&mut ImageUnit| unit.texture.as_ref().is_some_and(|bound| Shared::ptr_eq(bound, &texture));
+            self.textures.images.iter_mut().filter(holds).for_each(|unit| *unit = ImageUnit::default());
             self.framebuffers.detach(&texture);
             self.dirty |= Dirty::IMAGES;
         }
@@ -238,6 +248,12 @@ impl Context {
         Ok(())
     }
 
+    pub fn bind_textures(&mut self, first: u32, count: u32, names: In<u32>) -> Result {
+        self.bind_each(first, count, self.textures.overlay_unit(), names, |context, unit, name| {
+            context.bind_texture_unit(unit, name)
+        })
+    }
+
     #[inline]
     pub(crate) fn bound_texture(&self, target: TextureTarget) -> Result<&Shared<Texture>> {
         Ok(self.textures.bound(self.textures.active, target.check_bindable(self.api())?))
@@ -258,13 +274,22 @@ impl Context {
     }
 
     pub(crate) fn texture_state(&self, name: u32) -> Option<Value> {
-        let target = match name {
-            gl::ACTIVE_TEXTURE => return Some((gl::TEXTURE0 + self.textures.active as u32).into()),
-            gl::SAMPLER_BINDING => return Some(name_of(&self.textures.units[self.textures.active].sampler).into()),
+        match name {
+            gl::ACTIVE_TEXTURE => Some((gl::TEXTURE0 + self.textures.active as u32).into()),
             gl::TEXTURE_BUFFER_FORMAT_ARB if !self.is_es() => {
                 let texture = self.textures.bound(self.textures.active, TextureTarget::Buffer).lock();
-                return Some(texture.buffer.as_ref().map_or(gl::R8, |(_, format)| format.raw).into());
+                Some(texture.buffer.as_ref().map_or(gl::R8, |(_, format)| format.raw).into())
             }
+            _ => self.unit_state(name, self.textures.active as u32)?.ok(),
+        }
+    }
+
+    /// `None` if `name` is none of a unit's bindings.
+    pub(crate) fn unit_state(&self, name: u32, unit: u32) -> Option<Result<Value>> {
+        let unit = index_below(unit, self.textures.overlay_unit());
+        let target = match name {
+            gl::SAMPLER_BINDING => return Some(unit.map(|unit| name_of(&self.textures.units[unit].sampler).into())),
+            gl::TEXTURE_BINDING_CUBE_MAP_ARRAY => TextureTarget::CubeArray,
             gl::TEXTURE_BINDING_1D => TextureTarget::D1,
             gl::TEXTURE_BINDING_2D => TextureTarget::D2,
             gl::TEXTURE_BINDING_3D => TextureTarget::D3,
@@ -277,6 +302,7 @@ impl Context {
             gl::TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY => TextureTarget::MultisampleArray,
             _ => return None,
         };
-        Some(self.bound_texture(target).ok()?.name.into())
+        target.check_bindable(self.api()).ok()?;
+        Some(unit.map(|unit| self.textures.bound(unit, target).name.into()))
     }
 }

@@ -48,7 +48,7 @@ impl TextureState {
                 let [r, g, b, a] = value.floats()?.map(|raw| Channel::parse(raw as u32));
                 store(&mut self.swizzle.0, [r?, g?, b?, a?])
             }
-            gl::DEPTH_STENCIL_TEXTURE_MODE if api != Api::Es => match value.int()? as u32 {
+            gl::DEPTH_STENCIL_TEXTURE_MODE => match value.int()? as u32 {
                 mode @ (gl::DEPTH_COMPONENT | gl::STENCIL_INDEX) => {
                     store(&mut self.samples_stencil, mode == gl::STENCIL_INDEX)
                 }
@@ -77,7 +77,12 @@ impl TextureState {
             _ if SWIZZLES.contains(&name) => self.swizzle.0[(name - SWIZZLES.start()) as usize].into(),
             gl::TEXTURE_SWIZZLE_RGBA => self.swizzle.0.into(),
             gl::TEXTURE_IMMUTABLE_FORMAT => self.immutable_levels.is_some().into(),
-            gl::TEXTURE_IMMUTABLE_LEVELS => self.immutable_levels.unwrap_or(0).into(),
+            gl::TEXTURE_IMMUTABLE_LEVELS => self.window.storage_levels.or(self.immutable_levels).unwrap_or(0).into(),
+            gl::TEXTURE_VIEW_MIN_LEVEL => self.window.first_level.into(),
+            gl::TEXTURE_VIEW_NUM_LEVELS => self.immutable_levels.unwrap_or(0).into(),
+            gl::TEXTURE_VIEW_MIN_LAYER => self.window.first_layer.into(),
+            gl::TEXTURE_VIEW_NUM_LAYERS => self.immutable_levels.map_or(0, |_| self.layers()).into(),
+            gl::IMAGE_FORMAT_COMPATIBILITY_TYPE => gl::IMAGE_FORMAT_COMPATIBILITY_BY_SIZE.into(),
             gl::TEXTURE_TARGET => self.target.into(),
             gl::DEPTH_STENCIL_TEXTURE_MODE if self.samples_stencil => gl::STENCIL_INDEX.into(),
             gl::DEPTH_STENCIL_TEXTURE_MODE => gl::DEPTH_COMPONENT.into(),
@@ -94,7 +99,8 @@ impl TextureState {
             Some((binding, format)) => {
                 let size = binding.size.unwrap_or(binding.buffer.as_ref().map_or(0, |buffer| buffer.size() as usize));
                 let shape = LevelShape::new(device, format, [0; 3], 0);
-                let texels = size / usize::from(shape.stored.info().block_bytes);
+                let bytes = format.texel_format().unwrap_or(shape.stored).info().block_bytes;
+                let texels = (size / usize::from(bytes)).min(device.capabilities().limits.texel_buffer_texels as usize);
                 let values = [name_of(&binding.buffer) as usize, binding.offset, size];
                 (values, Some(LevelShape { size: [texels as u32, 1, 1], ..shape }))
             }
@@ -110,7 +116,7 @@ impl TextureState {
     }
 }
 
-fn shape_parameter(target: TextureTarget, shape: Option<LevelShape>, name: u32) -> Result<Value> {
+pub(super) fn shape_parameter(target: TextureTarget, shape: Option<LevelShape>, name: u32) -> Result<Value> {
     let bits = |name| match shape {
         Some(shape) => shape.format.bits(shape.stored, name),
         None => super::InternalFormat::all()[0].bits(tuff_pixel::Format::R8Unorm, name).map(|_| 0),

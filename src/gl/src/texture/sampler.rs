@@ -126,7 +126,7 @@ impl SamplerState {
             gl::TEXTURE_MIN_LOD => self.min_lod = value.float()?,
             gl::TEXTURE_MAX_LOD => self.max_lod = value.float()?,
             gl::TEXTURE_LOD_BIAS if api != Api::Es => self.lod_bias = value.float()?,
-            gl::TEXTURE_BORDER_COLOR if api != Api::Es => self.border = value.color_bits()?,
+            gl::TEXTURE_BORDER_COLOR => self.border = value.color_bits()?,
             gl::TEXTURE_MAX_ANISOTROPY => {
                 self.anisotropy = value.float()?;
                 require(self.anisotropy >= 1.0, Error::InvalidValue)?;
@@ -135,8 +135,7 @@ impl SamplerState {
                 let (axis, mode) = (wrap_axis(name).ok_or(Error::InvalidEnum)?, value.parse()?);
                 let exists = match mode {
                     WrapMode::Clamp => api == Api::Compatibility,
-                    WrapMode::ClampToBorder => api != Api::Es,
-                    WrapMode::MirrorClampToEdge => api != Api::Es && device.capabilities().has(Features::MIRROR_CLAMP),
+                    WrapMode::MirrorClampToEdge => device.capabilities().has(Features::MIRROR_CLAMP),
                     _ => true,
                 };
                 require(exists, Error::InvalidEnum)?;
@@ -226,6 +225,10 @@ impl Context {
         self.textures.units[unit].sampler = if name == 0 { None } else { Some(self.shared.samplers.existing(name)?) };
         self.dirty |= Dirty::TEXTURES;
         Ok(())
+    }
+
+    pub fn bind_samplers(&mut self, first: u32, count: u32, names: In<u32>) -> Result {
+        self.bind_each(first, count, self.textures.overlay_unit(), names, Self::bind_sampler)
     }
 
     fn set_sampler_parameter(&mut self, sampler: u32, name: u32, value: Argument) -> Result {

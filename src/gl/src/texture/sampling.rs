@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tuff_glsl::{Scalar, ShadowMode, TextureType};
+use tuff_glsl::{Dim, Scalar, ShadowMode, TextureType};
 use tuff_pixel::{Channel, Format, Numeric, Swizzle};
 use tuff_wire::{
     Aspects, BufferRange, Compare, Filter, FloatBits, FormatUses, ImageDescription, ImageUsage, Sampler, View, Wrap,
@@ -131,7 +131,7 @@ impl TextureState {
         if self.target == TextureTarget::Buffer {
             let suits = self.buffer.as_ref().filter(|(_, format)| scalar_of(format.numeric()) == wanted.scalar);
             return Ok(suits.and_then(|(binding, format)| {
-                Some(Sampled::Buffer(binding.use_in(&recorder.stream)?, format.nominal()))
+                Some(Sampled::Buffer(binding.use_in(&recorder.stream)?, format.texel_format()?))
             }));
         }
         let state = if wanted.multisampled { SamplerState::MULTISAMPLE } else { sampler.unwrap_or(self.sampler) };
@@ -162,18 +162,8 @@ impl TextureState {
             (self.target, if wanted.shadow { Swizzle::IDENTITY } else { swizzle.then(self.swizzle) });
         let filtered =
             if filters && aspects == Aspects::COLOR { filtered_format(recorder, shape) } else { shape.stored };
-        let (image, first_level) = self.gather(recorder, chain.first..=last)?;
-        let view = View {
-            image: image.resource.use_in(&recorder.stream),
-            shape: target.view_shape(),
-            format: filtered,
-            aspects,
-            swizzle,
-            first_level,
-            levels: (last - chain.first + 1) as u8,
-            first_layer: 0,
-            layers: if target == TextureTarget::D3 { 1 } else { image.description.size[2] as u16 },
-        };
+        let whole = self.gather(recorder, chain.first..=last)?.view(&recorder.stream, target, last - chain.first + 1);
+        let view = View { format: filtered, aspects, swizzle, ..whole };
         Ok(Some(Sampled::Image(view, describe(recorder, &state, LevelShape { stored: filtered, ..shape }, wanted))))
     }
 }
@@ -240,8 +230,10 @@ impl Placeholders {
 
     pub fn view(&mut self, recorder: &mut Recorder, wanted: TextureType, usage: ImageUsage) -> Result<View> {
         let (target, format) = (TextureTarget::of_sampler(wanted), Self::format(wanted));
-        let samples = sample_counts(recorder.device(), format).next().filter(|_| wanted.multisampled).unwrap_or(1);
-        let layers = target.faces() as u16;
+        let storable = recorder.capabilities().limits.storage_sample_counts;
+        let suits = |count: &u8| wanted.multisampled && (usage.is_empty() || storable & count != 0);
+        let samples = sample_counts(recorder.device(), format).find(suits).unwrap_or(1);
+        let layers = if wanted.dim == Dim::Cube { 6u16 } else { 1 };
         let description = ImageDescription {
             shape: target.image_shape(),
             format,

@@ -14,6 +14,7 @@ gl_enum! {
         D2Array = TEXTURE_2D_ARRAY,
         Rectangle = TEXTURE_RECTANGLE,
         Cube = TEXTURE_CUBE_MAP,
+        CubeArray = TEXTURE_CUBE_MAP_ARRAY,
         Buffer = TEXTURE_BUFFER,
         Multisample = TEXTURE_2D_MULTISAMPLE,
         MultisampleArray = TEXTURE_2D_MULTISAMPLE_ARRAY,
@@ -25,14 +26,14 @@ use TextureTarget::*;
 
 impl TextureTarget {
     /// Those that units have a binding for, in the order of their discriminants.
-    pub const BINDABLE: [Self; 10] =
-        [D1, D2, D3, D1Array, D2Array, Rectangle, Cube, Buffer, Multisample, MultisampleArray];
+    pub const BINDABLE: [Self; 11] =
+        [D1, D2, D3, D1Array, D2Array, Rectangle, Cube, CubeArray, Buffer, Multisample, MultisampleArray];
 
     #[inline]
     pub fn check_bindable(self, api: Api) -> Result<Self> {
         match self {
-            D2 | D3 | D2Array | Cube => Ok(self),
-            _ if self == Renderbuffer || api == Api::Es => Err(Error::InvalidEnum),
+            Renderbuffer => Err(Error::InvalidEnum),
+            D1 | D1Array | Rectangle if api == Api::Es => Err(Error::InvalidEnum),
             _ => Ok(self),
         }
     }
@@ -46,7 +47,8 @@ impl TextureTarget {
             (Dim::D2, false, _) => D2,
             (Dim::D2, true, _) => D2Array,
             (Dim::D3, ..) => D3,
-            (Dim::Cube, ..) => Cube,
+            (Dim::Cube, false, _) => Cube,
+            (Dim::Cube, true, _) => CubeArray,
             (Dim::Rectangle, ..) => Rectangle,
             (Dim::Buffer, ..) => Buffer,
         }
@@ -56,7 +58,7 @@ impl TextureTarget {
     pub fn dimensions(self) -> u8 {
         match self {
             D1 | Buffer => 1,
-            D3 | D2Array | MultisampleArray => 3,
+            D3 | D2Array | CubeArray | MultisampleArray => 3,
             _ => 2,
         }
     }
@@ -70,7 +72,7 @@ impl TextureTarget {
     }
 
     pub fn has_mipmaps(self) -> bool {
-        matches!(self, D1 | D2 | D3 | D1Array | D2Array | Cube)
+        matches!(self, D1 | D2 | D3 | D1Array | D2Array | Cube | CubeArray)
     }
 
     /// Whether pixels can be transferred to and from it.
@@ -79,7 +81,7 @@ impl TextureTarget {
     }
 
     pub fn is_layered(self) -> bool {
-        matches!(self, D3 | D1Array | D2Array | Cube | MultisampleArray)
+        matches!(self, D3 | D1Array | D2Array | Cube | CubeArray | MultisampleArray)
     }
 
     /// Between GL's coordinates and an image's, either way: GL counts a 1D array's layers as rows.
@@ -96,6 +98,7 @@ impl TextureTarget {
             D2Array | MultisampleArray => [side, side, layers],
             D3 => [limits.image_size_3d; 3],
             Cube => [limits.image_size_cube, limits.image_size_cube, 1],
+            CubeArray => [limits.image_size_cube, limits.image_size_cube, layers],
             D2 | Rectangle | Multisample | Renderbuffer => [side, side, 1],
         }
     }
@@ -120,7 +123,7 @@ impl TextureTarget {
         match self {
             D1 | D1Array => ImageShape::D1,
             D3 => ImageShape::D3,
-            Cube => ImageShape::Cube,
+            Cube | CubeArray => ImageShape::Cube,
             _ => ImageShape::D2,
         }
     }
@@ -131,6 +134,7 @@ impl TextureTarget {
             D1Array => ViewShape::D1Array,
             D3 => ViewShape::D3,
             Cube => ViewShape::Cube,
+            CubeArray => ViewShape::CubeArray,
             D2Array | MultisampleArray => ViewShape::D2Array,
             _ => ViewShape::D2,
         }
@@ -151,7 +155,7 @@ pub enum Part {
     Proxy,
 }
 
-const PROXIES: [(TextureTarget, u32); 9] = [
+const PROXIES: [(TextureTarget, u32); 10] = [
     (D1, gl::PROXY_TEXTURE_1D),
     (D2, gl::PROXY_TEXTURE_2D),
     (D3, gl::PROXY_TEXTURE_3D),
@@ -159,6 +163,7 @@ const PROXIES: [(TextureTarget, u32); 9] = [
     (D2Array, gl::PROXY_TEXTURE_2D_ARRAY),
     (Rectangle, gl::PROXY_TEXTURE_RECTANGLE),
     (Cube, gl::PROXY_TEXTURE_CUBE_MAP),
+    (CubeArray, gl::PROXY_TEXTURE_CUBE_MAP_ARRAY),
     (Multisample, gl::PROXY_TEXTURE_2D_MULTISAMPLE),
     (MultisampleArray, gl::PROXY_TEXTURE_2D_MULTISAMPLE_ARRAY),
 ];

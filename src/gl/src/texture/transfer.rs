@@ -63,6 +63,17 @@ pub fn client_layout(api: Api, format: u32, encoding: Encoding) -> Result<Client
     .map(|()| layout)
 }
 
+/// The `format` and `type` of a stored format's own layout.
+pub fn raw_layout(layout: ClientLayout) -> [u32; 2] {
+    let format = match (layout.integer, layout.order) {
+        (false, order) => order.raw(),
+        (true, Order::Red) => gl::RED_INTEGER,
+        (true, Order::Rg) => gl::RG_INTEGER,
+        (true, _) => gl::RGBA_INTEGER,
+    };
+    [format, layout.encoding.raw()]
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Pack,
@@ -79,10 +90,14 @@ enum Setting {
     SkipRows,
     SkipImages,
     Alignment,
+    BlockWidth,
+    BlockHeight,
+    BlockDepth,
+    BlockSize,
 }
 
 /// Each setting's names for packing and for unpacking.
-const SETTINGS: [(Setting, [u32; 2]); 8] = [
+const SETTINGS: [(Setting, [u32; 2]); 12] = [
     (Setting::SwapBytes, [gl::PACK_SWAP_BYTES, gl::UNPACK_SWAP_BYTES]),
     (Setting::LsbFirst, [gl::PACK_LSB_FIRST, gl::UNPACK_LSB_FIRST]),
     (Setting::RowLength, [gl::PACK_ROW_LENGTH, gl::UNPACK_ROW_LENGTH]),
@@ -91,6 +106,10 @@ const SETTINGS: [(Setting, [u32; 2]); 8] = [
     (Setting::SkipRows, [gl::PACK_SKIP_ROWS, gl::UNPACK_SKIP_ROWS]),
     (Setting::SkipImages, [gl::PACK_SKIP_IMAGES, gl::UNPACK_SKIP_IMAGES]),
     (Setting::Alignment, [gl::PACK_ALIGNMENT, gl::UNPACK_ALIGNMENT]),
+    (Setting::BlockWidth, [gl::PACK_COMPRESSED_BLOCK_WIDTH, gl::UNPACK_COMPRESSED_BLOCK_WIDTH]),
+    (Setting::BlockHeight, [gl::PACK_COMPRESSED_BLOCK_HEIGHT, gl::UNPACK_COMPRESSED_BLOCK_HEIGHT]),
+    (Setting::BlockDepth, [gl::PACK_COMPRESSED_BLOCK_DEPTH, gl::UNPACK_COMPRESSED_BLOCK_DEPTH]),
+    (Setting::BlockSize, [gl::PACK_COMPRESSED_BLOCK_SIZE, gl::UNPACK_COMPRESSED_BLOCK_SIZE]),
 ];
 
 /// By [`Direction`], then by [`Setting`].
@@ -107,6 +126,12 @@ impl PixelStores {
     /// Rows with nothing between them.
     pub fn tight() -> Self {
         Self([SETTINGS.map(|(setting, _)| (setting == Setting::Alignment).into()); 2])
+    }
+
+    /// With compressed blocks tightly packed.
+    pub fn without_blocks(mut self) -> Self {
+        self.0.iter_mut().for_each(|settings| settings[Setting::BlockSize as usize] = 0);
+        self
     }
 
     /// For an image of one bit a pixel: the bytes that it spans, and each pixel's byte and bit, row by row.
@@ -166,6 +191,17 @@ impl Transfer {
         steps.fold(self.start, usize::saturating_add)
     }
 
+    /// Where each row lies, in order.
+    pub fn rows(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let starts =
+            (0..self.size[1] * self.size[2]).map(|row| self.offset_of([0, row % self.size[1], row / self.size[1]]));
+        starts.map(|start| start..start + self.row_bytes())
+    }
+
+    pub fn is_tight(&self) -> bool {
+        self.end() - self.start == self.row_bytes() * self.size[1] as usize * self.size[2] as usize
+    }
+
     /// The smaller box at `origin`.
     pub fn part(&self, origin: [u32; 3], size: [u32; 3]) -> Self {
         Self { start: self.offset_of(origin), size, ..self.clone() }
@@ -198,6 +234,7 @@ impl Context {
         let (setting, direction) =
             SETTINGS.iter().find_map(|(setting, names)| Some((*setting, names.iter().position(|&n| n == name)?)))?;
         let desktop_only = matches!(setting, Setting::SwapBytes | Setting::LsbFirst)
+            || setting as u8 > Setting::Alignment as u8
             || matches!(name, gl::PACK_IMAGE_HEIGHT | gl::PACK_SKIP_IMAGES);
         (!desktop_only || !self.is_es()).then(|| (setting, &mut self.pixel_stores.0[direction][setting as usize]))
     }
@@ -252,14 +289,47 @@ impl Context {
             buffer: None,
             operations: self.pixel_operations(layout),
         };
-        let mut transfer =
-            whole.part([setting(Setting::SkipPixels), setting(Setting::SkipRows), volume(Setting::SkipImages)], size);
+        let skipped = [setting(Setting::SkipPixels), setting(Setting::SkipRows), volume(Setting::SkipImages)];
+        self.in_pixel_buffer(direction, whole.part(skipped, size), pointer)
+    }
+
+    fn in_pixel_buffer(&self, direction: Direction, mut transfer: Transfer, pointer: usize) -> Result<Transfer> {
         let end = (!transfer.is_empty()).then(|| transfer.end().saturating_add(pointer));
         transfer.buffer = self.pixel_buffer(direction, end)?;
         if transfer.buffer.is_some() {
-            require(pointer.is_multiple_of(layout.encoding.element_bytes().min(4)), Error::InvalidOperation)?;
+            require(pointer.is_multiple_of(transfer.layout.encoding.element_bytes().min(4)), Error::InvalidOperation)?;
             transfer.start = transfer.start.saturating_add(pointer);
         }
         Ok(transfer)
+    }
+
+    /// The same for compressed blocks, as rows of bytes. The settings of an axis count once its block size is set.
+    pub(super) fn block_transfer(
+        &self,
+        direction: Direction,
+        format: Format,
+        size: [u32; 3],
+        dimensions: u8,
+        pointer: usize,
+    ) -> Result<Transfer> {
+        use Setting::*;
+        let setting = |setting: Setting| self.pixel_stores.0[direction as usize][setting as usize];
+        let in_blocks = |axis: u8, block: Setting, skipped: Setting, length: Option<Setting>| match setting(block) {
+            side @ 1.. if setting(BlockSize) > 0 && axis < dimensions => {
+                require(setting(skipped).is_multiple_of(side), Error::InvalidOperation)?;
+                Ok((setting(skipped) / side, length.map(|length| setting(length).div_ceil(side)).filter(|&it| it > 0)))
+            }
+            _ => Ok((0, None)),
+        };
+        let (x, row_length) = in_blocks(0, BlockWidth, SkipPixels, Some(RowLength))?;
+        let (y, image_height) = in_blocks(1, BlockHeight, SkipRows, Some(ImageHeight))?;
+        let (z, _) = in_blocks(2, BlockDepth, SkipImages, None)?;
+        let ([width, height], bytes) = (format.block_size(), u32::from(format.info().block_bytes));
+        let size = [size[0].div_ceil(width).saturating_mul(bytes), size[1].div_ceil(height), size[2]];
+        let row_stride = row_length.map_or(size[0] as usize, |blocks| blocks as usize * bytes as usize);
+        let image_stride = row_stride.saturating_mul(image_height.unwrap_or(size[1]) as usize);
+        let layout = ClientLayout::new(Order::Red, Encoding::U8);
+        let whole = Transfer { layout, size, row_stride, image_stride, start: 0, buffer: None, operations: None };
+        self.in_pixel_buffer(direction, whole.part([x.saturating_mul(bytes), y, z], size), pointer)
     }
 }

@@ -12,6 +12,9 @@ use crate::{Context, Error, Result, compat::GivenPixels, edge::In, error::requir
 /// Suits a copy of any format.
 pub const STAGING_ALIGNMENT: u32 = 16;
 
+/// An origin and a size, in GL's coordinates.
+pub type Area = [[u32; 3]; 2];
+
 /// A box in one level, in an image's coordinates.
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -64,9 +67,9 @@ impl TextureState {
     /// The same for writing, which in a compressed level is by whole blocks.
     pub fn check_written_place(&self, place: Place) -> Result<LevelShape> {
         let shape = self.check_place(place)?;
-        let block = u32::from(shape.format.nominal().info().block_width);
+        let block = shape.format.nominal().block_size();
         let on_blocks = |axis: usize| {
-            let end = place.origin[axis] + place.size[axis];
+            let (end, block) = (place.origin[axis] + place.size[axis], block[axis]);
             place.origin[axis].is_multiple_of(block) && (end.is_multiple_of(block) || end == shape.size[axis])
         };
         require(on_blocks(0) && on_blocks(1), Error::InvalidOperation).map(|()| shape)
@@ -137,6 +140,11 @@ impl TextureState {
 /// The face of a command that names a texture, which on a cube picks faces with its third coordinate.
 pub const NAMED: Option<usize> = None;
 
+/// Those of the pixels that a command transfers.
+pub fn dimensions_of(texture: &Texture, face: Option<usize>) -> u8 {
+    if face == NAMED && texture.target == TextureTarget::Cube { 3 } else { texture.target.dimensions() }
+}
+
 impl Context {
     /// The places that a command's box covers: one, or one for each face of a cube that is `NAMED`.
     pub(super) fn places(
@@ -175,8 +183,7 @@ impl Context {
         size: [u32; 3],
         given: GivenPixels,
     ) -> Result {
-        let by_face = face.is_none() && texture.target == TextureTarget::Cube;
-        let dimensions = if by_face { 3 } else { texture.target.dimensions() };
+        let dimensions = dimensions_of(texture, face);
         self.with_pixels(given, size, dimensions, |context, layout, pixels| {
             let mut state = texture.lock();
             let places = context.places(&mut state, face, level, origin, size)?;

@@ -229,6 +229,17 @@ impl Context {
     }
 
     #[inline]
+    pub fn bind_vertex_buffers(
+        &mut self,
+        first: u32,
+        count: u32,
+        buffers: In<u32>,
+        offsets: In<isize>,
+        strides: In<i32>,
+    ) -> Result {
+        self.vertex_array_vertex_buffers(self.vertices.bound, first, count, buffers, offsets, strides)
+    }
+
     pub fn bind_vertex_buffer(&mut self, binding: u32, buffer: u32, offset: usize, stride: u32) -> Result {
         self.vertex_array_vertex_buffer(self.vertices.bound, binding, buffer, offset, stride)
     }

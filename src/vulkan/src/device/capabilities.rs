@@ -172,15 +172,11 @@ impl Device {
     }
 
     fn subgroups(&self) -> Subgroups {
-        use vk::SubgroupFeatureFlags as Can;
         let limits = self.probe.limits;
-        let moves = Can::BALLOT | Can::SHUFFLE | Can::SHUFFLE_RELATIVE | Can::QUAD;
-        let has = |operations| limits.subgroup_operations.contains(Can::BASIC | Can::VOTE | operations);
         Subgroups {
             size: limits.subgroup_size,
             stages: stages_of(limits.subgroup_stages),
-            votes: has(Can::empty()),
-            is_complete: has(moves | Can::ARITHMETIC | Can::CLUSTERED),
+            operations: limits.subgroup_operations.as_raw() as u8,
             quads_in_all_stages: limits.quads_in_all_stages,
         }
     }

@@ -25,9 +25,12 @@ impl Image {
         }
         if asked.contains(ImageUsage::STORAGE) {
             usage |= vk::ImageUsageFlags::STORAGE;
-            if !device.formats.usage(format).contains(usage) {
-                flags |= Flags::MUTABLE_FORMAT | Flags::EXTENDED_USAGE;
-            }
+        }
+        if asked.contains(ImageUsage::ANY_FORMAT) && !format.is_compressed() {
+            usage |= vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::INPUT_ATTACHMENT;
+        }
+        if !device.formats.usage(format).contains(usage) {
+            flags |= Flags::MUTABLE_FORMAT | Flags::EXTENDED_USAGE;
         }
         let (image_type, depth, layers) = match shape {
             ImageShape::D1 => (vk::ImageType::TYPE_1D, 1, third),

@@ -15,7 +15,7 @@ use std::mem;
 
 use ash::vk;
 use smallvec::SmallVec;
-use tuff_wire::{Aspects, Attachment, Counter, ImageHandle, MAX_COLOR_ATTACHMENTS, Rect, Target};
+use tuff_wire::{Aspects, Attachment, Counter, ImageHandle, ImageUsage, MAX_COLOR_ATTACHMENTS, Rect, Target};
 
 use crate::draw::{Bound, Dirty};
 use crate::error::Result;
@@ -187,6 +187,10 @@ impl Server {
                 self.pass.history.skip_load(plane);
             }
             None => {}
+        }
+        if plane == Plane::STENCIL && image.description.usage.contains(ImageUsage::SPARE_STENCIL) {
+            self.pass.history.skip_load(plane);
+            self.pass.history.discard(plane);
         }
         let used = self.pass.enlist(attachment.image, image);
         used.attached = used.attached.with(level);

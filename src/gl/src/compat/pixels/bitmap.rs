@@ -7,7 +7,7 @@ use tuff_pixel::{Aspect, Format, Source};
 
 use super::paint::Placing;
 use crate::{
-    Context, Result,
+    Context, Error, Result,
     compat::fixed::Painted,
     draw::Dirty,
     edge::{In, Out},
@@ -76,7 +76,11 @@ impl Context {
         })
     }
 
-    pub fn get_polygon_stipple(&mut self, mut bits: Out<u8>) -> Result {
+    pub fn get_polygon_stipple(&mut self, bits: Out<u8>) -> Result {
+        self.getn_polygon_stipple(u32::MAX, bits)
+    }
+
+    pub fn getn_polygon_stipple(&mut self, room: u32, mut bits: Out<u8>) -> Result {
         let (length, places) = self.pixel_stores.bit_places(Direction::Pack, STIPPLE_SIZE);
         let (offset, pattern) = (bits.offset(), self.compat.fixed.polygon_stipple);
         let store = |bytes: &mut [u8]| {
@@ -85,7 +89,7 @@ impl Context {
             }
         };
         let Some(buffer) = self.pixel_buffer(Direction::Pack, Some(offset.saturating_add(length)))? else {
-            return bits.bytes(length).map(store);
+            return if length > room as usize { Err(Error::InvalidOperation) } else { bits.bytes(length).map(store) };
         };
         let mut bytes = buffer.read(&mut self.recorder, offset as u32..(offset + length) as u32)?.to_vec();
         store(&mut bytes);

@@ -47,7 +47,10 @@ impl Context {
     }
 
     pub fn keep_blocks(&mut self, length: i32, data: In<u8>) -> Result<KeptPixels> {
-        Ok(KeptPixels { bytes: self.unpacked_bytes(data, length.max(0) as usize)?, stores: self.pixel_stores })
+        Ok(KeptPixels {
+            bytes: self.unpacked_bytes(data, length.max(0) as usize)?,
+            stores: self.pixel_stores.without_blocks(),
+        })
     }
 
     /// Where the arguments are invalid nothing is kept, and the replay raises the error.

@@ -182,12 +182,20 @@ impl Context {
     }
 
     /// `largest` is the value that stands for 1 in a colour map.
-    fn get_pixel_map<T: bytemuck::Pod>(&mut self, map: u32, out: Out<T>, largest: f64, encode: fn(f64) -> T) -> Result {
+    fn get_pixel_map<T: bytemuck::Pod>(
+        &mut self,
+        map: u32,
+        room: u32,
+        out: Out<T>,
+        largest: f64,
+        encode: fn(f64) -> T,
+    ) -> Result {
         let values = self.compat.pixels.operations.maps.get(map_index(map)).ok_or(Error::InvalidEnum)?;
         let scale = if map <= gl::PIXEL_MAP_S_TO_S { 1.0 } else { largest };
         let values: Vec<T> = values.iter().map(|&value| encode(f64::from(value) * scale)).collect();
         match self.pixel_buffer(Direction::Pack, Some(out.offset().saturating_add(size_of_val(&*values))))? {
             Some(buffer) => buffer.write(&mut self.recorder, out.offset() as u32, bytemuck::cast_slice(&values))?,
+            None if size_of_val(&*values) > room as usize => return Err(Error::InvalidOperation),
             None => out.fill(values),
         }
         Ok(())
@@ -195,21 +203,25 @@ impl Context {
 }
 
 macro_rules! map_commands {
-    ($($type:ty: $set:ident $get:ident $largest:expr, $encode:expr;)*) => {
+    ($($type:ty: $set:ident $get:ident $get_sized:ident $largest:expr, $encode:expr;)*) => {
         impl Context {$(
             pub fn $set(&mut self, map: u32, size: u32, values: In<$type>) -> Result {
                 self.set_pixel_map(map, size, values)
             }
 
             pub fn $get(&mut self, map: u32, values: Out<$type>) -> Result {
-                self.get_pixel_map(map, values, $largest.into(), $encode)
+                self.$get_sized(map, u32::MAX, values)
+            }
+
+            pub fn $get_sized(&mut self, map: u32, room: u32, values: Out<$type>) -> Result {
+                self.get_pixel_map(map, room, values, $largest.into(), $encode)
             }
         )*}
     };
 }
 
 map_commands! {
-    f32: pixel_mapfv get_pixel_mapfv 1, |value| value as f32;
-    u32: pixel_mapuiv get_pixel_mapuiv u32::MAX, |value| value.round() as u32;
-    u16: pixel_mapusv get_pixel_mapusv u16::MAX, |value| value.round() as u16;
+    f32: pixel_mapfv get_pixel_mapfv getn_pixel_mapfv 1, |value| value as f32;
+    u32: pixel_mapuiv get_pixel_mapuiv getn_pixel_mapuiv u32::MAX, |value| value.round() as u32;
+    u16: pixel_mapusv get_pixel_mapusv getn_pixel_mapusv u16::MAX, |value| value.round() as u16;
 }

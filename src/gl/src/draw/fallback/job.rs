@@ -116,8 +116,11 @@ impl Context {
             let is_cast = (layout.casts[0] | layout.casts[1]) >> location & 1 != 0;
             let fetch = if is_cast { Fetch::Float } else { format.fetch };
             job.formats[usize::from(location)] = tuff_wire::VertexFormat { fetch, ..format }.words();
-            job.places[usize::from(location)] =
-                [source(start), start.offset + u32::from(attribute.offset), attribute.stride.into(), attribute.divisor];
+            // A host counts its instances from zero.
+            let first = if attribute.divisor > 0 { self.draws.vertices.instances.first } else { 0 };
+            let offset =
+                (start.offset + u32::from(attribute.offset)).wrapping_add(first.wrapping_mul(attribute.stride.into()));
+            job.places[usize::from(location)] = [source(start), offset, attribute.stride.into(), attribute.divisor];
         }
         job.indices = [source(starts[bindings]), starts[bindings].offset / 4, run.base_vertex as u32, primitives];
         // Few counts, so few programs.
@@ -180,6 +183,7 @@ impl Context {
         let casts = u32::from(emulation.hosting.vertex.is_none());
         let variant = Variant {
             feedback: false,
+            subtract_base_instance: variant.subtract_base_instance && emulation.hosting.vertex.is_none(),
             signed_attributes: variant.signed_attributes * casts,
             unsigned_attributes: variant.unsigned_attributes * casts,
             ..*variant

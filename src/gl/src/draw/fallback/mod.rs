@@ -67,7 +67,7 @@ pub(super) struct Call {
 }
 
 /// How a command's primitives become a list, and that list's topology.
-type Listing = (IndexRewrite, Topology);
+pub(super) type Listing = (IndexRewrite, Topology);
 
 /// The widest line that GL reports.
 pub fn widest_line(capabilities: &Capabilities) -> f32 {
@@ -135,6 +135,13 @@ impl Context {
             _ if detours.contains(Detours::ROTATE) => Some(mode.listing(Order::LastFirst, false)),
             _ => detours.contains(Detours::LIST).then(|| self.listing(mode)),
         }
+    }
+
+    /// The prepared draw's reordering, unless it takes a detour that needs to know its count.
+    pub(super) fn only_reordering(&self, mode: Mode) -> Option<Option<Listing>> {
+        let (detours, captures) = (self.draws.detours, self.draws.slots.variant.feedback);
+        let reorders = if captures { Detours::LIST } else { Detours::LIST | Detours::ROTATE };
+        reorders.contains(detours).then(|| self.reordering(mode, detours))
     }
 
     /// The detours that the last provoking vertex takes on a device that has only the first.
@@ -294,7 +301,7 @@ impl Context {
         (self.draws.slots.program, self.draws.raster)
     }
 
-    fn override_topology(&mut self, topology: Topology) {
+    pub(super) fn override_topology(&mut self, topology: Topology) {
         let assembly = Assembly { topology, ..Assembly::default() };
         if differs(&mut self.draws.assembly, assembly) {
             self.draws.forget_mode();

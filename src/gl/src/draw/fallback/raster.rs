@@ -2,7 +2,7 @@
 
 use tuff_glsl::{Variant, VertexRole};
 use tuff_wire::{
-    Attachment, Cull, Features, IndexedRun, PolygonMode, RasterFlags, Target,
+    Attachment, Cull, Features, IndexedRun, Instances, PolygonMode, RasterFlags, Target,
     record::{Draw, DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget, ShowColors},
 };
 
@@ -133,7 +133,8 @@ impl Context {
     }
 
     fn draw_fetched(&mut self, call: Call, run: IndexedRun, share: Share, emulation: &Emulation) -> Result {
-        let (outline, instances, reads) = (emulation.outline, call.instances, emulation.hosting.read != 0);
+        let (outline, instances, reads) =
+            (emulation.outline, Instances { first: 0, ..call.instances }, emulation.hosting.read != 0);
         let [invocations, most_primitives] = amplification(self.drawing()?.reflection(), outline.sides);
         let factors = [invocations, most_primitives, outline.parts(), outline.step()];
         let count = factors

@@ -1,6 +1,7 @@
-//! The limits of buffers, textures, framebuffers and compute.
+//! The limits of buffers, textures and framebuffers.
 
 use tuff_pixel::Format;
+use tuff_wire::Features;
 
 use super::{MAX_RELATIVE_OFFSET, MAX_STRIDE};
 use crate::{Context, buffer::MAP_ALIGNMENT, edge::Value, gl, texture::InternalFormat};
@@ -42,6 +43,7 @@ impl Context {
             gl::MAX_VERTEX_ATTRIB_RELATIVE_OFFSET => MAX_RELATIVE_OFFSET,
             gl::MAX_VERTEX_ATTRIB_STRIDE => MAX_STRIDE,
             gl::MAX_ELEMENTS_VERTICES | gl::MAX_ELEMENTS_INDICES => 1 << 20,
+            gl::MAX_ELEMENT_INDEX if self.recorder.capabilities().has(Features::FULL_INDEX_RANGE) => u32::MAX,
             gl::MAX_ELEMENT_INDEX => (1 << 24) - 1,
             gl::MAX_SERVER_WAIT_TIMEOUT => return Some(i64::MAX.into()),
             gl::NUM_COMPRESSED_TEXTURE_FORMATS => self.general_compressed_formats().count() as u32,
@@ -50,8 +52,22 @@ impl Context {
             gl::MAX_PROGRAM_TEXEL_OFFSET => return Some(shader.max_texel_offset.into()),
             gl::MAX_TEXTURE_LOD_BIAS => return Some(device.lod_bias.into()),
             gl::MAX_TEXTURE_MAX_ANISOTROPY => return Some(device.anisotropy.into()),
+            gl::MIN_PROGRAM_TEXTURE_GATHER_OFFSET => return Some(shader.min_gather_offset.into()),
+            gl::MAX_PROGRAM_TEXTURE_GATHER_OFFSET => return Some(shader.max_gather_offset.into()),
+            gl::MAX_PROGRAM_TEXTURE_GATHER_COMPONENTS_ARB => 4,
+            gl::MAX_FRAMEBUFFER_WIDTH | gl::MAX_FRAMEBUFFER_HEIGHT => device.image_size_2d,
+            gl::MAX_FRAMEBUFFER_LAYERS => device.framebuffer_layers,
+            gl::MAX_FRAMEBUFFER_SAMPLES => self.most_bare_samples(),
             _ => return None,
         };
         Some(count.into())
+    }
+
+    pub(crate) fn most_bare_samples(&self) -> u32 {
+        self.recorder
+            .device()
+            .limits
+            .samples
+            .min(1 << (self.recorder.capabilities().limits.bare_sample_counts | 1).ilog2())
     }
 }

@@ -1,5 +1,19 @@
 //! The extensions that add only to the shading language.
 
 extensions! {
-    Desktop: ARB_arrays_of_arrays;
+    All: EXT_shader_integer_mix;
+    All, where (|it| it.device.limits.subgroups.operations != 0): KHR_shader_subgroup;
+    Desktop:
+        ARB_arrays_of_arrays ARB_conservative_depth ARB_derivative_control ARB_explicit_uniform_location
+        ARB_shader_group_vote ARB_shader_precision ARB_shader_texture_image_samples ARB_shading_language_420pack
+        ARB_shading_language_packing ARB_texture_query_levels ARB_texture_query_lod ARB_enhanced_layouts
+        ARB_ES3_1_compatibility;
+    Desktop if FRAGMENT_STORES: ARB_shader_atomic_counter_ops;
+    Desktop if LOADS_WITHOUT_FORMAT STORAGE_WITHOUT_FORMAT: EXT_shader_image_load_formatted;
+    // Phones have one vertex stream, and there a geometry shader that uses more fails to link.
+    Desktop if GEOMETRY_SHADER SAMPLE_SHADING: ARB_gpu_shader5;
+    Es: EXT_conservative_depth;
+    Es since 3, 1:
+        EXT_gpu_shader5 EXT_shader_implicit_conversions EXT_shader_io_blocks OES_gpu_shader5 OES_shader_io_blocks;
+    Es since 3, 1 if STORAGE_FORMATS: NV_image_formats;
 }

@@ -1,0 +1,102 @@
+//! Which formats can be images or buffer textures, and which can stand for one another's bits.
+
+use tuff_pixel::{Aspect, Format, Numeric};
+
+use super::{Base, InternalFormat};
+use crate::{Api, gl::*};
+
+const IMAGE_CLASSES: [(u32, &[u32]); 11] = [
+    (IMAGE_CLASS_4_X_32, &[RGBA32F, RGBA32UI, RGBA32I]),
+    (IMAGE_CLASS_2_X_32, &[RG32F, RG32UI, RG32I]),
+    (IMAGE_CLASS_1_X_32, &[R32F, R32UI, R32I]),
+    (IMAGE_CLASS_4_X_16, &[RGBA16F, RGBA16UI, RGBA16I, RGBA16, RGBA16_SNORM]),
+    (IMAGE_CLASS_2_X_16, &[RG16F, RG16UI, RG16I, RG16, RG16_SNORM]),
+    (IMAGE_CLASS_1_X_16, &[R16F, R16UI, R16I, R16, R16_SNORM]),
+    (IMAGE_CLASS_4_X_8, &[RGBA8UI, RGBA8I, RGBA8, RGBA8_SNORM]),
+    (IMAGE_CLASS_2_X_8, &[RG8UI, RG8I, RG8, RG8_SNORM]),
+    (IMAGE_CLASS_1_X_8, &[R8UI, R8I, R8, R8_SNORM]),
+    (IMAGE_CLASS_11_11_10, &[R11F_G11F_B10F]),
+    (IMAGE_CLASS_10_10_10_2, &[RGB10_A2UI, RGB10_A2]),
+];
+
+/// The formats that views can reinterpret and images cannot have.
+const VIEW_CLASSES: [(u32, &[u32]); 12] = [
+    (VIEW_CLASS_96_BITS, &[RGB32F, RGB32UI, RGB32I]),
+    (VIEW_CLASS_48_BITS, &[RGB16, RGB16_SNORM, RGB16F, RGB16UI, RGB16I]),
+    (VIEW_CLASS_32_BITS, &[SRGB8_ALPHA8, RGB9_E5]),
+    (VIEW_CLASS_24_BITS, &[RGB8, RGB8_SNORM, SRGB8, RGB8UI, RGB8I]),
+    (VIEW_CLASS_RGTC1_RED, &[COMPRESSED_RED_RGTC1, COMPRESSED_SIGNED_RED_RGTC1]),
+    (VIEW_CLASS_RGTC2_RG, &[COMPRESSED_RG_RGTC2, COMPRESSED_SIGNED_RG_RGTC2]),
+    (VIEW_CLASS_BPTC_UNORM, &[COMPRESSED_RGBA_BPTC_UNORM, COMPRESSED_SRGB_ALPHA_BPTC_UNORM]),
+    (VIEW_CLASS_BPTC_FLOAT, &[COMPRESSED_RGB_BPTC_SIGNED_FLOAT, COMPRESSED_RGB_BPTC_UNSIGNED_FLOAT]),
+    (VIEW_CLASS_S3TC_DXT1_RGB, &[COMPRESSED_RGB_S3TC_DXT1_EXT, COMPRESSED_SRGB_S3TC_DXT1_EXT]),
+    (VIEW_CLASS_S3TC_DXT1_RGBA, &[COMPRESSED_RGBA_S3TC_DXT1_EXT, COMPRESSED_SRGB_ALPHA_S3TC_DXT1_EXT]),
+    (VIEW_CLASS_S3TC_DXT3_RGBA, &[COMPRESSED_RGBA_S3TC_DXT3_EXT, COMPRESSED_SRGB_ALPHA_S3TC_DXT3_EXT]),
+    (VIEW_CLASS_S3TC_DXT5_RGBA, &[COMPRESSED_RGBA_S3TC_DXT5_EXT, COMPRESSED_SRGB_ALPHA_S3TC_DXT5_EXT]),
+];
+
+/// The compressed format that differs from `format` at most in having no sign and no sRGB coding.
+fn family(format: Format) -> Format {
+    match format {
+        Format::Bc4Snorm => Format::Bc4Unorm,
+        Format::Bc5Snorm => Format::Bc5Unorm,
+        Format::Bc6hSfloat => Format::Bc6hUfloat,
+        Format::EacR11Snorm => Format::EacR11Unorm,
+        Format::EacRg11Snorm => Format::EacRg11Unorm,
+        _ => format.linear(),
+    }
+}
+
+impl InternalFormat {
+    fn class_in(&self, classes: &[(u32, &[u32])]) -> Option<u32> {
+        classes.iter().find(|(_, members)| members.contains(&self.raw)).map(|&(class, _)| class)
+    }
+
+    pub fn image_class(&self) -> Option<u32> {
+        self.class_in(&IMAGE_CLASSES)
+    }
+
+    pub fn is_image_format(&self, api: Api) -> bool {
+        self.image_class().is_some() && self.exists_in(api)
+    }
+
+    pub fn view_class(&self) -> Option<u32> {
+        let by_size = self.image_class().map(|_| match self.nominal().info().block_bytes {
+            16 => VIEW_CLASS_128_BITS,
+            8 => VIEW_CLASS_64_BITS,
+            4 => VIEW_CLASS_32_BITS,
+            2 => VIEW_CLASS_16_BITS,
+            _ => VIEW_CLASS_8_BITS,
+        });
+        by_size.or_else(|| self.class_in(&VIEW_CLASSES))
+    }
+
+    /// Whether a view of it can have `other`.
+    pub fn views_as(&self, other: &Self) -> bool {
+        let same_blocks = self.is_compressed() && family(self.nominal()) == family(other.nominal());
+        self == other || same_blocks || self.view_class().is_some_and(|class| other.view_class() == Some(class))
+    }
+
+    /// Whether GL lets its bits be copied into `other`.
+    pub fn copies_to(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|format| format.nominal());
+        // Three channels of one size are stored as four, which must not make them a match for four.
+        let padded = |format: &Self| format.base == Base::Rgb && format.nominal().channels() == 4;
+        match (own.is_compressed(), others.is_compressed()) {
+            _ if !own.has(Aspect::Color) || !others.has(Aspect::Color) => (self.base, own) == (other.base, others),
+            (true, true) => family(own) == family(others),
+            _ => own.info().block_bytes == others.info().block_bytes && padded(self) == padded(other),
+        }
+    }
+
+    /// How a buffer holds its texels, if one can.
+    pub fn texel_format(&self) -> Option<Format> {
+        match self.raw {
+            RGB32F => Some(Format::Rgb32Float),
+            RGB32I => Some(Format::Rgb32Sint),
+            RGB32UI => Some(Format::Rgb32Uint),
+            _ if matches!(self.image_class()?, IMAGE_CLASS_11_11_10 | IMAGE_CLASS_10_10_10_2) => None,
+            _ => (self.numeric() != Numeric::Snorm).then(|| self.nominal()),
+        }
+    }
+}
