@@ -3,7 +3,7 @@
 //! The GPU reads the count itself. Only a draw that Tuff must size on the CPU waits for it.
 
 use tuff_wire::{
-    BufferOffset, Features, IndexRewrite, Placement,
+    BufferOffset, Features, IndexRewrite, Instances, Placement,
     record::{CopyBuffer, DrawCaptured},
 };
 
@@ -37,7 +37,8 @@ impl Context {
         if !(is_plain && self.recorder.capabilities().has(Features::DRAW_CAPTURED)) {
             return Ok(false);
         }
-        self.draws.vertices.instances = instances;
+        (self.draws.vertices.instances, self.draws.parameters.base_vertex) =
+            (Instances { first: 0, count: instances }, 0);
         let position = self.prepare_draw(mode, false, |context| context.position(feedback, offset))?;
         match position.filter(|_| instances > 0) {
             Some(_) if !self.draws.detours.is_empty() => return Ok(false),
