@@ -25,6 +25,7 @@ pub struct Capture {
     source: Arc<Executable>,
     /// Where the GPU keeps how far each buffer is filled.
     pub positions: Scratch,
+    pub by_device: bool,
     paused: bool,
     /// The server has captured since the begin, and is capturing now.
     pub started: bool,
@@ -44,7 +45,7 @@ pub enum Count {
         offset: u32,
         stride: u32,
     },
-    /// The first word of the positions counts primitives of this shape.
+    /// The stream's word of the positions counts primitives of this shape.
     Primitives(Shape),
 }
 
@@ -55,14 +56,13 @@ pub struct Captured {
 }
 
 impl Capture {
-    fn finish(self, by_device: bool) -> Captured {
-        let streams = &self.source.reflection().feedback.streams;
+    fn finish(self) -> Captured {
         let count = |stream: usize| {
-            let is_fed = |&(buffer, _): &(usize, u32)| streams.get(buffer).copied().unwrap_or(0) as usize == stream;
+            let is_fed = |&(buffer, _): &(usize, u32)| self.source.stream_of(buffer) == stream;
             match self.source.capture_buffers().find(is_fed) {
                 None => Count::Known(0),
                 Some(_) if !self.started => Count::Known(self.stored * self.shape.vertices()),
-                Some((buffer, stride)) if by_device => Count::Bytes { offset: 4 * buffer as u32, stride },
+                Some((buffer, stride)) if self.by_device => Count::Bytes { offset: 4 * buffer as u32, stride },
                 Some(_) => Count::Primitives(self.shape),
             }
         };
@@ -89,6 +89,10 @@ impl Feedback {
         self.capture.as_ref().is_some_and(|capture| !capture.paused)
     }
 
+    pub fn is_device_capturing(&self) -> bool {
+        self.capture.as_ref().is_some_and(|capture| !capture.paused && capture.by_device)
+    }
+
     /// Whether it is capturing, and draws must stay within the room that is left.
     #[inline]
     pub fn counts_vertices(&self) -> bool {
@@ -99,23 +103,18 @@ impl Feedback {
         self.capture.as_ref().is_none_or(|capture| capture.paused || capture.shape == shape)
     }
 
-    /// Each buffer's stride and binding, if `source` captures into it.
-    fn targets<'a>(&'a self, source: &'a Executable) -> impl Iterator<Item = (u32, &'a RangeBinding)> {
-        source.capture_buffers().map(|(index, stride)| (stride, &self.buffers[index]))
-    }
-
-    /// The vertices that every buffer has room for.
-    fn capacity(&self, source: &Executable, stream: &Stream) -> u32 {
-        self.targets(source)
-            .map(|(stride, point)| point.use_in(stream).map_or(0, |range| range.size / stride))
+    /// The vertices that every buffer of a vertex stream has room for.
+    fn capacity(&self, source: &Executable, vertex_stream: usize, stream: &Stream) -> u32 {
+        let fed = source.capture_buffers().filter(|&(buffer, _)| source.stream_of(buffer) == vertex_stream);
+        fed.map(|(buffer, stride)| self.buffers[buffer].use_in(stream).map_or(0, |range| range.size / stride))
             .min()
             .unwrap_or(0)
     }
 
-    /// The primitives that are known to be stored, and how many more fit.
-    pub fn progress(&self, stream: &Stream) -> (u32, u32) {
+    /// The primitives of a vertex stream that are known to be stored, and how many more fit.
+    pub fn progress(&self, vertex_stream: usize, stream: &Stream) -> (u32, u32) {
         self.capture.as_ref().map_or((0, 0), |Capture { source, shape, stored, .. }| {
-            (*stored, (self.capacity(source, stream) / shape.vertices()).saturating_sub(*stored))
+            (*stored, (self.capacity(source, vertex_stream, stream) / shape.vertices()).saturating_sub(*stored))
         })
     }
 
@@ -217,17 +216,19 @@ impl Context {
     pub fn begin_transform_feedback(&mut self, shape: Shape) -> Result {
         let source = self.capture_source().ok_or(Error::InvalidOperation)?;
         let feedback = self.feedbacks.current();
-        let ready =
-            feedback.targets(&source).count() > 0 && feedback.targets(&source).all(|(_, point)| point.buffer.is_some());
+        let ready = source.capture_buffers().count() > 0
+            && source.capture_buffers().all(|(index, _)| feedback.buffers[index].buffer.is_some());
         require(ready && !feedback.is_active(), Error::InvalidOperation)?;
         let counts = self.is_es() && !self.recorder.capabilities().has(Features::GEOMETRY_SHADER);
-        let vertices_left = counts.then(|| feedback.capacity(&source, &self.recorder.stream).into());
+        let vertices_left = counts.then(|| feedback.capacity(&source, 0, &self.recorder.stream).into());
         let positions = self.recorder.scratch(4 * MAX_CAPTURE_BUFFERS as u64, Placement::Device)?;
+        let by_device = source.is_captured_by(self.recorder.capabilities());
         self.feedbacks.sources.push(source.clone());
         self.feedbacks.current_mut().capture = Some(Capture {
             shape,
             source,
             positions,
+            by_device,
             paused: false,
             started: false,
             running: false,
@@ -241,7 +242,7 @@ impl Context {
     /// For each draw that the device captures.
     pub(crate) fn capture(&mut self) -> Result {
         let feedback = self.feedbacks.current_mut();
-        if !(feedback.is_capturing() && self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK)) {
+        if !feedback.is_device_capturing() {
             return Ok(());
         }
         let stream = &mut self.recorder.stream;
@@ -276,9 +277,8 @@ impl Context {
 
     pub fn end_transform_feedback(&mut self) -> Result {
         let source = self.stop_capture()?.source.clone();
-        let by_device = self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK);
         let feedback = self.feedbacks.current_mut();
-        feedback.ended = feedback.capture.take().map(|capture| capture.finish(by_device));
+        feedback.ended = feedback.capture.take().map(Capture::finish);
         let sources = &mut self.feedbacks.sources;
         if let Some(index) = sources.iter().position(|other| Arc::ptr_eq(other, &source)) {
             sources.swap_remove(index);

@@ -49,7 +49,7 @@ impl Context {
             dual_source: state.blends_two_sources(device),
             clamp_vertex_colors: self.clamps(state.clamp_vertex),
             clamp_fragment_colors: self.clamps(state.clamp_fragment),
-            feedback: self.feedbacks.current().is_capturing() && has(Features::TRANSFORM_FEEDBACK),
+            feedback: self.feedbacks.current().is_device_capturing(),
             unsized_geometry_points: !has(Features::GEOMETRY_POINT_SIZE),
             ignores_layer: self.draws.target.target.size[2] <= 1,
             patch_vertices: if mode == Mode::Patches { state.patches.vertices } else { 0 },

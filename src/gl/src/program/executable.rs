@@ -14,7 +14,8 @@ use tuff_glsl::{
     UniformType, Variant,
 };
 use tuff_wire::{
-    Binding, BindingKind, MAX_VERTEX_ATTRIBUTES, ProgramCode, ProgramHandle, Stages, record::CreateProgram,
+    Binding, BindingKind, Capabilities, Features, MAX_VERTEX_ATTRIBUTES, ProgramCode, ProgramHandle, Stages,
+    record::CreateProgram,
 };
 
 use super::toolchain::Linked;
@@ -266,6 +267,21 @@ impl Executable {
 
     pub fn is_separable(&self) -> bool {
         self.linked.recipe.options.separable
+    }
+
+    /// A bit for each vertex stream that it emits to or captures from.
+    pub fn streams(&self) -> u32 {
+        let emitted = self.reflection().geometry.map_or(0, |geometry| geometry.streams.into());
+        self.capture_buffers().fold(emitted | 1, |all, (buffer, _)| all | 1 << self.stream_of(buffer))
+    }
+
+    pub fn stream_of(&self, buffer: usize) -> usize {
+        self.reflection().feedback.streams.get(buffer).map_or(0, |&stream| stream as usize)
+    }
+
+    /// Whether the device can capture from it, or else a host must.
+    pub fn is_captured_by(&self, device: &Capabilities) -> bool {
+        device.has(Features::VERTEX_STREAMS) || (device.has(Features::TRANSFORM_FEEDBACK) && self.streams() == 1)
     }
 
     /// The index and stride of each buffer that it captures into.

@@ -76,6 +76,7 @@ impl Context {
 
     /// Makes a current program's new executable the one that draws.
     pub(super) fn relinked(&mut self, name: u32, state: &mut ProgramState) {
+        state.linked_binary_hint = state.binary_hint;
         if self.program.name() == name || self.programs.compiler_threads == 0 {
             state.finish_linking();
         }

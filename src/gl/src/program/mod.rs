@@ -94,7 +94,9 @@ pub struct ProgramState {
     executable: Option<Arc<Executable>>,
     log: String,
     validated: bool,
+    /// As it is set, and as it was at the last link.
     binary_hint: bool,
+    linked_binary_hint: bool,
     /// The last link, until its result has been taken in.
     linking: Option<Arc<toolchain::Linking>>,
     /// The server has not been given the variants that the cache knows of.

@@ -45,7 +45,9 @@ impl ProgramState {
             gl::ACTIVE_UNIFORM_MAX_LENGTH => longest(Interface::Uniforms),
             gl::TRANSFORM_FEEDBACK_VARYINGS => count(executable, Interface::CapturedVaryings).into(),
             gl::TRANSFORM_FEEDBACK_VARYING_MAX_LENGTH => longest(Interface::CapturedVaryings),
-            gl::TRANSFORM_FEEDBACK_BUFFER_MODE => self.options.feedback_mode.into(),
+            gl::TRANSFORM_FEEDBACK_BUFFER_MODE => {
+                executable.map_or(&self.options, |it| &it.linked.recipe.options).feedback_mode.into()
+            }
             gl::ACTIVE_UNIFORM_BLOCKS => count(executable, Interface::UniformBlocks).into(),
             gl::ACTIVE_UNIFORM_BLOCK_MAX_NAME_LENGTH => longest(Interface::UniformBlocks),
             gl::ACTIVE_ATOMIC_COUNTER_BUFFERS => count(executable, Interface::CounterBuffers).into(),
@@ -66,7 +68,7 @@ impl ProgramState {
             gl::COMPUTE_WORK_GROUP_SIZE => {
                 reflection.and_then(|reflection| reflection.local_size).ok_or(Error::InvalidOperation)?.into()
             }
-            gl::PROGRAM_BINARY_RETRIEVABLE_HINT => self.binary_hint.into(),
+            gl::PROGRAM_BINARY_RETRIEVABLE_HINT => self.linked_binary_hint.into(),
             _ => return Err(Error::InvalidEnum),
         })
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use target::QueryTarget;
 use tuff_wire::{
-    Features, Moment, Placement, QueryKind, QueryResult, WaitCause,
+    Features, MAX_CAPTURE_BUFFERS, Moment, Placement, QueryKind, QueryResult, WaitCause,
     record::{BeginQuery, CopyBuffer, EndQuery, WriteTimestamp},
 };
 
@@ -157,13 +157,19 @@ impl Context {
 
     /// The streams on which the device counts for a run. None if Tuff counts instead.
     fn counted_streams(&self, Run { kind, stream, .. }: Run) -> std::ops::Range<u8> {
-        let needs = match kind {
-            QueryKind::PrimitivesGenerated if stream == 0 => Features::PRIMITIVES_GENERATED_QUERY,
-            QueryKind::PrimitivesCaptured => Features::TRANSFORM_FEEDBACK,
-            QueryKind::AnyOverflow => return 0..self.recorder.device().limits.vertex_streams as u8,
-            _ => Features::empty(),
+        let has = |feature| self.recorder.capabilities().has(feature);
+        let streams = if has(Features::VERTEX_STREAMS) {
+            MAX_CAPTURE_BUFFERS as u8
+        } else {
+            has(Features::TRANSFORM_FEEDBACK).into()
         };
-        stream..stream + u8::from(self.recorder.capabilities().has(needs))
+        let counts = match kind {
+            QueryKind::PrimitivesGenerated if stream == 0 => has(Features::PRIMITIVES_GENERATED_QUERY),
+            QueryKind::PrimitivesGenerated | QueryKind::PrimitivesCaptured | QueryKind::Overflow => stream < streams,
+            QueryKind::AnyOverflow => return 0..streams,
+            _ => true,
+        };
+        stream..stream + u8::from(counts)
     }
 
     fn start_counting(&mut self, run: Run) {
@@ -192,27 +198,44 @@ impl Context {
         result
     }
 
-    /// The open query of a kind that the device does not count.
-    fn counted_here(&mut self, kind: QueryKind) -> Option<&mut Query> {
-        let run = self.queries.counting(kind).filter(|&run| self.counted_streams(run).is_empty())?;
-        self.queries.objects.get_mut(run.name)
+    /// Whether generated primitives are being counted on a stream for which the device has no such query.
+    pub(crate) fn counts_generated_here(&self) -> bool {
+        self.queries
+            .open
+            .iter()
+            .any(|&run| run.kind == QueryKind::PrimitivesGenerated && self.counted_streams(run).is_empty())
     }
 
-    pub(crate) fn count_primitives(&mut self, kind: QueryKind, count: u32) {
-        if let Some(query) = self.counted_here(kind) {
+    /// The open query that a host's count belongs to. The device sees what is generated, but not what a host captures.
+    fn counted_here(&mut self, kind: QueryKind, stream: usize) -> Option<&mut Query> {
+        let is_own =
+            |run: &&Run| run.kind == kind && (usize::from(run.stream) == stream || kind == QueryKind::AnyOverflow);
+        let run = *self.queries.open.iter().find(is_own)?;
+        let is_unseen = kind != QueryKind::PrimitivesGenerated || self.counted_streams(run).is_empty();
+        self.queries.objects.get_mut(run.name).filter(|_| is_unseen)
+    }
+
+    pub(crate) fn count_primitives(&mut self, kind: QueryKind, stream: usize, count: u32) {
+        if let Some(query) = self.counted_here(kind, stream) {
             query.result.add(count.into());
         }
     }
 
     /// Counts the word that the GPU leaves at `offset`.
-    pub(crate) fn count_from(&mut self, kind: QueryKind, counts: &Scratch, offset: u32) -> Result {
-        if self.counted_here(kind).is_none() {
+    pub(crate) fn count_from(
+        &mut self,
+        kind: QueryKind,
+        vertex_stream: usize,
+        counts: &Scratch,
+        offset: u32,
+    ) -> Result {
+        if self.counted_here(kind, vertex_stream).is_none() {
             return Ok(());
         }
         let (tally, stream) = (self.recorder.scratch(4, Placement::HostRead)?, &mut self.recorder.stream);
         stream.write(CopyBuffer { source: counts.at(stream, offset), destination: tally.at(stream, 0), size: 4 });
         let ready = stream.now().clone();
-        if let Some(query) = self.counted_here(kind) {
+        if let Some(query) = self.counted_here(kind, vertex_stream) {
             query.tallies.push(tally);
             query.ready = Some(ready);
         }

@@ -76,7 +76,6 @@ impl Context {
         let exists = match target.kind() {
             Ok(QueryKind::AnySamples | QueryKind::PrimitivesGenerated | QueryKind::PrimitivesCaptured) => true,
             _ if self.is_es() => false,
-            Ok(QueryKind::Overflow | QueryKind::AnyOverflow) => device.capabilities().has(Features::TRANSFORM_FEEDBACK),
             Ok(QueryKind::Statistic(_)) => device.capabilities().has(Features::PIPELINE_STATISTICS),
             _ => true,
         };

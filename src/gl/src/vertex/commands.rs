@@ -310,6 +310,7 @@ impl Context {
         stride: u32,
     ) -> Result<(Attribute, u32)> {
         self.bound_array()?;
+        require(index < MAX_VERTEX_ATTRIBUTES || component != Component::F11_11_10, Error::InvalidEnum)?;
         let initial = Attribute { given_stride: stride, ..Attribute::initial(index) };
         let attribute = initial.with_format(self.api(), size, component, fetch, 0)?;
         Ok((attribute, if stride == 0 { attribute.format.bytes() } else { stride }))

@@ -109,7 +109,7 @@ table! {
     TransformFeedback "transform_feedback" = offered!(ext::transform_feedback::NAME; feedback.transform_feedback),
         "vertices are captured by stores, from a vertex shader or in compute";
     VertexStreams "vertex_streams" = offered!(ext::transform_feedback::NAME; feedback.geometry_streams),
-        "a geometry shader has one stream";
+        "a geometry shader with several streams is captured in compute";
     DrawCaptured "draw_captured" = Source::Found(|probe| probe.limits.draws_captured),
         "drawing what was captured waits for its count";
     PrimitivesGenerated "primitives_generated" = offered!(

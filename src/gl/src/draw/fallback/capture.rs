@@ -1,4 +1,4 @@
-//! Transform feedback, and the queries that count primitives, where the device lacks them.
+//! Transform feedback, vertex streams and the queries that count primitives, where the device lacks them.
 //!
 //! A host runs the program for each primitive and stores its outputs. Without a geometry shader every count is known
 //! here. With one they stay on the GPU, so no draw waits.
@@ -14,7 +14,7 @@ use super::{
     hosts::{GROUP, Outline, ROW, amplification},
     job::Job,
 };
-use crate::{Context, Error, Result, recorder::Scratch};
+use crate::{Context, Error, Result, recorder::Scratch, vertex::indices_of};
 
 /// As `hosts/capture.glsl` numbers them.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,10 +29,12 @@ const BEFORE: u32 = 0;
 const AFTER: u32 = 4;
 const GENERATED: u32 = 8;
 const WRITTEN: u32 = 12;
-const HEADER_WORDS: u32 = 4;
+const DROPPED: u32 = 16;
+const HEADER_WORDS: u32 = 5;
 
-/// One draw's capture.
+/// One draw's capture from one vertex stream.
 struct Work {
+    stream: usize,
     sides: u32,
     /// In one instance.
     primitives: u32,
@@ -51,45 +53,49 @@ impl Context {
             return Ok(());
         };
         let (sides, executable) = (self.produced(call.mode).vertices(), self.drawing()?.clone());
-        let reflection = executable.reflection();
-        let invocations = [amplification(reflection, sides)[0], call.instances.count]
-            .into_iter()
-            .try_fold(primitives, u32::checked_mul);
-        let invocations = invocations.ok_or(Error::OutOfMemory)?;
+        let factors = [amplification(executable.reflection(), sides)[0], call.instances.count];
+        let invocations = factors.into_iter().try_fold(primitives, u32::checked_mul).ok_or(Error::OutOfMemory)?;
         let captures = detours.contains(Detours::CAPTURE);
-        let (before, room) = if captures { self.feedbacks.current().progress(&self.recorder.stream) } else { (0, 0) };
-        let mut work = Work { sides, primitives, invocations, before, room, tally: None };
-        if invocations == 0 {
-            return Ok(());
+        for stream in indices_of(executable.streams()).filter(|_| invocations > 0) {
+            let progress = captures.then(|| self.feedbacks.current().progress(stream, &self.recorder.stream));
+            let (before, room) = progress.unwrap_or_default();
+            let mut work = Work { stream, sides, primitives, invocations, before, room, tally: None };
+            if executable.reflection().geometry.is_some() {
+                work.tally = Some(self.start_tally(&work, captures)?);
+                [Phase::Count, Phase::Sum].into_iter().try_for_each(|phase| self.run_phase(call, &work, phase))?;
+            }
+            let buffers = || executable.capture_buffers().filter(|&(buffer, _)| executable.stream_of(buffer) == stream);
+            for (buffer, _) in buffers().filter(|_| room > 0) {
+                self.run_phase(call, &work, Phase::Write { buffer })?;
+            }
+            self.account_for(&work, captures && buffers().count() > 0)?;
         }
-        if reflection.geometry.is_some() {
-            work.tally = Some(self.start_tally(invocations, captures)?);
-            [Phase::Count, Phase::Sum].into_iter().try_for_each(|phase| self.run_phase(call, &work, phase))?;
+        if let Some(capture) = self.feedbacks.current_mut().capture.as_mut().filter(|_| captures && invocations > 0) {
+            capture.started = executable.reflection().geometry.is_some();
         }
-        for (buffer, _) in executable.capture_buffers().filter(|_| room > 0) {
-            self.run_phase(call, &work, Phase::Write { buffer })?;
-        }
+        Ok(())
+    }
 
-        let written = invocations.min(room);
+    /// Tells the open queries, and the capture if `is_stored`, what became of a stream's primitives.
+    fn account_for(&mut self, work: &Work, is_stored: bool) -> Result {
+        let written = work.invocations.min(work.room);
         let counts = [
-            (QueryKind::PrimitivesGenerated, invocations, GENERATED),
+            (QueryKind::PrimitivesGenerated, work.invocations, GENERATED),
             (QueryKind::PrimitivesCaptured, written, WRITTEN),
+            (QueryKind::Overflow, work.invocations - written, DROPPED),
+            (QueryKind::AnyOverflow, work.invocations - written, DROPPED),
         ];
-        for (kind, count, offset) in counts {
+        for &(kind, count, offset) in &counts[..if is_stored { counts.len() } else { 1 }] {
             match &work.tally {
-                Some(tally) => self.count_from(kind, tally, offset)?,
-                None => self.count_primitives(kind, count),
+                Some(tally) => self.count_from(kind, work.stream, tally, offset)?,
+                None => self.count_primitives(kind, work.stream, count),
             }
         }
         let stream = &mut self.recorder.stream;
-        match (self.feedbacks.current_mut().capture.as_mut().filter(|_| captures), &work.tally) {
+        match (self.feedbacks.current_mut().capture.as_mut().filter(|_| is_stored), &work.tally) {
             (Some(capture), Some(tally)) => {
-                capture.started = true;
-                stream.write(CopyBuffer {
-                    source: tally.at(stream, AFTER),
-                    destination: capture.positions.at(stream, 0),
-                    size: 4,
-                });
+                let destination = capture.positions.at(stream, 4 * work.stream as u32);
+                stream.write(CopyBuffer { source: tally.at(stream, AFTER), destination, size: 4 });
             }
             (Some(capture), None) => capture.stored += written,
             (None, _) => {}
@@ -97,17 +103,14 @@ impl Context {
         Ok(())
     }
 
-    fn start_tally(&mut self, invocations: u32, captures: bool) -> Result<Scratch> {
-        let size = 4 * (u64::from(HEADER_WORDS + invocations.div_ceil(GROUP)) + u64::from(invocations));
+    fn start_tally(&mut self, work: &Work, captures: bool) -> Result<Scratch> {
+        let size = 4 * (u64::from(HEADER_WORDS + work.invocations.div_ceil(GROUP)) + u64::from(work.invocations));
         let mut tally = self.recorder.scratch(size, Placement::HostWrite)?;
         tally.mapping().bytes_mut(0..size as usize).fill(0);
         let stream = &mut self.recorder.stream;
         if let Some(capture) = self.feedbacks.current().capture.as_ref().filter(|it| captures && it.started) {
-            stream.write(CopyBuffer {
-                source: capture.positions.at(stream, 0),
-                destination: tally.at(stream, BEFORE),
-                size: 4,
-            });
+            let source = capture.positions.at(stream, 4 * work.stream as u32);
+            stream.write(CopyBuffer { source, destination: tally.at(stream, BEFORE), size: 4 });
         }
         Ok(tally)
     }
@@ -132,7 +135,7 @@ impl Context {
                     (2, range)
                 }
             };
-            job.progress = [number, work.invocations, work.room];
+            job.progress = [number, work.invocations, work.room, work.stream as u32];
             context.bind_to_host(sources, destination.buffer)?;
             if let Some(tally) = &work.tally {
                 context.bind_to_host(sources + 1, tally.at(&context.recorder.stream, 0).buffer)?;

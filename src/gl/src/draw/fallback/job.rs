@@ -31,8 +31,8 @@ pub struct Job {
     pub layer: Option<u32>,
     /// The source, the first index, the base vertex and the primitives.
     indices: [u32; 4],
-    /// The phase, the invocations and the room.
-    pub progress: [u32; 3],
+    /// The phase, the invocations, the room and the vertex stream.
+    pub progress: [u32; 4],
     /// The buffer, its first word and its stride.
     pub destination: [u32; 3],
 }

@@ -77,6 +77,7 @@ pub fn widest_line(capabilities: &Capabilities) -> f32 {
 /// Whether any state can call for a detour on this device.
 pub fn has_detours(capabilities: &Capabilities) -> bool {
     let needed = Features::TRANSFORM_FEEDBACK
+        | Features::VERTEX_STREAMS
         | Features::PRIMITIVES_GENERATED_QUERY
         | Features::LAST_VERTEX_PROVOKES
         | Features::POLYGON_MODES
@@ -189,9 +190,8 @@ impl Context {
         if state.enabled.contains(Enables::RASTERIZER_DISCARD) {
             detours &= Detours::LIST;
         }
-        detours.set(Detours::CAPTURE, lacks(Features::TRANSFORM_FEEDBACK) && self.feedbacks.current().is_capturing());
-        let counts = lacks(Features::PRIMITIVES_GENERATED_QUERY) && self.queries.counts(QueryKind::PrimitivesGenerated);
-        detours.set(Detours::COUNT, counts);
+        detours.set(Detours::CAPTURE, self.feedbacks.current().is_capturing() && !self.draws.slots.variant.feedback);
+        detours.set(Detours::COUNT, self.counts_generated_here());
         self.draws.detours = if mode == Mode::Patches { self.possible_with_patches(detours) } else { detours };
         self.check_advanced_blend().inspect_err(|_| self.dirty |= Dirty::BLEND)
     }
@@ -226,8 +226,8 @@ impl Context {
         }
         let (discards, captures) =
             (self.pipeline.enabled.contains(Enables::RASTERIZER_DISCARD), self.draws.slots.variant.feedback);
-        let is_watched =
-            captures || (self.queries.counts(QueryKind::PrimitivesGenerated) && !detours.contains(Detours::COUNT));
+        let device_counts = self.recorder.capabilities().has(Features::PRIMITIVES_GENERATED_QUERY);
+        let is_watched = captures || (device_counts && self.queries.counts(QueryKind::PrimitivesGenerated));
         let is_hosted = detours.intersects(Detours::RESHAPE | Detours::CLAMP | Detours::COLORS);
         if !(is_hosted || captures && detours.contains(Detours::ROTATE)) {
             let is_idle = discards && !is_watched && !self.drawing()?.has_storage();

@@ -100,7 +100,7 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
         tess_patch_components: device.patch_components.min(120),
         tess_control_total_output_components: device.tess_control_total_output_components,
         geometry_invocations: device.geometry_invocations.clamp(1, 32),
-        vertex_streams: if_offered(Features::VERTEX_STREAMS, MAX_CAPTURE_BUFFERS),
+        vertex_streams: if_offered(Features::GEOMETRY_SHADER, MAX_CAPTURE_BUFFERS),
         viewports: if_offered(Features::VIEWPORT_ARRAY, MAX_VIEWPORTS),
         cull_distances: if capabilities.has(Features::CULL_DISTANCE) { 8 } else { 0 },
         subgroup_stages: subgroup_stages(capabilities),

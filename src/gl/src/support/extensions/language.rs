@@ -10,7 +10,6 @@ extensions! {
         ARB_ES3_1_compatibility;
     Desktop if FRAGMENT_STORES: ARB_shader_atomic_counter_ops;
     Desktop if LOADS_WITHOUT_FORMAT STORAGE_WITHOUT_FORMAT: EXT_shader_image_load_formatted;
-    // Phones have one vertex stream, and there a geometry shader that uses more fails to link.
     Desktop if GEOMETRY_SHADER SAMPLE_SHADING: ARB_gpu_shader5;
     Es: EXT_conservative_depth;
     Es since 3, 1:

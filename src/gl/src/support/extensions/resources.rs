@@ -20,7 +20,6 @@ extensions! {
     Desktop if MIRROR_CLAMP: ARB_texture_mirror_clamp_to_edge;
     Desktop if ANISOTROPY, where (|it| it.device.limits.anisotropy >= 16.0): ARB_texture_filter_anisotropic;
     Desktop if PIPELINE_STATISTICS: ARB_pipeline_statistics_query;
-    Desktop if TRANSFORM_FEEDBACK: ARB_transform_feedback_overflow_query;
     Desktop, where (has_rgb_texels): ARB_texture_buffer_object_rgb32;
     Es:
         EXT_copy_image EXT_texture_border_clamp EXT_texture_compression_bptc OES_copy_image OES_texture_border_clamp

@@ -8,7 +8,7 @@ uint first_primitive;
 // Where a geometry shader's output goes depends on how much came before. So it is counted, for each invocation and
 // for each block of them, and the blocks are summed, before it runs again to write.
 layout(std430) buffer Tally {
-    uint before, after, generated, written;
+    uint before, after, generated, written, dropped;
     uint counts[]; // The invocations', and then the blocks'.
 } tally;
 
@@ -24,6 +24,7 @@ void sum() {
     tally.generated = total;
     tally.after = max(min(tally.before + total, job.room), tally.before);
     tally.written = tally.after - tally.before;
+    tally.dropped = total - tally.written;
 }
 #endif
 

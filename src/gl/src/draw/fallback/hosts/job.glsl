@@ -13,7 +13,7 @@ layout(std140) uniform Job {
     uint culled; // 1 for the front and 2 for the back.
     uint layer; // The only one that is drawn, or ANY_LAYER.
     uint index_source, first_index, base_vertex, primitives; // The primitives of one instance.
-    uint phase, invocations, room; // The room is in primitives.
+    uint phase, invocations, room, stream; // The room is in primitives.
     uint capture_buffer, first_word, stride;
 } job;
 

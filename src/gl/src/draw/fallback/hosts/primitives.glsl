@@ -6,6 +6,7 @@ layout(std430) readonly buffer Source { uint words[]; } sources[SOURCES];
 uvec2 invocation;
 uvec4 attributes[16];
 ivec4 ids;
+uint stream = 0u;
 uvec4 vertex[SLOTS];
 uvec4 corners[INPUTS][SLOTS];
 uvec4 recent[SIDES][SLOTS];
@@ -44,7 +45,7 @@ void fetch(int location, uint index, uint instance) {
 }
 
 void emit() {
-    if (emitted++ < MOST_VERTICES) {
+    if (emitted++ < MOST_VERTICES && stream == job.stream) {
         for (int side = 1; side < SIDES; side++) {
             recent[side - 1] = recent[side];
         }
@@ -57,7 +58,7 @@ void emit() {
 }
 
 void cut() {
-    in_strip = 0u;
+    in_strip = stream == job.stream ? 0u : in_strip;
 }
 
 // Which of `recent` is this corner. Every other triangle of a strip is turned over, around its provoking vertex.
