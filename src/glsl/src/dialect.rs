@@ -43,24 +43,47 @@ impl Gate {
     pub const V120: Gate = since(120, 300);
     pub const V130: Gate = since(130, 300);
     pub const INTEGERS: Gate = Gate::V130.or(ExtGpuShader4);
-    pub const CONVERSIONS: Gate = since(120, NEVER);
-    pub const SHADER5: Gate = since(400, NEVER).or(ArbGpuShader5);
+    pub const CONVERSIONS: Gate = since(120, NEVER).or(ExtShaderImplicitConversions);
+    /// From `int` to `uint`, and the rules that rank overloads.
+    pub const MORE_CONVERSIONS: Gate = since(400, NEVER).or(ArbGpuShader5).or(ExtShaderImplicitConversions);
+    pub const SHADER5: Gate = since(400, 320).or(ArbGpuShader5).or(OesGpuShader5);
+    pub const STREAMS: Gate = since(400, NEVER).or(ArbGpuShader5);
+    pub const INVOCATIONS: Gate = since(400, 320).or(ArbGpuShader5).or(OesGeometryShader);
+    pub const INTERPOLATION: Gate = since(400, 320).or(ArbGpuShader5).or(OesShaderMultisampleInterpolation);
+    pub const TESSELLATION: Gate = since(400, 320).or(ArbTessellationShader).or(OesTessellationShader);
+    pub const SUBROUTINES: Gate = since(400, NEVER).or(ArbShaderSubroutine);
+    pub const DOUBLES: Gate = since(400, NEVER).or(ArbGpuShaderFp64).or(ArbVertexAttrib64bit);
+    pub const INT64: Gate = only(ArbGpuShaderInt64);
+    pub const ENHANCED_LAYOUTS: Gate = since(440, NEVER).or(ArbEnhancedLayouts);
+    pub const CLIP_DISTANCES: Gate = since(130, NEVER).or(ExtClipCullDistance);
+    pub const CULL_DISTANCES: Gate = since(450, NEVER).or(ArbCullDistance).or(ExtClipCullDistance);
+    pub const VIEWPORTS: Gate = since(410, NEVER).or(ArbViewportArray).or(OesViewportArray);
+    pub const DEPTH_LAYOUTS: Gate = since(420, NEVER).or(ArbConservativeDepth).or(ExtConservativeDepth);
+    pub const SUBGROUPS: Gate = only(KhrSubgroupBasic)
+        .or(KhrSubgroupVote)
+        .or(KhrSubgroupArithmetic)
+        .or(KhrSubgroupBallot)
+        .or(KhrSubgroupShuffle)
+        .or(KhrSubgroupShuffleRelative)
+        .or(KhrSubgroupClustered)
+        .or(KhrSubgroupQuad);
     pub const BIT_FUNCTIONS: Gate = since(400, 310).or(ArbGpuShader5);
     pub const PACK420: Gate = since(420, NEVER).or(ArbShadingLanguage420pack);
     pub const FREE_QUALIFIER_ORDER: Gate = since(420, 310).or(ArbShadingLanguage420pack);
     pub const ARRAYS_OF_ARRAYS: Gate = since(430, 310).or(ArbArraysOfArrays);
     pub const UNIFORM_BLOCKS: Gate = since(140, 300).or(ArbUniformBufferObject);
     pub const STORAGE_BLOCKS: Gate = since(430, 310).or(ArbShaderStorageBufferObject);
-    pub const VARYING_BLOCKS: Gate = since(150, 320);
-    pub const GEOMETRY: Gate = since(150, 320);
+    pub const VARYING_BLOCKS: Gate =
+        since(150, 320).or(OesShaderIoBlocks).or(OesGeometryShader).or(OesTessellationShader);
+    pub const GEOMETRY: Gate = since(150, 320).or(OesGeometryShader);
     pub const COMPUTE: Gate = since(430, 310).or(ArbComputeShader);
     pub const IMAGES: Gate = since(420, 310).or(ArbShaderImageLoadStore);
     pub const COUNTERS: Gate = since(420, 310).or(ArbShaderAtomicCounters);
     pub const ATTRIBUTE_LOCATIONS: Gate = since(330, 300).or(ArbExplicitAttribLocation);
-    pub const VARYING_LOCATIONS: Gate = since(410, 310).or(ArbSeparateShaderObjects);
+    pub const VARYING_LOCATIONS: Gate = since(410, 310).or(ArbSeparateShaderObjects).or(ExtSeparateShaderObjects);
     pub const UNIFORM_LOCATIONS: Gate = since(430, 310).or(ArbExplicitUniformLocation);
     pub const COORD_CONVENTIONS: Gate = since(150, NEVER).or(ArbFragmentCoordConventions);
-    pub const SAMPLE_VARIABLES: Gate = since(400, 320).or(ArbSampleShading);
+    pub const SAMPLE_VARIABLES: Gate = since(400, 320).or(ArbSampleShading).or(OesSampleVariables);
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -27,7 +27,7 @@
 
 use crate::emit::{FIRST_VARYING_SLOT, Job};
 use crate::link::Linked;
-use crate::types::Interpolation;
+use crate::qualifiers::Interpolation;
 use crate::{Api, Descriptor, DescriptorKind, LinkOptions, Module, Options, Program, Stage, Stages, Variant};
 use serde::{Deserialize, Serialize};
 
@@ -100,7 +100,7 @@ fn vertex_constants(program: &Linked, variant: &Variant) -> String {
     let kinds: Vec<_> = [0, 2, 0, 0].into_iter().chain((0..longest).map(varying)).map(|it| it.to_string()).collect();
     let captured = (FIRST_VARYING_SLOT..).zip(pieces).filter_map(|(slot, piece)| {
         let (buffer, offset) = piece.capture?;
-        Some(format!("uvec4({slot}, {}, {buffer}, {}), ", piece.count, offset / 4))
+        Some(format!("uvec4({slot}, {}, {buffer}, {}), ", piece.words(), offset / 4))
     });
     format!(
         "const int SLOTS = {}; const int KINDS[] = int[]({}); const uvec4 CAPTURED[] = uvec4[]({}uvec4(0));\n",
@@ -139,7 +139,15 @@ impl Program {
                 (if is_fragment { hosting.rasterises() } else { vertex_host.is_none() })
                     .then(|| Module { stage, words: job.stage(linked, index, host) })
             });
-            hosted.chain(own).collect()
+            let mut modules: Vec<Module> = hosted.chain(own).collect();
+            if let Some(at) = modules
+                .iter()
+                .position(|it| it.stage == Stage::TessEvaluation)
+                .filter(|_| program.reflection.patch_vertices.is_none())
+            {
+                modules.insert(at, Module { stage: Stage::TessControl, words: job.pass_patches(at) });
+            }
+            modules
         });
 
         let mut descriptors: Vec<Descriptor> = Vec::new();

@@ -7,8 +7,9 @@
 use crate::builtin::{Builtin, Op, TextureCall};
 use crate::dialect::Dialect;
 use crate::log::Position;
-use crate::types::{Precision, Qualifiers, Type};
-use crate::{InputPrimitive, OutputPrimitive};
+use crate::qualifiers::{Precision, Qualifiers};
+use crate::types::Type;
+use crate::{Domain, InputPrimitive, OutputPrimitive, Spacing, Stage};
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +28,8 @@ pub struct List {
     pub len: u32,
 }
 
-/// The bits of one scalar of a constant. A `bool` is 0 or 1.
-pub type Bits = u32;
+/// The bits of one scalar of a constant. A `bool` is 0 or 1, and a 32-bit number has no bit set above those.
+pub type Bits = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Swizzle {
@@ -100,9 +101,11 @@ pub enum ExprKind {
     Select(ExprId, ExprId, ExprId),
     Sequence(ExprId, ExprId),
     Call(FunctionId, List),
+    /// A call through a subroutine uniform of this type. The uniform's element comes before the arguments.
+    Dispatch(FunctionId, List),
     Builtin(Op, List),
     Texture(TextureCall, List),
-    /// The length of the array that ends a storage block.
+    /// The length of the array that ends a storage block, or of one that the linker will size.
     Length(ExprId),
 }
 
@@ -144,7 +147,7 @@ pub enum Statement {
 /// Labels that follow one another, and the statements after them. Control falls through to the next case.
 #[derive(Debug, Default)]
 pub struct Case {
-    pub labels: Vec<Bits>,
+    pub labels: Vec<u32>,
     pub is_default: bool,
     pub body: Vec<Statement>,
 }
@@ -174,6 +177,8 @@ pub struct Variable {
     pub mode: Mode,
     pub qualifiers: Qualifiers,
     pub builtin: Option<Builtin>,
+    /// For a subroutine uniform, the name of its type. Its elements are `uint`s that hold a subroutine's index.
+    pub subroutine: Option<String>,
     /// A block's instance name.
     pub instance: Option<String>,
     /// For a member of an input or output block, that block.
@@ -181,8 +186,11 @@ pub struct Variable {
     /// The constant that a `const`, a uniform or a global starts with.
     pub value: Option<ExprId>,
     pub read_only: bool,
-    /// One more than the highest constant index, for the two outer dimensions.
+    /// One more than the highest constant index: for the outer dimension, and for an inner one that has no size.
     pub used_len: [u32; 2],
+    /// The same for the members of a uniform or storage block, by their index. An index that is not constant counts as
+    /// [`u32::MAX`].
+    pub member_lens: Vec<(u32, u32)>,
     pub used: bool,
     pub written: bool,
     pub redeclared: bool,
@@ -196,16 +204,34 @@ impl Variable {
             mode,
             qualifiers: Qualifiers::default(),
             builtin: None,
+            subroutine: None,
             instance: None,
             block: None,
             value: None,
             read_only: matches!(mode, Mode::In | Mode::Uniform),
             used_len: [0; 2],
+            member_lens: Vec::new(),
             used: false,
             written: false,
             redeclared: false,
         }
     }
+
+    /// Whether its outermost array has an element for each vertex of a primitive or a patch.
+    pub fn is_per_vertex(&self, stage: Stage) -> bool {
+        let passes = self.builtin.is_none_or(|builtin| builtin.is_per_vertex() || builtin == Builtin::PerVertex);
+        has_vertex_arrays(stage, self.mode) && passes && !self.qualifiers.patch
+    }
+
+    /// Its type without such an array.
+    pub fn vertex_type(&self, stage: Stage) -> Type {
+        if self.is_per_vertex(stage) { self.ty.part(0) } else { self.ty.clone() }
+    }
+}
+
+pub fn has_vertex_arrays(stage: Stage, mode: Mode) -> bool {
+    use Stage::{Geometry, TessControl, TessEvaluation};
+    matches!((stage, mode), (TessControl | TessEvaluation | Geometry, Mode::In) | (TessControl, Mode::Out))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -231,6 +257,29 @@ pub struct Function {
     pub precision: Option<Precision>,
     pub parameters: Vec<Parameter>,
     pub definition: Option<Definition>,
+    pub role: Role,
+}
+
+impl Function {
+    /// Also for a function of another shader.
+    pub fn has_signature_of(&self, other: &Function) -> bool {
+        let same = |(a, b): (&Parameter, &Parameter)| a.ty.matches(&b.ty) && a.direction == b.direction;
+        self.result.matches(&other.result)
+            && self.parameters.len() == other.parameters.len()
+            && self.parameters.iter().zip(&other.parameters).all(same)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Plain,
+    /// Not a function, but the signature of those that a subroutine uniform may hold.
+    SubroutineType,
+    Subroutine {
+        types: Vec<String>,
+        index: Option<u32>,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -239,6 +288,8 @@ pub struct Definition {
     pub parameters: Vec<VariableId>,
     pub body: Vec<Statement>,
     pub calls: Vec<FunctionId>,
+    /// It computes something `precise`, so none of its operations may be contracted.
+    pub precise: bool,
 }
 
 impl Drop for Definition {
@@ -264,6 +315,27 @@ pub struct StageLayout {
     pub invocations: Option<u32>,
     pub local_size: Option<[u32; 3]>,
     pub early_fragment_tests: bool,
+    pub blend_support: u16,
+    /// Of a control shader's output patch.
+    pub vertices: Option<u32>,
+    pub domain: Option<Domain>,
+    pub spacing: Option<Spacing>,
+    pub clockwise: Option<bool>,
+    pub point_mode: bool,
+    pub capture_strides: [Option<u32>; 4],
+    /// The shader says what is captured, and the API's list is ignored.
+    pub captures: bool,
+}
+
+impl StageLayout {
+    /// The size of the per-vertex arrays on one side of a stage, once it is known.
+    pub fn vertex_count(&self, stage: Stage, mode: Mode, largest_patch: u32) -> Option<u32> {
+        match (stage, mode) {
+            (Stage::Geometry, _) => self.input.map(InputPrimitive::vertices),
+            (_, Mode::In) => Some(largest_patch),
+            _ => self.vertices,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -296,6 +368,11 @@ impl Unit {
         }
     }
 
+    /// The value of a constant 32-bit scalar.
+    pub fn word(&self, id: ExprId) -> Option<u32> {
+        self.constant(id).map(|bits| bits[0] as u32)
+    }
+
     /// The variable that a chain of indices, fields and swizzles starts from.
     pub fn root(&self, mut id: ExprId) -> Option<VariableId> {
         loop {
@@ -316,7 +393,7 @@ impl Unit {
                 [a, b].into_iter().for_each(visit);
             }
             Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
-            Construct(list) | Call(_, list) | Builtin(_, list) | Texture(_, list) => {
+            Construct(list) | Call(_, list) | Dispatch(_, list) | Builtin(_, list) | Texture(_, list) => {
                 self.list(list).iter().copied().for_each(visit);
             }
         }

@@ -3,8 +3,9 @@
 //! `shared` and `packed` blocks, and loose uniforms, use `std140`. A member that is nothing but samplers or images
 //! keeps the place of one `int`, so that a struct's members have the same indices in GLSL and in SPIR-V.
 
-use crate::types::{Field, Packing, Qualifiers, Type};
-use crate::{Numeric, Placement};
+use crate::qualifiers::{Packing, Qualifiers};
+use crate::types::{Field, Type};
+use crate::{Numeric, Placement, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
@@ -41,12 +42,13 @@ impl Layout {
         Extent { size: element.size.next_multiple_of(align), align }
     }
 
-    fn vector(components: u8) -> Extent {
-        Extent { size: 4 * u32::from(components), align: 4 * u32::from(components).next_power_of_two() }
+    fn vector(scalar: Scalar, components: u8) -> Extent {
+        let bytes = 4 * scalar.words();
+        Extent { size: bytes * u32::from(components), align: bytes * u32::from(components).next_power_of_two() }
     }
 
     pub fn matrix_stride(self, matrix: Numeric) -> u32 {
-        self.padded(Layout::vector(if self.row_major { matrix.columns } else { matrix.rows })).size
+        self.padded(Layout::vector(matrix.scalar, if self.row_major { matrix.columns } else { matrix.rows })).size
     }
 
     pub fn array_stride(self, element: &Type) -> u32 {
@@ -63,20 +65,20 @@ impl Layout {
                     align: stride,
                 }
             }
-            Type::Numeric(vector) => Layout::vector(vector.rows),
+            Type::Numeric(vector) => Layout::vector(vector.scalar, vector.rows),
             Type::Array(array) if ty.has_data() => {
                 let element = self.padded(self.extent(&array.element));
                 Extent { size: element.size * array.len.unwrap_or(1), ..element }
             }
             Type::Struct(structure) if ty.has_data() => self.padded(self.place_fields(&structure.fields, |_| {})),
-            _ => Layout::vector(1),
+            _ => Layout::vector(Scalar::Int, 1),
         }
     }
 
     fn place_fields(self, fields: &[Field], mut place: impl FnMut(u32)) -> Extent {
         fields.iter().fold(Extent { size: 0, align: 4 }, |whole, field| {
             let Extent { size, align } = self.of_field(field).extent(&field.ty);
-            let offset = whole.size.next_multiple_of(align);
+            let offset = field.qualifiers.offset.unwrap_or(whole.size).next_multiple_of(align);
             place(offset);
             Extent { size: offset + size, align: whole.align.max(align) }
         })
@@ -86,6 +88,16 @@ impl Layout {
         let mut offsets = Vec::with_capacity(fields.len());
         self.place_fields(fields, |offset| offsets.push(offset));
         offsets
+    }
+
+    /// The bytes from the start of a struct, an array or a matrix to a part.
+    pub fn part_offset(self, ty: &Type, index: u32) -> u32 {
+        match ty {
+            Type::Struct(structure) => self.field_offsets(&structure.fields[..=index as usize])[index as usize],
+            Type::Array(array) => index * self.array_stride(&array.element),
+            &Type::Numeric(matrix) if matrix.is_matrix() && !self.row_major => index * self.matrix_stride(matrix),
+            _ => index * 4 * ty.numeric().map_or(1, |numeric| numeric.scalar.words()),
+        }
     }
 
     /// The placement of a numeric value, or of an array of them.

@@ -160,7 +160,7 @@ bitflags::bitflags! {
         /// Without it doubles keep their eight bytes in memory, and are computed as floats.
         const FLOAT64 = 1;
         const INT64 = 1 << 1;
-        /// Without it an array of samplers, images or blocks is indexed by a `switch`.
+        /// Of arrays of samplers, images and blocks.
         const DYNAMIC_INDEXING = 1 << 2;
         /// Without it a gather's offset is added to the coordinates.
         const GATHER_OFFSETS = 1 << 3;
@@ -171,8 +171,14 @@ bitflags::bitflags! {
         const CULL_DISTANCE = 1 << 8;
         const SAMPLE_SHADING = 1 << 9;
         const CUBE_ARRAYS = 1 << 10;
-        /// Without it each invocation votes alone.
+        /// Without it `anyInvocation` and its like ask only their own invocation.
         const SUBGROUP_VOTE = 1 << 11;
+        const SUBGROUP_ARITHMETIC = 1 << 12;
+        const SUBGROUP_BALLOT = 1 << 13;
+        const SUBGROUP_SHUFFLE = 1 << 14;
+        const SUBGROUP_SHUFFLE_RELATIVE = 1 << 15;
+        const SUBGROUP_CLUSTERED = 1 << 16;
+        const SUBGROUP_QUAD = 1 << 17;
     }
 }
 

@@ -3,7 +3,7 @@
 //! Resources are numbered by *slot*, densely from 0 in each of four classes: uniform buffers (slot 0 is kept for the
 //! loose uniforms), textures, storage buffers and images. An array takes consecutive slots.
 
-use crate::{FeedbackMode, Stage, Stages, StateUniform, Version};
+use crate::{FeedbackMode, ImageFormat, Stage, Stages, StateUniform, Version};
 use serde::{Deserialize, Serialize};
 
 /// The uniform image's first bytes, up to this many, are push constants. The rest is uniform buffer slot 0.
@@ -229,6 +229,8 @@ pub struct Descriptor {
     pub first_slot: u32,
     /// Whether a shader may write through it.
     pub written: bool,
+    /// Of an image whose shader gives one.
+    pub format: Option<ImageFormat>,
 }
 
 /// A captured varying, in the order it was asked for.

@@ -32,6 +32,8 @@ pub enum State {
     BaseInstance,
     BaseVertex,
     DrawId,
+    /// A `uint`: the words that are added to every index into the counter buffer of this number.
+    CounterOffset(u8),
     /// A `vec4` and a `vec2`: the default levels, for a program that tessellates without a control shader.
     PatchOuterLevels,
     PatchInnerLevels,

@@ -1,11 +1,16 @@
-//! The language's types, and the qualifiers that declarations attach to them.
+//! The language's types.
 //!
 //! A `Type` is cheap to clone and belongs to no shader. `==` compares structs by declaration, as one shader must;
 //! [`Type::matches`] compares them by their members, as the linker must.
 
+use crate::ir::Bits;
+use crate::qualifiers::Qualifiers;
 use crate::{Dim, Numeric, Scalar, TextureType};
 use std::fmt;
 use std::sync::Arc;
+
+/// The limit on the scalars in one type. It keeps every size in bytes well inside 32 bits.
+pub const MAX_COMPONENTS: u32 = 1 << 24;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
@@ -34,6 +39,9 @@ pub struct Struct {
     depth: u32,
     has_data: bool,
     has_opaque: bool,
+    /// A bit for each kind of scalar in it.
+    scalars: u8,
+    locations: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +63,29 @@ impl Struct {
     }
 }
 
+impl Scalar {
+    pub(crate) const fn is_real(self) -> bool {
+        matches!(self, Scalar::Float | Scalar::Double)
+    }
+
+    pub(crate) const fn is_signed(self) -> bool {
+        matches!(self, Scalar::Int | Scalar::Int64)
+    }
+
+    pub(crate) const fn is_wide(self) -> bool {
+        self.words() == 2
+    }
+
+    /// The constant nearest to a number, for a `Float` or a `Double`.
+    pub(crate) fn real(self, value: f64) -> Bits {
+        if self == Scalar::Double { value.to_bits() } else { (value as f32).to_bits().into() }
+    }
+
+    pub(crate) fn one(self) -> Bits {
+        if self.is_real() { self.real(1.0) } else { 1 }
+    }
+}
+
 impl Numeric {
     pub(crate) const fn vector(scalar: Scalar, rows: u8) -> Numeric {
         Numeric { scalar, columns: 1, rows }
@@ -69,7 +100,11 @@ impl Numeric {
     }
 
     pub(crate) const fn is_integer(self) -> bool {
-        matches!(self.scalar, Scalar::Int | Scalar::Uint)
+        !self.scalar.is_real() && !matches!(self.scalar, Scalar::Bool)
+    }
+
+    pub(crate) const fn words(self) -> u32 {
+        self.components() * self.scalar.words()
     }
 
     pub(crate) const fn with_scalar(self, scalar: Scalar) -> Numeric {
@@ -139,7 +174,19 @@ impl Type {
         let depth = 1 + fields.iter().map(|field| field.ty.depth()).max().unwrap_or(0);
         let has_data = fields.iter().any(|field| field.ty.has_data());
         let has_opaque = fields.iter().any(|field| field.ty.contains_opaque());
-        Type::Struct(Arc::new(Struct { name, fields, is_block, components, depth, has_data, has_opaque }))
+        let scalars = fields.iter().fold(0, |all, field| all | field.ty.scalars());
+        let locations = fields.iter().fold(0u32, |sum, field| sum.saturating_add(field.ty.locations()));
+        Type::Struct(Arc::new(Struct {
+            name,
+            fields,
+            is_block,
+            components,
+            depth,
+            has_data,
+            has_opaque,
+            scalars,
+            locations,
+        }))
     }
 
     pub fn numeric(&self) -> Option<Numeric> {
@@ -220,8 +267,34 @@ impl Type {
         element.as_struct().map_or(element.is_opaque(), |structure| structure.has_opaque)
     }
 
+    fn scalars(&self) -> u8 {
+        match self.innermost() {
+            Type::Numeric(numeric) => 1 << numeric.scalar as u8,
+            Type::Struct(structure) => structure.scalars,
+            _ => 0,
+        }
+    }
+
     pub fn contains_scalar(&self, scalar: Scalar) -> bool {
-        self.contains(&|ty| ty.numeric().is_some_and(|numeric| numeric.scalar == scalar))
+        self.scalars() >> scalar as u8 & 1 != 0
+    }
+
+    pub fn contains_wide(&self) -> bool {
+        [Scalar::Double, Scalar::Int64, Scalar::Uint64].into_iter().any(|scalar| self.contains_scalar(scalar))
+    }
+
+    /// The bytes that transform feedback takes for a value, and their alignment.
+    pub fn captured_extent(&self) -> (u32, u32) {
+        let align = if self.contains_wide() { 8 } else { 4 };
+        let size = match self {
+            Type::Array(array) => array.element.captured_extent().0.saturating_mul(array.len.unwrap_or(1)),
+            Type::Struct(structure) => structure.fields.iter().fold(0u32, |end, field| {
+                let (size, align) = field.ty.captured_extent();
+                end.next_multiple_of(align) + size
+            }),
+            _ => 4 * self.numeric().map_or(0, Numeric::words),
+        };
+        (size.next_multiple_of(align), align)
     }
 
     /// Whether anything in the type is held in memory rather than in a descriptor.
@@ -282,12 +355,12 @@ impl Type {
         }
     }
 
-    /// The number of input or output locations that the type takes.
+    /// The number of locations that the type takes between stages.
     pub fn locations(&self) -> u32 {
         match self {
-            Type::Numeric(numeric) => numeric.columns.into(),
+            Type::Numeric(numeric) => u32::from(numeric.columns) * numeric.column().words().div_ceil(4),
             Type::Array(array) => array.element.locations().saturating_mul(array.len.unwrap_or(1)),
-            Type::Struct(structure) => structure.fields.iter().map(|field| field.ty.locations()).sum(),
+            Type::Struct(structure) => structure.locations,
             _ => 0,
         }
     }
@@ -342,10 +415,13 @@ impl fmt::Display for Type {
             Type::AtomicCounter => f.write_str("atomic_uint"),
             Type::Struct(structure) => f.write_str(&structure.name),
             &Type::Numeric(Numeric { scalar, columns, rows }) => match (columns, rows) {
+                (1, 1) if matches!(scalar, Scalar::Int64 | Scalar::Uint64) => {
+                    f.write_str(&format!("{scalar:?}_t").to_lowercase())
+                }
                 (1, 1) => f.write_str(&format!("{scalar:?}").to_lowercase()),
                 (1, _) => write!(f, "{}vec{rows}", prefix(scalar)),
-                _ if columns == rows => write!(f, "mat{columns}"),
-                _ => write!(f, "mat{columns}x{rows}"),
+                _ if columns == rows => write!(f, "{}mat{columns}", prefix(scalar)),
+                _ => write!(f, "{}mat{columns}x{rows}", prefix(scalar)),
             },
             Type::Sampler(texture) | Type::Image(texture) => {
                 let class = if matches!(self, Type::Sampler(_)) { "sampler" } else { "image" };
@@ -369,80 +445,4 @@ impl fmt::Display for Type {
             }
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Precision {
-    Low,
-    Medium,
-    High,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Interpolation {
-    Smooth,
-    Flat,
-    NoPerspective,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sampling {
-    Centroid,
-    Sample,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Packing {
-    Shared,
-    Packed,
-    Std140,
-    Std430,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DepthLayout {
-    Any,
-    Greater,
-    Less,
-    Unchanged,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Memory: u8 {
-        const COHERENT = 1;
-        const VOLATILE = 2;
-        const RESTRICT = 4;
-        const READ_ONLY = 8;
-        const WRITE_ONLY = 16;
-    }
-}
-
-/// The format in an image's layout qualifier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ImageFormat {
-    pub format: spirv::ImageFormat,
-    pub scalar: Scalar,
-    /// Every Vulkan device has it, and so does GLSL ES.
-    pub is_basic: bool,
-}
-
-/// What a declaration says about a variable or a member besides its type and storage.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Qualifiers {
-    pub precision: Option<Precision>,
-    pub interpolation: Option<Interpolation>,
-    pub sampling: Option<Sampling>,
-    pub invariant: bool,
-    pub memory: Memory,
-    pub location: Option<u32>,
-    pub index: Option<u32>,
-    pub binding: Option<u32>,
-    pub offset: Option<u32>,
-    pub packing: Option<Packing>,
-    pub row_major: Option<bool>,
-    pub format: Option<ImageFormat>,
-    pub depth: Option<DepthLayout>,
-    pub origin_upper_left: bool,
-    pub pixel_center_integer: bool,
 }

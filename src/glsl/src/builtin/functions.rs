@@ -1,30 +1,17 @@
 //! The built-in functions other than texture and image lookups.
-//!
-//! A signature is written `result:parameters`, with one letter for each type:
-//!
-//! | Letters | Types |
-//! |---|---|
-//! | `f i u b` | `float`, `int`, `uint`, `bool` |
-//! | `F I U B` | the same, or vectors of them, all of one size |
-//! | `V J W C` | only the vectors |
-//! | `2 3 4` | `vec2`, `vec3`, `vec4` |
-//! | `M T S` | any matrix, its transpose, a square matrix |
-//! | `c r` | a column and a row of `M` |
-//! | `a v` | `atomic_uint`, `void` |
-//!
-//! `>` marks the next parameter as `out`, and `&` as `inout`.
 
-use super::{Callee, Overload};
+use super::signature::{Row, Width};
+use super::subgroup;
 use crate::Extension::*;
+use crate::Stage;
 use crate::dialect::{Dialect, Gate, NEVER, only, since};
-use crate::ir::{BinaryOp, Direction};
-use crate::types::Type;
-use crate::{Scalar, Stage};
+use crate::ir::BinaryOp;
 use spirv::GLOp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AtomicOp {
     Add,
+    Subtract,
     Min,
     Max,
     And,
@@ -32,6 +19,23 @@ pub enum AtomicOp {
     Xor,
     Exchange,
     CompareSwap,
+}
+
+impl AtomicOp {
+    /// From the end of a function's name.
+    pub fn from_name(name: &str) -> Option<AtomicOp> {
+        Some(match name {
+            "Add" => AtomicOp::Add,
+            "Min" => AtomicOp::Min,
+            "Max" => AtomicOp::Max,
+            "And" => AtomicOp::And,
+            "Or" => AtomicOp::Or,
+            "Xor" => AtomicOp::Xor,
+            "Exchange" => AtomicOp::Exchange,
+            "CompSwap" => AtomicOp::CompareSwap,
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +48,8 @@ pub enum Op {
     Core(spirv::Op),
     /// A comparison of vectors, component by component.
     Compare(BinaryOp),
+    /// The same bits as another type.
+    Reinterpret,
     Mod,
     Modf,
     Frexp,
@@ -59,6 +65,7 @@ pub enum Op {
     FixedTransform,
     /// One of the `interpolateAt` functions.
     Interpolate(GLOp),
+    /// These two take a stream, or nothing.
     EmitVertex,
     EndPrimitive,
     Barrier,
@@ -67,6 +74,11 @@ pub enum Op {
     CounterRead,
     CounterIncrement,
     CounterDecrement,
+    Counter(AtomicOp),
+    /// `anyInvocation` and its like, which need nothing of the device.
+    Vote(spirv::Op),
+    Subgroup(spirv::Op, Option<spirv::GroupOperation>),
+    SubgroupBarrier,
 }
 
 const ALL: Gate = Gate::ALWAYS;
@@ -82,26 +94,37 @@ const FINE_DERIVATIVES: Gate = since(450, NEVER).or(ArbDerivativeControl);
 const INTEGER_MIX: Gate = since(450, 310).or(ExtShaderIntegerMix).or(ArbEs31Compatibility);
 const ATOMICS: Gate = Gate::STORAGE_BLOCKS.or(ArbComputeShader);
 
-type Row = (Gate, Op, &'static str);
+const COUNTER_OPS: [(&str, Gate); 2] = [("", since(460, NEVER)), ("ARB", only(ArbShaderAtomicCounterOps))];
+const VOTES: [(&str, Gate); 2] = [("", since(460, NEVER)), ("ARB", only(ArbShaderGroupVote))];
 
 /// The rows of the table for a name, in a stage.
-fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
+pub fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
     use GLOp::*;
     use Op::{Atomic, Compare, Core, Extended, Widened};
     use spirv::{MemorySemantics as Semantics, Op as Spv, Scope};
 
-    let one = |gate, op, signatures| vec![(gate, op, signatures)];
+    let row = |gate, op, signatures| (gate, op, signatures, Width::Narrow);
+    let double = |op, signatures| (Gate::DOUBLES, op, signatures, Width::Wide);
+    let long = |op, signatures| (Gate::INT64, op, signatures, Width::Wide);
+    let one = |gate, op, signatures| vec![row(gate, op, signatures)];
     let unary = |gate, op| one(gate, Extended(op), "F:F");
-    let extremum = |float, int, uint| {
-        vec![
-            (ALL, Widened(float), "F:FF V:Vf"),
-            (since(110, 300), Widened(int), "I:II J:Ji"),
-            (INTEGERS, Widened(uint), "U:UU W:Wu"),
-        ]
+    let real = |gate, op, signatures| vec![row(gate, op, signatures), double(op, signatures)];
+    let real_unary = |gate, op| real(gate, Extended(op), "F:F");
+    let signed = |float, int| {
+        [real_unary(ALL, float), vec![row(INTEGERS, Extended(int), "I:I"), long(Extended(int), "I:I")]].concat()
     };
-    let order = |op| vec![(ALL, Compare(op), "C:VV C:JJ"), (INTEGERS, Compare(op), "C:WW")];
-    let equality = |op| vec![(ALL, Compare(op), "C:VV C:JJ C:CC"), (INTEGERS, Compare(op), "C:WW")];
-    let atomic = |op| one(ATOMICS, Atomic(op), "i:&ii u:&uu");
+    let bounded = |gate, [float, int, uint]: [GLOp; 3], [floats, ints, uints]: [&'static str; 3]| {
+        let narrow = vec![row(gate, Widened(int), ints), row(INTEGERS, Widened(uint), uints)];
+        [real(ALL, Widened(float), floats), narrow, vec![long(Widened(int), ints), long(Widened(uint), uints)]].concat()
+    };
+    let extremum = |ops| bounded(since(110, 300), ops, ["F:FF V:Vf", "I:II J:Ji", "U:UU W:Wu"]);
+    let compare = |op, signatures| {
+        let op = Compare(op);
+        vec![row(ALL, op, signatures), row(INTEGERS, op, "C:WW"), double(op, "C:VV"), long(op, "C:JJ C:WW")]
+    };
+    let order = |op| compare(op, "C:VV C:JJ");
+    let equality = |op| compare(op, "C:VV C:JJ C:CC");
+
     let barrier = |gate, scope, memory| one(gate, Op::MemoryBarrier(scope, memory), "v:");
     let all_memory = Semantics::UNIFORM_MEMORY | Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY;
     let fragment = dialect.stage == Stage::Fragment;
@@ -116,7 +139,7 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "tan" => unary(ALL, Tan),
         "asin" => unary(ALL, Asin),
         "acos" => unary(ALL, Acos),
-        "atan" => vec![(ALL, Extended(Atan), "F:F"), (ALL, Extended(Atan2), "F:FF")],
+        "atan" => vec![row(ALL, Extended(Atan), "F:F"), row(ALL, Extended(Atan2), "F:FF")],
         "sinh" => unary(V130, Sinh),
         "cosh" => unary(V130, Cosh),
         "tanh" => unary(V130, Tanh),
@@ -128,43 +151,48 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "log" => unary(ALL, Log),
         "exp2" => unary(ALL, Exp2),
         "log2" => unary(ALL, Log2),
-        "sqrt" => unary(ALL, Sqrt),
-        "inversesqrt" => unary(ALL, InverseSqrt),
-        "abs" => vec![(ALL, Extended(FAbs), "F:F"), (INTEGERS, Extended(SAbs), "I:I")],
-        "sign" => vec![(ALL, Extended(FSign), "F:F"), (INTEGERS, Extended(SSign), "I:I")],
-        "floor" => unary(ALL, Floor),
-        "ceil" => unary(ALL, Ceil),
-        "fract" => unary(ALL, Fract),
-        "trunc" => unary(V130, Trunc),
+        "sqrt" => real_unary(ALL, Sqrt),
+        "inversesqrt" => real_unary(ALL, InverseSqrt),
+        "abs" => signed(FAbs, SAbs),
+        "sign" => signed(FSign, SSign),
+        "floor" => real_unary(ALL, Floor),
+        "ceil" => real_unary(ALL, Ceil),
+        "fract" => real_unary(ALL, Fract),
+        "trunc" => real_unary(V130, Trunc),
         "truncate" => unary(only(ExtGpuShader4), Trunc),
-        "round" => unary(INTEGERS, Round),
-        "roundEven" => unary(V130, RoundEven),
-        "mod" => one(ALL, Op::Mod, "F:FF V:Vf"),
-        "modf" => one(V130, Op::Modf, "F:F>F"),
+        "round" => real_unary(INTEGERS, Round),
+        "roundEven" => real_unary(V130, RoundEven),
+        "mod" => real(ALL, Op::Mod, "F:FF V:Vf"),
+        "modf" => real(V130, Op::Modf, "F:F>F"),
         // GLSL does not say so, but shaders count on these three to turn NaN into the other operand.
-        "min" => extremum(NMin, SMin, UMin),
-        "max" => extremum(NMax, SMax, UMax),
-        "clamp" => vec![
-            (ALL, Widened(NClamp), "F:FFF V:Vff"),
-            (INTEGERS, Widened(SClamp), "I:III J:Jii"),
-            (INTEGERS, Widened(UClamp), "U:UUU W:Wuu"),
-        ],
-        "mix" => vec![
-            (ALL, Widened(FMix), "F:FFF V:VVf"),
-            (V130, Op::Pick, "F:FFB"),
-            (INTEGER_MIX, Op::Pick, "I:IIB U:UUB B:BBB"),
-        ],
-        "step" => one(ALL, Widened(Step), "F:FF V:fV"),
-        "smoothstep" => one(ALL, Widened(SmoothStep), "F:FFF V:ffV"),
-        "isnan" => one(V130, Core(Spv::IsNan), "B:F"),
-        "isinf" => one(V130, Core(Spv::IsInf), "B:F"),
-        "floatBitsToInt" => one(BIT_CASTS, Core(Spv::Bitcast), "I:F"),
-        "floatBitsToUint" => one(BIT_CASTS, Core(Spv::Bitcast), "U:F"),
-        "intBitsToFloat" => one(BIT_CASTS, Core(Spv::Bitcast), "F:I"),
-        "uintBitsToFloat" => one(BIT_CASTS, Core(Spv::Bitcast), "F:U"),
-        "fma" => one(since(400, 320).or(ArbGpuShader5), Extended(Fma), "F:FFF"),
-        "frexp" => one(BITS, Op::Frexp, "F:F>I"),
-        "ldexp" => one(BITS, Extended(Ldexp), "F:FI"),
+        "min" => extremum([NMin, SMin, UMin]),
+        "max" => extremum([NMax, SMax, UMax]),
+        "clamp" => bounded(INTEGERS, [NClamp, SClamp, UClamp], ["F:FFF V:Vff", "I:III J:Jii", "U:UUU W:Wuu"]),
+        "mix" => {
+            let integers = vec![row(INTEGER_MIX, Op::Pick, "I:IIB U:UUB B:BBB"), long(Op::Pick, "I:IIB U:UUB")];
+            [real(ALL, Widened(FMix), "F:FFF V:VVf"), real(V130, Op::Pick, "F:FFB"), integers].concat()
+        }
+        "step" => real(ALL, Widened(Step), "F:FF V:fV"),
+        "smoothstep" => real(ALL, Widened(SmoothStep), "F:FFF V:ffV"),
+        "isnan" => real(V130, Core(Spv::IsNan), "B:F"),
+        "isinf" => real(V130, Core(Spv::IsInf), "B:F"),
+        "floatBitsToInt" => one(BIT_CASTS, Op::Reinterpret, "I:F"),
+        "floatBitsToUint" => one(BIT_CASTS, Op::Reinterpret, "U:F"),
+        "intBitsToFloat" => one(BIT_CASTS, Op::Reinterpret, "F:I"),
+        "uintBitsToFloat" => one(BIT_CASTS, Op::Reinterpret, "F:U"),
+        "doubleBitsToInt64" => vec![long(Op::Reinterpret, "I:F")],
+        "doubleBitsToUint64" => vec![long(Op::Reinterpret, "U:F")],
+        "int64BitsToDouble" => vec![long(Op::Reinterpret, "F:I")],
+        "uint64BitsToDouble" => vec![long(Op::Reinterpret, "F:U")],
+        "packDouble2x32" => vec![double(Op::Reinterpret, "f:p")],
+        "unpackDouble2x32" => vec![double(Op::Reinterpret, "p:f")],
+        "packInt2x32" => vec![long(Op::Reinterpret, "i:q")],
+        "unpackInt2x32" => vec![long(Op::Reinterpret, "q:i")],
+        "packUint2x32" => vec![long(Op::Reinterpret, "u:p")],
+        "unpackUint2x32" => vec![long(Op::Reinterpret, "p:u")],
+        "fma" => real(Gate::SHADER5, Extended(Fma), "F:FFF"),
+        "frexp" => real(BITS, Op::Frexp, "F:F>E"),
+        "ldexp" => real(BITS, Extended(Ldexp), "F:FE"),
         "packUnorm2x16" => one(PACK_UNORM_2X16, Extended(PackUnorm2x16), "u:2"),
         "packSnorm2x16" => one(PACK_2X16, Extended(PackSnorm2x16), "u:2"),
         "packHalf2x16" => one(PACK_2X16, Extended(PackHalf2x16), "u:2"),
@@ -175,20 +203,20 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "unpackHalf2x16" => one(PACK_2X16, Extended(UnpackHalf2x16), "2:u"),
         "unpackUnorm4x8" => one(PACK_4X8, Extended(UnpackUnorm4x8), "4:u"),
         "unpackSnorm4x8" => one(PACK_4X8, Extended(UnpackSnorm4x8), "4:u"),
-        "length" => one(ALL, Extended(Length), "f:F"),
-        "distance" => one(ALL, Extended(Distance), "f:FF"),
-        "dot" => one(ALL, Op::Dot, "f:FF"),
-        "cross" => one(ALL, Extended(Cross), "3:33"),
-        "normalize" => unary(ALL, Normalize),
-        "faceforward" => one(ALL, Extended(FaceForward), "F:FFF"),
-        "reflect" => one(ALL, Extended(Reflect), "F:FF"),
-        "refract" => one(ALL, Extended(Refract), "F:FFf"),
+        "length" => real(ALL, Extended(Length), "f:F"),
+        "distance" => real(ALL, Extended(Distance), "f:FF"),
+        "dot" => real(ALL, Op::Dot, "f:FF"),
+        "cross" => real(ALL, Extended(Cross), "3:33"),
+        "normalize" => real_unary(ALL, Normalize),
+        "faceforward" => real(ALL, Extended(FaceForward), "F:FFF"),
+        "reflect" => real(ALL, Extended(Reflect), "F:FF"),
+        "refract" => real(ALL, Extended(Refract), "F:FFf"),
         "ftransform" if dialect.compatibility && dialect.stage == Stage::Vertex => one(ALL, Op::FixedTransform, "4:"),
-        "matrixCompMult" => one(ALL, Op::MatrixCompMult, "M:MM"),
-        "outerProduct" => one(Gate::V120, Core(Spv::OuterProduct), "M:cr"),
-        "transpose" => one(Gate::V120, Core(Spv::Transpose), "T:M"),
-        "determinant" => one(since(150, 300), Extended(Determinant), "f:S"),
-        "inverse" => one(since(140, 300), Extended(MatrixInverse), "S:S"),
+        "matrixCompMult" => real(ALL, Op::MatrixCompMult, "M:MM"),
+        "outerProduct" => real(Gate::V120, Core(Spv::OuterProduct), "M:cr"),
+        "transpose" => real(Gate::V120, Core(Spv::Transpose), "T:M"),
+        "determinant" => real(since(150, 300), Extended(Determinant), "f:S"),
+        "inverse" => real(since(140, 300), Extended(MatrixInverse), "S:S"),
         "lessThan" => order(BinaryOp::Less),
         "lessThanEqual" => order(BinaryOp::LessEqual),
         "greaterThan" => order(BinaryOp::Greater),
@@ -203,13 +231,13 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "umulExtended" => one(BITS, Op::MultiplyExtended, "v:UU>U>U"),
         "imulExtended" => one(BITS, Op::MultiplyExtended, "v:II>I>I"),
         "bitfieldExtract" => {
-            vec![(BITS, Core(Spv::BitFieldSExtract), "I:Iii"), (BITS, Core(Spv::BitFieldUExtract), "U:Uii")]
+            vec![row(BITS, Core(Spv::BitFieldSExtract), "I:Iii"), row(BITS, Core(Spv::BitFieldUExtract), "U:Uii")]
         }
         "bitfieldInsert" => one(BITS, Core(Spv::BitFieldInsert), "I:IIii U:UUii"),
         "bitfieldReverse" => one(BITS, Core(Spv::BitReverse), "I:I U:U"),
         "bitCount" => one(BITS, Core(Spv::BitCount), "I:I I:U"),
         "findLSB" => one(BITS, Extended(FindILsb), "I:I I:U"),
-        "findMSB" => vec![(BITS, Extended(FindSMsb), "I:I"), (BITS, Extended(FindUMsb), "I:U")],
+        "findMSB" => vec![row(BITS, Extended(FindSMsb), "I:I"), row(BITS, Extended(FindUMsb), "I:U")],
         "dFdx" if fragment => one(DERIVATIVES, Core(Spv::DPdx), "F:F"),
         "dFdy" if fragment => one(DERIVATIVES, Core(Spv::DPdy), "F:F"),
         "fwidth" if fragment => one(DERIVATIVES, Core(Spv::Fwidth), "F:F"),
@@ -219,16 +247,18 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "dFdxCoarse" if fragment => one(FINE_DERIVATIVES, Core(Spv::DPdxCoarse), "F:F"),
         "dFdyCoarse" if fragment => one(FINE_DERIVATIVES, Core(Spv::DPdyCoarse), "F:F"),
         "fwidthCoarse" if fragment => one(FINE_DERIVATIVES, Core(Spv::FwidthCoarse), "F:F"),
-        "interpolateAtCentroid" if fragment => one(Gate::SHADER5, Op::Interpolate(InterpolateAtCentroid), "F:F"),
-        "interpolateAtSample" if fragment => one(Gate::SHADER5, Op::Interpolate(InterpolateAtSample), "F:Fi"),
-        "interpolateAtOffset" if fragment => one(Gate::SHADER5, Op::Interpolate(InterpolateAtOffset), "F:F2"),
+        "interpolateAtCentroid" if fragment => one(Gate::INTERPOLATION, Op::Interpolate(InterpolateAtCentroid), "F:F"),
+        "interpolateAtSample" if fragment => one(Gate::INTERPOLATION, Op::Interpolate(InterpolateAtSample), "F:Fi"),
+        "interpolateAtOffset" if fragment => one(Gate::INTERPOLATION, Op::Interpolate(InterpolateAtOffset), "F:F2"),
         "noise1" => one(Gate::DESKTOP, Op::Noise, "f:F"),
         "noise2" => one(Gate::DESKTOP, Op::Noise, "2:F"),
         "noise3" => one(Gate::DESKTOP, Op::Noise, "3:F"),
         "noise4" => one(Gate::DESKTOP, Op::Noise, "4:F"),
         "EmitVertex" if geometry => one(ALL, Op::EmitVertex, "v:"),
         "EndPrimitive" if geometry => one(ALL, Op::EndPrimitive, "v:"),
-        "barrier" if compute => one(ALL, Op::Barrier, "v:"),
+        "EmitStreamVertex" if geometry => one(Gate::STREAMS, Op::EmitVertex, "v:i"),
+        "EndStreamPrimitive" if geometry => one(Gate::STREAMS, Op::EndPrimitive, "v:i"),
+        "barrier" if compute || dialect.stage == Stage::TessControl => one(ALL, Op::Barrier, "v:"),
         "memoryBarrier" => barrier(Gate::IMAGES.or(ArbComputeShader), Scope::Device, all_memory),
         "memoryBarrierAtomicCounter" | "memoryBarrierBuffer" => {
             barrier(ATOMICS, Scope::Device, Semantics::UNIFORM_MEMORY)
@@ -236,75 +266,37 @@ fn rows(name: &str, dialect: &Dialect) -> Vec<Row> {
         "memoryBarrierImage" => barrier(Gate::COMPUTE, Scope::Device, Semantics::IMAGE_MEMORY),
         "memoryBarrierShared" if compute => barrier(ALL, Scope::Workgroup, Semantics::WORKGROUP_MEMORY),
         "groupMemoryBarrier" if compute => barrier(ALL, Scope::Workgroup, all_memory),
-        "atomicAdd" => atomic(AtomicOp::Add),
-        "atomicMin" => atomic(AtomicOp::Min),
-        "atomicMax" => atomic(AtomicOp::Max),
-        "atomicAnd" => atomic(AtomicOp::And),
-        "atomicOr" => atomic(AtomicOp::Or),
-        "atomicXor" => atomic(AtomicOp::Xor),
-        "atomicExchange" => atomic(AtomicOp::Exchange),
         "atomicCompSwap" => one(ATOMICS, Atomic(AtomicOp::CompareSwap), "i:&iii u:&uuu"),
         "atomicCounter" => one(Gate::COUNTERS, Op::CounterRead, "u:a"),
         "atomicCounterIncrement" => one(Gate::COUNTERS, Op::CounterIncrement, "u:a"),
         "atomicCounterDecrement" => one(Gate::COUNTERS, Op::CounterDecrement, "u:a"),
-        _ => Vec::new(),
+        _ if name.starts_with("subgroup") => subgroup::rows(name, dialect.stage),
+        _ => match name.strip_prefix("atomic").and_then(AtomicOp::from_name) {
+            Some(op) => one(ATOMICS, Atomic(op), "i:&ii u:&uu"),
+            None => counter_row(name).or_else(|| vote_row(name)).into_iter().collect(),
+        },
     }
 }
 
-/// The shapes, as columns and rows, that a signature's generic letters run through.
-fn shapes(signature: &str) -> &'static [(u8, u8)] {
-    if signature.contains(['M', 'T']) {
-        &[(2, 2), (2, 3), (2, 4), (3, 2), (3, 3), (3, 4), (4, 2), (4, 3), (4, 4)]
-    } else if signature.contains(['S', 'V', 'J', 'W', 'C']) {
-        &[(2, 2), (3, 3), (4, 4)]
-    } else if signature.contains(['F', 'I', 'U', 'B']) {
-        &[(1, 1), (2, 2), (3, 3), (4, 4)]
-    } else {
-        &[(1, 1)]
-    }
+fn counter_row(name: &str) -> Option<Row> {
+    let rest = name.strip_prefix("atomicCounter")?;
+    COUNTER_OPS.into_iter().find_map(|(suffix, gate)| {
+        let op = match rest.strip_suffix(suffix)? {
+            "Subtract" => AtomicOp::Subtract,
+            other => AtomicOp::from_name(other)?,
+        };
+        Some((gate, Op::Counter(op), if op == AtomicOp::CompareSwap { "u:auu" } else { "u:au" }, Width::Narrow))
+    })
 }
 
-fn letter_type(letter: u8, (columns, rows): (u8, u8)) -> Type {
-    match letter {
-        b'f' => Type::FLOAT,
-        b'i' => Type::INT,
-        b'u' => Type::UINT,
-        b'b' => Type::BOOL,
-        b'F' | b'V' | b'c' => Type::vec(rows),
-        b'I' | b'J' => Type::vector(Scalar::Int, rows),
-        b'U' | b'W' => Type::vector(Scalar::Uint, rows),
-        b'B' | b'C' => Type::vector(Scalar::Bool, rows),
-        b'2'..=b'4' => Type::vec(letter - b'0'),
-        b'r' => Type::vec(columns),
-        b'M' | b'S' => Type::matrix(columns, rows),
-        b'T' => Type::matrix(rows, columns),
-        b'a' => Type::AtomicCounter,
-        _ => Type::Void,
-    }
-}
-
-/// The signatures that a name has in a dialect.
-pub fn overloads(name: &str, dialect: &Dialect) -> Vec<Overload> {
-    let mut overloads = Vec::new();
-    for (gate, op, signatures) in rows(name, dialect) {
-        if !dialect.allows(gate) {
-            continue;
-        }
-        for signature in signatures.split(' ') {
-            for &shape in shapes(signature) {
-                let letters = signature.as_bytes();
-                let parameters = letters[1..].windows(2).filter(|pair| pair[1].is_ascii_alphanumeric()).map(|pair| {
-                    let direction = match pair[0] {
-                        b'>' => Direction::Out,
-                        b'&' => Direction::InOut,
-                        _ => Direction::In,
-                    };
-                    (letter_type(pair[1], shape), direction)
-                });
-                let result = letter_type(letters[0], shape);
-                overloads.push(Overload { callee: Callee::Op(op), result, parameters: parameters.collect() });
-            }
-        }
-    }
-    overloads
+fn vote_row(name: &str) -> Option<Row> {
+    VOTES.into_iter().find_map(|(suffix, gate)| {
+        let op = match name.strip_suffix(suffix)? {
+            "anyInvocation" => spirv::Op::GroupNonUniformAny,
+            "allInvocations" => spirv::Op::GroupNonUniformAll,
+            "allInvocationsEqual" => spirv::Op::GroupNonUniformAllEqual,
+            _ => return None,
+        };
+        Some((gate, Op::Vote(op), "b:b", Width::Narrow))
+    })
 }

@@ -2,12 +2,16 @@
 //!
 //! The tables are `match`es on names, so they cost nothing until a shader names an entry.
 
+pub mod constants;
 pub mod functions;
+mod signature;
+pub mod subgroup;
 pub mod texture;
 pub mod uniforms;
 pub mod variables;
 
 pub use functions::{AtomicOp, Op};
+pub use signature::overloads;
 pub use texture::{TextureCall, TextureOp};
 pub use variables::Builtin;
 

@@ -83,21 +83,12 @@ pub fn take_shape(rest: &mut &str) -> Option<(Dim, bool, bool)> {
 
 fn image_name(rest: &str) -> Option<(TextureOp, Gate)> {
     const ATOMICS: Gate = since(420, 320).or(ArbShaderImageLoadStore).or(OesShaderImageAtomic);
-    let atomic = |op| (TextureOp::Atomic(op), ATOMICS);
     Some(match rest {
         "Load" => (TextureOp::Load, Gate::IMAGES),
         "Store" => (TextureOp::Store, Gate::IMAGES),
         "Size" => (TextureOp::Size, since(430, 310).or(ArbShaderImageSize)),
         "Samples" => (TextureOp::Samples, since(450, NEVER).or(ArbShaderTextureImageSamples)),
-        "AtomicAdd" => atomic(AtomicOp::Add),
-        "AtomicMin" => atomic(AtomicOp::Min),
-        "AtomicMax" => atomic(AtomicOp::Max),
-        "AtomicAnd" => atomic(AtomicOp::And),
-        "AtomicOr" => atomic(AtomicOp::Or),
-        "AtomicXor" => atomic(AtomicOp::Xor),
-        "AtomicExchange" => atomic(AtomicOp::Exchange),
-        "AtomicCompSwap" => atomic(AtomicOp::CompareSwap),
-        _ => return None,
+        _ => (TextureOp::Atomic(AtomicOp::from_name(rest.strip_prefix("Atomic")?)?), ATOMICS),
     })
 }
 
@@ -168,7 +159,7 @@ impl TextureName {
     /// The signatures whose first parameter is `first`.
     pub fn overloads(self, first: &Type, dialect: &Dialect) -> Vec<Overload> {
         let (texture, lists) = match (first, self.for_images) {
-            (&Type::Image(texture), true) => (texture, image_parameters(self.call.op, texture)),
+            (&Type::Image(texture), true) => (texture, image_parameters(self.call.op, texture, dialect)),
             (&Type::Sampler(texture), false) if self.accepts(texture, dialect) => {
                 (texture, sampler_parameters(self, texture, dialect))
             }
@@ -235,7 +226,8 @@ fn ivec(size: u8) -> Type {
 }
 
 /// The parameters after the image, for each signature.
-fn image_parameters(op: TextureOp, image: TextureType) -> Vec<Vec<Type>> {
+fn image_parameters(op: TextureOp, image: TextureType, dialect: &Dialect) -> Vec<Vec<Type>> {
+    const FLOAT_EXCHANGE: Gate = since(450, 320).or(ArbEs31Compatibility).or(OesShaderImageAtomic);
     let mut list = vec![ivec(if image.dim == Dim::Cube { 3 } else { image.axes() + image.arrayed as u8 })];
     list.extend(image.multisampled.then_some(Type::INT));
     let scalar = Type::vector(image.scalar, 1);
@@ -244,6 +236,7 @@ fn image_parameters(op: TextureOp, image: TextureType) -> Vec<Vec<Type>> {
         TextureOp::Samples if image.multisampled => list.clear(),
         TextureOp::Load => {}
         TextureOp::Store => list.push(Type::vector(image.scalar, 4)),
+        TextureOp::Atomic(AtomicOp::Exchange) if dialect.allows(FLOAT_EXCHANGE) => list.push(scalar),
         TextureOp::Atomic(_) if image.scalar == Scalar::Float => return Vec::new(),
         TextureOp::Atomic(AtomicOp::CompareSwap) => list.extend([scalar.clone(), scalar]),
         TextureOp::Atomic(_) => list.push(scalar),
@@ -277,7 +270,7 @@ fn sampler_parameters(name: TextureName, texture: TextureType, dialect: &Dialect
             let list: Vec<Type> = [Some(Type::vec(coordinates)), reference, offset].into_iter().flatten().collect();
             match (dialect.allows(Gate::BIT_FUNCTIONS), texture.shadow) {
                 (true, false) => vec![[&list[..], &[Type::INT]].concat(), list],
-                (false, true) => Vec::new(),
+                (false, _) if texture.shadow || texture.dim == Dim::Rectangle => Vec::new(),
                 _ => vec![list],
             }
         }

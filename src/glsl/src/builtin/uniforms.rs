@@ -1,7 +1,8 @@
 //! The built-in uniforms: their types, and the piece of GL state that each part of them stands for.
 
 use crate::dialect::{Dialect, Gate};
-use crate::types::{Field, Qualifiers, Type};
+use crate::qualifiers::Qualifiers;
+use crate::types::{Field, Type};
 use crate::{Face, FogField, LightField, Limits, MaterialField, MatrixForm, MatrixState, PointField, State};
 
 /// The shape of a built-in uniform, with a struct given by name so that each shader makes that type only once.

@@ -1,8 +1,9 @@
-//! The built-in inputs, outputs and constants.
+//! The built-in inputs and outputs.
 
+use super::subgroup;
 use crate::Extension::*;
 use crate::dialect::{Dialect, Gate, NEVER, only, since};
-use crate::ir::Mode;
+use crate::ir::{Mode, has_vertex_arrays};
 use crate::types::Type;
 use crate::{BuiltinAttribute, Limits, Scalar, Stage};
 
@@ -13,6 +14,7 @@ pub enum Builtin {
     Position,
     PointSize,
     ClipDistance,
+    CullDistance,
     ClipVertex,
     /// Also the fragment shader's `gl_Color`.
     FrontColor,
@@ -22,8 +24,10 @@ pub enum Builtin {
     BackSecondaryColor,
     TexCoord,
     FogFragCoord,
-    /// `gl_in`, whose members are variables of their own.
+    /// `gl_in` or `gl_out`, whose members are variables of their own.
     PerVertex,
+    /// A hint that Vulkan has no use for.
+    BoundingBox,
     FragCoord,
     PointCoord,
     FragColor,
@@ -46,16 +50,31 @@ impl Builtin {
     /// Whether it is a member of `gl_PerVertex`, and so can be handed from stage to stage.
     pub fn is_per_vertex(self) -> bool {
         use Builtin::*;
-        self.is_color() || matches!(self, Position | PointSize | ClipDistance | ClipVertex | TexCoord | FogFragCoord)
+        self.is_color()
+            || matches!(self, Position | PointSize | ClipDistance | CullDistance | ClipVertex | TexCoord | FogFragCoord)
+    }
+
+    /// Whether an input of this stage comes from the stage before as a varying.
+    pub fn is_passed_to(self, stage: Stage) -> bool {
+        use spirv::BuiltIn::{Layer, ViewportIndex};
+        self.is_per_vertex() || stage == Stage::Fragment && matches!(self, Builtin::Vulkan(Layer | ViewportIndex))
     }
 }
 
 /// A member of `gl_PerVertex`.
 pub fn per_vertex(name: &str, dialect: &Dialect) -> Option<(Builtin, Type)> {
+    let point_size = match dialect.stage {
+        Stage::Geometry => Gate::DESKTOP.or(OesGeometryPointSize),
+        Stage::TessControl | Stage::TessEvaluation => Gate::DESKTOP.or(OesTessellationPointSize),
+        _ => Gate::ALWAYS,
+    };
     Some(match name {
         "gl_Position" => (Builtin::Position, Type::VEC4),
-        "gl_PointSize" => (Builtin::PointSize, Type::FLOAT),
-        "gl_ClipDistance" if dialect.allows(since(130, NEVER)) => {
+        "gl_PointSize" if dialect.allows(point_size) => (Builtin::PointSize, Type::FLOAT),
+        "gl_CullDistance" if dialect.allows(Gate::CULL_DISTANCES) => {
+            (Builtin::CullDistance, Type::array(Type::FLOAT, None))
+        }
+        "gl_ClipDistance" if dialect.allows(Gate::CLIP_DISTANCES) => {
             (Builtin::ClipDistance, Type::array(Type::FLOAT, None))
         }
         _ if !dialect.compatibility => return None,
@@ -91,7 +110,44 @@ fn attribute(name: &str, dialect: &Dialect) -> Option<(BuiltinAttribute, Type)> 
     })
 }
 
-fn draw_buffers(dialect: &Dialect, limits: &Limits) -> u32 {
+fn draw_parameter(name: &str, dialect: &Dialect) -> Option<spirv::BuiltIn> {
+    let (name, gate) =
+        name.strip_suffix("ARB").map_or((name, since(460, NEVER)), |name| (name, only(ArbShaderDrawParameters)));
+    let builtin = match name {
+        "gl_BaseVertex" => spirv::BuiltIn::BaseVertex,
+        "gl_BaseInstance" => spirv::BuiltIn::BaseInstance,
+        "gl_DrawID" => spirv::BuiltIn::DrawIndex,
+        _ => return None,
+    };
+    dialect.allows(gate).then_some(builtin)
+}
+
+fn tessellation_variable(name: &str, dialect: &Dialect) -> Option<(Builtin, Mode, Type)> {
+    use Builtin::{BoundingBox, Vulkan};
+    use spirv::BuiltIn as Spv;
+    let is_control = dialect.stage == Stage::TessControl;
+    let levels = |builtin, len| {
+        (Vulkan(builtin), if is_control { Mode::Out } else { Mode::In }, Type::array(Type::FLOAT, Some(len)))
+    };
+    let has_box = match name {
+        "gl_BoundingBox" => dialect.allows(since(NEVER, 320)),
+        "gl_BoundingBoxARB" => dialect.allows(only(ArbEs32Compatibility)),
+        "gl_BoundingBoxOES" | "gl_BoundingBoxEXT" => dialect.allows(only(OesPrimitiveBoundingBox)),
+        _ => false,
+    };
+    Some(match name {
+        "gl_PatchVerticesIn" => (Vulkan(Spv::PatchVertices), Mode::In, Type::INT),
+        "gl_PrimitiveID" => (Vulkan(Spv::PrimitiveId), Mode::In, Type::INT),
+        "gl_InvocationID" if is_control => (Vulkan(Spv::InvocationId), Mode::In, Type::INT),
+        "gl_TessCoord" if !is_control => (Vulkan(Spv::TessCoord), Mode::In, Type::vec(3)),
+        "gl_TessLevelOuter" => levels(Spv::TessLevelOuter, 4),
+        "gl_TessLevelInner" => levels(Spv::TessLevelInner, 2),
+        _ if has_box && is_control => (BoundingBox, Mode::Out, Type::array(Type::VEC4, Some(2))),
+        _ => return None,
+    })
+}
+
+pub fn draw_buffers(dialect: &Dialect, limits: &Limits) -> u32 {
     if dialect.allows(since(110, 300).or(ExtDrawBuffers)) { limits.draw_buffers } else { 1 }
 }
 
@@ -106,12 +162,21 @@ fn fragment_variable(name: &str, dialect: &Dialect, limits: &Limits) -> Option<(
         "gl_FragCoord" => (FragCoord, In, Type::VEC4),
         "gl_FrontFacing" => (Vulkan(Spv::FrontFacing), In, Type::BOOL),
         "gl_PointCoord" => (PointCoord, In, Type::vec(2)),
-        "gl_PrimitiveID" if allows(Gate::GEOMETRY.or(ExtGpuShader4)) => (Vulkan(Spv::PrimitiveId), In, Type::INT),
-        "gl_Layer" if allows(since(430, 320)) => (Vulkan(Spv::Layer), In, Type::INT),
+        "gl_PrimitiveID" if allows(Gate::GEOMETRY.or(ExtGpuShader4).or(OesTessellationShader)) => {
+            (Vulkan(Spv::PrimitiveId), In, Type::INT)
+        }
+        "gl_Layer" if allows(since(430, 320).or(ArbFragmentLayerViewport).or(OesGeometryShader)) => {
+            (Vulkan(Spv::Layer), In, Type::INT)
+        }
+        "gl_ViewportIndex" if allows(since(430, NEVER).or(ArbFragmentLayerViewport).or(OesViewportArray)) => {
+            (Vulkan(Spv::ViewportIndex), In, Type::INT)
+        }
         "gl_SampleID" if allows(Gate::SAMPLE_VARIABLES) => (Vulkan(Spv::SampleId), In, Type::INT),
         "gl_SamplePosition" if allows(Gate::SAMPLE_VARIABLES) => (Vulkan(Spv::SamplePosition), In, Type::vec(2)),
         "gl_SampleMask" if allows(Gate::SAMPLE_VARIABLES) => (Vulkan(Spv::SampleMask), Out, mask()),
-        "gl_SampleMaskIn" if allows(Gate::SHADER5) => (Vulkan(Spv::SampleMask), In, mask()),
+        "gl_SampleMaskIn" if allows(since(400, 320).or(ArbGpuShader5).or(OesSampleVariables)) => {
+            (Vulkan(Spv::SampleMask), In, mask())
+        }
         "gl_HelperInvocation" if allows(since(450, 310).or(ArbEs31Compatibility)) => {
             (Vulkan(Spv::HelperInvocation), In, Type::BOOL)
         }
@@ -127,7 +192,7 @@ fn fragment_variable(name: &str, dialect: &Dialect, limits: &Limits) -> Option<(
         }
         "gl_Color" if dialect.compatibility => (FrontColor, In, Type::VEC4),
         "gl_SecondaryColor" if dialect.compatibility => (FrontSecondaryColor, In, Type::VEC4),
-        "gl_ClipDistance" | "gl_TexCoord" | "gl_FogFragCoord" => {
+        "gl_ClipDistance" | "gl_CullDistance" | "gl_TexCoord" | "gl_FogFragCoord" => {
             let (builtin, ty) = per_vertex(name, dialect)?;
             (builtin, In, ty)
         }
@@ -141,21 +206,43 @@ pub fn variable(name: &str, dialect: &Dialect, limits: &Limits) -> Option<(Built
     let output = || per_vertex(name, dialect).map(|(builtin, ty)| (builtin, Mode::Out, ty));
     let vulkan = |builtin, mode, ty| Some((Builtin::Vulkan(builtin), mode, ty));
     let uvec3 = Type::vector(Scalar::Uint, 3);
+    if let Some((builtin, ty)) = subgroup::variable(name, dialect) {
+        return vulkan(builtin, Mode::In, ty);
+    }
+    let any_stage = only(ArbShaderViewportLayerArray);
+    let vertices = |mode| {
+        let block = Type::structure("gl_PerVertex".into(), Vec::new(), true);
+        has_vertex_arrays(dialect.stage, mode).then(|| (Builtin::PerVertex, mode, Type::array(block, None)))
+    };
     match (dialect.stage, name) {
+        (_, "gl_in") => vertices(Mode::In),
+        (_, "gl_out") => vertices(Mode::Out),
+        (Stage::Vertex, "gl_Layer") if dialect.allows(any_stage.or(AmdVertexShaderLayer)) => {
+            vulkan(Spv::Layer, Mode::Out, Type::INT)
+        }
+        (Stage::Vertex, "gl_ViewportIndex") if dialect.allows(any_stage.or(AmdVertexShaderViewportIndex)) => {
+            vulkan(Spv::ViewportIndex, Mode::Out, Type::INT)
+        }
+        (Stage::TessEvaluation, "gl_Layer") if dialect.allows(any_stage) => vulkan(Spv::Layer, Mode::Out, Type::INT),
+        (Stage::TessEvaluation, "gl_ViewportIndex") if dialect.allows(any_stage) => {
+            vulkan(Spv::ViewportIndex, Mode::Out, Type::INT)
+        }
         (Stage::Vertex, _) => attribute(name, dialect)
             .map(|(attribute, ty)| (Builtin::Attribute(attribute), Mode::In, ty))
+            .or_else(|| vulkan(draw_parameter(name, dialect)?, Mode::In, Type::INT))
             .or_else(output),
-        (Stage::Geometry, "gl_in") => {
-            let block = Type::structure("gl_PerVertex".into(), Vec::new(), true);
-            Some((Builtin::PerVertex, Mode::In, Type::array(block, None)))
+        (Stage::TessControl, _) => tessellation_variable(name, dialect),
+        (Stage::TessEvaluation, _) => tessellation_variable(name, dialect).or_else(output),
+        (Stage::Geometry, "gl_ViewportIndex") if dialect.allows(Gate::VIEWPORTS) => {
+            vulkan(Spv::ViewportIndex, Mode::Out, Type::INT)
         }
         (Stage::Geometry, "gl_PrimitiveIDIn") => vulkan(Spv::PrimitiveId, Mode::In, Type::INT),
-        (Stage::Geometry, "gl_InvocationID") if dialect.allows(Gate::SHADER5) => {
+        (Stage::Geometry, "gl_InvocationID") if dialect.allows(Gate::INVOCATIONS) => {
             vulkan(Spv::InvocationId, Mode::In, Type::INT)
         }
         (Stage::Geometry, "gl_PrimitiveID") => vulkan(Spv::PrimitiveId, Mode::Out, Type::INT),
         (Stage::Geometry, "gl_Layer") => vulkan(Spv::Layer, Mode::Out, Type::INT),
-        (Stage::Geometry | Stage::TessControl | Stage::TessEvaluation, _) => output(),
+        (Stage::Geometry, _) => output(),
         (Stage::Fragment, _) => fragment_variable(name, dialect, limits),
         (Stage::Compute, "gl_NumWorkGroups") => vulkan(Spv::NumWorkgroups, Mode::In, uvec3),
         (Stage::Compute, "gl_WorkGroupID") => vulkan(Spv::WorkgroupId, Mode::In, uvec3),
@@ -164,79 +251,4 @@ pub fn variable(name: &str, dialect: &Dialect, limits: &Limits) -> Option<(Built
         (Stage::Compute, "gl_LocalInvocationIndex") => vulkan(Spv::LocalInvocationIndex, Mode::In, Type::UINT),
         (Stage::Compute, _) => None,
     }
-}
-
-/// The components of a constant such as `gl_MaxDrawBuffers`: one `int`, or three.
-pub fn constant(name: &str, dialect: &Dialect, limits: &Limits) -> Option<Vec<u32>> {
-    const VECTORS: Gate = since(410, 100).or(ArbEs2Compatibility);
-    const ES3: Gate = since(NEVER, 300);
-    const V130: Gate = since(130, NEVER);
-    const V150: Gate = since(150, NEVER);
-    const DESKTOP_IMAGES: Gate = since(420, NEVER).or(ArbShaderImageLoadStore);
-    const DESKTOP_COUNTERS: Gate = since(420, 320).or(ArbShaderAtomicCounters);
-    const COUNTER_BUFFERS: Gate = since(420, 310);
-    let Limits { vertex, geometry, fragment, compute, .. } = limits;
-    let sum = |of: fn(&crate::StageLimits) -> u32| of(vertex) + of(geometry) + of(fragment);
-    let fixed = if dialect.compatibility { Gate::ALWAYS } else { since(NEVER, NEVER) };
-    let (gate, value) = match name.strip_prefix("gl_")? {
-        "MaxComputeWorkGroupCount" if dialect.allows(Gate::COMPUTE) => return Some(limits.work_group_count.into()),
-        "MaxComputeWorkGroupSize" if dialect.allows(Gate::COMPUTE) => return Some(limits.work_group_size.into()),
-        "MaxVertexAttribs" => (Gate::ALWAYS, limits.vertex_attribs),
-        "MaxVertexTextureImageUnits" => (Gate::ALWAYS, vertex.textures),
-        "MaxCombinedTextureImageUnits" => (Gate::ALWAYS, limits.combined_textures),
-        "MaxTextureImageUnits" => (Gate::ALWAYS, fragment.textures),
-        "MaxDrawBuffers" => (Gate::ALWAYS, draw_buffers(dialect, limits)),
-        "MaxDualSourceDrawBuffersEXT" => (only(ExtBlendFuncExtended), limits.dual_source_draw_buffers),
-        "MaxVertexUniformComponents" => (Gate::DESKTOP, vertex.uniform_components),
-        "MaxFragmentUniformComponents" => (Gate::DESKTOP, fragment.uniform_components),
-        "MaxVaryingFloats" => (Gate::DESKTOP, limits.varying_components),
-        "MaxVaryingComponents" => (V130, limits.varying_components),
-        "MaxVertexUniformVectors" => (VECTORS, vertex.uniform_components / 4),
-        "MaxFragmentUniformVectors" => (VECTORS, fragment.uniform_components / 4),
-        "MaxVaryingVectors" if !dialect.has(ES3) => (VECTORS, limits.varying_components / 4),
-        "MaxVertexOutputVectors" => (ES3, vertex.output_components / 4),
-        "MaxFragmentInputVectors" => (ES3, fragment.input_components / 4),
-        "MinProgramTexelOffset" => (Gate::INTEGERS, limits.min_texel_offset as u32),
-        "MaxProgramTexelOffset" => (Gate::INTEGERS, limits.max_texel_offset as u32),
-        "MaxClipDistances" => (V130, limits.clip_distances),
-        "MaxLights" => (fixed, limits.lights),
-        "MaxClipPlanes" => (fixed, limits.clip_distances),
-        "MaxTextureUnits" => (fixed, limits.fixed_texture_units),
-        "MaxTextureCoords" => (fixed, limits.texture_coords),
-        "MaxVertexOutputComponents" => (V150, vertex.output_components),
-        "MaxFragmentInputComponents" => (V150, fragment.input_components),
-        "MaxGeometryInputComponents" => (Gate::GEOMETRY, geometry.input_components),
-        "MaxGeometryOutputComponents" | "MaxGeometryVaryingComponents" => (Gate::GEOMETRY, geometry.output_components),
-        "MaxGeometryTextureImageUnits" => (Gate::GEOMETRY, geometry.textures),
-        "MaxGeometryOutputVertices" => (Gate::GEOMETRY, limits.geometry_output_vertices),
-        "MaxGeometryTotalOutputComponents" => (Gate::GEOMETRY, limits.geometry_total_output_components),
-        "MaxGeometryUniformComponents" => (Gate::GEOMETRY, geometry.uniform_components),
-        "MaxComputeUniformComponents" => (Gate::COMPUTE, compute.uniform_components),
-        "MaxComputeTextureImageUnits" => (Gate::COMPUTE, compute.textures),
-        "MaxComputeImageUniforms" => (Gate::COMPUTE, compute.images),
-        "MaxComputeAtomicCounters" => (Gate::COMPUTE, compute.atomic_counters),
-        "MaxComputeAtomicCounterBuffers" => (Gate::COMPUTE, compute.atomic_counter_buffers),
-        "MaxImageUnits" => (Gate::IMAGES, limits.image_units),
-        "MaxVertexImageUniforms" => (Gate::IMAGES, vertex.images),
-        "MaxFragmentImageUniforms" => (Gate::IMAGES, fragment.images),
-        "MaxCombinedImageUniforms" => (Gate::IMAGES, limits.combined_images),
-        "MaxGeometryImageUniforms" => (DESKTOP_IMAGES, geometry.images),
-        "MaxImageSamples" => (DESKTOP_IMAGES, 0),
-        "MaxCombinedImageUnitsAndFragmentOutputs" => (DESKTOP_IMAGES, limits.image_units + limits.draw_buffers),
-        "MaxCombinedShaderOutputResources" => {
-            (since(430, 310), limits.combined_images + limits.combined_storage_blocks + limits.draw_buffers)
-        }
-        "MaxVertexAtomicCounters" => (Gate::COUNTERS, vertex.atomic_counters),
-        "MaxFragmentAtomicCounters" => (Gate::COUNTERS, fragment.atomic_counters),
-        "MaxGeometryAtomicCounters" => (DESKTOP_COUNTERS, geometry.atomic_counters),
-        "MaxCombinedAtomicCounters" => (Gate::COUNTERS, sum(|stage| stage.atomic_counters)),
-        "MaxAtomicCounterBindings" => (Gate::COUNTERS, limits.atomic_counter_bindings),
-        "MaxVertexAtomicCounterBuffers" => (COUNTER_BUFFERS, vertex.atomic_counter_buffers),
-        "MaxFragmentAtomicCounterBuffers" => (COUNTER_BUFFERS, fragment.atomic_counter_buffers),
-        "MaxCombinedAtomicCounterBuffers" => (COUNTER_BUFFERS, sum(|stage| stage.atomic_counter_buffers)),
-        "MaxAtomicCounterBufferSize" => (COUNTER_BUFFERS, limits.atomic_counter_buffer_size),
-        "MaxSamples" => (since(450, 320).or(ArbEs31Compatibility), limits.samples),
-        _ => return None,
-    };
-    dialect.allows(gate).then(|| vec![value])
 }

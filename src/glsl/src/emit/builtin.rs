@@ -2,10 +2,10 @@
 
 use super::Emitter;
 use super::writer::{Id, Words};
-use crate::Scalar;
-use crate::builtin::{AtomicOp, Op as Builtin};
+use crate::builtin::{AtomicOp, Op as Builtin, subgroup};
 use crate::ir::{BinaryOp, ExprId};
 use crate::types::Type;
+use crate::{Scalar, ShaderFeatures, Stage};
 use spirv::{Capability, GLOp, MemorySemantics, Op, Scope, StorageClass};
 
 impl Emitter<'_> {
@@ -20,23 +20,44 @@ impl Emitter<'_> {
                 let place = self.place(arguments[0]);
                 let scope = if place.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
                 let (pointer, operands) = (self.pointer(&place), self.values(&arguments[1..]));
-                self.atomic(op, pointer, scope, &operands, ty)
+                if place.indirect.is_none() {
+                    return self.atomic(op, pointer, scope, &operands, ty, ty);
+                }
+                let words: Words = operands.iter().map(|&it| self.op(Op::Bitcast, &Type::UINT, &[it])).collect();
+                let old = self.atomic(op, pointer, scope, &words, ty, &Type::UINT);
+                self.op(Op::Bitcast, ty, &[old])
             }
+            Builtin::Counter(op) => {
+                let (pointer, operands) = (self.counter_pointer(arguments[0]), self.values(&arguments[1..]));
+                self.atomic(op, pointer, Scope::Device, &operands, ty, ty)
+            }
+            Builtin::Vote(op) => {
+                let limits = &self.job.program.limits;
+                match limits.features.contains(ShaderFeatures::SUBGROUP_VOTE)
+                    && limits.subgroup_stages.contains(self.stage.stage)
+                    && self.host.is_none()
+                {
+                    true => self.subgroup(op, None, arguments, ty),
+                    false => {
+                        let own = self.value(arguments[0]);
+                        if op == Op::GroupNonUniformAllEqual { self.constant(ty, &[1]) } else { own }
+                    }
+                }
+            }
+            Builtin::Subgroup(op, how) => self.subgroup(op, how, arguments, ty),
             Builtin::CounterRead | Builtin::CounterIncrement | Builtin::CounterDecrement => {
                 self.counter(op, arguments[0])
             }
             Builtin::Interpolate(op) => self.interpolate(op, arguments),
-            Builtin::EmitVertex => {
-                let call = self.op(Op::FunctionCall, &Type::Void, &[self.write_outputs]);
-                if self.host.is_some() {
-                    return self.call_host("emit");
-                }
-                self.instruction(Op::EmitVertex, &[]);
-                call
+            Builtin::EmitVertex | Builtin::EndPrimitive => {
+                self.primitive(
+                    op == Builtin::EmitVertex,
+                    arguments.first().and_then(|&it| self.unit.word(it)).unwrap_or(0),
+                );
+                0
             }
-            Builtin::EndPrimitive if self.host.is_some() => self.call_host("cut"),
-            Builtin::EndPrimitive | Builtin::Barrier | Builtin::MemoryBarrier(..) => {
-                self.without_result(op);
+            Builtin::Barrier | Builtin::SubgroupBarrier | Builtin::MemoryBarrier(..) => {
+                self.barrier(op);
                 0
             }
             _ => {
@@ -46,21 +67,70 @@ impl Emitter<'_> {
         }
     }
 
-    fn without_result(&mut self, op: Builtin) {
-        let mut ordering = |scope: Scope, memory: MemorySemantics| {
-            (self.uint(scope as u32), self.uint((memory | MemorySemantics::ACQUIRE_RELEASE).bits()))
-        };
-        match op {
-            Builtin::MemoryBarrier(scope, memory) => {
-                let (scope, semantics) = ordering(scope, memory);
-                self.instruction(Op::MemoryBarrier, &[scope, semantics]);
-            }
-            Builtin::Barrier => {
-                let (scope, semantics) = ordering(Scope::Workgroup, MemorySemantics::WORKGROUP_MEMORY);
-                self.instruction(Op::ControlBarrier, &[scope, scope, semantics]);
-            }
-            _ => self.instruction(Op::EndPrimitive, &[]),
+    /// Emits a vertex, or ends a primitive. A host has only stream 0.
+    fn primitive(&mut self, emits: bool, stream: u32) {
+        if self.host.is_some() && stream > 0 {
+            return;
         }
+        if emits {
+            self.op(Op::FunctionCall, &Type::Void, &[self.write_outputs[stream as usize]]);
+        }
+        if self.host.is_some() {
+            self.call_host(if emits { "emit" } else { "cut" });
+        } else if self.stage.streams > 1 {
+            self.module.require(Capability::GeometryStreams);
+            let stream = self.int(stream);
+            self.instruction(if emits { Op::EmitStreamVertex } else { Op::EndStreamPrimitive }, &[stream]);
+        } else {
+            self.instruction(if emits { Op::EmitVertex } else { Op::EndPrimitive }, &[]);
+        }
+    }
+
+    fn barrier(&mut self, op: Builtin) {
+        let (waits, scope, mut memory) = match op {
+            Builtin::MemoryBarrier(scope, memory) => (None, scope, memory),
+            Builtin::SubgroupBarrier => (
+                Some(Scope::Subgroup),
+                Scope::Subgroup,
+                MemorySemantics::UNIFORM_MEMORY | MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY,
+            ),
+            // In a control shader it orders the outputs by itself.
+            _ if self.stage.stage == Stage::TessControl => {
+                (Some(Scope::Workgroup), Scope::Invocation, MemorySemantics::empty())
+            }
+            _ => (Some(Scope::Workgroup), Scope::Workgroup, MemorySemantics::WORKGROUP_MEMORY),
+        };
+        memory.set(MemorySemantics::ACQUIRE_RELEASE, !memory.is_empty());
+        if scope == Scope::Subgroup {
+            self.module.require(Capability::GroupNonUniform);
+        }
+        let operands = waits.into_iter().chain([scope]).map(|scope| scope as u32).chain([memory.bits()]);
+        let operands: Words = operands.map(|operand| self.uint(operand)).collect();
+        self.instruction(if waits.is_some() { Op::ControlBarrier } else { Op::MemoryBarrier }, &operands);
+    }
+
+    fn subgroup(&mut self, mut op: Op, how: Option<spirv::GroupOperation>, arguments: &[ExprId], ty: &Type) -> Id {
+        let mut values = self.values(arguments);
+        let mut operands = Words::from_slice(&[self.uint(Scope::Subgroup as u32)]);
+        match (op, how) {
+            (Op::GroupNonUniformQuadSwap, Some(direction)) => values.push(self.uint(direction as u32)),
+            // SPIR-V 1.3 broadcasts only from a constant invocation.
+            (Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast, _)
+                if self.unit.word(arguments[1]).is_none() =>
+            {
+                if op == Op::GroupNonUniformQuadBroadcast {
+                    let (own, mask) =
+                        (self.device_input(spirv::BuiltIn::SubgroupLocalInvocationId, &Type::UINT), self.uint(!3));
+                    let quad = self.op(Op::BitwiseAnd, &Type::UINT, &[own, mask]);
+                    values[1] = self.op(Op::IAdd, &Type::UINT, &[quad, values[1]]);
+                }
+                op = Op::GroupNonUniformShuffle;
+            }
+            _ => operands.extend(how.map(|how| how as u32)),
+        }
+        self.module.require(subgroup::needs(op, how).0);
+        operands.extend(values);
+        self.op(op, ty, &operands)
     }
 
     fn pure(&mut self, op: Builtin, arguments: &[ExprId], mut values: Words, ty: &Type) -> Id {
@@ -82,6 +152,7 @@ impl Emitter<'_> {
                 }
                 self.op(op, ty, &values)
             }
+            Builtin::Reinterpret => self.reinterpret(values[0], first, result),
             Builtin::Compare(op) => self.lanewise(op, values[0], values[1], first, result),
             Builtin::Mod | Builtin::MatrixCompMult => {
                 let op = if op == Builtin::Mod { BinaryOp::Remainder } else { BinaryOp::Multiply };
@@ -118,11 +189,21 @@ impl Emitter<'_> {
         low
     }
 
-    pub(super) fn atomic(&mut self, op: AtomicOp, pointer: Id, scope: Scope, operands: &[Id], ty: &Type) -> Id {
+    /// `declared` is the type in the shader, and `ty` the one behind the pointer.
+    pub(super) fn atomic(
+        &mut self,
+        op: AtomicOp,
+        pointer: Id,
+        scope: Scope,
+        operands: &[Id],
+        declared: &Type,
+        ty: &Type,
+    ) -> Id {
         let (scope, relaxed) = (self.uint(scope as u32), self.uint(0));
-        let signed = *ty == Type::INT;
+        let signed = *declared == Type::INT;
         let opcode = match op {
             AtomicOp::Add => Op::AtomicIAdd,
+            AtomicOp::Subtract => Op::AtomicISub,
             AtomicOp::Min if signed => Op::AtomicSMin,
             AtomicOp::Min => Op::AtomicUMin,
             AtomicOp::Max if signed => Op::AtomicSMax,
@@ -150,7 +231,7 @@ impl Emitter<'_> {
             _ => 0,
         };
         let step = self.uint(step);
-        let old = self.atomic(AtomicOp::Add, pointer, Scope::Device, &[step], &Type::UINT);
+        let old = self.atomic(AtomicOp::Add, pointer, Scope::Device, &[step], &Type::UINT, &Type::UINT);
         // A decrement, alone, gives the new value.
         if op == Builtin::CounterDecrement { self.op(Op::IAdd, &Type::UINT, &[old, step]) } else { old }
     }

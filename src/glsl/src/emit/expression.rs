@@ -59,6 +59,7 @@ impl Emitter<'_> {
                 self.value(second)
             }
             ExprKind::Call(function, arguments) => self.call(function, arguments),
+            ExprKind::Dispatch(signature, arguments) => self.dispatch(signature, arguments),
             ExprKind::Builtin(op, arguments) => self.builtin(op, unit.list(arguments), ty),
             ExprKind::Texture(call, arguments) => self.lookup(call, unit.list(arguments), ty),
             ExprKind::Length(array) => self.runtime_length(array),
@@ -73,7 +74,7 @@ impl Emitter<'_> {
         let extracted = match unit[id].kind {
             _ if unit.root(id).is_some() => None,
             ExprKind::Field(base, field) => Some((base, field)),
-            ExprKind::Index(base, index) => unit.constant(index).map(|index| (base, index[0])),
+            ExprKind::Index(base, index) => unit.word(index).map(|index| (base, index)),
             _ => None,
         };
         if let Some((base, index)) = extracted {
@@ -94,7 +95,10 @@ impl Emitter<'_> {
     }
 
     fn runtime_length(&mut self, array: ExprId) -> Id {
-        let ExprKind::Field(block, member) = self.unit[array].kind else { unreachable!("such an array ends a block") };
+        let ExprKind::Field(block, member) = self.unit[array].kind else {
+            let len = self.place(array).ty.parts();
+            return self.int(len);
+        };
         let place = self.block(block);
         let pointer = match self.block_type(block).filter(|_| place.chain.len() > 1) {
             Some(block_type) => {
@@ -103,7 +107,10 @@ impl Emitter<'_> {
             }
             None => place.chain[0],
         };
-        let length = self.op(Op::ArrayLength, &Type::UINT, &[pointer, member]);
+        let length = match place.layout.filter(|_| place.indirect.is_some()) {
+            Some(layout) => self.length_in_words(pointer, &place.ty, layout, member),
+            None => self.op(Op::ArrayLength, &Type::UINT, &[pointer, member]),
+        };
         self.op(Op::Bitcast, &Type::INT, &[length])
     }
 
@@ -187,21 +194,33 @@ impl Emitter<'_> {
     pub(super) fn convert(&mut self, value: Id, from: Numeric, scalar: Scalar) -> Id {
         let to = from.with_scalar(scalar);
         let op = match (from.scalar, scalar) {
-            _ if from == to => return value,
+            _ if from == to || self.narrows && from.scalar.is_real() && scalar.is_real() => return value,
+            _ if from.is_matrix() => {
+                return self.by_columns(to, |emitter, index| {
+                    let column = emitter.op(Op::CompositeExtract, &from.column().into(), &[value, index.into()]);
+                    emitter.convert(column, from.column(), scalar)
+                });
+            }
             (Scalar::Bool, _) => {
-                let one = self.uniform_constant(to, if scalar == Scalar::Float { 1f32.to_bits() } else { 1 });
-                let zero = self.uniform_constant(to, 0);
+                let (one, zero) = (self.uniform_constant(to, scalar.one()), self.uniform_constant(to, 0));
                 return self.op(Op::Select, &to.into(), &[value, one, zero]);
             }
             (_, Scalar::Bool) => {
                 let zero = self.uniform_constant(from, 0);
                 return self.lanewise(BinaryOp::NotEqual, value, zero, from, to);
             }
-            (Scalar::Float, Scalar::Int) => Op::ConvertFToS,
-            (Scalar::Float, _) => Op::ConvertFToU,
-            (Scalar::Int, Scalar::Float) => Op::ConvertSToF,
-            (_, Scalar::Float) => Op::ConvertUToF,
-            _ => Op::Bitcast,
+            (Scalar::Float | Scalar::Double, Scalar::Float | Scalar::Double) => Op::FConvert,
+            (Scalar::Float | Scalar::Double, _) if scalar.is_signed() => Op::ConvertFToS,
+            (Scalar::Float | Scalar::Double, _) => Op::ConvertFToU,
+            (Scalar::Int | Scalar::Int64, _) if scalar.is_real() => Op::ConvertSToF,
+            _ if scalar.is_real() => Op::ConvertUToF,
+            _ if from.scalar.words() == scalar.words() => Op::Bitcast,
+            (Scalar::Uint, Scalar::Int64) => {
+                let wide = self.convert(value, from, Scalar::Uint64);
+                return self.convert(wide, from.with_scalar(Scalar::Uint64), scalar);
+            }
+            (Scalar::Uint | Scalar::Uint64, Scalar::Uint | Scalar::Uint64) => Op::UConvert,
+            _ => Op::SConvert,
         };
         self.op(op, &to.into(), &[value])
     }
@@ -230,14 +249,19 @@ impl Emitter<'_> {
                 self.op(Op::CompositeConstruct, ty, &values)
             }
             [from] if from.is_scalar() => {
-                self.assemble(to, |emitter, column, row| if column == row { values[0] } else { emitter.float(0.0) })
+                self.assemble(
+                    to,
+                    |emitter, column, row| {
+                        if column == row { values[0] } else { emitter.uniform_constant(to.component(), 0) }
+                    },
+                )
             }
             [from] if from.is_matrix() && to.is_matrix() => self.assemble(to, |emitter, column, row| {
                 let is_inside = column < from.columns && row < from.rows;
                 if is_inside {
                     emitter.cell(values[0], from, column, row)
                 } else {
-                    emitter.float(f32::from(column == row))
+                    emitter.uniform_constant(to.component(), to.scalar.real(f64::from(column == row)))
                 }
             }),
             _ => {
@@ -254,7 +278,7 @@ impl Emitter<'_> {
 
     fn cell(&mut self, value: Id, ty: Numeric, column: u8, row: u8) -> Id {
         match ty.is_matrix() {
-            true => self.op(Op::CompositeExtract, &Type::FLOAT, &[value, column.into(), row.into()]),
+            true => self.op(Op::CompositeExtract, &ty.component().into(), &[value, column.into(), row.into()]),
             false => self.slice(value, ty, row, 1),
         }
     }

@@ -37,7 +37,7 @@ impl Extras {
             facts: hosting.vertex.is_some() && wants_facts,
             are_dropped: false,
         };
-        let fits = wanted.facts_location() + u32::from(wanted.facts) <= program.varying_locations;
+        let fits = wanted.facts_location() + u32::from(wanted.facts) <= program.limits.varying_components / 4;
         if fits { wanted } else { Extras { are_dropped: true, ..Extras::default() } }
     }
 

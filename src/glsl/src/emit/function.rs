@@ -3,10 +3,11 @@
 //! Every argument goes by a pointer to a copy, as glslang passes them. A function is written once for each set of
 //! uniforms that its opaque parameters stand for, which takes samplers out of structs and gives images their formats.
 
+use super::place::Place;
 use super::resource::{Element, Handle};
 use super::writer::{Id, Words};
 use super::{Body, Emitter};
-use crate::ir::{Direction, FunctionId, List};
+use crate::ir::{Direction, ExprId, FunctionId, List};
 use crate::link::stage::FunctionRef;
 use crate::types::Type;
 use spirv::{Op, StorageClass};
@@ -19,6 +20,14 @@ pub struct Instance {
     pub function: FunctionRef,
     /// One for each parameter that holds anything opaque.
     pub handles: Vec<Handle>,
+}
+
+/// The arguments of a call, evaluated.
+struct Passed {
+    operands: Words,
+    handles: Vec<Handle>,
+    /// The copy of each `out` argument, and where it goes afterwards.
+    results: Vec<(Place, Place)>,
 }
 
 impl Emitter<'_> {
@@ -82,23 +91,66 @@ impl Emitter<'_> {
                 Handle { element: passed.map_or(handle.element, Element::Dynamic), ..handle.clone() },
             );
         }
+        self.body.precise = definition.precise;
         self.statements(&definition.body);
         self.end_function(&function.result);
     }
 
     pub(super) fn call(&mut self, id: FunctionId, arguments: List) -> Id {
-        let unit = self.unit;
         let function = self.stage.resolve(self.unit_index, id).expect("the linker found every function that is called");
-        let mut instance = Instance { function, handles: Vec::new() };
-        let (mut operands, mut indices, mut results) = (Words::from_slice(&[0]), Words::new(), Vec::new());
-        for (parameter, &argument) in unit[id].parameters.iter().zip(unit.list(arguments)) {
+        let passed = self.pass(id, self.unit.list(arguments));
+        let result = self.invoke(function, &passed);
+        self.copy_back(passed);
+        result
+    }
+
+    /// A `switch` over the subroutines of a type, where an index that names none calls the first.
+    pub(super) fn dispatch(&mut self, id: FunctionId, arguments: List) -> Id {
+        let (signature, arguments) = (&self.unit[id], self.unit.list(arguments));
+        let (selector, passed) = (self.value(arguments[0]), self.pass(id, &arguments[1..]));
+        let result = (signature.result != Type::Void).then(|| self.temporary(&signature.result, None));
+        let stage = self.stage;
+        let cases: Vec<_> = stage.implementations(&signature.name).map(|case| (case, self.module.id())).collect();
+        let (mut operands, merge) = (vec![selector, cases[0].1], self.module.id());
+        operands.extend(cases[1..].iter().flat_map(|&((_, index), label)| [index, label]));
+        self.instruction(Op::SelectionMerge, &[merge, spirv::SelectionControl::NONE.bits()]);
+        self.terminate(Op::Switch, &operands);
+        for ((function, _), label) in cases {
+            self.open(label);
+            let value = self.invoke(function, &passed);
+            result.iter().for_each(|result| self.store(result, value));
+            self.terminate(Op::Branch, &[merge]);
+        }
+        self.open(merge);
+        self.copy_back(passed);
+        result.map_or(0, |result| self.load(&result))
+    }
+
+    fn invoke(&mut self, function: FunctionRef, passed: &Passed) -> Id {
+        let callee = self.instance(Instance { function, handles: passed.handles.clone() });
+        let operands: Words = std::iter::once(callee).chain(passed.operands.iter().copied()).collect();
+        self.op(Op::FunctionCall, &self.stage.units[function.unit][function.id].result, &operands)
+    }
+
+    fn copy_back(&mut self, passed: Passed) {
+        for (copy, place) in passed.results {
+            let value = self.load(&copy);
+            self.store_converted(&place, value, &copy.ty);
+        }
+    }
+
+    fn pass(&mut self, id: FunctionId, arguments: &[ExprId]) -> Passed {
+        let unit = self.unit;
+        let (mut operands, mut indices, mut handles, mut results) =
+            (Words::new(), Words::new(), Vec::new(), Vec::new());
+        for (parameter, &argument) in unit[id].parameters.iter().zip(arguments) {
             if parameter.ty.contains_opaque() {
                 let (mut handle, _) = self.handle(argument);
                 if let Element::Dynamic(index) = handle.element {
                     indices.push(index);
                     handle.element = PASSED;
                 }
-                instance.handles.push(handle);
+                handles.push(handle);
             }
             if !parameter.ty.has_data() {
                 continue;
@@ -118,13 +170,7 @@ impl Emitter<'_> {
             }
             results.push((copy, place));
         }
-        operands[0] = self.instance(instance);
         operands.extend(indices);
-        let result = self.op(Op::FunctionCall, &unit[id].result, &operands);
-        for (copy, place) in results {
-            let value = self.load(&copy);
-            self.store_converted(&place, value, &copy.ty);
-        }
-        result
+        Passed { operands, handles, results }
     }
 }

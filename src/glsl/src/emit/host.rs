@@ -122,19 +122,15 @@ impl Emitter<'_> {
         self.store(&place, value);
     }
 
-    fn reinterpret(&mut self, value: Id, from: Numeric, scalar: Scalar) -> Id {
-        if from.scalar == scalar { value } else { self.op(Op::Bitcast, &from.with_scalar(scalar).into(), &[value]) }
-    }
-
     /// The first components of one of the host's `uvec4`s, as a `ty`.
     pub(super) fn take_words(&mut self, name: &str, path: &[u32], ty: Numeric) -> Id {
         let words = self.take_from_host(name, path);
         let words = self.slice(words, WORDS, 0, ty.rows);
-        self.reinterpret(words, ty.with_scalar(Scalar::Uint), ty.scalar)
+        self.reinterpret(words, ty.with_scalar(Scalar::Uint), ty)
     }
 
     fn give_words(&mut self, name: &str, path: &[u32], value: Id, ty: Numeric) {
-        let words = self.reinterpret(value, ty, Scalar::Uint);
+        let words = self.reinterpret(value, ty, ty.with_scalar(Scalar::Uint));
         let words = self.shuffle(words, ty.with_scalar(Scalar::Uint), &[0, 1, 2, 3].map(|lane| lane % ty.rows));
         self.give_host(name, path, words);
     }
@@ -169,7 +165,7 @@ impl Emitter<'_> {
             self.give_host("vertex", &[FACTS_SLOT, lane], word);
         }
         for (index, &distance) in (0..).zip(&vertex.distances) {
-            let word = self.reinterpret(distance, FLOAT, Scalar::Uint);
+            let word = self.reinterpret(distance, FLOAT, WORDS.component());
             self.give_host("vertex", &[FIRST_DISTANCE_SLOT + index / 4, index % 4], word);
         }
     }

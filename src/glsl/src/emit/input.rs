@@ -3,25 +3,31 @@
 use super::place::Place;
 use super::writer::Id;
 use super::{Emitter, FIRST_VARYING_SLOT};
-use crate::builtin::Builtin;
+use crate::builtin::{Builtin, subgroup};
 use crate::ir::{ExprId, Mode, Swizzle};
 use crate::link::image::{Implicit, Owner};
+use crate::link::piece::{Path, Piece, for_each_vector};
 use crate::link::stage::GlobalId;
-use crate::link::varying::{Path, Piece, for_each_vector};
-use crate::types::{Interpolation, Sampling, Type};
+use crate::qualifiers::{Interpolation, Sampling};
+use crate::types::Type;
 use crate::{BuiltinAttribute, Numeric, Scalar, Stage};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, GLOp, Op, StorageClass};
 
 impl<'a> Emitter<'a> {
     pub(super) fn inputs(&mut self) {
-        match self.index.checked_sub(1) {
-            Some(previous) => self.varyings(&self.program.outputs[previous]),
-            None if self.stage.stage == Stage::Vertex => self.attributes(),
-            None => {}
+        match self.stage.stage {
+            Stage::Vertex => self.attributes(),
+            Stage::TessControl | Stage::TessEvaluation => self.declare_ports(),
+            _ if self.index > 0 => self.varyings(self.incoming()),
+            _ => {}
         }
         for (id, global) in self.stage.with_mode(Mode::In).filter(|(_, global)| global.active) {
             let value = match global.variable.builtin {
+                Some(builtin) if builtin != Builtin::TexCoord && builtin.is_passed_to(self.stage.stage) => continue,
+                Some(Builtin::Vulkan(builtin @ (BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex))) => {
+                    self.draw_parameter(builtin)
+                }
                 Some(Builtin::Vulkan(builtin)) => self.builtin_input(builtin, &global.variable.ty),
                 Some(Builtin::Attribute(BuiltinAttribute::VertexId)) => {
                     self.builtin_input(BuiltIn::VertexIndex, &Type::INT)
@@ -40,23 +46,44 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// What the stage before hands to this one.
+    pub(super) fn incoming(&self) -> &'a [Piece] {
+        self.index.checked_sub(1).map_or(&[], |previous| &self.program.outputs[previous])
+    }
+
     pub(super) fn interface_variable(&mut self, class: StorageClass, ty: &Type) -> Place {
         let pointee = self.type_id(ty);
         Place::new(self.module_variable(class, pointee, None), class, ty.clone())
     }
 
     pub(super) fn builtin_variable(&mut self, class: StorageClass, builtin: BuiltIn, ty: &Type) -> Place {
-        let place = self.interface_variable(class, ty);
-        self.module.decorate(place.chain[0], Decoration::BuiltIn, &[builtin as u32]);
-        match builtin {
-            BuiltIn::PrimitiveId | BuiltIn::Layer => self.module.require(Capability::Geometry),
-            BuiltIn::SampleId | BuiltIn::SamplePosition => self.module.require(Capability::SampleRateShading),
-            BuiltIn::ClipDistance => self.module.require(Capability::ClipDistance),
-            _ => {}
+        if let Some(place) = self.builtin_variables.get(&(class, builtin)) {
+            return place.clone();
         }
-        if class == StorageClass::Input && self.stage.stage == Stage::Fragment && ty.contains_scalar(Scalar::Int) {
+        let (place, stage) = (self.interface_variable(class, ty), self.stage.stage);
+        self.module.decorate(place.chain[0], Decoration::BuiltIn, &[builtin as u32]);
+        let tessellates = self.program.reflection.tessellation.is_some() || stage == Stage::TessControl;
+        let capability = match builtin {
+            BuiltIn::PrimitiveId => Some(if tessellates { Capability::Tessellation } else { Capability::Geometry }),
+            BuiltIn::Layer | BuiltIn::ViewportIndex if stage != Stage::Geometry => {
+                Some(Capability::ShaderViewportIndexLayerEXT)
+            }
+            BuiltIn::ViewportIndex => Some(Capability::MultiViewport),
+            BuiltIn::SampleId | BuiltIn::SamplePosition => Some(Capability::SampleRateShading),
+            BuiltIn::ClipDistance => Some(Capability::ClipDistance),
+            BuiltIn::CullDistance => Some(Capability::CullDistance),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex => Some(Capability::DrawParameters),
+            _ => subgroup::variable_capability(builtin),
+        };
+        capability.into_iter().for_each(|capability| self.module.require(capability));
+        let is_integer = ty.innermost().numeric().is_some_and(Numeric::is_integer);
+        if class == StorageClass::Input && stage == Stage::Fragment && is_integer {
             self.module.decorate(place.chain[0], Decoration::Flat, &[]);
         }
+        if matches!(builtin, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
+            self.module.decorate(place.chain[0], Decoration::Patch, &[]);
+        }
+        self.builtin_variables.insert((class, builtin), place.clone());
         place
     }
 
@@ -89,12 +116,27 @@ impl<'a> Emitter<'a> {
         self.load(&place)
     }
 
+    fn draw_parameter(&mut self, builtin: BuiltIn) -> Id {
+        let from_device = self.variant.device_draw_parameters && self.host.is_none();
+        match builtin {
+            BuiltIn::DrawIndex if from_device => {
+                let parts = [self.builtin_input(builtin, &Type::INT), self.implicit(Implicit::DrawId, &[])];
+                self.op(Op::IAdd, &Type::INT, &parts)
+            }
+            BuiltIn::BaseVertex if self.variant.unindexed => self.int(0),
+            _ if from_device => self.builtin_input(builtin, &Type::INT),
+            BuiltIn::BaseVertex => self.implicit(Implicit::BaseVertex, &[]),
+            BuiltIn::BaseInstance => self.implicit(Implicit::BaseInstance, &[]),
+            _ => self.implicit(Implicit::DrawId, &[]),
+        }
+    }
+
     fn instance_id(&mut self) -> Id {
         let index = self.builtin_input(BuiltIn::InstanceIndex, &Type::INT);
-        if !self.variant.subtract_base_instance {
+        if !self.variant.subtract_base_instance && !self.variant.device_draw_parameters {
             return index;
         }
-        let base = self.implicit(Implicit::BaseInstance, &[]);
+        let base = self.draw_parameter(BuiltIn::BaseInstance);
         self.op(Op::ISub, &Type::INT, &[index, base])
     }
 
@@ -113,7 +155,7 @@ impl<'a> Emitter<'a> {
             value = self.flip(value, &Type::VEC4, height);
         }
         if qualifiers.pixel_center_integer {
-            let half = self.constant(&Type::VEC4, &[0.5, 0.5, 0.0, 0.0].map(f32::to_bits));
+            let half = self.constant(&Type::VEC4, &[0.5, 0.5, 0.0, 0.0].map(|it| Scalar::Float.real(it)));
             value = self.op(Op::FSub, &Type::VEC4, &[value, half]);
         }
         value
@@ -139,15 +181,26 @@ impl<'a> Emitter<'a> {
         // Attributes may alias, so each location is read once, whole.
         let mut fetched: FxHashMap<u32, (Id, Numeric)> = FxHashMap::default();
         for attribute in &self.program.attributes {
-            let (whole, mut location) = (self.global(attribute.global), attribute.location);
+            let (whole, mut column) = (self.global(attribute.global), 0);
+            let first = self.stage[attribute.global].variable.qualifiers.component.unwrap_or(0) as u8;
             for_each_vector(&whole.ty, &mut Path::new(), &mut |path, vector| {
-                let (value, held) =
-                    *fetched.entry(location).or_insert_with(|| self.fetch_attribute(location, vector.scalar));
-                let value = self.slice(value, held, 0, vector.rows);
-                let value = self.convert(value, vector.with_scalar(held.scalar), vector.scalar);
+                let declared = if vector.scalar.is_wide() { Scalar::Uint } else { vector.scalar };
+                let locations = [Some(attribute.location + column), attribute.upper.get(column as usize).copied()];
+                let fetch =
+                    |location| *fetched.entry(location).or_insert_with(|| self.fetch_attribute(location, declared));
+                let halves: Vec<_> = locations.into_iter().flatten().map(fetch).collect();
+                let value = if vector.scalar.is_wide() {
+                    let words: Vec<Id> =
+                        halves.iter().flat_map(|&(value, held)| self.split_words(value, held)).collect();
+                    self.join_words(&words[first.into()..], vector)
+                } else {
+                    let (value, held) = halves[0];
+                    let value = self.slice(value, held, first, vector.rows);
+                    self.convert(value, vector.with_scalar(held.scalar), vector.scalar)
+                };
                 let place = self.follow(whole.clone(), path);
                 self.store(&place, value);
-                location += 1;
+                column += 1;
             });
         }
     }
@@ -174,6 +227,12 @@ impl<'a> Emitter<'a> {
         self.module.decorate(variable, Decoration::Location, &[piece.location]);
         if piece.component > 0 {
             self.module.decorate(variable, Decoration::Component, &[piece.component]);
+        }
+        if piece.patch {
+            self.module.decorate(variable, Decoration::Patch, &[]);
+        }
+        if piece.stream > 0 {
+            self.module.decorate(variable, Decoration::Stream, &[piece.stream]);
         }
         match piece.interpolation_in(&self.variant) {
             Interpolation::Flat => self.module.decorate(variable, Decoration::Flat, &[]),
@@ -217,9 +276,9 @@ impl<'a> Emitter<'a> {
                 let outer = vertices.map(|_| vertex);
                 let (source, target) = (self.follow(source.clone(), outer.as_slice()), self.global(input));
                 let target = self.follow(target, outer.as_slice());
-                let target = self.piece_place(target, piece);
+                let target = self.piece_place(target, piece, &piece.input_path);
                 let value = self.load(&source);
-                let mut value = self.convert(value, piece.carrier(), piece.vector.scalar);
+                let mut value = self.unpack_piece(piece, value);
                 if is_back {
                     let (faces_front, front) =
                         (self.builtin_input(BuiltIn::FrontFacing, &Type::BOOL), self.load(&target));
@@ -236,9 +295,8 @@ impl<'a> Emitter<'a> {
             for vertex in 0..self.stage.layout.input.map_or(0, |primitive| primitive.vertices()) {
                 let (value, target) =
                     (self.take_words("corners", &[vertex, slot], piece.carrier()), self.global(input));
-                let (value, target) =
-                    (self.convert(value, piece.carrier(), piece.vector.scalar), self.part(target, vertex));
-                let target = self.piece_place(target, piece);
+                let (value, target) = (self.unpack_piece(piece, value), self.part(target, vertex));
+                let target = self.piece_place(target, piece, &piece.input_path);
                 self.store(&target, value);
             }
         }
@@ -258,7 +316,7 @@ impl<'a> Emitter<'a> {
         for (piece, variable) in self.piece_inputs.clone() {
             if piece.input == Some(input) && piece.interpolation != Some(Interpolation::Flat) {
                 let value = self.extended(op, &piece.carrier().into(), &[&[variable], &at[..]].concat());
-                let target = self.piece_place(copy.clone(), piece);
+                let target = self.piece_place(copy.clone(), piece, &piece.input_path);
                 self.store(&target, value);
             }
         }
@@ -270,10 +328,10 @@ impl<'a> Emitter<'a> {
     }
 
     /// The components that a piece carries, inside one of the shader's variables.
-    pub(super) fn piece_place(&mut self, variable: Place, piece: &Piece) -> Place {
-        let vector = self.follow(variable, &piece.path);
+    pub(super) fn piece_place(&mut self, variable: Place, piece: &Piece, path: &[u32]) -> Place {
+        let vector = self.follow(variable, path);
         match piece.count {
-            count if count == piece.vector.rows => vector,
+            count if u32::from(count) == vector.ty.components() => vector,
             1 => self.part(vector, piece.first.into()),
             len => {
                 Place { swizzle: Some(Swizzle { lanes: [0, 1, 2, 3].map(|lane| lane + piece.first), len }), ..vector }

@@ -9,29 +9,33 @@ mod extras;
 mod function;
 mod host;
 mod input;
+mod modes;
 mod operator;
 mod output;
 mod place;
 mod resource;
 mod statement;
+mod tessellation;
 mod texture;
 mod types;
 mod vertex;
+mod wide;
 mod writer;
 
 use crate::ir::{Unit, VariableId};
 use crate::link::Linked;
+use crate::link::piece::Piece;
 use crate::link::stage::LinkedStage;
-use crate::link::varying::Piece;
-use crate::types::{DepthLayout, Type};
-use crate::{Hosting, InputPrimitive, OutputPrimitive, Stage, Stages, TEXTURE_SET, Variant};
+use crate::types::Type;
+use crate::{Hosting, Stage, Stages, TEXTURE_SET, Variant};
 use extras::Extras;
 use function::Instance;
 pub use host::FIRST_VARYING_SLOT;
 use host::Host;
+use place::Place;
 use resource::Handle;
 use rustc_hash::FxHashMap;
-use spirv::{Capability, ExecutionMode, ExecutionModel, GLOp, Op};
+use spirv::{BuiltIn, Decoration, GLOp, Op, StorageClass};
 use writer::{ENTRY, EXTENDED, Id, Section, Writer};
 
 /// What all the modules of one variant have in common.
@@ -66,7 +70,10 @@ impl<'a> Job<'a> {
             unit_index: 0,
             module: Writer::default(),
             body: Body::default(),
-            numeric_types: [0; 64],
+            numeric_types: [0; 128],
+            narrows: self.program.narrows_doubles(),
+            builtin_variables: FxHashMap::default(),
+            ports: Default::default(),
             globals: vec![None; stage.globals.len()],
             descriptors: vec![None; program.reflection.descriptors.len()],
             block_types: vec![None; program.reflection.descriptors.len()],
@@ -76,7 +83,7 @@ impl<'a> Job<'a> {
             tables: FxHashMap::default(),
             instances: FxHashMap::default(),
             pending: Vec::new(),
-            write_outputs: 0,
+            write_outputs: [0; 4],
         }
     }
 
@@ -108,6 +115,7 @@ struct Body {
     handles: FxHashMap<VariableId, Handle>,
     break_to: Id,
     continue_to: Id,
+    precise: bool,
 }
 
 struct Emitter<'a> {
@@ -125,22 +133,27 @@ struct Emitter<'a> {
     unit_index: usize,
     module: Writer,
     body: Body,
-    numeric_types: [Id; 64],
+    numeric_types: [Id; 128],
+    /// Doubles are computed as floats.
+    narrows: bool,
+    builtin_variables: FxHashMap<(StorageClass, BuiltIn), Place>,
+    /// In a tessellation stage, the variable of each piece that comes in, and of each that a control shader hands on.
+    ports: [Vec<(&'a Piece, Place)>; 2],
     globals: Vec<Option<Id>>,
     descriptors: Vec<Option<Id>>,
     /// For each descriptor of a block, the type of one element.
     block_types: Vec<Option<Id>>,
     /// The push-constant block, then the loose uniforms' buffer.
     loose: [Option<Id>; 2],
-    builtin_inputs: FxHashMap<spirv::BuiltIn, Id>,
+    builtin_inputs: FxHashMap<BuiltIn, Id>,
     /// The variable of each piece that is read, other than a back colour.
     piece_inputs: Vec<(&'a Piece, Id)>,
     /// For each constant that is indexed by a variable, a variable that holds it.
     tables: FxHashMap<Id, Id>,
     instances: FxHashMap<Instance, Id>,
     pending: Vec<(Id, Instance)>,
-    /// The function that a geometry shader calls for each vertex.
-    write_outputs: Id,
+    /// For each stream, the function that a geometry shader calls for each vertex.
+    write_outputs: [Id; 4],
 }
 
 impl Emitter<'_> {
@@ -151,6 +164,10 @@ impl Emitter<'_> {
     fn op_with_type_id(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.module.id();
         self.body.code.push(op, &[ty, id], operands);
+        // These opcodes are the arithmetic ones.
+        if self.body.precise && (Op::FNegate as u32..=Op::Dot as u32).contains(&(op as u32)) {
+            self.module.decorate(id, Decoration::NoContraction, &[]);
+        }
         id
     }
 
@@ -162,6 +179,9 @@ impl Emitter<'_> {
     fn extended(&mut self, op: GLOp, ty: &Type, operands: &[u32]) -> Id {
         let (ty, id) = (self.type_id(ty), self.module.id());
         self.body.code.push(Op::ExtInst, &[ty, id, EXTENDED, op as u32], operands);
+        if self.body.precise && op == GLOp::Fma {
+            self.module.decorate(id, Decoration::NoContraction, &[]);
+        }
         id
     }
 
@@ -184,10 +204,18 @@ impl Emitter<'_> {
     }
 
     fn prepare_emission(&mut self) {
-        self.write_outputs = self.module.id();
-        self.begin_function(self.write_outputs, &Type::Void, &[]);
-        self.outputs();
-        self.end_function(&Type::Void);
+        let streams = if self.host.is_some() { 1 } else { self.stage.streams | 1 };
+        for stream in (0..4).filter(|stream| streams >> stream & 1 != 0) {
+            let id = self.module.id();
+            self.write_outputs[stream as usize] = id;
+            self.begin_function(id, &Type::Void, &[]);
+            if stream == 0 {
+                self.outputs()
+            } else {
+                self.write_stream(stream)
+            }
+            self.end_function(&Type::Void);
+        }
     }
 
     fn entry_point(&mut self) {
@@ -211,7 +239,7 @@ impl Emitter<'_> {
         if let Some(clipped) = clipped {
             self.discard_if(clipped);
         }
-        if self.stage.stage != Stage::Geometry {
+        if !matches!(self.stage.stage, Stage::Geometry | Stage::TessControl) {
             self.outputs();
         }
     }
@@ -219,69 +247,10 @@ impl Emitter<'_> {
     fn run_main(&mut self) {
         for index in 0..self.stage.units.len() {
             self.enter_unit(index);
+            self.body.precise = self.unit.startup.precise;
             self.statements(&self.unit.startup.body);
         }
         let main = self.instance(Instance { function: self.stage.main, handles: Vec::new() });
         self.op(Op::FunctionCall, &Type::Void, &[main]);
-    }
-
-    fn execution_modes(&mut self) -> ExecutionModel {
-        let (module, layout, reflection) = (&mut self.module, self.stage.layout, &self.program.reflection);
-        if self.variant.feedback
-            && !reflection.feedback.varyings.is_empty()
-            && self.program.feeds_rasteriser(self.stage.stage)
-        {
-            module.require(Capability::TransformFeedback);
-            module.mode(ExecutionMode::Xfb, &[]);
-        }
-        match self.stage.stage {
-            Stage::Vertex => ExecutionModel::Vertex,
-            Stage::TessControl => ExecutionModel::TessellationControl,
-            Stage::TessEvaluation => ExecutionModel::TessellationEvaluation,
-            Stage::Geometry => {
-                module.require(Capability::Geometry);
-                let input = match layout.input {
-                    Some(InputPrimitive::Points) | None => ExecutionMode::InputPoints,
-                    Some(InputPrimitive::Lines) => ExecutionMode::InputLines,
-                    Some(InputPrimitive::LinesAdjacency) => ExecutionMode::InputLinesAdjacency,
-                    Some(InputPrimitive::Triangles) => ExecutionMode::Triangles,
-                    Some(InputPrimitive::TrianglesAdjacency) => ExecutionMode::InputTrianglesAdjacency,
-                };
-                let output = match layout.output {
-                    Some(OutputPrimitive::Points) | None => ExecutionMode::OutputPoints,
-                    Some(OutputPrimitive::LineStrip) => ExecutionMode::OutputLineStrip,
-                    Some(OutputPrimitive::TriangleStrip) => ExecutionMode::OutputTriangleStrip,
-                };
-                module.mode(input, &[]);
-                module.mode(ExecutionMode::Invocations, &[layout.invocations.unwrap_or(1)]);
-                module.mode(output, &[]);
-                // Vulkan does not take 0.
-                module.mode(ExecutionMode::OutputVertices, &[layout.max_vertices.unwrap_or(1).max(1)]);
-                ExecutionModel::Geometry
-            }
-            Stage::Fragment => {
-                module.mode(ExecutionMode::OriginUpperLeft, &[]);
-                if layout.early_fragment_tests {
-                    module.mode(ExecutionMode::EarlyFragmentTests, &[]);
-                }
-                if self.job.extras.depth {
-                    module.mode(ExecutionMode::DepthReplacing, &[]);
-                } else if let Some(depth) = self.stage.builtin(crate::ir::Mode::Out, crate::builtin::Builtin::FragDepth)
-                {
-                    module.mode(ExecutionMode::DepthReplacing, &[]);
-                    match self.stage[depth].variable.qualifiers.depth {
-                        Some(DepthLayout::Greater) => module.mode(ExecutionMode::DepthGreater, &[]),
-                        Some(DepthLayout::Less) => module.mode(ExecutionMode::DepthLess, &[]),
-                        Some(DepthLayout::Unchanged) => module.mode(ExecutionMode::DepthUnchanged, &[]),
-                        Some(DepthLayout::Any) | None => {}
-                    }
-                }
-                ExecutionModel::Fragment
-            }
-            Stage::Compute => {
-                module.mode(ExecutionMode::LocalSize, &layout.local_size.unwrap_or([1; 3]));
-                ExecutionModel::GLCompute
-            }
-        }
     }
 }

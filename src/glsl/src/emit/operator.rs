@@ -49,7 +49,7 @@ impl Emitter<'_> {
 
     pub(super) fn unary(&mut self, op: UnaryOp, value: Id, ty: Numeric) -> Id {
         let op = match op {
-            UnaryOp::Negate if ty.scalar == Scalar::Float => Op::FNegate,
+            UnaryOp::Negate if ty.scalar.is_real() => Op::FNegate,
             UnaryOp::Negate => Op::SNegate,
             UnaryOp::Not => Op::LogicalNot,
             UnaryOp::Complement => Op::Not,
@@ -91,7 +91,7 @@ impl Emitter<'_> {
         else {
             return self.compare(op, a, b, left);
         };
-        if op != BinaryOp::Multiply || x.scalar != Scalar::Float || x == y && !x.is_matrix() {
+        if op != BinaryOp::Multiply || !x.scalar.is_real() || x == y && !x.is_matrix() {
             return self.componentwise(op, (a, x), (b, y), shape);
         }
         let scale = if shape.is_matrix() { Op::MatrixTimesScalar } else { Op::VectorTimesScalar };

@@ -6,7 +6,7 @@ use super::writer::Id;
 use crate::builtin::Builtin;
 use crate::ir::{BinaryOp, Mode};
 use crate::link::image::Implicit;
-use crate::link::varying::{Path, for_each_vector};
+use crate::link::piece::{Path, for_each_vector};
 use crate::types::Type;
 use crate::{AlphaTest, Numeric, Scalar, Stage};
 use spirv::{BuiltIn, Decoration, GLOp, Op, StorageClass};
@@ -37,7 +37,14 @@ impl Emitter<'_> {
             self.stage.with_mode(Mode::Out).filter(|(_, global)| global.active && global.variable.written)
         {
             let Some(Builtin::Vulkan(builtin)) = global.variable.builtin else { continue };
-            if builtin == BuiltIn::Layer && self.variant.ignores_layer {
+            let is_ignored = match builtin {
+                BuiltIn::SampleMask => self.variant.single_sampled,
+                _ => {
+                    builtin == BuiltIn::Layer && self.variant.ignores_layer
+                        || !self.program.feeds_rasteriser(self.stage.stage)
+                }
+            };
+            if is_ignored {
                 continue;
             }
             let source = self.global(id);
@@ -70,7 +77,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn saturate(&mut self, value: Id, ty: Numeric) -> Id {
-        let (zero, one) = (self.uniform_constant(ty, 0), self.uniform_constant(ty, 1f32.to_bits()));
+        let (zero, one) = (self.uniform_constant(ty, 0), self.uniform_constant(ty, ty.scalar.one()));
         self.extended(GLOp::NClamp, &ty.into(), &[value, zero, one])
     }
 
@@ -89,11 +96,19 @@ impl Emitter<'_> {
                 let place = self.follow(whole.clone(), path);
                 let mut value = self.load(&place);
                 if vector.rows < 4 {
-                    let one = if vector.scalar == Scalar::Float { 1f32.to_bits() } else { 1 };
-                    let padding = (vector.rows..4)
-                        .map(|lane| self.uniform_constant(vector.component(), if lane == 3 { one } else { 0 }));
-                    let parts: Vec<Id> = std::iter::once(value).chain(padding).collect();
-                    value = self.op(Op::CompositeConstruct, &wide.into(), &parts);
+                    // Outputs may share a location by their components.
+                    let shared = colors
+                        .iter()
+                        .find(|it| (it.location, it.index, it.scalar) == (location, output.index, vector.scalar));
+                    let rest = shared
+                        .map_or_else(|| self.constant(&wide.into(), &[0, 0, 0, vector.scalar.one()]), |it| it.value);
+                    let first = global.variable.qualifiers.component.unwrap_or(0) as u8;
+                    value = self.assemble(wide, |emitter, _, lane| {
+                        match lane.checked_sub(first).filter(|&own| own < vector.rows) {
+                            Some(own) => emitter.slice(value, vector, own, 1),
+                            None => emitter.slice(rest, wide, lane, 1),
+                        }
+                    });
                 }
                 if self.variant.clamp_fragment_colors && vector.scalar == Scalar::Float {
                     value = self.saturate(value, wide);

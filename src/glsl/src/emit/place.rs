@@ -27,16 +27,50 @@ pub struct Place {
     pub in_block: bool,
     /// Picks from the vector that the rest names.
     pub swizzle: Option<Swizzle>,
+    pub indirect: Option<Box<Indirect>>,
+}
+
+/// An index, and its value if it is constant.
+pub type Step = (Id, Option<u32>);
+
+/// A place that no SPIR-V type describes. Its steps are followed only when a vector is loaded or stored.
+#[derive(Clone)]
+pub struct Indirect {
+    pub root: Root,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone)]
+pub enum Root {
+    /// An input or output of a tessellation stage, which lies in its pieces.
+    Pieces(GlobalId),
+    /// A value in a buffer that is declared as bare words, since it holds doubles and the device has none.
+    Words { ty: Type, layout: Layout, in_vectors: bool },
 }
 
 impl Place {
     pub fn new(variable: Id, class: StorageClass, ty: Type) -> Place {
-        Place { chain: Words::from_slice(&[variable]), class, ty, layout: None, in_block: false, swizzle: None }
+        Place {
+            chain: Words::from_slice(&[variable]),
+            class,
+            ty,
+            layout: None,
+            in_block: false,
+            swizzle: None,
+            indirect: None,
+        }
     }
 
-    /// `field` matters only in a struct, where `index` must be the same number as a constant.
-    fn descend(mut self, index: Id, field: u32) -> Place {
-        self.chain.push(index);
+    pub fn through(self, root: Root) -> Place {
+        Place { indirect: Some(Box::new(Indirect { root, steps: Vec::new() })), ..self }
+    }
+
+    pub fn descend(mut self, index: Id, known: Option<u32>) -> Place {
+        match &mut self.indirect {
+            Some(indirect) => indirect.steps.push((index, known)),
+            None => self.chain.push(index),
+        }
+        let field = known.unwrap_or(0);
         Place {
             layout: self.layout.map(|layout| layout.of_part(&self.ty, field)),
             ty: self.ty.part(field),
@@ -58,6 +92,9 @@ impl Emitter<'_> {
         let global = &self.stage[id];
         if let Some(resource) = global.resource {
             return self.loose_member(Owner::Resource(resource));
+        }
+        if let Some(place) = self.shared_by_patch(id) {
+            return place;
         }
         let ty = &global.variable.ty;
         let class = if global.variable.mode == Mode::Shared { StorageClass::Workgroup } else { StorageClass::Private };
@@ -92,7 +129,7 @@ impl Emitter<'_> {
 
     pub(super) fn part(&mut self, place: Place, index: u32) -> Place {
         let id = self.int(index);
-        place.descend(id, index)
+        place.descend(id, Some(index))
     }
 
     pub(super) fn follow(&mut self, place: Place, path: &[u32]) -> Place {
@@ -147,23 +184,26 @@ impl Emitter<'_> {
     }
 
     fn element(&mut self, base: Place, index: ExprId) -> Place {
-        match (self.unit.constant(index), base.swizzle) {
-            (Some(&[at]), Some(swizzle)) => self.part(base, swizzle.lanes[at as usize].into()),
-            (Some(&[at]), None) => self.part(base, at),
+        match (self.unit.word(index), base.swizzle) {
+            (Some(at), Some(swizzle)) => self.part(base, swizzle.lanes[at as usize].into()),
+            (Some(at), None) => self.part(base, at),
             (_, Some(swizzle)) => {
                 let at = self.clamped_index(index, swizzle.len.into());
-                let lanes = self.constant(&Type::vector(Scalar::Uint, 4), &swizzle.lanes.map(u32::from));
+                let lanes = self.constant(&Type::vector(Scalar::Uint, 4), &swizzle.lanes.map(u64::from));
                 let lane = self.op(Op::VectorExtractDynamic, &Type::UINT, &[lanes, at]);
-                base.descend(lane, 0)
+                base.descend(lane, None)
             }
             (_, None) => {
                 let at = if base.in_block { self.value(index) } else { self.clamped_index(index, base.ty.parts()) };
-                base.descend(at, 0)
+                base.descend(at, None)
             }
         }
     }
 
     pub(super) fn pointer(&mut self, place: &Place) -> Id {
+        if let Some(Indirect { root: Root::Words { .. }, .. }) = place.indirect.as_deref() {
+            return self.word_pointers(place)[0];
+        }
         if place.chain.len() == 1 {
             return place.chain[0];
         }
@@ -177,8 +217,11 @@ impl Emitter<'_> {
 
     pub(super) fn load(&mut self, place: &Place) -> Id {
         let ty = &place.ty;
-        let Some(numeric) = ty.numeric() else {
-            if place.layout.is_none() || !ty.has_data() {
+        let Some(numeric) = ty.numeric().filter(|numeric| !numeric.is_matrix() || place.indirect.is_none()) else {
+            if !ty.has_data() {
+                return self.int(0);
+            }
+            if place.layout.is_none() && place.indirect.is_none() {
                 let pointer = self.pointer(place);
                 return self.op(Op::Load, ty, &[pointer]);
             }
@@ -194,9 +237,16 @@ impl Emitter<'_> {
             let parts: Words = parts.collect();
             return self.op(Op::CompositeConstruct, ty, &parts);
         };
-        let (pointer, held) = (self.pointer(place), if place.layout.is_some() { stored(numeric) } else { numeric });
-        let value = self.op(Op::Load, &held.into(), &[pointer]);
-        let value = self.convert(value, held, numeric.scalar);
+        let value = match place.indirect.as_deref() {
+            Some(&Indirect { root: Root::Pieces(global), ref steps }) => self.load_pieces(global, steps, numeric),
+            Some(_) => self.load_words(place, numeric),
+            None => {
+                let (pointer, held) =
+                    (self.pointer(place), if place.layout.is_some() { stored(numeric) } else { numeric });
+                let value = self.op(Op::Load, &held.into(), &[pointer]);
+                self.convert(value, held, numeric.scalar)
+            }
+        };
         place.swizzle.map_or(value, |swizzle| self.shuffle(value, numeric, swizzle.lanes()))
     }
 
@@ -208,15 +258,20 @@ impl Emitter<'_> {
                 .zip(swizzle.lanes())
                 .for_each(|(index, &lane)| self.store_part(place, lane.into(), value, index));
         }
-        match (place.layout, ty.numeric()) {
-            (Some(_), Some(numeric)) => value = self.convert(value, numeric, stored(numeric).scalar),
-            (Some(_), None) if ty.is_array() && ty.parts() > MAX_UNROLLED_ELEMENTS => {
+        let whole = ty.numeric().filter(|numeric| !numeric.is_matrix() || place.indirect.is_none());
+        match (place.indirect.as_deref(), whole) {
+            (None, _) if place.layout.is_none() => {}
+            (None, Some(numeric)) => value = self.convert(value, numeric, stored(numeric).scalar),
+            (Some(&Indirect { root: Root::Pieces(global), ref steps }), Some(numeric)) => {
+                return self.store_pieces(global, steps, value, numeric);
+            }
+            (Some(_), Some(numeric)) => return self.store_words(place, value, numeric),
+            (_, None) if ty.is_array() && ty.parts() > MAX_UNROLLED_ELEMENTS => {
                 let copy = self.temporary(ty, None);
                 self.store(&copy, value);
                 return self.copy_elements(&copy, place);
             }
-            (Some(_), None) => return (0..ty.parts()).for_each(|index| self.store_part(place, index, value, index)),
-            (None, _) => {}
+            (_, None) => return (0..ty.parts()).for_each(|index| self.store_part(place, index, value, index)),
         }
         let pointer = self.pointer(place);
         self.instruction(Op::Store, &[pointer, value]);
@@ -235,8 +290,8 @@ impl Emitter<'_> {
         let [header, body, next, merge] = [(); 4].map(|()| self.module.id());
         self.begin_loop(header, body, next, merge);
         let index = self.load(&counter);
-        let value = self.load(&from.clone().descend(index, 0));
-        self.store(&to.clone().descend(index, 0), value);
+        let value = self.load(&from.clone().descend(index, None));
+        self.store(&to.clone().descend(index, None), value);
         self.fall_into(next);
         let index = self.op(Op::IAdd, &Type::UINT, &[index, one]);
         self.store(&counter, index);

@@ -4,16 +4,18 @@
 //! that may be dynamic is an index.
 
 use super::Emitter;
-use super::place::Place;
+use super::place::{Place, Root};
 use super::types::{Placed, memory_decorations};
+use super::wide::covering_vectors;
 use super::writer::Id;
 use crate::ir::{ExprId, ExprKind};
 use crate::layout::Layout;
-use crate::link::image::{Member, Owner};
+use crate::link::image::{Implicit, Member, Owner};
+use crate::link::piece::Path;
 use crate::link::resource::Resource;
-use crate::link::varying::Path;
-use crate::types::{Memory, Type};
-use crate::{DescriptorKind, Dim, PUSH_CONSTANT_BYTES, TextureType, UNIFORM_SET};
+use crate::qualifiers::Memory;
+use crate::types::Type;
+use crate::{DescriptorKind, Dim, PUSH_CONSTANT_BYTES, Scalar, TextureType, UNIFORM_SET};
 use spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,9 +73,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn flatten(&mut self, outer: Element, len: u32, index: ExprId) -> Element {
-        let inner = match (outer, self.unit.constant(index)) {
-            (Element::Constant(outer), Some(&[inner])) => return Element::Constant(outer * len + inner),
-            (_, Some(&[inner])) => self.uint(inner),
+        let inner = match (outer, self.unit.word(index)) {
+            (Element::Constant(outer), Some(inner)) => return Element::Constant(outer * len + inner),
+            (_, Some(inner)) => self.uint(inner),
             _ => self.clamped_index(index, len),
         };
         if outer == Element::Constant(0) {
@@ -138,13 +140,24 @@ impl<'a> Emitter<'a> {
             _ => (StorageClass::StorageBuffer, Memory::empty()),
         };
         let layout = Layout::of_block(&resource.variable.qualifiers);
-        let block_type = self.block_types[index]
-            .unwrap_or_else(|| self.struct_id(ty.as_struct().map_or(&[], |block| &block.fields), layout, true, memory));
+        let fields = ty.as_struct().map_or(&[][..], |block| &block.fields);
+        let (as_words, in_vectors) =
+            (self.narrows && ty.contains_scalar(Scalar::Double), class == StorageClass::Uniform);
+        let block_type = self.block_types[index].unwrap_or_else(|| {
+            if !as_words {
+                return self.struct_id(fields, layout, true, memory);
+            }
+            let ty = &if in_vectors { covering_vectors(&ty, layout) } else { Type::array(Type::UINT, None) };
+            let memory = fields
+                .iter()
+                .fold(memory, |all, it| all | it.qualifiers.memory & (Memory::COHERENT | Memory::VOLATILE));
+            self.placed_struct_id(&[Placed { ty, layout: Layout::SHARED, offset: 0, memory }], true)
+        });
         self.block_types[index] = Some(block_type);
         let (variable, element) = self.descriptor(&handle, class, block_type);
-        let mut place = Place { layout: Some(layout), in_block: true, ..Place::new(variable, class, ty) };
+        let mut place = Place { layout: Some(layout), in_block: true, ..Place::new(variable, class, ty.clone()) };
         place.chain.extend(element);
-        place
+        if as_words { place.through(Root::Words { ty, layout, in_vectors }) } else { place }
     }
 
     pub(super) fn block_type(&mut self, id: ExprId) -> Option<Id> {
@@ -158,7 +171,17 @@ impl<'a> Emitter<'a> {
         let member = Placed { ty: &counters, layout: Layout::SHARED, offset: 0, memory: Memory::empty() };
         let block_type = self.placed_struct_id(&[member], true);
         let (variable, _) = self.descriptor(&handle, StorageClass::StorageBuffer, block_type);
-        let first = self.uint(self.resource(&handle).0.variable.qualifiers.offset.unwrap_or(0) / 4);
+        let qualifiers = self.resource(&handle).0.variable.qualifiers;
+        let buffer = self
+            .program
+            .reflection
+            .counter_buffers
+            .iter()
+            .take_while(|it| Some(it.binding) != qualifiers.binding)
+            .count();
+        let (bound, declared) =
+            (self.implicit(Implicit::CounterOffset(buffer as u8), &[]), self.uint(qualifiers.offset.unwrap_or(0) / 4));
+        let first = self.op(Op::IAdd, &Type::UINT, &[bound, declared]);
         let (element, zero) = (self.element_id(handle.element), self.int(0));
         let index = self.op(Op::IAdd, &Type::UINT, &[first, element]);
         let mut place = Place::new(variable, StorageClass::StorageBuffer, Type::UINT);
@@ -170,10 +193,10 @@ impl<'a> Emitter<'a> {
         let (handle, ty) = self.handle(id);
         let is_storage = matches!(ty, Type::Image(_));
         let format = self.resource(&handle).0.variable.qualifiers.format;
-        if format.is_some_and(|format| !format.is_basic) {
+        if format.is_some_and(|format| !format.is_basic()) {
             self.module.require(Capability::StorageImageExtendedFormats);
         }
-        let format = format.map_or(ImageFormat::Unknown, |format| format.format);
+        let format = format.map_or(ImageFormat::Unknown, |format| format.spirv());
         let image = self.image_type(texture, is_storage, format);
         let has_sampler = !is_storage && texture.dim != Dim::Buffer;
         let pointee = if has_sampler { self.module.ty(Op::TypeSampledImage, &[image]) } else { image };
@@ -228,13 +251,13 @@ impl<'a> Emitter<'a> {
         };
         let variable = self.loose[usize::from(!is_pushed)].unwrap_or_else(|| {
             let start = if is_pushed { 0 } else { PUSH_CONSTANT_BYTES };
-            let place = |member: &'a Member| Placed {
-                ty: &member.ty,
-                layout: Layout::LOOSE,
-                offset: member.offset - start,
-                memory,
+            let declared = |it: &Member| {
+                (if it.as_words { covering_vectors(&it.ty, Layout::LOOSE) } else { it.ty.clone() }, it.offset - start)
             };
-            let block_type = self.placed_struct_id(&neighbours().map(place).collect::<Vec<_>>(), true);
+            let members: Vec<_> = neighbours().map(declared).collect();
+            let placed =
+                members.iter().map(|(ty, offset)| Placed { ty, layout: Layout::LOOSE, offset: *offset, memory });
+            let block_type = self.placed_struct_id(&placed.collect::<Vec<_>>(), true);
             let variable = self.module_variable(class, block_type, None);
             self.module.name(variable, if is_pushed { "pushed" } else { "loose" });
             if !is_pushed {
@@ -247,6 +270,7 @@ impl<'a> Emitter<'a> {
         let index = self.int(neighbours().take_while(|other| other.owner != owner).count() as u32);
         let mut place = Place { layout: Some(Layout::LOOSE), ..Place::new(variable, class, member.ty.clone()) };
         place.chain.push(index);
-        place
+        let words = Root::Words { ty: member.ty.clone(), layout: Layout::LOOSE, in_vectors: true };
+        if member.as_words { place.through(words) } else { place }
     }
 }

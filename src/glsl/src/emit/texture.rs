@@ -1,14 +1,14 @@
 //! Texture and image lookups.
 //!
-//! Vulkan has no rectangle textures and no offsets that are not constant, so both are folded into the coordinates.
+//! Vulkan has no rectangle textures and, outside gathers, no offsets that are not constant, so both are folded into the coordinates.
 
 use super::Emitter;
 use super::resource::TexturePointer;
 use super::writer::{Id, Words};
 use crate::builtin::{TextureCall, TextureOp};
-use crate::ir::{BinaryOp, ExprId};
+use crate::ir::{BinaryOp, Bits, ExprId};
 use crate::types::Type;
-use crate::{Dim, Numeric, Scalar, ShadowMode, Stage, TextureType};
+use crate::{Dim, Numeric, Scalar, ShaderFeatures, ShadowMode, Stage, TextureType};
 use spirv::{Capability, ImageFormat, ImageOperands, Op, Scope, StorageClass};
 
 /// A sampler or an image, loaded.
@@ -52,7 +52,7 @@ impl Emitter<'_> {
         let values = self.values(&arguments[1..]);
         if let TextureOp::Atomic(op) = call.op {
             // Through a parameter an image of any format can get here. GL leaves that undefined; Vulkan forbids it.
-            if !matches!(format, ImageFormat::R32i | ImageFormat::R32ui) {
+            if !matches!(format, ImageFormat::R32i | ImageFormat::R32ui | ImageFormat::R32f) {
                 return self.null(result);
             }
             let (sample, operands) =
@@ -60,7 +60,7 @@ impl Emitter<'_> {
             let scalar = self.type_id(result);
             let pointer_type = self.pointer_id(StorageClass::Image, scalar);
             let texel = self.op_with_type_id(Op::ImageTexelPointer, pointer_type, &[pointer, values[0], sample]);
-            return self.atomic(op, texel, Scope::Device, operands, result);
+            return self.atomic(op, texel, Scope::Device, operands, result, result);
         }
         let texture = Loaded {
             ty,
@@ -73,7 +73,10 @@ impl Emitter<'_> {
             TextureOp::Gather if call.offset_argument(ty).is_some_and(|at| self.unit[arguments[at]].ty.is_array()) => {
                 self.gather_apart(call, &texture, arguments, values, result)
             }
-            TextureOp::Sample | TextureOp::Gather => self.sample(call, &texture, arguments, &values, result),
+            TextureOp::Sample | TextureOp::Gather => {
+                let offset = call.offset_argument(ty).and_then(|at| self.unit.constant(arguments[at]));
+                self.sample(call, &texture, (self.numeric(arguments[1]), offset), &values, result)
+            }
             TextureOp::Fetch => self.fetch(call, &texture, &values, result),
             TextureOp::Size => self.size(&texture, values.first().copied()),
             TextureOp::Load | TextureOp::Store => self.image_access(call.op, &texture, format, &values, result),
@@ -164,10 +167,15 @@ impl Emitter<'_> {
         result: &Type,
     ) -> Id {
         let at = 1 + usize::from(texture.ty.shadow);
-        let offsets = values[at];
+        let (offsets, known, vector) =
+            (values[at], self.unit.constant(arguments[at + 1]), Type::vector(Scalar::Int, 2));
         let texels = [0, 1, 2, 3].map(|index| {
-            values[at] = self.op(Op::CompositeExtract, &Type::vector(Scalar::Int, 2), &[offsets, index]);
-            let footprint = self.sample(call, texture, arguments, &values, result);
+            let known = known.map(|all| &all[2 * index as usize..][..2]);
+            values[at] = match known {
+                Some(offset) => self.constant(&vector, offset),
+                None => self.op(Op::CompositeExtract, &vector, &[offsets, index]),
+            };
+            let footprint = self.sample(call, texture, (self.numeric(arguments[1]), known), &values, result);
             self.op(Op::CompositeExtract, &result.part(0), &[footprint, 3])
         });
         self.op(Op::CompositeConstruct, result, &texels)
@@ -201,17 +209,18 @@ impl Emitter<'_> {
         coordinates
     }
 
+    /// `vector` is the type of the first value, and `known` the offset if it is constant.
     fn sample(
         &mut self,
         call: TextureCall,
         texture: &Loaded,
-        arguments: &[ExprId],
+        (vector, known): (Numeric, Option<&[Bits]>),
         values: &[Id],
         result: &Type,
     ) -> Id {
         let (ty, is_gather) = (texture.ty, call.op == TextureOp::Gather);
         let (axes, shape) = (floats(ty.axes()), floats(ty.axes() + u8::from(ty.arrayed)));
-        let (mut coordinates, reference) = self.coordinates(call, ty, values[0], self.numeric(arguments[1]));
+        let (mut coordinates, reference) = self.coordinates(call, ty, values[0], vector);
         let mut rest = values[1..].iter().copied();
         let mut take = |present: bool| if present { rest.next() } else { None };
         let reference = reference.or(take(ty.shadow && reference.is_none()));
@@ -235,13 +244,16 @@ impl Emitter<'_> {
             _ if is_implicit => {}
             _ => options.add(ImageOperands::LOD, &[lod.or(last).unwrap_or_else(|| self.float(0.0))]),
         }
-        if let Some((offset, argument)) = offset.zip(call.offset_argument(ty)) {
-            // Every device takes this range.
-            let is_small = |offsets: &[u32]| {
-                offsets.len() <= 3 && offsets.iter().all(|&offset| (-8..8).contains(&(offset as i32)))
-            };
-            if self.unit.constant(arguments[argument]).is_some_and(is_small) {
+        if let Some(offset) = offset {
+            let limits = &self.job.program.limits;
+            let is_taken = !is_gather || limits.features.contains(ShaderFeatures::GATHER_OFFSETS);
+            // Every device takes the second range.
+            let range = if is_gather { limits.min_gather_offset..=limits.max_gather_offset } else { -8..=7 };
+            if is_taken && known.is_some_and(|known| known.iter().all(|&offset| range.contains(&(offset as i32)))) {
                 options.add(ImageOperands::CONST_OFFSET, &[offset]);
+            } else if is_taken && is_gather && known.is_none() {
+                self.module.require(Capability::ImageGatherExtended);
+                options.add(ImageOperands::OFFSET, &[offset]);
             } else {
                 let level = lod.map(|lod| self.convert(lod, floats(1), Scalar::Int));
                 let (extent, texels) =

@@ -7,9 +7,10 @@ use super::Emitter;
 use super::writer::{Id, Words};
 use crate::ir::Bits;
 use crate::layout::Layout;
-use crate::types::{Memory, Type};
+use crate::qualifiers::Memory;
+use crate::types::Type;
 use crate::{Numeric, Scalar};
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, Op, StorageClass};
 
 /// A member of a struct in a buffer.
 pub struct Placed<'a> {
@@ -40,6 +41,7 @@ impl Emitter<'_> {
         let slot = numeric.scalar as usize * 16 + usize::from(numeric.columns - 1) * 4 + usize::from(numeric.rows - 1);
         if self.numeric_types[slot] == 0 {
             self.numeric_types[slot] = match numeric.scalar {
+                Scalar::Double if self.narrows => self.numeric_id(numeric.with_scalar(Scalar::Float)),
                 _ if numeric.is_matrix() => {
                     let column = self.numeric_id(numeric.column());
                     self.module.ty(Op::TypeMatrix, &[column, numeric.columns.into()])
@@ -52,12 +54,17 @@ impl Emitter<'_> {
                 Scalar::Int => self.module.ty(Op::TypeInt, &[32, 1]),
                 Scalar::Uint => self.module.ty(Op::TypeInt, &[32, 0]),
                 Scalar::Bool => self.module.ty(Op::TypeBool, &[]),
-                Scalar::Double => self.module.ty(Op::TypeFloat, &[64]),
-                Scalar::Int64 => self.module.ty(Op::TypeInt, &[64, 1]),
-                Scalar::Uint64 => self.module.ty(Op::TypeInt, &[64, 0]),
+                Scalar::Double => self.wide_type(Capability::Float64, Op::TypeFloat, &[64]),
+                Scalar::Int64 => self.wide_type(Capability::Int64, Op::TypeInt, &[64, 1]),
+                Scalar::Uint64 => self.wide_type(Capability::Int64, Op::TypeInt, &[64, 0]),
             };
         }
         self.numeric_types[slot]
+    }
+
+    fn wide_type(&mut self, capability: Capability, op: Op, operands: &[u32]) -> Id {
+        self.module.require(capability);
+        self.module.ty(op, operands)
     }
 
     pub(super) fn type_id(&mut self, ty: &Type) -> Id {
@@ -176,8 +183,12 @@ impl Emitter<'_> {
                 &[],
             );
         }
-        if ty.parts() == 0 {
-            return self.module.constant(Op::Constant, type_id, &scalars[..1]);
+        if let Some(Numeric { scalar, .. }) = ty.numeric().filter(|numeric| numeric.is_scalar()) {
+            let (bits, len) = match scalar {
+                Scalar::Double if self.narrows => (Scalar::Float.real(f64::from_bits(scalars[0])), 1),
+                _ => (scalars[0], scalar.words() as usize),
+            };
+            return self.module.constant(Op::Constant, type_id, &[bits as u32, (bits >> 32) as u32][..len]);
         }
         let (mut parts, mut rest) = (Words::new(), scalars);
         for index in 0..ty.parts() {
@@ -199,14 +210,14 @@ impl Emitter<'_> {
     }
 
     pub(super) fn uint(&mut self, value: u32) -> Id {
-        self.constant(&Type::UINT, &[value])
+        self.constant(&Type::UINT, &[value.into()])
     }
 
     pub(super) fn int(&mut self, value: u32) -> Id {
-        self.constant(&Type::INT, &[value])
+        self.constant(&Type::INT, &[value.into()])
     }
 
     pub(super) fn float(&mut self, value: f32) -> Id {
-        self.constant(&Type::FLOAT, &[value.to_bits()])
+        self.constant(&Type::FLOAT, &[value.to_bits().into()])
     }
 }

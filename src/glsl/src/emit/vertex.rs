@@ -1,12 +1,12 @@
-//! What a vertex or geometry shader hands on for each vertex, after GL's fixed stages have done their part.
+//! What a vertex, evaluation or geometry shader hands on for each vertex, after GL's fixed stages have done their part.
 
 use super::Emitter;
 use super::writer::Id;
 use crate::builtin::Builtin;
 use crate::link::image::Implicit;
-use crate::link::varying::Piece;
+use crate::link::piece::Piece;
 use crate::types::Type;
-use crate::{OutputPrimitive, Points, Stage};
+use crate::{Points, Stage};
 use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
 
 #[derive(Default)]
@@ -29,7 +29,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn write_vertex(&mut self, vertex: &Vertex) {
-        for (piece, &value) in self.program.outputs[self.index].iter().zip(&vertex.pieces) {
+        for (piece, &value) in
+            self.program.outputs[self.index].iter().zip(&vertex.pieces).filter(|(piece, _)| piece.stream == 0)
+        {
             self.write_piece(piece, value);
         }
         let Some(position) = vertex.position else { return };
@@ -37,12 +39,20 @@ impl Emitter<'_> {
         // Games draw a surface again with another program and `GL_EQUAL`.
         let variable = self.write_builtin(BuiltIn::Position, &Type::VEC4, position);
         self.module.decorate(variable, Decoration::Invariant, &[]);
-        let is_geometry = self.stage.stage == Stage::Geometry && self.host.is_none();
-        if let Some(size) = vertex.point_size.filter(|_| !(is_geometry && self.variant.unsized_geometry_points)) {
+        let capability = match self.stage.stage {
+            _ if self.host.is_some() => None,
+            Stage::Geometry => Some(Capability::GeometryPointSize),
+            Stage::TessEvaluation => Some(Capability::TessellationPointSize),
+            _ => None,
+        };
+        if let Some(size) = vertex.point_size.filter(|_| capability.is_none() || !self.variant.unsized_geometry_points)
+        {
             self.write_builtin(BuiltIn::PointSize, &Type::FLOAT, size);
-            if is_geometry {
-                self.module.require(Capability::GeometryPointSize);
-            }
+            capability.into_iter().for_each(|capability| self.module.require(capability));
+        }
+        if let Some(distances) = self.written(Builtin::CullDistance, &[]).filter(|_| self.host.is_none()) {
+            let ty = Type::array(Type::FLOAT, Some(self.program.reflection.usage.cull_distances));
+            self.write_builtin(BuiltIn::CullDistance, &ty, distances);
         }
         if !vertex.distances.is_empty() && !self.variant.clip_by_discard {
             let ty = Type::array(Type::FLOAT, Some(vertex.distances.len() as u32));
@@ -51,12 +61,20 @@ impl Emitter<'_> {
         }
     }
 
+    /// A vertex of a stream that is only captured.
+    pub(super) fn write_stream(&mut self, stream: u32) {
+        for piece in self.program.outputs[self.index].iter().filter(|piece| piece.stream == stream) {
+            let value = self.piece_value(piece);
+            self.write_piece(piece, value);
+        }
+    }
+
     fn piece_value(&mut self, piece: &Piece) -> Id {
         let (variable, carrier) = (&self.stage[piece.output].variable, piece.carrier());
         let source = self.global(piece.output);
-        let source = self.piece_place(source, piece);
+        let source = self.piece_place(source, piece, &piece.path);
         let value = self.load(&source);
-        let value = self.convert(value, carrier.with_scalar(piece.vector.scalar), carrier.scalar);
+        let value = self.pack_piece(piece, value);
         let clamps = self.variant.clamp_vertex_colors && variable.builtin.is_some_and(Builtin::is_color);
         if clamps { self.saturate(value, carrier) } else { value }
     }
@@ -97,11 +115,7 @@ impl Emitter<'_> {
     }
 
     fn point_size(&mut self) -> Option<Id> {
-        let draws_points = match self.stage.layout.output {
-            Some(primitive) => primitive == OutputPrimitive::Points,
-            None => self.variant.points != Points::NotDrawn,
-        };
-        if !draws_points {
+        if !self.stage.makes_points().unwrap_or(self.variant.points != Points::NotDrawn) {
             return None;
         }
         let has_state = self.program.has_implicit(Implicit::PointSize);

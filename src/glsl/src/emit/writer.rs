@@ -110,8 +110,11 @@ impl Writer {
 
     pub fn finish(mut self, model: ExecutionModel) -> Vec<u32> {
         let mut module = Section(vec![spirv::MAGIC_NUMBER, VERSION_1_3, 0, self.id(), 0]);
-        for capability in std::iter::once(Capability::Shader).chain(self.capabilities) {
+        for &capability in std::iter::once(&Capability::Shader).chain(&self.capabilities) {
             module.push(Op::Capability, &[capability as u32], &[]);
+        }
+        if self.capabilities.contains(&Capability::ShaderViewportIndexLayerEXT) {
+            module.push(Op::Extension, &[], &string("SPV_EXT_shader_viewport_index_layer"));
         }
         module.push(Op::ExtInstImport, &[EXTENDED], &string("GLSL.std.450"));
         module.push(

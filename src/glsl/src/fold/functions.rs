@@ -1,9 +1,9 @@
 //! Built-in functions of constants.
 
-use super::{Operand, Values, scalar_binary};
+use super::{Operand, Values, integer, scalar_binary, wrap};
 use crate::Numeric;
 use crate::builtin::Op;
-use crate::ir::Bits;
+use crate::ir::{BinaryOp, Bits};
 use half::f16;
 use spirv::GLOp;
 
@@ -11,74 +11,82 @@ pub(super) fn call(op: Op, arguments: &[Operand], result: Numeric) -> Option<Val
     let count = result.components() as usize;
     let a = *arguments.first()?;
     let bits = |lane: &dyn Fn(usize) -> Bits| Some((0..count).map(lane).collect());
-    let floats = |lane: &dyn Fn(usize) -> f32| bits(&|at| lane(at).to_bits());
+    let floats = |lane: &dyn Fn(usize) -> f64| bits(&|at| result.scalar.real(lane(at)));
     match op {
-        Op::Extended(op) | Op::Widened(op) => whole_values(op, arguments, count)
+        Op::Extended(op) | Op::Widened(op) => whole_values(op, arguments, result)
             .or_else(|| (0..count).map(|at| extended_lane(op, arguments, at)).collect()),
         Op::Core(op) => (0..count).map(|at| core_lane(op, arguments, result, at)).collect(),
         Op::Compare(op) => bits(&|at| scalar_binary(op, a.ty.scalar, a.at(at), arguments[1].at(at))),
-        Op::Mod => floats(&|at| a.float(at) - arguments[1].float(at) * (a.float(at) / arguments[1].float(at)).floor()),
+        Op::Mod => floats(&|at| {
+            let quotient = scalar_binary(BinaryOp::Divide, a.ty.scalar, a.at(at), arguments[1].at(at));
+            a.real(at) - arguments[1].real(at) * super::real(a.ty.scalar, quotient).floor()
+        }),
+        Op::Reinterpret => bits(&|at| match (a.ty.scalar.is_wide(), result.scalar.is_wide()) {
+            (false, true) => a.at(0) | a.at(1) << 32,
+            (true, false) => (a.at(0) >> (32 * at)) & 0xffff_ffff,
+            _ => a.at(at),
+        }),
         Op::Dot => floats(&|_| dot(a, arguments[1])),
         Op::Pick => bits(&|at| arguments[arguments[2].at(at) as usize].at(at)),
-        Op::MatrixCompMult => floats(&|at| a.float(at) * arguments[1].float(at)),
+        Op::MatrixCompMult => floats(&|at| a.real(at) * arguments[1].real(at)),
         _ => None,
     }
 }
 
-fn dot(a: Operand, b: Operand) -> f32 {
-    (0..a.bits.len()).map(|at| a.float(at) * b.float(at)).sum()
+fn dot(a: Operand, b: Operand) -> f64 {
+    (0..a.bits.len()).map(|at| a.real(at) * b.real(at)).sum()
 }
 
 /// The instructions whose components depend on one another.
-fn whole_values(op: GLOp, arguments: &[Operand], count: usize) -> Option<Values> {
+fn whole_values(op: GLOp, arguments: &[Operand], result: Numeric) -> Option<Values> {
     use GLOp::*;
-    let a = arguments[0];
-    let floats = |lane: &dyn Fn(usize) -> f32| Some((0..count).map(|at| lane(at).to_bits()).collect());
+    let (a, count) = (arguments[0], result.components() as usize);
+    let floats = |lane: &dyn Fn(usize) -> f64| Some((0..count).map(|at| result.scalar.real(lane(at))).collect());
     let width = 32 / a.bits.len().max(count);
     let mask = u32::MAX >> (32 - width);
     let pack = |field: &dyn Fn(f32) -> u32| {
-        let packed = (0..a.bits.len()).map(|at| (field(a.float(at)) & mask) << (at * width)).sum();
+        let packed = (0..a.bits.len()).map(|at| Bits::from((field(a.real(at) as f32) & mask) << (at * width))).sum();
         Some(Values::from_slice(&[packed]))
     };
-    let field = |at: usize| a.at(0) >> (at * width) & mask;
+    let field = |at: usize| a.word(0) >> (at * width) & mask;
     let (unsigned_max, signed_max) = (mask as f32, (mask >> 1) as f32);
     match op {
         Length => floats(&|_| dot(a, a).sqrt()),
         Distance => {
-            floats(&|_| (0..a.bits.len()).map(|at| (a.float(at) - arguments[1].float(at)).powi(2)).sum::<f32>().sqrt())
+            floats(&|_| (0..a.bits.len()).map(|at| (a.real(at) - arguments[1].real(at)).powi(2)).sum::<f64>().sqrt())
         }
         Normalize if dot(a, a) == 0.0 => floats(&|_| 0.0),
-        Normalize => floats(&|at| a.float(at) / dot(a, a).sqrt()),
+        Normalize => floats(&|at| a.real(at) / dot(a, a).sqrt()),
         Cross => floats(&|at| {
             let (next, last) = ((at + 1) % 3, (at + 2) % 3);
-            a.float(next) * arguments[1].float(last) - a.float(last) * arguments[1].float(next)
+            a.real(next) * arguments[1].real(last) - a.real(last) * arguments[1].real(next)
         }),
-        FaceForward => floats(&|at| if dot(arguments[2], arguments[1]) < 0.0 { a.float(at) } else { -a.float(at) }),
-        Reflect => floats(&|at| a.float(at) - 2.0 * dot(arguments[1], a) * arguments[1].float(at)),
+        FaceForward => floats(&|at| if dot(arguments[2], arguments[1]) < 0.0 { a.real(at) } else { -a.real(at) }),
+        Reflect => floats(&|at| a.real(at) - 2.0 * dot(arguments[1], a) * arguments[1].real(at)),
         Refract => {
-            let (cosine, eta) = (dot(arguments[1], a), arguments[2].float(0));
+            let (cosine, eta) = (dot(arguments[1], a), arguments[2].real(0));
             let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
             floats(&|at| {
-                if k < 0.0 { 0.0 } else { eta * a.float(at) - (eta * cosine + k.sqrt()) * arguments[1].float(at) }
+                if k < 0.0 { 0.0 } else { eta * a.real(at) - (eta * cosine + k.sqrt()) * arguments[1].real(at) }
             })
         }
         Determinant | MatrixInverse => {
             let size = usize::from(a.ty.rows);
-            let entries: Vec<f64> = (0..size * size).map(|at| a.float(at).into()).collect();
+            let entries: Vec<f64> = (0..size * size).map(|at| a.real(at)).collect();
             let whole = determinant(&entries, size);
             match op {
-                Determinant => floats(&|_| whole as f32),
-                _ => floats(&|at| (cofactor(&entries, size, at % size, at / size) / whole) as f32),
+                Determinant => floats(&|_| whole),
+                _ => floats(&|at| cofactor(&entries, size, at % size, at / size) / whole),
             }
         }
         PackUnorm2x16 | PackUnorm4x8 => pack(&|x| (x.clamp(0.0, 1.0) * unsigned_max).round_ties_even() as u32),
         PackSnorm2x16 | PackSnorm4x8 => pack(&|x| (x.clamp(-1.0, 1.0) * signed_max).round_ties_even() as i32 as u32),
         PackHalf2x16 => pack(&|x| f16::from_f32(x).to_bits().into()),
-        UnpackUnorm2x16 | UnpackUnorm4x8 => floats(&|at| field(at) as f32 / unsigned_max),
+        UnpackUnorm2x16 | UnpackUnorm4x8 => floats(&|at| (field(at) as f32 / unsigned_max).into()),
         UnpackSnorm2x16 | UnpackSnorm4x8 => {
-            floats(&|at| (((field(at) << (32 - width)) as i32 >> (32 - width)) as f32 / signed_max).max(-1.0))
+            floats(&|at| (((field(at) << (32 - width)) as i32 >> (32 - width)) as f32 / signed_max).max(-1.0).into())
         }
-        UnpackHalf2x16 => floats(&|at| f16::from_bits(field(at) as u16).to_f32()),
+        UnpackHalf2x16 => floats(&|at| f16::from_bits(field(at) as u16).to_f64()),
         _ => None,
     }
 }
@@ -98,22 +106,18 @@ fn cofactor(entries: &[f64], size: usize, column: usize, row: usize) -> f64 {
 
 fn extended_lane(op: GLOp, arguments: &[Operand], at: usize) -> Option<Bits> {
     use GLOp::*;
-    let [a, b, c] = [0, 1, 2].map(|index| arguments.get(index).map_or(0, |argument| argument.at(at)));
-    let [x, y, z] = [a, b, c].map(f32::from_bits);
-    let [i, j, k] = [a, b, c].map(|bits| bits as i32);
-    let highest_bit = |bits: u32| 31u32.wrapping_sub(bits.leading_zeros());
+    let scalar = arguments[0].ty.scalar;
+    let [x, y, z] = [0, 1, 2].map(|index| arguments.get(index).map_or(0.0, |argument| argument.real(at)));
+    let [i, j, k] = [0, 1, 2].map(|index| arguments.get(index).map_or(0, |it| integer(it.ty.scalar, it.at(at))));
+    let whole = |value: i128| Some(wrap(scalar, value));
     let float = match op {
-        SAbs => return Some(i.wrapping_abs() as u32),
-        SSign => return Some(i.signum() as u32),
-        SMin => return Some(i.min(j) as u32),
-        SMax => return Some(i.max(j) as u32),
-        SClamp => return Some(i.max(j).min(k) as u32),
-        UMin => return Some(a.min(b)),
-        UMax => return Some(a.max(b)),
-        UClamp => return Some(a.max(b).min(c)),
-        FindILsb => return Some(if a == 0 { u32::MAX } else { a.trailing_zeros() }),
-        FindSMsb => return Some(highest_bit(if i < 0 { !a } else { a })),
-        FindUMsb => return Some(highest_bit(a)),
+        SAbs => return whole(i.abs()),
+        SSign => return whole(i.signum()),
+        SMin | UMin => return whole(i.min(j)),
+        SMax | UMax => return whole(i.max(j)),
+        SClamp | UClamp => return whole(i.max(j).min(k)),
+        FindILsb => return whole(if i == 0 { -1 } else { i.trailing_zeros().into() }),
+        FindSMsb | FindUMsb => return whole(i.max(!i).checked_ilog2().map_or(-1, i128::from)),
         Radians => x.to_radians(),
         Degrees => x.to_degrees(),
         Sin => x.sin(),
@@ -148,16 +152,18 @@ fn extended_lane(op: GLOp, arguments: &[Operand], at: usize) -> Option<Bits> {
         NMax => x.max(y),
         NClamp => x.max(y).min(z),
         FMix => x * (1.0 - z) + y * z,
-        Step => f32::from(y >= x),
+        Step => f64::from(y >= x),
         SmoothStep => {
             let t = ((z - x) / (y - x)).clamp(0.0, 1.0);
             t * t * (3.0 - 2.0 * t)
         }
         Fma => x * y + z,
-        Ldexp => (f64::from(x) * f64::from(j.clamp(-400, 400)).exp2()) as f32,
+        Ldexp => [j / 2, j - j / 2].iter().fold(x, |x, &half| x * (half.clamp(-1023, 1023) as f64).exp2()),
         _ => return None,
     };
-    Some(float.to_bits())
+    // Devices flush what `ldexp` makes too small.
+    let flushes = op == Ldexp && scalar == crate::Scalar::Float && (float as f32).is_subnormal();
+    Some(scalar.real(if flushes { 0f64.copysign(float) } else { float }))
 }
 
 fn core_lane(op: spirv::Op, arguments: &[Operand], result: Numeric, at: usize) -> Option<Bits> {
@@ -166,26 +172,25 @@ fn core_lane(op: spirv::Op, arguments: &[Operand], result: Numeric, at: usize) -
     let (column, row) = (at / usize::from(result.rows), at % usize::from(result.rows));
     let mask = |count: u32| u32::MAX.checked_shr(32u32.saturating_sub(count)).unwrap_or(0);
     Some(match op {
-        IsNan => a.float(at).is_nan().into(),
-        IsInf => a.float(at).is_infinite().into(),
-        Bitcast => a.at(at),
+        IsNan => a.real(at).is_nan().into(),
+        IsInf => a.real(at).is_infinite().into(),
         Any => a.bits.contains(&1).into(),
         All => (!a.bits.contains(&0)).into(),
         LogicalNot => a.at(at) ^ 1,
-        OuterProduct => (a.float(row) * arguments[1].float(column)).to_bits(),
+        OuterProduct => result.scalar.real(a.real(row) * arguments[1].real(column)),
         Transpose => a.at(row * usize::from(a.ty.rows) + column),
-        BitReverse => a.at(at).reverse_bits(),
-        BitCount => a.at(at).count_ones(),
+        BitReverse => a.word(at).reverse_bits().into(),
+        BitCount => a.word(at).count_ones().into(),
         BitFieldUExtract | BitFieldSExtract => {
-            let count = arguments[2].at(0);
-            let field = a.at(at).wrapping_shr(arguments[1].at(0)) & mask(count);
+            let count = arguments[2].word(0);
+            let field = a.word(at).wrapping_shr(arguments[1].word(0)) & mask(count);
             let negative = op == BitFieldSExtract && field > mask(count) >> 1;
-            if negative { field | !mask(count) } else { field }
+            Bits::from(if negative { field | !mask(count) } else { field })
         }
         BitFieldInsert => {
-            let offset = arguments[2].at(0);
-            let place = mask(arguments[3].at(0)).wrapping_shl(offset);
-            a.at(at) & !place | arguments[1].at(at).wrapping_shl(offset) & place
+            let offset = arguments[2].word(0);
+            let place = mask(arguments[3].word(0)).wrapping_shl(offset);
+            Bits::from(a.word(at) & !place | arguments[1].word(at).wrapping_shl(offset) & place)
         }
         DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse => 0,
         _ => return None,

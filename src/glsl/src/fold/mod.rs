@@ -25,9 +25,30 @@ impl Operand<'_> {
         self.bits[if self.bits.len() == 1 { 0 } else { index }]
     }
 
-    fn float(&self, index: usize) -> f32 {
-        f32::from_bits(self.at(index))
+    fn real(&self, index: usize) -> f64 {
+        real(self.ty.scalar, self.at(index))
     }
+
+    fn word(&self, index: usize) -> u32 {
+        self.at(index) as u32
+    }
+}
+
+/// Floats are computed as doubles and rounded, which for one arithmetic operation gives the same result.
+fn real(scalar: Scalar, bits: Bits) -> f64 {
+    if scalar == Scalar::Double { f64::from_bits(bits) } else { f32::from_bits(bits as u32).into() }
+}
+
+fn integer(scalar: Scalar, bits: Bits) -> i128 {
+    match scalar {
+        Scalar::Int => (bits as i32).into(),
+        Scalar::Int64 => (bits as i64).into(),
+        _ => bits.into(),
+    }
+}
+
+fn wrap(scalar: Scalar, value: i128) -> Bits {
+    if scalar.is_wide() { value as u64 } else { (value as u32).into() }
 }
 
 /// The value of an operation, if all its operands are constant and it is one that may be in a constant expression.
@@ -71,24 +92,23 @@ pub fn fold(unit: &Unit, kind: ExprKind, ty: &Type) -> Option<Values> {
 
 fn unary(op: UnaryOp, scalar: Scalar, bits: Bits) -> Bits {
     match op {
-        UnaryOp::Negate if scalar == Scalar::Float => (-f32::from_bits(bits)).to_bits(),
-        UnaryOp::Negate => bits.wrapping_neg(),
+        UnaryOp::Negate if scalar.is_real() => scalar.real(-real(scalar, bits)),
+        UnaryOp::Negate => wrap(scalar, -integer(scalar, bits)),
         UnaryOp::Not => bits ^ 1,
-        UnaryOp::Complement => !bits,
+        UnaryOp::Complement => wrap(scalar, !integer(scalar, bits)),
     }
 }
 
 fn convert(bits: Bits, from: Scalar, to: Scalar) -> Bits {
-    let float = f32::from_bits(bits);
-    match (from, to) {
-        (Scalar::Float, Scalar::Float) => bits,
-        (Scalar::Float, Scalar::Int) => float as i32 as u32,
-        (Scalar::Float, Scalar::Uint) => float as i64 as u32,
-        (Scalar::Float, Scalar::Bool) => (float != 0.0).into(),
-        (Scalar::Int, Scalar::Float) => (bits as i32 as f32).to_bits(),
-        (_, Scalar::Float) => (bits as f32).to_bits(),
-        (_, Scalar::Bool) => (bits != 0).into(),
-        _ => bits,
+    match (from.is_real(), to) {
+        (true, Scalar::Float | Scalar::Double) => to.real(real(from, bits)),
+        (true, Scalar::Bool) => (real(from, bits) != 0.0).into(),
+        (true, Scalar::Int) => wrap(to, (real(from, bits) as i32).into()),
+        (true, _) => wrap(to, real(from, bits) as i128),
+        (false, Scalar::Float) => (integer(from, bits) as f32).to_bits().into(),
+        (false, Scalar::Double) => (integer(from, bits) as f64).to_bits(),
+        (false, Scalar::Bool) => (bits != 0).into(),
+        (false, _) => wrap(to, integer(from, bits)),
     }
 }
 
@@ -115,35 +135,29 @@ fn binary(op: BinaryOp, left: Operand, right: Operand, result: Numeric) -> Value
     let inner = usize::from(right.ty.rows);
     let rows = left.bits.len() / inner;
     let entry =
-        |at: usize| (0..inner).map(|k| left.float(k * rows + at % rows) * right.float(at / rows * inner + k)).sum();
-    (0..count).map(|at| f32::to_bits(entry(at))).collect()
+        |at: usize| (0..inner).map(|k| left.real(k * rows + at % rows) * right.real(at / rows * inner + k)).sum();
+    (0..count).map(|at| result.scalar.real(entry(at))).collect()
 }
 
 fn scalar_binary(op: BinaryOp, scalar: Scalar, a: Bits, b: Bits) -> Bits {
     use BinaryOp::*;
-    let (x, y) = (f32::from_bits(a), f32::from_bits(b));
-    let (float, signed) = (scalar == Scalar::Float, scalar == Scalar::Int);
-    let order = match scalar {
-        Scalar::Float => x.partial_cmp(&y),
-        Scalar::Int => Some((a as i32).cmp(&(b as i32))),
-        _ => Some(a.cmp(&b)),
-    };
+    let (x, y, i, j) = (real(scalar, a), real(scalar, b), integer(scalar, a), integer(scalar, b));
+    let float = scalar.is_real();
+    let order = if float { x.partial_cmp(&y) } else { Some(i.cmp(&j)) };
+    let distance = b as u32 % (32 * scalar.words());
     match op {
-        Add if float => (x + y).to_bits(),
-        Subtract if float => (x - y).to_bits(),
-        Multiply if float => (x * y).to_bits(),
-        Divide if float => (x / y).to_bits(),
-        Add => a.wrapping_add(b),
-        Subtract => a.wrapping_sub(b),
-        Multiply => a.wrapping_mul(b),
+        Add if float => scalar.real(x + y),
+        Subtract if float => scalar.real(x - y),
+        Multiply if float => scalar.real(x * y),
+        Divide if float => scalar.real(x / y),
+        Add => wrap(scalar, i + j),
+        Subtract => wrap(scalar, i - j),
+        Multiply => wrap(scalar, i.wrapping_mul(j)),
         Divide | Remainder if b == 0 => 0,
-        Divide if signed => (a as i32).wrapping_div(b as i32) as u32,
-        Divide => a / b,
-        Remainder if signed => (a as i32).wrapping_rem(b as i32) as u32,
-        Remainder => a % b,
-        ShiftLeft => a.wrapping_shl(b),
-        ShiftRight if signed => (a as i32).wrapping_shr(b) as u32,
-        ShiftRight => a.wrapping_shr(b),
+        Divide => wrap(scalar, i / j),
+        Remainder => wrap(scalar, i % j),
+        ShiftLeft => wrap(scalar, i << distance),
+        ShiftRight => wrap(scalar, i >> distance),
         BitAnd | And => a & b,
         BitOr | Or => a | b,
         BitXor | Xor => a ^ b,
@@ -168,7 +182,7 @@ fn construct(ty: Numeric, arguments: &[Operand]) -> Values {
             let (source_columns, source_rows) = (usize::from(only.ty.columns), usize::from(only.ty.rows));
             let cell = |(column, row)| match column < source_columns && row < source_rows {
                 true => only.at(column * source_rows + row),
-                false => f32::from(column == row).to_bits(),
+                false => ty.scalar.real(f64::from(column == row)),
             };
             cells.map(cell).collect()
         }

@@ -1,17 +1,19 @@
 //! Finds the functions that `main` reaches and the globals that they name, and refuses recursion.
 
 use super::stage::{FunctionRef, LinkedStage, Reach};
-use crate::builtin::{TextureCall, TextureOp};
-use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Mode, Statement, Unit};
+use crate::builtin::{Op, TextureCall, TextureOp, subgroup};
+use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Mode, Role, Statement, Unit};
 use crate::log::{Result, refuse};
+use crate::qualifiers::Memory;
 use crate::types::Type;
+use crate::{Scalar, ShaderFeatures};
 use rustc_hash::FxHashMap;
 
 pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
     let mut graph = CallGraph::default();
     for (unit, shader) in stage.units.iter().enumerate() {
-        for &id in &shader.startup.calls {
-            graph.visit(stage, callee(stage, unit, id)?, true)?;
+        for function in callees(stage, unit, &shader.startup, true)? {
+            graph.visit(stage, function, true)?;
         }
     }
     graph.visit(stage, stage.main, true)?;
@@ -26,7 +28,8 @@ pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
 
     // Desktop drivers keep a uniform that has an initialiser, and programs ask for its location.
     for global in &mut stage.globals {
-        global.active = global.variable.mode == Mode::Uniform && global.value.is_some();
+        global.active =
+            global.variable.mode == Mode::Uniform && global.value.is_some() || global.variable.subroutine.is_some();
     }
     for (index, unit) in stage.units.clone().iter().enumerate() {
         let own = reached.iter().filter(|function| function.unit == index);
@@ -37,11 +40,20 @@ pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
     Ok(())
 }
 
-fn callee(stage: &LinkedStage, unit: usize, id: FunctionId) -> Result<FunctionRef> {
-    match stage.resolve(unit, id) {
-        Some(function) => Ok(function),
-        None => refuse!("`{}` is called but never defined", stage.units[unit][id].name),
+fn callees(stage: &LinkedStage, unit: usize, caller: &Definition, needs_definitions: bool) -> Result<Vec<FunctionRef>> {
+    let mut callees = Vec::with_capacity(caller.calls.len());
+    for &id in &caller.calls {
+        let function = &stage.units[unit][id];
+        match stage.resolve(unit, id) {
+            Some(function) => callees.push(function),
+            None if function.role == Role::SubroutineType => {
+                callees.extend(stage.implementations(&function.name).map(|(function, _)| function))
+            }
+            None if needs_definitions => refuse!("`{}` is called but never defined", function.name),
+            None => {}
+        }
     }
+    Ok(callees)
 }
 
 #[derive(Default)]
@@ -57,23 +69,20 @@ impl CallGraph {
             return Ok(());
         }
         self.finished.insert(root, false);
-        let mut path = vec![(root, stage.definition(root).calls.iter())];
+        let calls_of = |caller: FunctionRef| callees(stage, caller.unit, stage.definition(caller), needs_definitions);
+        let mut path = vec![(root, calls_of(root)?)];
         while let Some((caller, calls)) = path.last_mut() {
-            let Some(&id) = calls.next() else {
+            let Some(function) = calls.pop() else {
                 self.finished.insert(*caller, true);
                 path.pop();
                 continue;
             };
-            if !needs_definitions && stage.resolve(caller.unit, id).is_none() {
-                continue;
-            }
-            let function = callee(stage, caller.unit, id)?;
             match self.finished.get(&function) {
                 Some(true) => {}
                 Some(false) => refuse!("`{}` is recursive", stage.units[function.unit][function.id].name),
                 None => {
                     self.finished.insert(function, false);
-                    path.push((function, stage.definition(function).calls.iter()));
+                    path.push((function, calls_of(function)?));
                 }
             }
         }
@@ -111,9 +120,50 @@ impl Walk<'_> {
         }
     }
 
+    fn note_lookup(&mut self, call: TextureCall, texture: ExprId, result: &Type) {
+        let (feature, forbids) = match (call.op, &self.unit[texture].ty) {
+            (TextureOp::Load, _) => (ShaderFeatures::READ_WITHOUT_FORMAT, Memory::WRITE_ONLY),
+            (TextureOp::Store, _) => (ShaderFeatures::WRITE_WITHOUT_FORMAT, Memory::READ_ONLY),
+            (TextureOp::Sample, Type::Sampler(texture)) => {
+                return self.stage.shadow_vectors |= texture.shadow && *result == Type::VEC4;
+            }
+            _ => return,
+        };
+        // A parameter may stand for any image of its type.
+        let named = self.unit.root(texture).and_then(|root| self.stage.global_id(self.index, root));
+        let mut images =
+            named.map_or(&self.stage.globals[..], |id| &self.stage.globals[id.0..=id.0]).iter().map(|it| &it.variable);
+        if images.any(|it| {
+            *it.ty.innermost() == self.unit[texture].ty
+                && it.qualifiers.format.is_none()
+                && !it.qualifiers.memory.contains(forbids)
+        }) {
+            self.stage.needs |= feature;
+        }
+    }
+
+    fn note_builtin(&mut self, op: Op, arguments: &[ExprId]) {
+        match op {
+            Op::EmitVertex | Op::EndPrimitive => {
+                self.stage.streams |=
+                    1 << arguments.first().and_then(|&stream| self.unit.word(stream)).unwrap_or(0).min(31);
+            }
+            Op::Interpolate(_) => self.stage.needs |= ShaderFeatures::SAMPLE_SHADING,
+            Op::Subgroup(op, how) => {
+                self.stage.needs |= subgroup::needs(op, how).1;
+                self.stage.uses_subgroups = true;
+            }
+            Op::SubgroupBarrier | Op::MemoryBarrier(spirv::Scope::Subgroup, _) => self.stage.uses_subgroups = true,
+            _ => {}
+        }
+    }
+
     /// `reach` is the part of the expression's value that is wanted.
     fn expression(&mut self, id: ExprId, reach: Reach) {
         let unit = self.unit;
+        if unit[id].ty.contains_scalar(Scalar::Int64) || unit[id].ty.contains_scalar(Scalar::Uint64) {
+            self.stage.needs |= ShaderFeatures::INT64;
+        }
         match unit[id].kind {
             ExprKind::Variable(variable) => {
                 let Some(global) = self.stage.global_id(self.index, variable) else { return };
@@ -125,14 +175,19 @@ impl Walk<'_> {
             }
             ExprKind::Field(base, field) => self.expression(base, [Some(field), reach[0]]),
             ExprKind::Index(base, index) => {
-                self.expression(base, [unit.constant(index).map(|bits| bits[0]), reach[0]]);
+                let (ty, at) = (&unit[id].ty, unit.word(index));
+                let has_descriptors = matches!(ty.innermost(), Type::Sampler(_) | Type::Image(_)) || ty.is_block();
+                if at.is_none() && has_descriptors {
+                    self.stage.needs |= ShaderFeatures::DYNAMIC_INDEXING;
+                }
+                self.expression(base, [at, reach[0]]);
                 self.expression(index, [None; 2]);
             }
             kind => {
-                if let ExprKind::Texture(TextureCall { op: TextureOp::Sample, .. }, arguments) = kind
-                    && let Type::Sampler(texture) = unit[unit.list(arguments)[0]].ty
-                {
-                    self.stage.shadow_vectors |= texture.shadow && unit[id].ty == Type::VEC4;
+                match kind {
+                    ExprKind::Texture(call, arguments) => self.note_lookup(call, unit.list(arguments)[0], &unit[id].ty),
+                    ExprKind::Builtin(op, arguments) => self.note_builtin(op, unit.list(arguments)),
+                    _ => {}
                 }
                 unit.for_each_operand(kind, |operand| self.expression(operand, [None; 2]));
             }

@@ -1,11 +1,13 @@
-//! Resolves the names that transform feedback captures.
+//! What transform feedback captures: the names that the API lists, or the outputs that have an `xfb_offset`.
 
+use super::Rules;
+use super::interface::{for_each_leaf, listed};
+use super::piece::{Path, Piece, for_each_vector};
 use super::stage::{GlobalId, LinkedStage};
-use super::varying::{Path, Piece, for_each_vector};
 use crate::ir::Mode;
 use crate::log::{Result, refuse};
 use crate::types::Type;
-use crate::{Feedback, FeedbackMode, FeedbackVarying, LinkOptions};
+use crate::{Feedback, FeedbackMode, FeedbackVarying, Limits, LinkOptions, Stage};
 
 /// Follows a leading `[n]` into an array.
 fn take_index(rest: &mut &str, ty: &mut Type, path: &mut Path) -> Option<()> {
@@ -44,55 +46,195 @@ fn resolve(stage: &LinkedStage, id: GlobalId, name: &str) -> Option<(Path, Type)
     Some((path, ty))
 }
 
-/// Marks the captured pieces, adding those that the next stage does not read.
-pub fn capture(stage: Option<&LinkedStage>, pieces: &mut Vec<Piece>, options: &LinkOptions) -> Result<Feedback> {
-    let (mode, limits) = (options.feedback_mode, &options.limits);
-    let mut feedback = Feedback { mode, ..Feedback::default() };
-    for name in &options.feedback_varyings {
-        let found = stage.and_then(|stage| {
-            let mut outputs = stage.with_mode(Mode::Out).filter(|(_, output)| !output.variable.ty.is_block());
-            outputs.find_map(|(id, _)| Some((id, resolve(stage, id, name)?)))
-        });
-        let Some((output, (mut path, ty))) = found else {
-            refuse!("transform feedback names `{name}`, which is not an output")
-        };
-        let Some(element) = ty.as_array().map_or(&ty, |array| &array.element).numeric() else {
+struct Capturer<'a> {
+    stage: &'a LinkedStage,
+    pieces: &'a mut Vec<Piece>,
+    limits: &'a Limits,
+    feedback: Feedback,
+    /// The stream of each buffer that has anything in it.
+    streams: [Option<u32>; 4],
+}
+
+impl Capturer<'_> {
+    fn open(&mut self, buffer: u32) -> Result<&mut u32> {
+        if buffer >= self.limits.feedback_buffers.min(4) {
+            refuse!(
+                "transform feedback passes the limit of {} buffers (GL_MAX_TRANSFORM_FEEDBACK_BUFFERS)",
+                self.limits.feedback_buffers
+            );
+        }
+        let strides = &mut self.feedback.strides;
+        strides.resize(strides.len().max(buffer as usize + 1), 0);
+        Ok(&mut strides[buffer as usize])
+    }
+
+    /// Captures a numeric value or an array of them, and moves the buffer's stride past it.
+    fn take(
+        &mut self,
+        name: &str,
+        (output, path): (GlobalId, &Path),
+        ty: &Type,
+        buffer: u32,
+        mut offset: u32,
+    ) -> Result<()> {
+        let Some(element) = ty.as_array().map_or(ty, |array| &array.element).numeric() else {
             refuse!("transform feedback cannot capture `{name}`, a `{ty}`, as a whole");
         };
-        if mode == FeedbackMode::Separate || feedback.strides.is_empty() {
-            feedback.strides.push(0);
-            feedback.streams.push(0);
-        }
-        let buffer = feedback.strides.len() as u32 - 1;
-        let stride = &mut feedback.strides[buffer as usize];
-        let most = match mode {
-            FeedbackMode::Interleaved => limits.feedback_interleaved_components,
-            FeedbackMode::Separate => limits.feedback_separate_components,
+        let (most, limit) = match self.feedback.mode {
+            FeedbackMode::Interleaved => (self.limits.feedback_interleaved_components, "INTERLEAVED"),
+            FeedbackMode::Separate => (self.limits.feedback_separate_components, "SEPARATE"),
         };
-        if buffer >= limits.feedback_buffers || *stride / 4 + ty.components() > most {
-            refuse!("capturing `{name}` passes the limit of {most} components in {} buffers", limits.feedback_buffers);
+        let end = offset.saturating_add(ty.captured_extent().0);
+        if end / 4 > most {
+            refuse!(
+                "capturing `{name}` passes the limit of {most} components (GL_MAX_TRANSFORM_FEEDBACK_{limit}_COMPONENTS)"
+            );
         }
-        feedback.varyings.push(FeedbackVarying {
-            name: name.clone(),
+        let stride = self.open(buffer)?;
+        *stride = end.max(*stride);
+        let stream = self.stage[output].variable.qualifiers.stream.unwrap_or(0);
+        if self.streams[buffer as usize].replace(stream).is_some_and(|other| other != stream) {
+            refuse!("`{name}` is captured in one buffer with an output of another stream");
+        }
+        let meets = |piece: &Piece| {
+            piece
+                .capture
+                .is_some_and(|(other, at)| other == buffer && at < end && offset < at + 4 * u32::from(piece.words()))
+        };
+        if self.pieces.iter().any(meets) {
+            refuse!("the `xfb_offset` of `{name}` overlaps another output");
+        }
+        self.feedback.varyings.push(FeedbackVarying {
+            name: name.to_owned(),
             ty: Some(element),
             size: ty.elements(),
             buffer,
-            offset: *stride,
+            offset,
         });
 
         let mut repeated = false;
-        for_each_vector(&ty, &mut path, &mut |path, vector| {
-            let known = pieces.iter().position(|piece| piece.output == output && piece.path == *path);
-            let index = known.unwrap_or_else(|| {
-                pieces.push(Piece::new(output, path.clone(), vector));
-                pieces.len() - 1
-            });
-            repeated |= pieces[index].capture.replace((buffer, *stride)).is_some();
-            *stride += 4 * vector.components();
+        for_each_vector(ty, &mut path.clone(), &mut |path, vector| {
+            for new in Piece::cut(self.stage, output, path, vector) {
+                let same =
+                    |it: &Piece| (it.output, &it.path, it.first, it.count) == (output, path, new.first, new.count);
+                let index = self.pieces.iter().position(same).unwrap_or(self.pieces.len());
+                let words = u32::from(new.words());
+                self.pieces.extend((index == self.pieces.len()).then_some(new));
+                repeated |= self.pieces[index].capture.replace((buffer, offset)).is_some();
+                offset += 4 * words;
+            }
         });
         if repeated {
             refuse!("transform feedback captures `{name}` more than once");
         }
+        Ok(())
     }
-    Ok(feedback)
+
+    fn take_listed(&mut self, names: &[String], rules: Rules) -> Result<()> {
+        let (stage, interleaved, mut buffer) = (self.stage, self.feedback.mode == FeedbackMode::Interleaved, 0);
+        for name in names {
+            let skipped = match name.strip_prefix("gl_SkipComponents").map(str::as_bytes) {
+                Some(&[digit @ b'1'..=b'4']) => Some(u32::from(digit - b'0')),
+                _ => (name == "gl_NextBuffer").then_some(0),
+            };
+            let offset = *self.open(buffer)?;
+            if let Some(size) = skipped.filter(|_| interleaved && !rules.version.es) {
+                *self.open(buffer)? += 4 * size;
+                self.feedback.varyings.push(FeedbackVarying { name: name.clone(), ty: None, size, buffer, offset });
+                buffer += u32::from(size == 0);
+                continue;
+            }
+            let mut outputs = stage.with_mode(Mode::Out).filter(|(_, output)| !output.variable.ty.is_block());
+            let Some((output, (path, ty))) = outputs.find_map(|(id, _)| Some((id, resolve(stage, id, name)?))) else {
+                refuse!("transform feedback names `{name}`, which is not an output")
+            };
+            self.take(name, (output, &path), &ty, buffer, offset)?;
+            buffer += u32::from(!interleaved);
+        }
+        Ok(())
+    }
+
+    fn take_qualified(&mut self) -> Result<()> {
+        let stage = self.stage;
+        let mut leaves = Vec::new();
+        for (id, global) in stage.with_mode(Mode::Out).filter(|(_, output)| !output.variable.ty.is_block()) {
+            let capture = global.variable.qualifiers.capture;
+            let Some(first) = capture.offset else { continue };
+            let (name, ty) = listed(stage, global);
+            if ty.components() > self.limits.feedback_interleaved_components {
+                refuse!("capturing `{name}` passes GL_MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS");
+            }
+            // Each block of an array goes to the next buffer.
+            let shape = global.block.map_or(Type::INT, |block| stage[block].variable.ty.with_innermost(Type::INT));
+            let mut blocks = Vec::new();
+            for_each_vector(&shape, &mut Path::new(), &mut |path, _| blocks.push(path.clone()));
+            for (buffer, mut path) in (capture.buffer.unwrap_or(0)..).zip(blocks).take(5) {
+                let (indices, depth) = (path.iter().map(|index| format!("[{index}]")).collect::<String>(), path.len());
+                for_each_leaf(name.replacen('.', &(indices + "."), 1), &ty, &mut path, &mut |name, leaf, path| {
+                    leaves.push((
+                        buffer,
+                        first.saturating_add(captured_offset(&ty, &path[depth..])),
+                        name,
+                        id,
+                        path.clone(),
+                        leaf.clone(),
+                    ));
+                });
+            }
+        }
+        leaves.sort_by_key(|&(buffer, offset, ..)| (buffer, offset));
+        for (buffer, offset, name, id, path, ty) in &leaves {
+            self.take(name, (*id, path), ty, *buffer, *offset)?;
+        }
+        for (buffer, declared) in (0..).zip(stage.layout.capture_strides) {
+            let own = || leaves.iter().filter(move |leaf| leaf.0 == buffer);
+            let Some(align) = own().map(|(.., ty)| ty.captured_extent().1).max().or(declared.and(Some(4))) else {
+                continue;
+            };
+            let stride = self.open(buffer)?;
+            if declared.is_some_and(|declared| declared < *stride || declared % align != 0) {
+                refuse!(
+                    "the `xfb_stride` of buffer {buffer} is too small for its outputs, or not a multiple of {align}"
+                );
+            }
+            *stride = if own().next().is_some() { declared.unwrap_or(stride.next_multiple_of(align)) } else { 0 };
+            if declared.unwrap_or(0) / 4 > self.limits.feedback_interleaved_components {
+                refuse!("the `xfb_stride` of buffer {buffer} passes GL_MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The bytes from the start of a captured value to a part of it.
+fn captured_offset(ty: &Type, path: &[u32]) -> u32 {
+    let [index, rest @ ..] = path else { return 0 };
+    let extent = |index| ty.part(index).captured_extent();
+    let before = (0..*index).map(extent).fold(0u32, |end, (size, align)| end.next_multiple_of(align) + size);
+    before.next_multiple_of(extent(*index).1) + captured_offset(&ty.part(*index), rest)
+}
+
+/// Marks the captured pieces, adding those that the next stage does not read.
+pub fn capture(
+    stage: Option<&LinkedStage>,
+    pieces: &mut Vec<Piece>,
+    options: &LinkOptions,
+    rules: Rules,
+) -> Result<Feedback> {
+    let feedback = Feedback { mode: options.feedback_mode, ..Feedback::default() };
+    let Some(stage) = stage.filter(|it| it.stage != Stage::TessControl) else {
+        return match options.feedback_varyings.first() {
+            Some(name) => refuse!("transform feedback names `{name}`, which is not an output"),
+            None => Ok(feedback),
+        };
+    };
+    let mut capturer = Capturer { stage, pieces, limits: &options.limits, feedback, streams: [None; 4] };
+    if stage.layout.captures {
+        capturer.feedback.mode = FeedbackMode::Interleaved;
+        capturer.take_qualified()?;
+    } else {
+        capturer.take_listed(&options.feedback_varyings, rules)?;
+    }
+    let Capturer { feedback, streams, .. } = capturer;
+    Ok(Feedback { streams: streams[..feedback.strides.len()].iter().map(|it| it.unwrap_or(0)).collect(), ..feedback })
 }

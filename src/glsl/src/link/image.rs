@@ -8,7 +8,7 @@ use crate::builtin::{Builtin, uniforms};
 use crate::ir::Bits;
 use crate::layout::Layout;
 use crate::types::Type;
-use crate::{Numeric, PUSH_CONSTANT_BYTES, Stage, Stages, State, StateUniform};
+use crate::{Numeric, PUSH_CONSTANT_BYTES, Scalar, Stage, Stages, State, StateUniform};
 use std::cmp::Reverse;
 
 /// State that no shader names, but that emitted code reads.
@@ -18,6 +18,11 @@ pub enum Implicit {
     AlphaReference,
     FramebufferHeight,
     BaseInstance,
+    BaseVertex,
+    DrawId,
+    OuterLevels,
+    InnerLevels,
+    CounterOffset(u8),
     EyeClipPlanes,
     ProjectedClipPlanes,
 }
@@ -29,6 +34,11 @@ impl Implicit {
             Implicit::AlphaReference => State::AlphaReference,
             Implicit::FramebufferHeight => State::FramebufferHeight,
             Implicit::BaseInstance => State::BaseInstance,
+            Implicit::BaseVertex => State::BaseVertex,
+            Implicit::DrawId => State::DrawId,
+            Implicit::OuterLevels => State::PatchOuterLevels,
+            Implicit::InnerLevels => State::PatchInnerLevels,
+            Implicit::CounterOffset(buffer) => State::CounterOffset(buffer),
             Implicit::EyeClipPlanes => State::ClipPlane(element),
             Implicit::ProjectedClipPlanes => State::ProjectedClipPlane(element),
         }
@@ -47,11 +57,13 @@ pub struct Member {
     pub ty: Type,
     pub stages: Stages,
     pub offset: u32,
+    /// It holds doubles that the device lacks, so it is declared as whole `uvec4`s.
+    pub as_words: bool,
 }
 
 impl Member {
     pub fn implicit(what: Implicit, ty: Type, stage: Stage) -> Member {
-        Member { owner: Owner::Implicit(what), ty, stages: Stages::NONE.with(stage), offset: 0 }
+        Member { owner: Owner::Implicit(what), ty, stages: Stages::NONE.with(stage), offset: 0, as_words: false }
     }
 
     pub fn is_pushed(&self) -> bool {
@@ -68,13 +80,20 @@ pub struct Image {
 }
 
 impl Image {
-    pub fn new(resources: &mut [Resource], implicit: Vec<Member>) -> Image {
+    pub fn new(resources: &mut [Resource], implicit: Vec<Member>, narrows_doubles: bool) -> Image {
         let mut members = Vec::new();
         for (index, resource) in resources.iter_mut().enumerate() {
             if resource.is_active() && !resource.variable.ty.is_block() && resource.variable.ty.has_data() {
                 trim_state_array(resource);
                 let ty = resource.variable.ty.clone();
-                members.push(Member { owner: Owner::Resource(index), ty, stages: resource.stages, offset: 0 });
+                let as_words = narrows_doubles && ty.contains_scalar(Scalar::Double);
+                members.push(Member {
+                    owner: Owner::Resource(index),
+                    ty,
+                    stages: resource.stages,
+                    offset: 0,
+                    as_words,
+                });
             }
         }
         members.extend(implicit);
@@ -109,8 +128,8 @@ impl Image {
 
     fn write(&mut self, ty: &Type, offset: u32, scalars: &mut impl Iterator<Item = Bits>) {
         if ty.parts() == 0 {
-            let bytes = scalars.next().unwrap_or(0).to_ne_bytes();
-            return self.bytes[offset as usize..][..4].copy_from_slice(&bytes);
+            let (bytes, len) = (scalars.next().unwrap_or(0).to_le_bytes(), Layout::LOOSE.extent(ty).size as usize);
+            return self.bytes[offset as usize..][..len].copy_from_slice(&bytes[..len]);
         }
         for (index, start) in (0..).zip(part_offsets(ty)) {
             self.write(&ty.part(index), offset + start, scalars);
@@ -155,13 +174,10 @@ impl Image {
 }
 
 fn part_offsets(ty: &Type) -> Vec<u32> {
-    let stride = match ty {
-        Type::Struct(structure) => return Layout::LOOSE.field_offsets(&structure.fields),
-        Type::Array(array) => Layout::LOOSE.array_stride(&array.element),
-        Type::Numeric(matrix) if matrix.is_matrix() => Layout::LOOSE.matrix_stride(*matrix),
-        _ => 4,
-    };
-    (0..ty.parts()).map(|index| index * stride).collect()
+    match ty {
+        Type::Struct(structure) => Layout::LOOSE.field_offsets(&structure.fields),
+        _ => (0..ty.parts()).map(|index| Layout::LOOSE.part_offset(ty, index)).collect(),
+    }
 }
 
 /// Drops the elements of `gl_TextureMatrix` and its like that lie past the last one read.
@@ -188,9 +204,12 @@ fn place(members: &mut [Member], resources: &[Resource]) -> (u32, u32) {
     // A bit for each four bytes of the push constants.
     let (mut used, mut end) = (0u32, PUSH_CONSTANT_BYTES);
     for member in members.iter_mut() {
-        let extent = Layout::LOOSE.extent(&member.ty);
+        let mut extent = Layout::LOOSE.extent(&member.ty);
+        if member.as_words {
+            (extent.size, extent.align) = (extent.size.next_multiple_of(16), extent.align.max(16));
+        }
         let mask = |offset: u32| ((1u64 << (extent.size / 4)) - 1) << (offset / 4);
-        let may_push = member.ty.numeric().is_some();
+        let may_push = member.ty.numeric().is_some() && !member.as_words;
         let mut offsets = (0..PUSH_CONSTANT_BYTES).step_by(extent.align as usize).filter(|_| may_push);
         match offsets.find(|&offset| offset + extent.size <= PUSH_CONSTANT_BYTES && mask(offset) as u32 & used == 0) {
             Some(offset) => {

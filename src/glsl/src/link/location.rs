@@ -10,12 +10,24 @@ use crate::{Attribute, BuiltinAttribute, LinkOptions, Numeric, Output};
 use std::cmp::Reverse;
 
 /// An attribute or an output, and its first location.
-#[derive(Clone, Copy)]
 pub struct Located {
     pub global: GlobalId,
     pub location: u32,
     /// 1 for the second source of blending.
     pub index: u32,
+    /// See [`Attribute::upper_locations`].
+    pub upper: Vec<u32>,
+}
+
+impl Located {
+    fn new(global: GlobalId, location: u32, index: u32) -> Located {
+        Located { global, location, index, upper: Vec::new() }
+    }
+}
+
+/// A column of an attribute takes one location, however wide it is.
+fn columns(ty: &Type) -> u32 {
+    ty.elements().saturating_mul(element_and_size(ty).0.columns.into())
 }
 
 /// The locations in use, of at most 32.
@@ -54,7 +66,9 @@ pub fn attributes(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> R
         let variable = &global.variable;
         let bound = options.attribute_bindings.iter().rev().find(|(name, _)| answers_to(global, name));
         let location = match variable.builtin {
-            Some(Builtin::Attribute(BuiltinAttribute::VertexId | BuiltinAttribute::InstanceId)) => continue,
+            Some(
+                Builtin::Attribute(BuiltinAttribute::VertexId | BuiltinAttribute::InstanceId) | Builtin::Vulkan(_),
+            ) => continue,
             Some(Builtin::Attribute(BuiltinAttribute::Vertex)) => Some(0),
             Some(_) => None,
             None => variable.qualifiers.location.or(bound.map(|&(_, location)| location)),
@@ -64,23 +78,33 @@ pub fn attributes(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> R
             _ if !global.active && (may_alias || location.is_none()) => {}
             None => waiting.push((id, global)),
             Some(location) => {
-                let Some(mask) = occupancy.mask(location, variable.ty.locations()) else {
+                let Some(mask) = occupancy.mask(location, columns(&variable.ty)) else {
                     refuse!("the location of the attribute `{}` passes GL_MAX_VERTEX_ATTRIBS", variable.name);
                 };
                 if mask & occupancy.used != 0 && !may_alias {
                     refuse!("the attribute `{}` shares a location with another", variable.name);
                 }
                 occupancy.used |= mask;
-                located.extend(global.active.then_some(Located { global: id, location, index: 0 }));
+                located.extend(global.active.then_some(Located::new(id, location, 0)));
             }
         }
     }
-    waiting.sort_by_key(|(_, global)| (global.variable.builtin.is_some(), Reverse(global.variable.ty.locations())));
+    waiting.sort_by_key(|(_, global)| (global.variable.builtin.is_some(), Reverse(columns(&global.variable.ty))));
     for (id, global) in waiting {
-        let Some(location) = occupancy.take_free(global.variable.ty.locations()) else {
+        let Some(location) = occupancy.take_free(columns(&global.variable.ty)) else {
             refuse!("there is no room for the attribute `{}` in GL_MAX_VERTEX_ATTRIBS", global.variable.name);
         };
-        located.push(Located { global: id, location, index: 0 });
+        located.push(Located::new(id, location, 0));
+    }
+
+    for attribute in &mut located {
+        let variable = &stage[attribute.global].variable;
+        if element_and_size(&variable.ty).0.column().words() > 4 {
+            let Some(upper) = (0..columns(&variable.ty)).map(|_| occupancy.take_free(1)).collect() else {
+                refuse!("the attribute `{}` counts twice, which passes GL_MAX_VERTEX_ATTRIBS", variable.name);
+            };
+            attribute.upper = upper;
+        }
     }
 
     let reflect = |(id, global): (GlobalId, &Global)| {
@@ -89,8 +113,10 @@ pub fn attributes(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> R
             Some(Builtin::Attribute(builtin)) => Some(builtin),
             _ => None,
         };
-        let location = located.iter().find(|located| located.global == id).map(|located| located.location);
-        Attribute { name: global.variable.name.clone(), ty, array_size, location, builtin, upper_locations: Vec::new() }
+        let found = located.iter().find(|located| located.global == id);
+        let (location, upper_locations) =
+            found.map(|found| (Some(found.location), found.upper.clone())).unwrap_or_default();
+        Attribute { name: global.variable.name.clone(), ty, array_size, location, builtin, upper_locations }
     };
     let reflected = stage.with_mode(Mode::In).filter(|(_, global)| global.active).map(reflect).collect();
     Ok((located, reflected))
@@ -100,6 +126,7 @@ pub fn outputs(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> Resu
     let limits = [options.limits.draw_buffers, options.limits.dual_source_draw_buffers];
     let mut occupancy = limits.map(|limit| Occupancy { used: 0, limit });
     let (mut located, mut waiting) = (Vec::new(), Vec::new());
+    let mut chosen = 0;
     let declared = stage.with_mode(Mode::Out).filter(|(_, global)| global.variable.builtin.is_none()).count();
     for (id, global) in stage.with_mode(Mode::Out) {
         let variable = &global.variable;
@@ -107,11 +134,9 @@ pub fn outputs(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> Resu
         let bound = options.output_bindings.iter().rev().find(|binding| answers_to(global, &binding.name));
         match (variable.builtin, explicit.or(bound.map(|binding| (binding.location, binding.index.min(1))))) {
             (Some(_), _) if !global.active || !variable.written => {}
-            (Some(Builtin::FragColor | Builtin::FragData), _) => {
-                located.push(Located { global: id, location: 0, index: 0 })
-            }
+            (Some(Builtin::FragColor | Builtin::FragData), _) => located.push(Located::new(id, 0, 0)),
             (Some(Builtin::SecondaryFragColor | Builtin::SecondaryFragData), _) => {
-                located.push(Located { global: id, location: 0, index: 1 });
+                located.push(Located::new(id, 0, 1));
             }
             (Some(_), _) => {}
             (None, None) if rules.version.es && declared > 1 && !rules.lenient => {
@@ -121,18 +146,24 @@ pub fn outputs(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> Resu
             (None, Some((location, index))) => {
                 let occupancy = &mut occupancy[index as usize];
                 match occupancy.mask(location, variable.ty.locations()) {
-                    Some(mask) if mask & occupancy.used == 0 => occupancy.used |= mask,
+                    // Outputs that choose their own locations have been checked by component.
+                    Some(mask)
+                        if mask & occupancy.used == 0 || explicit.is_some() && mask & occupancy.used & !chosen == 0 =>
+                    {
+                        occupancy.used |= mask;
+                        chosen |= if explicit.is_some() { mask } else { 0 };
+                    }
                     Some(_) if rules.lenient && !global.active => continue,
                     Some(_) => refuse!("the fragment output `{}` shares a location with another", variable.name),
                     None => refuse!("the location of `{}` passes the limit on draw buffers", variable.name),
                 }
-                located.push(Located { global: id, location, index });
+                located.push(Located::new(id, location, index));
             }
         }
     }
     for id in waiting {
         match occupancy[0].take_free(stage[id].variable.ty.locations()) {
-            Some(location) => located.push(Located { global: id, location, index: 0 }),
+            Some(location) => located.push(Located::new(id, location, 0)),
             None => refuse!("there is no room for `{}` in GL_MAX_DRAW_BUFFERS", stage[id].variable.name),
         }
     }
@@ -143,7 +174,7 @@ pub fn outputs(stage: &LinkedStage, options: &LinkOptions, rules: Rules) -> Resu
         refuse!("the fragment shaders write more than one of `gl_FragColor`, `gl_FragData` and their own outputs");
     }
 
-    let reflect = |&Located { global, location, index }: &Located| {
+    let reflect = |&Located { global, location, index, .. }: &Located| {
         let (ty, array_size) = element_and_size(&stage[global].variable.ty);
         Output { name: stage[global].variable.name.clone(), ty, array_size, location, index }
     };

@@ -1,11 +1,12 @@
 //! Spells uniforms and blocks out as GL's queries list them.
 
+use super::piece::Path;
 use super::resource::{Bindings, Resource};
-use super::varying::Path;
 use crate::ir::Mode;
 use crate::layout::Layout;
 use crate::log::{Result, refuse};
-use crate::types::{Packing, Type};
+use crate::qualifiers::Packing;
+use crate::types::Type;
 use crate::{Block, DescriptorKind, Limits, Reflection, Storage, Uniform, UniformType};
 
 /// A bound on the entries of one list, since a buffer's arrays of structs could otherwise make millions.
@@ -22,6 +23,8 @@ struct Cursor {
     element: u32,
     /// Only the first element of a storage block's outermost arrays is listed.
     first_element_only: bool,
+    /// The size and stride of such an array.
+    top_level: (u32, u32),
 }
 
 struct Lister<'a> {
@@ -54,9 +57,10 @@ impl Lister<'_> {
                 for index in 0..if at.first_element_only { 1 } else { len } {
                     let (name, offset) = (format!("{}[{index}]", at.name), at.offset + index * stride);
                     let element = at.element * len + index;
+                    let top_level = if at.first_element_only { (array.len.unwrap_or(0), stride) } else { at.top_level };
                     self.list(
                         &array.element,
-                        Cursor { name, offset, element, first_element_only: false, ..at.clone() },
+                        Cursor { name, offset, element, first_element_only: false, top_level, ..at.clone() },
                     );
                 }
             }
@@ -94,8 +98,8 @@ impl Lister<'_> {
             location: self.location,
             stages: self.resource.stages,
             storage,
-            top_level_array_size: 1,
-            top_level_array_stride: 0,
+            top_level_array_size: at.top_level.0,
+            top_level_array_stride: at.top_level.1,
         });
         self.location = self.location.map(|location| location + ty.elements());
     }
@@ -120,7 +124,10 @@ pub fn list_resources(
     // Blocks that no stage reads are still listed, unless packed. They take the slots after the last descriptor's.
     let mut spare_slots =
         [DescriptorKind::UniformBuffer, DescriptorKind::StorageBuffer].map(|kind| bindings.next_slot(kind));
-    for resource in resources.iter().filter(|resource| resource.variable.builtin.is_none()) {
+    for resource in resources
+        .iter()
+        .filter(|resource| resource.variable.builtin.is_none() && resource.variable.subroutine.is_none())
+    {
         let variable = &resource.variable;
         let is_storage = variable.mode == Mode::Buffer;
         let (entries, blocks) = match is_storage {
@@ -134,11 +141,14 @@ pub fn list_resources(
             fields: Path::new(),
             element: 0,
             first_element_only: false,
+            top_level: (1, 0),
         };
         if !variable.ty.is_block() {
             if resource.is_active() {
                 let location = variable.qualifiers.location;
                 Lister { resource, bindings, block: None, location, entries }.list(&variable.ty, start);
+            } else if let Some(first) = variable.qualifiers.location {
+                reflection.reserved_locations.push(first..first + variable.ty.uniform_locations());
             }
             continue;
         }
@@ -149,6 +159,9 @@ pub fn list_resources(
         let size = start.layout.extent(variable.ty.innermost()).size.next_multiple_of(16);
         if !is_storage && size > limits.uniform_block_size {
             refuse!("the block `{}` takes {size} bytes, past GL_MAX_UNIFORM_BLOCK_SIZE", variable.name);
+        }
+        if is_storage && size > limits.storage_block_size {
+            refuse!("the block `{}` takes {size} bytes, past GL_MAX_SHADER_STORAGE_BLOCK_SIZE", variable.name);
         }
         if variable.instance.is_none() {
             start.name.clear();
@@ -178,6 +191,15 @@ pub fn list_resources(
                 members: members.clone(),
             });
         }
+    }
+    let loose = reflection
+        .uniforms
+        .iter()
+        .filter(|it| !matches!(it.storage, Storage::Block { .. } | Storage::AtomicCounter { .. }));
+    let reserved = reflection.reserved_locations.iter().map(|range| range.len() as u32);
+    let locations = loose.map(|uniform| uniform.array_size.unwrap_or(1)).chain(reserved).fold(0, u32::saturating_add);
+    if locations > limits.uniform_locations && resources.iter().any(|it| it.variable.qualifiers.location.is_some()) {
+        refuse!("the uniforms take {locations} locations, past GL_MAX_UNIFORM_LOCATIONS");
     }
     Ok(())
 }

@@ -1,15 +1,13 @@
 //! The program's uniforms and blocks: merged across stages, checked against the limits, and given descriptors.
 
 use super::Rules;
+use super::piece::Path;
 use super::stage::{LinkedStage, Reach, merge};
-use super::varying::Path;
 use crate::ir::{Bits, Mode, Variable};
 use crate::log::{Result, refuse};
-use crate::types::{Memory, Type};
-use crate::{
-    CounterBuffer, Descriptor, DescriptorKind, Limits, STORAGE_SET, Stage, StageLimits, Stages, TEXTURE_SET,
-    UNIFORM_SET,
-};
+use crate::qualifiers::Memory;
+use crate::types::Type;
+use crate::{CounterBuffer, Descriptor, DescriptorKind, Limits, STORAGE_SET, Stage, Stages, TEXTURE_SET, UNIFORM_SET};
 use rustc_hash::FxHashMap;
 
 /// A uniform, a uniform block or a storage block.
@@ -31,14 +29,22 @@ impl Resource {
         !self.stages.is_empty()
     }
 
+    /// For an active atomic counter.
+    pub fn counter_binding(&self) -> Option<u32> {
+        self.variable
+            .qualifiers
+            .binding
+            .filter(|_| self.is_active() && *self.variable.ty.innermost() == Type::AtomicCounter)
+    }
+
     pub fn descriptor(&self, fields: &[u32]) -> Option<usize> {
         self.descriptors.iter().find(|(path, _)| path[..] == *fields).map(|&(_, index)| index)
     }
 }
 
-pub fn collect(stages: &mut [LinkedStage], rules: Rules) -> Result<Vec<Resource>> {
+pub fn collect(stages: &mut [LinkedStage], rules: Rules, parts: [u8; 6]) -> Result<Vec<Resource>> {
     let mut resources: Vec<Resource> = Vec::new();
-    let mut by_name: FxHashMap<(String, Mode, bool), usize> = FxHashMap::default();
+    let mut by_name: FxHashMap<_, usize> = FxHashMap::default();
     for stage in stages {
         for global in &mut stage.globals {
             if !matches!(global.variable.mode, Mode::Uniform | Mode::Buffer) {
@@ -49,8 +55,10 @@ pub fn collect(stages: &mut [LinkedStage], rules: Rules) -> Result<Vec<Resource>
             if global.implicitly_sized {
                 variable.ty = Type::array(variable.ty.part(0), None);
             }
+            let part = if variable.builtin.is_some() { 0 } else { parts[stage.stage as usize] };
+            let own_stage = variable.subroutine.as_ref().map(|_| stage.stage);
             let index = *by_name
-                .entry((variable.name.clone(), variable.mode, variable.ty.is_block()))
+                .entry((variable.name.clone(), variable.mode, variable.ty.is_block(), part, own_stage))
                 .or_insert(resources.len());
             if let Some(resource) = resources.get_mut(index) {
                 let both_used = variable.used && resource.variable.used || rules.version.number >= 300;
@@ -77,6 +85,7 @@ pub fn collect(stages: &mut [LinkedStage], rules: Rules) -> Result<Vec<Resource>
         }
     }
     for Resource { variable, .. } in &mut resources {
+        size_members(variable)?;
         if let Some(array) = variable.ty.as_array() {
             let len = array.len.unwrap_or(variable.used_len[0].max(1));
             if variable.used_len[0] > len {
@@ -85,9 +94,35 @@ pub fn collect(stages: &mut [LinkedStage], rules: Rules) -> Result<Vec<Resource>
             variable.ty = Type::array(array.element.clone(), Some(len));
         }
     }
-    check_member_names(&resources)?;
-    check_locations(&resources)?;
+    if !rules.joined {
+        check_member_names(&resources)?;
+        check_locations(&resources)?;
+    }
     Ok(resources)
+}
+
+/// Sizes a block's members by their use, except for the array that ends a storage block.
+fn size_members(variable: &mut Variable) -> Result<()> {
+    let Some(block) = variable.ty.innermost().as_struct() else { return Ok(()) };
+    let sized = block.fields.len() - usize::from(variable.mode == Mode::Buffer);
+    if !block.fields[..sized].iter().any(|field| field.ty.has_unsized_dimension()) {
+        return Ok(());
+    }
+    let mut fields = block.fields.clone();
+    let mut used = vec![0; fields.len()];
+    variable.member_lens.iter().for_each(|&(member, len)| used[member as usize] = len.max(used[member as usize]));
+    for (field, len) in fields[..sized].iter_mut().zip(used).filter(|(field, _)| field.ty.has_unsized_dimension()) {
+        if len == 0 || len == u32::MAX {
+            refuse!("`{}` has no size, so it must be indexed, and only by small constants", field.name);
+        }
+        field.ty = Type::array(field.ty.part(0), Some(len));
+    }
+    let moved = fields.iter().any(|field| field.qualifiers.offset.is_some());
+    variable.ty = variable.ty.with_innermost(Type::structure(block.name.clone(), fields, true));
+    if moved || variable.ty.components() > crate::types::MAX_COMPONENTS {
+        refuse!("the arrays in `{}` need sizes, since it is very large or has explicit offsets", variable.name);
+    }
+    Ok(())
 }
 
 fn same_precisions(a: &Variable, b: &Variable) -> bool {
@@ -103,7 +138,11 @@ fn same_precisions(a: &Variable, b: &Variable) -> bool {
 /// The members of blocks without instance names share one name space with loose uniforms, across all stages.
 fn check_member_names(resources: &[Resource]) -> Result<()> {
     let mut seen = rustc_hash::FxHashSet::default();
-    for variable in resources.iter().map(|resource| &resource.variable).filter(|variable| variable.instance.is_none()) {
+    for variable in resources
+        .iter()
+        .map(|resource| &resource.variable)
+        .filter(|it| it.instance.is_none() && it.subroutine.is_none())
+    {
         let names: Vec<&str> = match variable.ty.as_struct().filter(|structure| structure.is_block) {
             Some(block) => block.fields.iter().map(|field| field.name.as_str()).collect(),
             None => vec![&variable.name],
@@ -118,9 +157,10 @@ fn check_member_names(resources: &[Resource]) -> Result<()> {
 /// Explicit uniform locations, and the offsets of atomic counters, must not overlap.
 fn check_locations(resources: &[Resource]) -> Result<()> {
     let range = |Resource { variable, .. }: &Resource| match variable.qualifiers {
-        crate::types::Qualifiers { binding: Some(binding), offset: Some(offset), .. } => {
+        crate::qualifiers::Qualifiers { binding: Some(binding), offset: Some(offset), .. } => {
             Some((Some(binding), offset, 4 * variable.ty.elements()))
         }
+        _ if variable.subroutine.is_some() => None,
         qualifiers => Some((None, qualifiers.location?, variable.ty.uniform_locations())),
     };
     let mut ranges: Vec<_> = resources.iter().filter_map(|it| Some((range(it)?, &it.variable.name))).collect();
@@ -135,7 +175,7 @@ fn check_locations(resources: &[Resource]) -> Result<()> {
 }
 
 /// Calls `visit` with the fields that lead to each opaque type, and the product of the array sizes on the way.
-fn for_each_opaque(ty: &Type, count: u32, path: &mut Path, visit: &mut impl FnMut(&Path, &Type, u32)) {
+pub fn for_each_opaque(ty: &Type, count: u32, path: &mut Path, visit: &mut impl FnMut(&Path, &Type, u32)) {
     let (count, ty) = (count.saturating_mul(ty.elements()), ty.innermost());
     if ty.is_opaque() {
         visit(path, ty, count);
@@ -145,6 +185,16 @@ fn for_each_opaque(ty: &Type, count: u32, path: &mut Path, visit: &mut impl FnMu
         for_each_opaque(&field.ty, count, path, visit);
         path.pop();
     }
+}
+
+/// The binding point of each counter buffer, and the stages that use it.
+pub fn counter_bindings(resources: &[Resource]) -> Vec<(u32, Stages)> {
+    let mut bindings = std::collections::BTreeMap::<u32, Stages>::new();
+    for (binding, stages) in resources.iter().filter_map(|it| Some((it.counter_binding()?, it.stages))) {
+        let all = bindings.entry(binding).or_default();
+        *all = all.union(stages);
+    }
+    bindings.into_iter().collect()
 }
 
 pub fn next_slot(descriptors: &[Descriptor], kind: DescriptorKind) -> u32 {
@@ -183,6 +233,7 @@ impl Bindings {
             stages,
             first_slot: self.next_slot(kind),
             written,
+            format: None,
         });
         self.descriptors.len() - 1
     }
@@ -200,30 +251,27 @@ impl Bindings {
         for Resource { variable, stages, descriptors, .. } in resources.iter_mut().filter(|it| it.is_active()) {
             for_each_opaque(&variable.ty, 1, &mut Path::new(), &mut |path, ty, count| {
                 let written = matches!(ty, Type::Image(_)) && !variable.qualifiers.memory.contains(Memory::READ_ONLY);
-                descriptors.extend(kind_of(ty).map(|kind| (path.clone(), self.add(kind, count, *stages, written))));
+                if let Some(index) = kind_of(ty).map(|kind| self.add(kind, count, *stages, written)) {
+                    self.descriptors[index].format = variable.qualifiers.format;
+                    descriptors.push((path.clone(), index));
+                }
             });
         }
     }
 
     fn add_counters(&mut self, resources: &mut [Resource]) {
-        let first = self.descriptors.len();
-        for resource in
-            resources.iter_mut().filter(|it| it.is_active() && *it.variable.ty.innermost() == Type::AtomicCounter)
-        {
-            let qualifiers = resource.variable.qualifiers;
-            let binding = qualifiers.binding.unwrap_or(0);
-            let known = self.counter_buffers.iter().position(|buffer| buffer.binding == binding);
-            let index = known.unwrap_or_else(|| {
-                let descriptor = self.add(DescriptorKind::StorageBuffer, 1, Stages::NONE, true);
-                let slot = self.descriptors[descriptor].first_slot;
-                self.counter_buffers.push(CounterBuffer { binding, size: 0, slot, stages: Stages::NONE });
-                self.counter_buffers.len() - 1
+        for (binding, stages) in counter_bindings(resources) {
+            let (descriptor, mut size) = (self.add(DescriptorKind::StorageBuffer, 1, stages, true), 0);
+            for resource in resources.iter_mut().filter(|it| it.counter_binding() == Some(binding)) {
+                size = size.max(resource.variable.qualifiers.offset.unwrap_or(0) + 4 * resource.variable.ty.elements());
+                resource.descriptors.push((Path::new(), descriptor));
+            }
+            self.counter_buffers.push(CounterBuffer {
+                binding,
+                size,
+                slot: self.descriptors[descriptor].first_slot,
+                stages,
             });
-            let buffer = &mut self.counter_buffers[index];
-            buffer.size = buffer.size.max(qualifiers.offset.unwrap_or(0) + 4 * resource.variable.ty.elements());
-            buffer.stages = buffer.stages.union(resource.stages);
-            self.descriptors[first + index].stages = buffer.stages;
-            resource.descriptors.push((Path::new(), first + index));
         }
     }
 
@@ -240,6 +288,7 @@ impl Bindings {
                 stages: loose,
                 first_slot: 0,
                 written: false,
+                format: None,
             };
             bindings.descriptors.push(descriptor);
         }
@@ -261,76 +310,4 @@ impl Bindings {
         }
         bindings
     }
-}
-
-/// What a limit counts in a resource.
-type Count = fn(&Variable) -> u32;
-
-fn opaque_count(variable: &Variable, test: fn(&Type) -> bool) -> u32 {
-    let mut total = 0u32;
-    for_each_opaque(&variable.ty, 1, &mut Path::new(), &mut |_, ty, count| {
-        total = total.saturating_add(if test(ty) { count } else { 0 });
-    });
-    total
-}
-
-fn block_count(variable: &Variable, mode: Mode) -> u32 {
-    if variable.mode == mode && variable.ty.is_block() { variable.ty.elements() } else { 0 }
-}
-
-pub fn check_limits(resources: &[Resource], limits: &Limits) -> Result<()> {
-    type Row = ([&'static str; 2], Count, fn(&StageLimits) -> u32, u32);
-    let loose = |it: &Variable| {
-        if it.ty.is_block() || !it.ty.has_data() || it.builtin.is_some() { 0 } else { it.ty.components() }
-    };
-    let rows: [Row; 6] = [
-        (["uniform components", "UNIFORM_COMPONENTS"], loose, |stage| stage.uniform_components, u32::MAX),
-        (
-            ["uniform blocks", "UNIFORM_BLOCKS"],
-            |it| block_count(it, Mode::Uniform),
-            |stage| stage.uniform_blocks,
-            limits.combined_uniform_blocks,
-        ),
-        (
-            ["storage blocks", "SHADER_STORAGE_BLOCKS"],
-            |it| block_count(it, Mode::Buffer),
-            |stage| stage.storage_blocks,
-            limits.combined_storage_blocks,
-        ),
-        (
-            ["samplers", "TEXTURE_IMAGE_UNITS"],
-            |it| opaque_count(it, |ty| matches!(ty, Type::Sampler(_))),
-            |stage| stage.textures,
-            limits.combined_textures,
-        ),
-        (
-            ["images", "IMAGE_UNIFORMS"],
-            |it| opaque_count(it, |ty| matches!(ty, Type::Image(_))),
-            |stage| stage.images,
-            limits.combined_images,
-        ),
-        (
-            ["atomic counters", "ATOMIC_COUNTERS"],
-            |it| opaque_count(it, |ty| *ty == Type::AtomicCounter),
-            |stage| stage.atomic_counters,
-            u32::MAX,
-        ),
-    ];
-    for ([what, name], count, limit_of, combined) in rows {
-        let mut total = 0u32;
-        for stage in Stage::ALL {
-            let active = resources.iter().filter(|resource| resource.stages.contains(stage));
-            let used = active.map(|resource| count(&resource.variable)).fold(0, u32::saturating_add);
-            let limit = limit_of(limits.stage(stage));
-            if used > limit {
-                let name = format!("GL_MAX_{stage}_{name}").to_uppercase().replace("FRAGMENT_TEXTURE", "TEXTURE");
-                refuse!("the {stage} shader uses {used} {what}, and the limit is {limit} ({name})");
-            }
-            total = total.saturating_add(used);
-        }
-        if total > combined {
-            refuse!("the stages use {total} {what} together, and the limit is {combined} (GL_MAX_COMBINED_{name})");
-        }
-    }
-    Ok(())
 }

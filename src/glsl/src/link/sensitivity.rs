@@ -3,7 +3,7 @@
 use super::Linked;
 use super::image::{Implicit, Owner};
 use crate::builtin::Builtin;
-use crate::{AlphaTest, DescriptorKind, OutputPrimitive, Points, Scalar, ShadowModes, Stage, Variant};
+use crate::{AlphaTest, DescriptorKind, Points, Scalar, ShadowModes, Stage, Variant};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -11,7 +11,7 @@ pub struct Sensitivity {
     /// Every flag and bit that matters is set.
     mask: Variant,
     alpha_test: bool,
-    /// Whether the draw's primitive decides that there are points, rather than a geometry shader.
+    /// Whether the draw's primitive decides that there are points, rather than a later stage.
     points_follow_draw: bool,
     own_point_size: bool,
 }
@@ -36,7 +36,7 @@ impl Sensitivity {
             .fold(0, |all, mask| all | mask);
         let outputs = reflection.outputs.iter().fold(0, |all, it| all | run(it.location, it.array_size.unwrap_or(1)));
         let has_planes = program.clip_planes().is_some();
-        let makes_points = reflection.geometry.is_none_or(|geometry| geometry.output == OutputPrimitive::Points);
+        let makes_points = super::last_vertex_stage(&program.stages).and_then(|last| last.makes_points());
         let shadows =
             reflection.descriptors.iter().filter(|it| matches!(it.kind, DescriptorKind::Texture(ty) if ty.shadow));
         let shadow_slots = shadows.fold(0, |all, it| all | run(2 * it.first_slot, 2 * it.count));
@@ -76,8 +76,8 @@ impl Sensitivity {
         Sensitivity {
             mask,
             alpha_test: program.has_implicit(Implicit::AlphaReference),
-            points_follow_draw: reflection.geometry.is_none(),
-            own_point_size: usage.writes_point_size && makes_points,
+            points_follow_draw: makes_points.is_none(),
+            own_point_size: usage.writes_point_size && makes_points != Some(false),
         }
     }
 

@@ -1,11 +1,13 @@
 //! Joins the shaders of one stage: one set of globals, and a definition for every function that is called.
 
+use super::Rules;
 use super::activity;
-use crate::Stage;
 use crate::builtin::Builtin;
-use crate::ir::{Bits, Definition, Function, FunctionId, Mode, StageLayout, Unit, Variable, VariableId};
+use crate::ir::{Bits, Definition, Function, FunctionId, Mode, Role, StageLayout, Unit, Variable, VariableId};
 use crate::log::{Result, refuse};
-use crate::types::{Memory, Qualifiers, Type};
+use crate::qualifiers::{Memory, Qualifiers};
+use crate::types::Type;
+use crate::{Limits, OutputPrimitive, ShaderFeatures, Stage};
 use rustc_hash::FxHashMap;
 use std::ops::Index;
 use std::sync::Arc;
@@ -61,6 +63,13 @@ pub struct LinkedStage {
     pub layout: StageLayout,
     pub discards: bool,
     pub shadow_vectors: bool,
+    /// What its code asks of the device.
+    pub needs: ShaderFeatures,
+    pub uses_subgroups: bool,
+    /// A bit for each stream that it emits to or ends.
+    pub streams: u32,
+    /// With their indices.
+    pub subroutines: Vec<(FunctionRef, u32)>,
 }
 
 impl Index<GlobalId> for LinkedStage {
@@ -72,7 +81,8 @@ impl Index<GlobalId> for LinkedStage {
 }
 
 impl LinkedStage {
-    pub fn new(stage: Stage, units: Vec<Arc<Unit>>, lenient: bool) -> Result<LinkedStage> {
+    pub fn new(stage: Stage, units: Vec<Arc<Unit>>, rules: Rules, limits: &Limits) -> Result<LinkedStage> {
+        let lenient = rules.lenient;
         let (definitions, main) = resolve_functions(stage, &units)?;
         let layout = StageLayout::default();
         let mut linked = LinkedStage {
@@ -85,10 +95,15 @@ impl LinkedStage {
             layout,
             discards: false,
             shadow_vectors: false,
+            needs: ShaderFeatures::empty(),
+            uses_subgroups: false,
+            streams: 0,
+            subroutines: Vec::new(),
         };
         linked.merge_layouts()?;
         linked.merge_globals(lenient)?;
-        linked.size_arrays()?;
+        linked.size_arrays(limits)?;
+        linked.subroutines = super::subroutine::number(&linked, limits)?;
         if !lenient {
             linked.check_builtin_redeclarations()?;
         }
@@ -102,6 +117,21 @@ impl LinkedStage {
 
     pub fn resolve(&self, unit: usize, id: FunctionId) -> Option<FunctionRef> {
         self.definitions[unit][id.0 as usize]
+    }
+
+    /// The subroutines that a uniform of a type may hold.
+    pub fn implementations(&self, type_name: &str) -> impl Iterator<Item = (FunctionRef, u32)> {
+        self.subroutines.iter().copied().filter(move |(function, _)| {
+            matches!(&self.units[function.unit][function.id].role, Role::Subroutine { types, .. } if types.iter().any(|it| it == type_name))
+        })
+    }
+
+    /// Whether it makes points, for a stage that chooses its own primitives.
+    pub fn makes_points(&self) -> Option<bool> {
+        match self.stage {
+            Stage::TessEvaluation => Some(self.layout.point_mode),
+            _ => self.layout.output.map(|primitive| primitive == OutputPrimitive::Points),
+        }
     }
 
     pub fn definition(&self, function: FunctionRef) -> &Definition {
@@ -142,6 +172,12 @@ impl LinkedStage {
         let StageLayout { input, output, max_vertices, local_size, .. } = self.layout;
         if self.stage == Stage::Geometry && (input.is_none() || output.is_none() || max_vertices.is_none()) {
             refuse!("a geometry shader needs an input primitive, an output primitive and `max_vertices`");
+        }
+        if self.stage == Stage::TessControl && self.layout.vertices.is_none() {
+            refuse!("a tessellation control shader needs `vertices`");
+        }
+        if self.stage == Stage::TessEvaluation && self.layout.domain.is_none() {
+            refuse!("a tessellation evaluation shader needs a primitive mode");
         }
         if self.stage == Stage::Compute && local_size.is_none() {
             refuse!("a compute shader needs a local size");
@@ -191,27 +227,23 @@ impl LinkedStage {
         Ok(())
     }
 
-    fn size_arrays(&mut self) -> Result<()> {
-        let vertices = self.layout.input.map(|primitive| primitive.vertices());
+    fn size_arrays(&mut self, limits: &Limits) -> Result<()> {
         for index in 0..self.globals.len() {
             let Global { variable, block, .. } = &self.globals[index];
             let Some(array) = variable.ty.as_array() else { continue };
             // The members of an array of blocks were indexed through the block.
             let shares_outer = block.filter(|&block| self[block].variable.ty.is_array());
             let used = shares_outer.map_or(variable.used_len[0], |block| self[block].variable.used_len[0]);
-            let implied = vertices.filter(|_| variable.mode == Mode::In);
+            let implied = self
+                .layout
+                .vertex_count(self.stage, variable.mode, limits.patch_vertices)
+                .filter(|_| variable.is_per_vertex(self.stage));
             let len = array.len.or(implied).unwrap_or(used.max(1));
             if used > len || implied.is_some_and(|vertices| vertices != len) {
                 refuse!("the size of `{}` does not fit its use", variable.name);
             }
-            let element = match array.element.as_array() {
-                Some(inner) if inner.len.is_none() => {
-                    Type::array(inner.element.clone(), Some(variable.used_len[1].max(1)))
-                }
-                Some(inner) if inner.len < Some(variable.used_len[1]) => {
-                    refuse!("`{}` is indexed past its size", variable.name)
-                }
-                _ => array.element.clone(),
+            let Some(element) = fill_size(&array.element, variable.used_len[1]) else {
+                refuse!("`{}` is indexed past its size", variable.name)
             };
             self.globals[index].implicitly_sized = array.len.is_none();
             self.globals[index].variable.ty = Type::array(element, Some(len));
@@ -250,6 +282,16 @@ impl LinkedStage {
     }
 }
 
+/// Gives the one dimension that lacks a size the length that is used. `None` if the use does not fit.
+fn fill_size(ty: &Type, used: u32) -> Option<Type> {
+    match ty.as_array() {
+        Some(array) if array.len.is_none() => Some(Type::array(array.element.clone(), Some(used.max(1)))),
+        Some(array) if array.element.is_array() => Some(Type::array(fill_size(&array.element, used)?, array.len)),
+        Some(array) if array.len < Some(used) => None,
+        _ => Some(ty.clone()),
+    }
+}
+
 fn same_instance(a: &Variable, b: &Variable) -> bool {
     if matches!(a.mode, Mode::In | Mode::Out) {
         a.instance == b.instance
@@ -285,7 +327,18 @@ fn unify(a: &Type, b: &Type) -> Option<Type> {
         (Type::Struct(x), Type::Struct(y)) if x.is_block && y.is_block => {
             let same = |(x, y): (&crate::types::Field, &crate::types::Field)| {
                 let holds_matrix = x.ty.contains(&|ty| ty.numeric().is_some_and(|numeric| numeric.is_matrix()));
-                let key = |q: Qualifiers| (q.interpolation, q.sampling, q.memory, q.row_major.filter(|_| holds_matrix));
+                let key = |q: Qualifiers| {
+                    (
+                        q.interpolation,
+                        q.sampling,
+                        q.memory,
+                        q.row_major.filter(|_| holds_matrix),
+                        q.offset,
+                        q.location,
+                        q.component,
+                        q.patch,
+                    )
+                };
                 x.name == y.name && unify(&x.ty, &y.ty).is_some() && key(x.qualifiers) == key(y.qualifiers)
             };
             (x.fields.len() == y.fields.len() && x.fields.iter().zip(&y.fields).all(same)).then(|| a.clone())
@@ -303,7 +356,9 @@ pub fn merge(
     lenient: bool,
 ) -> Result<()> {
     let name = &other.name;
-    let Some(ty) = unify(&into.ty, &other.ty).filter(|_| into.mode == other.mode) else {
+    let Some(ty) =
+        unify(&into.ty, &other.ty).filter(|_| (into.mode, &into.subroutine) == (other.mode, &other.subroutine))
+    else {
         refuse!("the declarations of `{name}` differ: `{}` and `{}`", into.ty, other.ty);
     };
     let (a, b) = (&mut into.qualifiers, &other.qualifiers);
@@ -312,6 +367,9 @@ pub fn merge(
         (&mut a.binding, b.binding),
         (&mut a.offset, b.offset),
         (&mut a.index, b.index),
+        (&mut a.component, b.component),
+        (&mut a.capture.offset, b.capture.offset),
+        (&mut a.capture.buffer, b.capture.buffer),
     ];
     for (slot, new) in explicit {
         if slot.zip(new).is_some_and(|(old, new)| old != new) {
@@ -319,7 +377,7 @@ pub fn merge(
         }
         *slot = slot.or(new);
     }
-    let key = |q: &Qualifiers| (q.invariant, q.interpolation, q.sampling, q.format, q.memory);
+    let key = |q: &Qualifiers| (q.invariant, q.interpolation, q.sampling, q.format, q.memory, q.patch);
     if a.packing != b.packing || !lenient && other.builtin.is_none() && key(a) != key(b) {
         refuse!("the declarations of `{name}` have different qualifiers");
     }
@@ -333,6 +391,7 @@ pub fn merge(
     into.ty = ty;
     into.used |= other.used;
     into.written |= other.written;
+    into.member_lens.extend(&other.member_lens);
     into.used_len = [0, 1].map(|dimension| into.used_len[dimension].max(other.used_len[dimension]));
     Ok(())
 }
@@ -363,12 +422,8 @@ fn resolve_functions(stage: Stage, units: &[Arc<Unit>]) -> Result<(Definitions, 
         if function.definition.is_some() {
             return Some(FunctionRef { unit, id });
         }
-        defined.get(function.name.as_str())?.iter().copied().find(|candidate| {
-            let other = &units[candidate.unit][candidate.id];
-            let same_directions =
-                || function.parameters.iter().zip(&other.parameters).all(|(a, b)| a.direction == b.direction);
-            same_parameters(function, other) && function.result.matches(&other.result) && same_directions()
-        })
+        let overloads = defined.get(function.name.as_str()).filter(|_| function.role != Role::SubroutineType)?;
+        overloads.iter().copied().find(|other| function.has_signature_of(&units[other.unit][other.id]))
     };
     let resolve_unit = |(index, unit): (usize, &Arc<Unit>)| {
         (0..).zip(&unit.functions).map(|(id, function)| find(index, FunctionId(id), function)).collect()

@@ -25,9 +25,19 @@ impl Parser<'_> {
         }
     }
 
+    /// Whether an array without a size is the last member of a storage block.
     fn is_runtime_array(&self, id: ExprId) -> bool {
         let in_buffer = self.unit.root(id).is_some_and(|root| self.unit[root].mode == Mode::Buffer);
-        in_buffer && matches!(self.unit[id].kind, ExprKind::Field(..))
+        in_buffer
+            && matches!(self.unit[id].kind, ExprKind::Field(block, member) if member + 1 == self.ty(block).parts())
+    }
+
+    fn is_sized_by_linker(&self, id: ExprId) -> bool {
+        let grows =
+            |variable: &crate::ir::Variable| !variable.ty.is_block() && !variable.is_per_vertex(self.dialect.stage);
+        self.dialect.has(Gate::STORAGE_BLOCKS)
+            && !self.dialect.es()
+            && matches!(self.unit[id].kind, ExprKind::Variable(id) if grows(&self.unit[id]))
     }
 
     /// A field, element, column or component at a known place.
@@ -49,7 +59,7 @@ impl Parser<'_> {
         if !self.ty(index).is_integer_scalar() {
             fail!(self.here(), "an index must be an integer, not a `{}`", self.ty(index));
         }
-        let constant = self.unit.constant(index).map(|bits| bits[0]);
+        let constant = self.unit.word(index);
         let is_unsized = ty.parts() == 0;
         if is_unsized && !self.is_runtime_array(base) {
             self.note_implicit_size(base, constant)?;
@@ -70,11 +80,16 @@ impl Parser<'_> {
     /// Records an index into an array that will be sized by its use.
     fn note_implicit_size(&mut self, base: ExprId, index: Option<u32>) -> Result<()> {
         const MAX_IMPLICIT_LEN: u32 = 1 << 16;
-        let Some((id, outer)) = self.indexed_variable(base).filter(|(_, outer)| outer.len() < 2) else {
+        if let (ExprKind::Field(_, member), Some(block)) = (self.unit[base].kind, self.unit.root(base)) {
+            let len = index.filter(|&index| index < MAX_IMPLICIT_LEN).map_or(u32::MAX, |index| index + 1);
+            self.unit[block].member_lens.push((member, len));
+            return Ok(());
+        }
+        let Some((id, outer)) = self.indexed_variable(base) else {
             fail!(self.here(), "the array needs a size");
         };
         let variable = &self.unit[id];
-        let per_vertex = outer.is_empty() && variable.mode == Mode::In && self.dialect.stage == Stage::Geometry;
+        let per_vertex = outer.is_empty() && variable.is_per_vertex(self.dialect.stage);
         let builtin = variable.builtin.filter(|_| !per_vertex);
         let len = match (index, self.builtin_len_limit(builtin)) {
             (Some(index), _) if index < MAX_IMPLICIT_LEN => index + 1,
@@ -84,7 +99,7 @@ impl Parser<'_> {
             (None, _) => fail!(self.here(), "`{}` has no size, so its index must be constant", variable.name),
         };
         self.check_builtin_len(builtin, len)?;
-        let used = &mut self.unit[id].used_len[outer.len()];
+        let used = &mut self.unit[id].used_len[outer.len().min(1)];
         *used = len.max(*used);
         Ok(())
     }
@@ -93,16 +108,22 @@ impl Parser<'_> {
         let mode = self.unit.root(base).map(|root| self.unit[root].mode);
         let es = self.dialect.es();
         let needs_constant = match ty.innermost() {
-            Type::Sampler(_) => self.dialect.has(Gate::V130),
+            Type::Sampler(_) => self.dialect.has(Gate::V130) && !self.dialect.has(Gate::SHADER5),
             Type::Image(_) => es,
-            _ if ty.is_block() => mode == Some(Mode::Uniform) || mode == Some(Mode::Buffer) && es,
+            _ if ty.is_block() => {
+                mode == Some(Mode::Uniform) && !self.dialect.has(Gate::SHADER5) || mode == Some(Mode::Buffer) && es
+            }
             _ => {
                 es && self.dialect.has(Gate::V130)
                     && ty.is_array()
                     && (mode, self.dialect.stage) == (Some(Mode::Out), Stage::Fragment)
+                    && self
+                        .unit
+                        .root(base)
+                        .is_some_and(|root| !matches!(self.unit[root].builtin, Some(Builtin::Vulkan(_))))
             }
         };
-        if needs_constant && !self.dialect.has(Gate::SHADER5) {
+        if needs_constant {
             self.tolerate(format_args!("the index of this `{ty}` must be constant"))?;
         }
         Ok(())
@@ -127,7 +148,7 @@ impl Parser<'_> {
             && matches!(self.unit[block].mode, Mode::In | Mode::Out)
         {
             let member = match self.unit[block].builtin {
-                Some(Builtin::PerVertex) => self.vertex_input(name),
+                Some(Builtin::PerVertex) => self.vertex_member(self.unit[block].mode, name),
                 _ => field.map(|index| VariableId(block.0 + 1 + index)),
             };
             let Some(member) = member else { fail!(self.here(), "the block `{ty}` has no member `{name}`") };
@@ -150,10 +171,12 @@ impl Parser<'_> {
             _ => fail!(self.here(), "a `{ty}` has no length"),
         }
         match ty.parts() {
-            0 if self.is_runtime_array(base) => self.add(ExprKind::Length(base), Type::INT),
+            0 if self.is_runtime_array(base) || self.is_sized_by_linker(base) => {
+                self.add(ExprKind::Length(base), Type::INT)
+            }
             0 => fail!(self.here(), "the array has no size yet"),
             len => {
-                let value = self.constant(Type::INT, &[len]);
+                let value = self.constant(Type::INT, &[len.into()]);
                 let has_effects = matches!(self.unit[base].kind, ExprKind::Assign(..) | ExprKind::Call(..));
                 if has_effects { self.add(ExprKind::Sequence(base, value), Type::INT) } else { Ok(value) }
             }

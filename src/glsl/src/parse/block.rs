@@ -1,15 +1,17 @@
-//! Interface blocks, and redeclarations of `gl_PerVertex`.
+//! Interface blocks.
 
-use super::declaration::completes;
 use super::qualifier::Prefix;
 use super::specifier::Member;
 use super::{Binding, Parser};
+use crate::Extension::{ArbEnhancedLayouts, OesGeometryShader, OesShaderIoBlocks, OesTessellationShader};
 use crate::Stage;
-use crate::dialect::{Gate, NEVER, since};
-use crate::ir::{Mode, Variable, VariableId};
+use crate::dialect::{Gate, since};
+use crate::ir::{Mode, Variable, VariableId, has_vertex_arrays};
+use crate::layout::{Extent, Layout};
 use crate::log::{Result, fail};
+use crate::qualifiers::{Packing, Qualifiers};
 use crate::token::{Punct, Symbol};
-use crate::types::{Field, Packing, Qualifiers, Type};
+use crate::types::{Field, Type};
 
 impl Parser<'_> {
     /// A block, from its name on.
@@ -17,12 +19,12 @@ impl Parser<'_> {
         let name = self.expect_name()?;
         let text = self.text(name);
         let mode = self.block_mode(prefix)?;
-        let mut members = self.members(!self.dialect.at_least(120, 100))?;
+        let members = self.members(!self.dialect.at_least(120, 100))?;
         let instance = self.eat_name();
         let shape = if instance.is_some() { self.dimensions(Type::INT)? } else { Type::INT };
         self.expect(Punct::Semicolon)?;
         if text == "gl_PerVertex" {
-            return self.redeclare_per_vertex(mode, &members, instance, &shape);
+            return self.redeclare_per_vertex(prefix, mode, &members, instance, &shape);
         }
         self.check_new_name(name)?;
         let taken = |other: &Variable| other.mode == mode && other.name == text && other.ty.is_block();
@@ -33,15 +35,38 @@ impl Parser<'_> {
             self.declare(name, Binding::Block)?;
         }
 
-        let qualifiers = self.block_qualifiers(prefix, mode)?;
-        let (count, mut fields) = (members.len(), Vec::new());
-        for (index, member) in members.iter_mut().enumerate() {
-            fields.push(self.block_field(member, prefix, mode, &qualifiers, index + 1 == count)?);
+        let mut qualifiers = self.block_qualifiers(prefix, mode)?;
+        let widest = members
+            .iter()
+            .map(|member| &member.ty)
+            .find(|ty| ty.contains_wide())
+            .map_or(Type::INT, |ty| ty.innermost().clone());
+        self.route_output(text, mode, &widest, &mut qualifiers)?;
+        let (mut running, mut fields) = (qualifiers, Vec::new());
+        for (index, member) in members.iter().enumerate() {
+            fields.push(self.block_field(member, prefix, mode, &mut running, index + 1 == members.len())?);
+        }
+        if matches!(mode, Mode::Uniform | Mode::Buffer) {
+            self.place_members(&mut fields, &qualifiers)?;
+        } else if fields
+            .iter()
+            .any(|field| field.qualifiers.location.is_some() != fields[0].qualifiers.location.is_some())
+        {
+            fail!(self.here(), "the block `{text}` has no location, so all or none of its members need one");
+        }
+        qualifiers.patch = fields.iter().all(|field| field.qualifiers.patch);
+        if fields.iter().any(|field| field.qualifiers.patch != qualifiers.patch) {
+            fail!(self.here(), "all or none of the members of `{text}` must be `patch`");
+        }
+        if shape.depth() > u32::from(has_vertex_arrays(self.dialect.stage, mode) && !qualifiers.patch)
+            && members.iter().any(|it| it.prefix.qualifiers.location.is_some())
+        {
+            fail!(self.here(), "the members of the array of blocks `{text}` cannot have their own locations");
         }
         let mut ty = self.within_limits(shape.with_innermost(Type::structure(text.to_owned(), fields, true)))?;
-        let per_vertex = mode == Mode::In && self.dialect.stage == Stage::Geometry;
+        let per_vertex = has_vertex_arrays(self.dialect.stage, mode) && !qualifiers.patch;
         if per_vertex {
-            ty = self.vertex_array(text, &ty)?;
+            ty = self.vertex_array(text, mode, &ty)?;
         }
         if ty.is_array() && ty.part(0).has_unsized_dimension()
             || ty.has_unsized_dimension() && self.dialect.es() && !per_vertex
@@ -51,7 +76,7 @@ impl Parser<'_> {
         if ty.has_unsized_dimension() && mode == Mode::Uniform {
             self.tolerate(format_args!("the array of blocks `{text}` needs a size"))?;
         }
-        if self.dialect.es() && shape.depth() > 1 {
+        if self.dialect.es() && shape.depth() > 1 + u32::from(per_vertex) {
             fail!(self.here(), "GLSL ES has no arrays of arrays of blocks");
         }
         let mut variable = Variable::new(text.to_owned(), ty, mode);
@@ -71,9 +96,8 @@ impl Parser<'_> {
             }
             (Mode::Uniform, _) => Gate::UNIFORM_BLOCKS,
             (Mode::Buffer, _) => Gate::STORAGE_BLOCKS,
-            (Mode::In, Stage::Geometry | Stage::Fragment) | (Mode::Out, Stage::Vertex | Stage::Geometry) => {
-                Gate::VARYING_BLOCKS
-            }
+            (Mode::In, stage) if stage != Stage::Vertex => Gate::VARYING_BLOCKS,
+            (Mode::Out, stage) if stage != Stage::Fragment => Gate::VARYING_BLOCKS,
             _ => fail!(self.here(), "a block cannot have this storage here"),
         };
         self.require(gate, "this kind of block")?;
@@ -82,12 +106,13 @@ impl Parser<'_> {
 
     fn block_qualifiers(&mut self, prefix: &Prefix, mode: Mode) -> Result<Qualifiers> {
         let written = prefix.qualifiers;
-        let mut kept = Qualifiers { binding: written.binding, location: written.location, ..Qualifiers::default() };
+        let Qualifiers { binding, location, patch, stream, capture, .. } = written;
+        let mut kept = Qualifiers { binding, location, patch, stream, capture, ..Qualifiers::default() };
         if mode == Mode::Buffer {
             kept.memory = written.memory;
         }
         if matches!(mode, Mode::Uniform | Mode::Buffer) {
-            (kept.packing, kept.row_major) = (written.packing, written.row_major);
+            (kept.packing, kept.row_major, kept.align) = (written.packing, written.row_major, written.align);
         }
         if mode == Mode::Uniform && written.packing == Some(Packing::Std430) {
             fail!(self.here(), "`std430` is only for storage blocks");
@@ -109,7 +134,7 @@ impl Parser<'_> {
         member: &Member,
         prefix: &Prefix,
         mode: Mode,
-        block: &Qualifiers,
+        block: &mut Qualifiers,
         is_last: bool,
     ) -> Result<Field> {
         let (name, ty, written) = (self.text(member.name), &member.ty, member.prefix.qualifiers);
@@ -121,14 +146,26 @@ impl Parser<'_> {
             fail!(self.here(), "`{name}` is opaque, so it cannot be in a block");
         }
         let in_memory = matches!(mode, Mode::Uniform | Mode::Buffer);
-        let may_be_unsized = if in_memory { mode == Mode::Buffer && is_last } else { !self.dialect.es() };
+        let may_be_unsized = mode == Mode::Buffer && is_last || !self.dialect.es();
         if ty.has_unsized_dimension() && (!may_be_unsized || ty.part(0).has_unsized_dimension()) {
             fail!(self.here(), "the array `{name}` needs a size");
         }
-        let Qualifiers { precision, interpolation, sampling, invariant, .. } = written;
-        let mut kept = Qualifiers { precision, interpolation, sampling, invariant, ..Qualifiers::default() };
+        let Qualifiers { precision, interpolation, sampling, invariant, precise, patch, stream, capture, .. } = written;
+        let mut kept = Qualifiers {
+            precision,
+            interpolation,
+            sampling,
+            invariant,
+            precise,
+            patch,
+            stream,
+            capture,
+            ..Qualifiers::default()
+        };
         if in_memory {
-            kept.row_major = written.row_major;
+            (kept.row_major, kept.offset, kept.align) = (written.row_major, written.offset, written.align);
+        } else {
+            (kept.location, kept.component) = (written.location, written.component);
         }
         if mode == Mode::Buffer {
             kept.memory = written.memory;
@@ -140,9 +177,52 @@ impl Parser<'_> {
         kept.sampling = kept.sampling.or(block.sampling);
         kept.row_major = kept.row_major.or(block.row_major);
         kept.memory |= block.memory;
+        kept.patch |= block.patch;
+        if written.location.is_some() {
+            const MEMBER_LOCATIONS: Gate = since(440, 320)
+                .or(ArbEnhancedLayouts)
+                .or(OesShaderIoBlocks)
+                .or(OesGeometryShader)
+                .or(OesTessellationShader);
+            self.require(MEMBER_LOCATIONS, "locations on the members of blocks")?;
+        }
+        kept.location = kept.location.or(block.location.filter(|_| !in_memory));
+        block.location = block.location.and(kept.location).map(|location| location.saturating_add(ty.locations()));
+        self.check_component(name, mode, ty, &kept)?;
+        self.route_member(name, mode, ty, block, &mut kept)?;
         kept.precision = self.precision_of(ty, precision)?;
         self.check_interface(name, ty, mode, &kept)?;
         Ok(Field { name: name.to_owned(), ty: ty.clone(), qualifiers: kept })
+    }
+
+    /// Turns `offset` and `align` into the offsets of the members that they move.
+    fn place_members(&self, fields: &mut [Field], block: &Qualifiers) -> Result<()> {
+        const MAX_OFFSET: u32 = 1 << 30;
+        let mut end = 0u32;
+        for field in fields {
+            let Extent { size, align: natural } = Layout::of_block(block).of_field(field).extent(&field.ty);
+            let (name, offset, align) = (&field.name, field.qualifiers.offset, field.qualifiers.align.or(block.align));
+            let mut start = offset.unwrap_or(end).next_multiple_of(natural);
+            if offset.is_some() || align.is_some() {
+                self.require(Gate::ENHANCED_LAYOUTS, "`offset` and `align` in blocks")?;
+                if !matches!(block.packing, Some(Packing::Std140 | Packing::Std430)) && self.dialect.strict() {
+                    fail!(self.here(), "`offset` and `align` need a `std140` or `std430` block");
+                }
+                if offset.is_some_and(|offset| offset < end || offset % natural != 0) {
+                    fail!(
+                        self.here(),
+                        "the offset of `{name}` is inside an earlier member, or not a multiple of {natural}"
+                    );
+                }
+                start = start.next_multiple_of(align.unwrap_or(1));
+                field.qualifiers.offset = Some(start);
+            }
+            if start > MAX_OFFSET {
+                fail!(self.here(), "the offset of `{name}` passes the limit of {MAX_OFFSET}");
+            }
+            end = start + size;
+        }
+        Ok(())
     }
 
     fn declare_block(&mut self, block: Variable, instance: Option<Symbol>, members: &[Member]) -> Result<()> {
@@ -166,61 +246,6 @@ impl Parser<'_> {
                 if is_split { Binding::Variable(VariableId(id.0 + 1 + index)) } else { Binding::Member(id, index) };
             self.declare(member.name, binding)?;
         }
-        Ok(())
-    }
-
-    fn redeclare_per_vertex(
-        &mut self,
-        mode: Mode,
-        members: &[Member],
-        instance: Option<Symbol>,
-        shape: &Type,
-    ) -> Result<()> {
-        let is_input = mode == Mode::In;
-        let well_formed = match (mode, self.dialect.stage) {
-            (Mode::In, Stage::Geometry) => {
-                instance.is_some_and(|name| self.text(name) == "gl_in") && shape.depth() == 1
-            }
-            (Mode::Out, _) => instance.is_none(),
-            _ => false,
-        };
-        if !well_formed || self.unit.per_vertex[usize::from(!is_input)].is_some() {
-            fail!(self.here(), "`gl_PerVertex` is redeclared twice, or with the wrong storage or instance name");
-        }
-        self.require(since(150, NEVER), "redeclarations of `gl_PerVertex`")?;
-        let is_member =
-            |variable: &&Variable| variable.mode == mode && variable.builtin.is_some_and(|it| it.is_per_vertex());
-        if self.unit.variables.iter().filter(is_member).any(|member| member.used || member.redeclared) {
-            fail!(self.here(), "`gl_PerVertex` is redeclared after its members are used or redeclared");
-        }
-        let vertices = if is_input { self.vertex_array("gl_in", shape)? } else { Type::INT };
-        if is_input && let Some(Binding::Variable(id)) = self.builtin("gl_in") {
-            self.unit[id].ty = vertices.with_innermost(self.unit[id].ty.innermost().clone());
-        }
-
-        let mut kept = Vec::new();
-        for Member { name, ty, prefix } in members {
-            let name = self.text(*name);
-            let id = match self.builtin(name) {
-                _ if is_input => self.vertex_input(name),
-                Some(Binding::Variable(id)) => Some(id),
-                _ => None,
-            };
-            let Some((id, builtin)) =
-                id.and_then(|id| Some((id, self.unit[id].builtin.filter(|it| it.is_per_vertex())?)))
-            else {
-                fail!(self.here(), "`{name}` is not a member of `gl_PerVertex`");
-            };
-            let original = if is_input { self.unit[id].ty.part(0) } else { self.unit[id].ty.clone() };
-            if !completes(ty, &original) {
-                fail!(self.here(), "`{name}` is redeclared with another type");
-            }
-            self.check_builtin_len(Some(builtin), ty.array_len().unwrap_or(0))?;
-            self.unit[id].ty = vertices.with_innermost(ty.clone());
-            self.unit[id].qualifiers = Qualifiers { location: None, ..prefix.qualifiers };
-            kept.push(builtin);
-        }
-        self.unit.per_vertex[usize::from(!is_input)] = Some(kept);
         Ok(())
     }
 }

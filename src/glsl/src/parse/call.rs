@@ -1,15 +1,18 @@
 //! Calls: choosing an overload, and checking the arguments against it.
 
 use super::expression::Arguments;
+use super::overload::Fit;
 use super::{Binding, Parser};
+use crate::builtin::AtomicOp;
 use crate::builtin::texture::TextureName;
-use crate::builtin::{Builtin, Callee, Op, Overload, TextureCall, TextureOp, functions};
+use crate::builtin::{Builtin, Callee, Op, Overload, TextureCall, TextureOp};
 use crate::dialect::{Gate, NEVER};
 use crate::ir::{BinaryOp, Direction, ExprId, ExprKind, FunctionId, Mode};
 use crate::log::{Position, Result, fail};
+use crate::qualifiers::Memory;
 use crate::token::{Punct, Symbol};
-use crate::types::{Memory, Type};
-use crate::{Numeric, Scalar};
+use crate::types::Type;
+use crate::{Numeric, Stage};
 use std::rc::Rc;
 
 /// How many opaque arguments of one call may be chosen with `?:`. Each doubles the code.
@@ -21,39 +24,7 @@ enum Candidate<'a> {
     Builtin(&'a Overload),
 }
 
-/// How well arguments fit a signature.
-#[derive(Clone, Copy, Default)]
-struct Fit {
-    /// A bit for each argument that needs a conversion.
-    converted: u128,
-    cost: u32,
-}
-
 impl Parser<'_> {
-    fn fit<'t>(
-        &self,
-        parameters: impl ExactSizeIterator<Item = (&'t Type, Direction)>,
-        arguments: &[ExprId],
-    ) -> Option<Fit> {
-        if parameters.len() != arguments.len() {
-            return None;
-        }
-        let mut fit = Fit::default();
-        for (index, ((parameter, direction), &argument)) in parameters.zip(arguments).enumerate() {
-            let argument = self.ty(argument);
-            if argument == parameter {
-                continue;
-            }
-            let (from, to) = if direction == Direction::Out { (parameter, argument) } else { (argument, parameter) };
-            if direction == Direction::InOut || !self.is_convertible(from, to) {
-                return None;
-            }
-            fit.converted |= 1 << index;
-            fit.cost += if to.contains_scalar(Scalar::Float) { 2 } else { 3 };
-        }
-        Some(fit)
-    }
-
     fn builtin_overloads(&mut self, name: Symbol, arguments: &[ExprId]) -> Rc<[Overload]> {
         if let Some(overloads) = self.overloads.get(&name) {
             return overloads.clone();
@@ -62,7 +33,7 @@ impl Parser<'_> {
         if let (Some(texture), Some(&first)) = (TextureName::parse(text, &self.dialect), arguments.first()) {
             return texture.overloads(self.ty(first), &self.dialect).into();
         }
-        let overloads: Rc<[Overload]> = functions::overloads(text, &self.dialect).into();
+        let overloads: Rc<[Overload]> = crate::builtin::overloads(text, &self.dialect).into();
         if !overloads.is_empty() {
             self.overloads.insert(name, overloads.clone());
         }
@@ -87,27 +58,34 @@ impl Parser<'_> {
             let parameters = overload.parameters.iter().map(|(ty, direction)| (ty, *direction));
             Some((Candidate::Builtin(overload), self.fit(parameters, &arguments)?))
         });
-        let fits: smallvec::SmallVec<[_; 4]> = own.chain(provided).collect();
+        let mut fits = smallvec::SmallVec::<[(Candidate, Fit); 4]>::new();
+        for (candidate, fit) in own.chain(provided) {
+            // A shader's own function comes first, and wins over a built-in.
+            if fit.is_exact() {
+                return self.distribute(candidate, arguments, 0);
+            }
+            fits.push((candidate, fit));
+        }
         let types = || arguments.iter().map(|&argument| self.ty(argument).to_string()).collect::<Vec<_>>().join(", ");
-        // The first of equals is taken, so that a shader's own function wins over a built-in.
-        let Some(&(best, fit)) = fits.iter().min_by_key(|(_, fit)| fit.cost) else {
+        let Some((best, fit)) = fits.iter().min_by_key(|(_, fit)| fit.cost()) else {
             if !has_own && builtins.is_empty() && TextureName::parse(text, &self.dialect).is_none() {
                 fail!(position, "no function is named `{text}`");
             }
             fail!(position, "no overload of `{text}` takes ({})", types());
         };
-        if fit.cost > 0 && self.dialect.strict() {
-            let ranks = self.dialect.has(Gate::SHADER5);
+        if self.dialect.strict() {
+            let ranks = self.dialect.has(Gate::MORE_CONVERSIONS)
+                || self.dialect.has(Gate::DOUBLES)
+                || self.dialect.has(Gate::INT64);
             let rivals = fits.iter().filter(|(candidate, other)| {
                 let same_origin = matches!(candidate, Candidate::User(_)) == matches!(best, Candidate::User(_));
-                let is_worse = other.converted != fit.converted && other.converted & fit.converted == fit.converted;
-                same_origin && !(ranks && is_worse)
+                same_origin && !(ranks && fit.is_better_than(other))
             });
             if rivals.count() > 1 {
                 fail!(position, "the call of `{text}` with ({}) is ambiguous", types());
             }
         }
-        self.distribute(best, arguments, 0)
+        self.distribute(*best, arguments, 0)
     }
 
     /// Turns `f(c ? a : b)` into `c ? f(a) : f(b)` for opaque arguments, which have no values to choose between.
@@ -144,16 +122,22 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn call_function(&mut self, id: FunctionId, mut arguments: Arguments) -> Result<ExprId> {
+    pub(super) fn pass_to(&mut self, id: FunctionId, arguments: &mut Arguments) -> Result<()> {
         for (index, argument) in arguments.iter_mut().enumerate() {
             let parameter = self.unit[id].parameters[index].clone();
             self.pass(argument, &parameter.ty, parameter.direction)?;
             let is_image = matches!(parameter.ty.innermost(), Type::Image(_));
-            if is_image && !(parameter.qualifiers.memory | Memory::RESTRICT).contains(self.memory_of(*argument)) {
+            let droppable = if self.dialect.at_least(430, 310) { Memory::RESTRICT } else { Memory::empty() };
+            if is_image && !(parameter.qualifiers.memory | droppable).contains(self.memory_of(*argument)) {
                 self.tolerate("the call drops a memory qualifier of an image")?;
             }
         }
         self.body.calls.push(id);
+        Ok(())
+    }
+
+    fn call_function(&mut self, id: FunctionId, mut arguments: Arguments) -> Result<ExprId> {
+        self.pass_to(id, &mut arguments)?;
         let list = self.list(&arguments);
         self.add(ExprKind::Call(id, list), self.unit[id].result.clone())
     }
@@ -184,13 +168,42 @@ impl Parser<'_> {
                 }
                 ExprKind::Builtin(op, list)
             }
-            Callee::Op(op) => ExprKind::Builtin(op, list),
+            Callee::Op(op) => {
+                self.check_builtin_call(op, &arguments)?;
+                ExprKind::Builtin(op, list)
+            }
             Callee::Texture(call) => {
                 self.check_lookup(call, &arguments)?;
                 ExprKind::Texture(call, list)
             }
         };
         self.add(kind, overload.result.clone())
+    }
+
+    fn check_builtin_call(&mut self, op: Op, arguments: &[ExprId]) -> Result<()> {
+        use spirv::Op::{GroupNonUniformBroadcast, GroupNonUniformQuadBroadcast};
+        match (op, arguments) {
+            (Op::EmitVertex | Op::EndPrimitive, &[stream]) if self.unit.word(stream).is_none() => {
+                fail!(self.here(), "the stream must be a constant")
+            }
+            (Op::Barrier, _)
+                if self.dialect.stage == Stage::TessControl
+                    && (!self.body.is_main || self.body.controls > 0 || self.body.returns) =>
+            {
+                self.tolerate("`barrier` must be in `main`, outside flow control and before any `return`")
+            }
+            (Op::Subgroup(GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast, _), &[_, id])
+                if self.unit.word(id).is_none() =>
+            {
+                self.tolerate("the invocation to broadcast must be a constant")
+            }
+            (Op::Subgroup(_, Some(spirv::GroupOperation::ClusteredReduce)), &[_, size])
+                if !self.unit.word(size).is_some_and(u32::is_power_of_two) =>
+            {
+                fail!(self.here(), "the size of a cluster must be a constant power of 2")
+            }
+            _ => Ok(()),
+        }
     }
 
     fn fixed_transform(&mut self) -> Result<ExprId> {
@@ -214,8 +227,11 @@ impl Parser<'_> {
             fail!(self.here(), "the image's memory qualifiers forbid this access");
         }
         let format = self.unit.root(arguments[0]).and_then(|root| self.unit[root].qualifiers.format);
-        let is_one_word = |format| matches!(format, spirv::ImageFormat::R32i | spirv::ImageFormat::R32ui);
-        if matches!(call.op, TextureOp::Atomic(_)) && format.is_some_and(|format| !is_one_word(format.format)) {
+        let is_one_word = |format| match format {
+            spirv::ImageFormat::R32f => call.op == TextureOp::Atomic(AtomicOp::Exchange),
+            _ => matches!(format, spirv::ImageFormat::R32i | spirv::ImageFormat::R32ui),
+        };
+        if matches!(call.op, TextureOp::Atomic(_)) && format.is_some_and(|format| !is_one_word(format.spirv())) {
             fail!(self.here(), "an atomic function needs an image of the format `r32i` or `r32ui`");
         }
         let &Type::Sampler(texture) = self.ty(arguments[0]) else { return Ok(()) };
@@ -233,7 +249,7 @@ impl Parser<'_> {
             && is_gather
             && self.ty(last).numeric().is_some_and(Numeric::is_scalar)
             && !texture.shadow
-            && self.unit.constant(last).is_none_or(|component| component[0] > 3)
+            && self.unit.word(last).is_none_or(|component| component > 3)
         {
             fail!(self.here(), "the component to gather must be a constant from 0 to 3");
         }

@@ -68,11 +68,11 @@ impl Parser<'_> {
             }
             fills_any_size = count == 1 && (from.is_scalar() || from.is_matrix() && numeric.is_matrix());
             components += from.components();
-            if from.is_matrix() && !numeric.is_matrix() && numeric.scalar != from.scalar {
+            if from.is_matrix() && !numeric.is_matrix() && !numeric.scalar.is_real() {
                 // There are no matrices of other scalars, so the components are taken out first.
                 let wanted = numeric.components() - (components - from.components());
                 let list = self.list(&[*argument]);
-                *argument = self.add(ExprKind::Construct(list), Type::vec(wanted.min(4) as u8))?;
+                *argument = self.add(ExprKind::Construct(list), Type::vector(from.scalar, wanted.min(4) as u8))?;
             }
             *argument = self.convert(*argument, numeric.scalar)?;
         }

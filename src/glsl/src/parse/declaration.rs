@@ -3,13 +3,13 @@
 use super::keyword::{Keyword, Storage};
 use super::qualifier::Prefix;
 use super::{Binding, Parser};
-use crate::Extension::ArbConservativeDepth;
 use crate::builtin::Builtin;
 use crate::dialect::{Gate, NEVER, since};
 use crate::ir::{ExprId, ExprKind, Mode, Statement, Variable, VariableId};
 use crate::log::{Result, fail};
+use crate::qualifiers::Qualifiers;
 use crate::token::{Punct, Symbol};
-use crate::types::{Qualifiers, Type};
+use crate::types::Type;
 
 /// The limit on the scalars in a variable that is not in a buffer.
 const MAX_VARIABLE_COMPONENTS: u32 = 1 << 20;
@@ -50,13 +50,17 @@ impl Parser<'_> {
         }
         let prefix = self.prefix()?;
         if prefix != Prefix::default() {
+            if prefix.subroutine.is_some() && prefix.storage.is_some() {
+                return self.subroutine_uniforms(&prefix);
+            }
             if self.eat(Punct::Semicolon) {
                 return self.default_layout(&prefix);
             }
             if self.name_at(0).is_some() && self.peek_at(1).is(Punct::LeftBrace) {
                 return self.block(&prefix);
             }
-            if (prefix.qualifiers.invariant || prefix.precise) && prefix.storage.is_none() && !self.at_type() {
+            if (prefix.qualifiers.invariant || prefix.qualifiers.precise) && prefix.storage.is_none() && !self.at_type()
+            {
                 return self.requalify(&prefix);
             }
         }
@@ -117,6 +121,7 @@ impl Parser<'_> {
                 self.check_invariant(self.unit[id].mode, self.unit[id].builtin)?;
                 self.unit[id].qualifiers.invariant = true;
             }
+            self.unit[id].qualifiers.precise |= prefix.qualifiers.precise;
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::Semicolon);
             }
@@ -134,6 +139,9 @@ impl Parser<'_> {
         let text = self.text(name);
         if ty == Type::Void {
             fail!(self.here(), "`{text}` cannot be `void`");
+        }
+        if prefix.subroutine.is_some() {
+            fail!(self.here(), "`{text}` is not a function or a uniform, so it cannot be a subroutine");
         }
         let mut variable = Variable::new(text.to_owned(), ty, self.mode(prefix)?);
         variable.qualifiers = prefix.qualifiers;
@@ -185,6 +193,7 @@ impl Parser<'_> {
             self.tolerate(format_args!("the initialiser of `{name}` is not constant"))?;
         }
         self.unit[id].written = true;
+        self.body.precise |= self.unit[id].qualifiers.precise;
         let target = self.leaf(ExprKind::Variable(id), ty.clone());
         statements.push(Statement::Evaluate(self.add(ExprKind::Assign(target, value), ty)?));
         Ok(())
@@ -274,6 +283,7 @@ impl Parser<'_> {
         match builtin? {
             Builtin::TexCoord => Some(self.limits.texture_coords),
             Builtin::ClipDistance => Some(self.limits.clip_distances),
+            Builtin::CullDistance => Some(self.limits.cull_distances),
             _ => None,
         }
     }
@@ -285,13 +295,20 @@ impl Parser<'_> {
         }
     }
 
-    fn requalify_builtin(&mut self, id: VariableId, builtin: Builtin, new: Qualifiers, gives_size: bool) -> Result<()> {
+    fn requalify_builtin(
+        &mut self,
+        id: VariableId,
+        builtin: Builtin,
+        mut new: Qualifiers,
+        gives_size: bool,
+    ) -> Result<()> {
         let Variable { qualifiers: old, used, redeclared, mode, .. } = self.unit[id];
         let name = self.unit[id].name.clone();
         let (gate, once) = match builtin {
             Builtin::FragCoord => (Gate::COORD_CONVENTIONS, true),
-            Builtin::FragDepth => (since(420, NEVER).or(ArbConservativeDepth), true),
+            Builtin::FragDepth => (Gate::DEPTH_LAYOUTS, true),
             Builtin::Position | Builtin::PointSize => (Gate::VARYING_LOCATIONS, true),
+            Builtin::Vulkan(spirv::BuiltIn::SampleMask) => (Gate::ALWAYS, false),
             _ if builtin.is_color() => (Gate::INTEGERS, false),
             _ => (if gives_size { Gate::ALWAYS } else { since(NEVER, NEVER) }, false),
         };
@@ -310,6 +327,7 @@ impl Parser<'_> {
         if new.invariant {
             self.check_invariant(mode, Some(builtin))?;
         }
+        self.route_output(&name, mode, &self.unit[id].ty.clone(), &mut new)?;
         self.unit[id].qualifiers = Qualifiers { invariant: old.invariant || new.invariant, location: None, ..new };
         self.unit[id].redeclared = true;
         Ok(())
@@ -330,7 +348,7 @@ impl Parser<'_> {
             (Storage::Shared, Compute) => Mode::Shared,
             (Storage::Attribute, Vertex) | (Storage::Varying, Fragment) => Mode::In,
             (Storage::Varying, Vertex | Geometry) => Mode::Out,
-            (Storage::In | Storage::Out, Vertex | Geometry | Fragment) => {
+            (Storage::In | Storage::Out, Vertex | TessControl | TessEvaluation | Geometry | Fragment) => {
                 use crate::Extension::*;
                 let gate = Gate::INTEGERS.or(ArbExplicitAttribLocation).or(ArbSeparateShaderObjects);
                 self.require(

@@ -1,7 +1,8 @@
 //! The grammar of expressions, and literals.
 
-use super::Parser;
 use super::keyword::Keyword;
+use super::{Binding, Parser};
+use crate::Scalar;
 use crate::dialect::{Gate, since};
 use crate::ir::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::log::{Result, fail};
@@ -186,6 +187,9 @@ impl Parser<'_> {
             return self.construct(ty, &mut arguments);
         }
         let Some(name) = self.eat_name() else { return self.unexpected("an expression") };
+        if let Some(&Binding::Subroutine(uniform, signature)) = self.scopes.find(name) {
+            return self.dispatch(name, uniform, signature);
+        }
         if !self.peek().is(Punct::LeftParen) {
             return self.name_expression(name);
         }
@@ -194,7 +198,7 @@ impl Parser<'_> {
         self.call(name, arguments, position)
     }
 
-    fn arguments(&mut self) -> Result<Arguments> {
+    pub(super) fn arguments(&mut self) -> Result<Arguments> {
         self.expect(Punct::LeftParen)?;
         if self.peek_at(1).is(Punct::RightParen) {
             self.eat_keyword(Keyword::Type(super::keyword::Basic::Void));
@@ -212,6 +216,11 @@ impl Parser<'_> {
     fn literal(&mut self, text: &str) -> Result<ExprId> {
         let hexadecimal = text.starts_with("0x") || text.starts_with("0X");
         if !hexadecimal && text.contains(['.', 'e', 'E', 'f', 'F']) {
+            if let Some(digits) = text.strip_suffix("lf").or(text.strip_suffix("LF")) {
+                self.require(Gate::DOUBLES, "the suffix `lf`")?;
+                let Ok(value) = digits.parse::<f64>() else { fail!(self.here(), "`{text}` is not a number") };
+                return Ok(self.constant(Type::vector(Scalar::Double, 1), &[value.to_bits()]));
+            }
             let digits = text.strip_suffix(['f', 'F']).unwrap_or(text);
             let Ok(value) = digits.parse::<f32>() else { fail!(self.here(), "`{text}` is not a number") };
             if digits.len() < text.len() && self.dialect.strict() {
@@ -220,17 +229,22 @@ impl Parser<'_> {
                     fail!(self.here(), "`{text}` needs a decimal point");
                 }
             }
-            return Ok(self.constant(Type::FLOAT, &[value.to_bits()]));
+            return Ok(self.constant(Type::FLOAT, &[value.to_bits().into()]));
         }
-        let digits = text.strip_suffix(['u', 'U']).unwrap_or(text);
-        let unsigned = digits.len() < text.len();
+        let short = text.strip_suffix(['l', 'L']).unwrap_or(text);
+        let digits = short.strip_suffix(['u', 'U']).unwrap_or(short);
+        let unsigned = digits.len() < short.len();
         if unsigned {
             self.require(Gate::INTEGERS, "unsigned integers")?;
         }
         let Some(value) = integer_value(digits) else { fail!(self.here(), "`{text}` is not a number") };
+        if short.len() < text.len() {
+            self.require(Gate::INT64, "64-bit integers")?;
+            return Ok(self.constant(Type::vector(if unsigned { Scalar::Uint64 } else { Scalar::Int64 }, 1), &[value]));
+        }
         if value > u32::MAX.into() && self.dialect.has(Gate::V130) {
             self.tolerate(format_args!("`{text}` does not fit in 32 bits"))?;
         }
-        Ok(self.constant(if unsigned { Type::UINT } else { Type::INT }, &[value as u32]))
+        Ok(self.constant(if unsigned { Type::UINT } else { Type::INT }, &[value & 0xffff_ffff]))
     }
 }

@@ -3,13 +3,14 @@
 use super::keyword::{Basic, Keyword, Storage};
 use super::qualifier::Prefix;
 use super::{Binding, Body, Parser};
-use crate::builtin::functions;
+use crate::builtin;
 use crate::builtin::texture::TextureName;
 use crate::dialect::Gate;
-use crate::ir::{Definition, Direction, Function, FunctionId, Mode, Parameter, Variable};
+use crate::ir::{Definition, Direction, Function, FunctionId, Mode, Parameter, Role, Variable};
 use crate::log::{Result, fail};
+use crate::qualifiers::Qualifiers;
 use crate::token::{Punct, Symbol};
-use crate::types::{Qualifiers, Type};
+use crate::types::Type;
 
 /// SPIR-V's limit, with room for the indices that go with opaque arguments.
 const MAX_PARAMETERS: usize = 127;
@@ -18,7 +19,12 @@ impl Parser<'_> {
     /// A prototype or a definition, from its `(` on.
     pub(super) fn function(&mut self, prefix: &Prefix, result: Type, name: Symbol) -> Result<()> {
         let (text, position) = (self.text(name), self.here());
-        if !(Prefix { precise: false, ..*prefix }).has_only_precision() {
+        let mut plain = Prefix { subroutine: None, ..*prefix };
+        plain.qualifiers.precise = false;
+        if prefix.subroutine.is_some() {
+            (plain.has_layout, plain.qualifiers.index) = (false, None);
+        }
+        if !plain.has_only_precision() {
             self.tolerate(format_args!("the result of `{text}` can have no qualifier but a precision"))?;
         }
         if result.has_unsized_dimension() || result.contains_opaque() {
@@ -37,10 +43,28 @@ impl Parser<'_> {
             fail!(position, "`{text}` is declared inside another function");
         }
         self.check_against_builtins(text, &parameters)?;
+        let mut function = Function {
+            name: text.to_owned(),
+            position,
+            result,
+            precision,
+            parameters,
+            definition: None,
+            role: Role::Plain,
+        };
+        function.role = self.role(prefix, &function, is_definition)?;
+        if function.role == Role::SubroutineType {
+            self.declare(name, Binding::SubroutineType(FunctionId(self.unit.functions.len() as u32)))?;
+            self.unit.functions.push(function);
+            return self.expect(Punct::Semicolon);
+        }
         self.declare(name, Binding::Function)?;
-        let function = Function { name: text.to_owned(), position, result, precision, parameters, definition: None };
         let id = self.add_signature(name, function, is_definition)?;
-        if is_definition { self.definition(id, &names) } else { self.expect(Punct::Semicolon) }
+        if is_definition {
+            self.definition(id, &names, prefix.qualifiers.precise)
+        } else {
+            self.expect(Punct::Semicolon)
+        }
     }
 
     fn check_against_builtins(&self, name: &str, parameters: &[Parameter]) -> Result<()> {
@@ -50,7 +74,7 @@ impl Parser<'_> {
         let texture = TextureName::parse(name, &self.dialect);
         let overloads = match (texture, parameters.first()) {
             (Some(texture), Some(first)) => texture.overloads(&first.ty, &self.dialect),
-            _ => functions::overloads(name, &self.dialect),
+            _ => builtin::overloads(name, &self.dialect),
         };
         let types = || parameters.iter().map(|parameter| &parameter.ty);
         let redefines = overloads.iter().any(|overload| overload.parameters.iter().map(|(ty, _)| ty).eq(types()));
@@ -133,8 +157,8 @@ impl Parser<'_> {
         if direction != Direction::In && ty.is_array() {
             self.require(crate::dialect::since(120, 100), "arrays as `out` parameters")?;
         }
-        let Qualifiers { precision, memory, .. } = prefix.qualifiers;
-        let mut qualifiers = Qualifiers { precision, memory, ..Qualifiers::default() };
+        let Qualifiers { precision, memory, precise, .. } = prefix.qualifiers;
+        let mut qualifiers = Qualifiers { precision, memory, precise, ..Qualifiers::default() };
         if qualifiers != prefix.qualifiers || prefix.has_layout {
             self.tolerate("a parameter has a qualifier that does not apply to it")?;
         }
@@ -143,7 +167,7 @@ impl Parser<'_> {
         Ok(Parameter { ty, direction, is_const: prefix.is_const, qualifiers })
     }
 
-    fn definition(&mut self, id: FunctionId, names: &[Option<Symbol>]) -> Result<()> {
+    fn definition(&mut self, id: FunctionId, names: &[Option<Symbol>], precise: bool) -> Result<()> {
         self.scopes.enter();
         let mut parameters = Vec::new();
         for (index, &name) in names.iter().enumerate() {
@@ -157,15 +181,19 @@ impl Parser<'_> {
             }
         }
         let result = self.unit[id].result.clone();
-        let outer = std::mem::replace(&mut self.body, Body { result: Some(result.clone()), ..Body::default() });
+        let is_main = self.unit[id].name == "main";
+        let outer = std::mem::replace(
+            &mut self.body,
+            Body { result: Some(result.clone()), is_main, precise, ..Body::default() },
+        );
         let mut body = Vec::new();
         self.shared_scope_body(&mut body)?;
         self.scopes.leave();
-        let Body { calls, returns, .. } = std::mem::replace(&mut self.body, outer);
+        let Body { calls, returns, precise, .. } = std::mem::replace(&mut self.body, outer);
         if !returns && result != Type::Void {
             self.tolerate(format!("`{}` never returns a value", self.unit[id].name))?;
         }
-        self.unit[id].definition = Some(Definition { parameters, body, calls });
+        self.unit[id].definition = Some(Definition { parameters, body, calls, precise });
         Ok(())
     }
 }

@@ -3,7 +3,8 @@
 use crate::Extension::*;
 use crate::builtin::texture::take_shape;
 use crate::dialect::{Dialect, Gate, NEVER, only, since};
-use crate::types::{Interpolation, Memory, Precision, Sampling, Type};
+use crate::qualifiers::{Interpolation, Memory, Precision, Sampling};
+use crate::types::Type;
 use crate::{Dim, Numeric, Scalar, TextureType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +52,8 @@ pub enum Keyword {
     Invariant,
     Precise,
     Layout,
+    Patch,
+    Subroutine,
     Type(Basic),
     Unsigned,
     Struct,
@@ -84,6 +87,8 @@ impl Keyword {
                 | Invariant
                 | Precise
                 | Layout
+                | Patch
+                | Subroutine
         )
     }
 }
@@ -100,25 +105,28 @@ pub enum Word {
 const UNRESERVED: Gate = since(NEVER, NEVER);
 
 fn numeric(text: &str) -> Option<(Gate, Numeric)> {
+    let spellings = [
+        ("float", "", Scalar::Float, Gate::ALWAYS),
+        ("int", "i", Scalar::Int, Gate::ALWAYS),
+        ("uint", "u", Scalar::Uint, Gate::INTEGERS),
+        ("bool", "b", Scalar::Bool, Gate::ALWAYS),
+        ("double", "d", Scalar::Double, Gate::DOUBLES),
+        ("int64_t", "i64", Scalar::Int64, Gate::INT64),
+        ("uint64_t", "u64", Scalar::Uint64, Gate::INT64),
+    ];
     let size = |digit: u8| (b'2'..=b'4').contains(&digit).then(|| digit - b'0');
-    let (scalar, rows) = match text.as_bytes() {
-        b"float" => (Scalar::Float, 1),
-        b"int" => (Scalar::Int, 1),
-        b"uint" => (Scalar::Uint, 1),
-        b"bool" => (Scalar::Bool, 1),
-        &[b'v', b'e', b'c', rows] => (Scalar::Float, size(rows)?),
-        &[b'i', b'v', b'e', b'c', rows] => (Scalar::Int, size(rows)?),
-        &[b'u', b'v', b'e', b'c', rows] => (Scalar::Uint, size(rows)?),
-        &[b'b', b'v', b'e', b'c', rows] => (Scalar::Bool, size(rows)?),
-        &[b'm', b'a', b't', side] => {
-            return Some((Gate::ALWAYS, Numeric { scalar: Scalar::Float, columns: size(side)?, rows: size(side)? }));
-        }
-        &[b'm', b'a', b't', columns, b'x', rows] => {
-            return Some((Gate::V120, Numeric { scalar: Scalar::Float, columns: size(columns)?, rows: size(rows)? }));
-        }
-        _ => return None,
-    };
-    Some((if scalar == Scalar::Uint { Gate::INTEGERS } else { Gate::ALWAYS }, Numeric::vector(scalar, rows)))
+    spellings.into_iter().find_map(|(name, prefix, scalar, gate)| {
+        let (gate, columns, rows) = match *text.strip_prefix(prefix).unwrap_or_default().as_bytes() {
+            _ if text == name => (gate, 1, 1),
+            [b'v', b'e', b'c', rows] => (gate, 1, size(rows)?),
+            [b'm', b'a', b't', side] if scalar.is_real() => (gate, size(side)?, size(side)?),
+            [b'm', b'a', b't', columns, b'x', rows] if scalar.is_real() => {
+                (if scalar == Scalar::Float { Gate::V120 } else { gate }, size(columns)?, size(rows)?)
+            }
+            _ => return None,
+        };
+        Some((gate, Numeric { scalar, columns, rows }))
+    })
 }
 
 /// A sampler or image type: when it exists, and when its name is reserved.
@@ -137,17 +145,26 @@ fn texture(text: &str) -> Option<(Gate, Gate, Basic)> {
     }
     let texture = TextureType { dim, arrayed, shadow, multisampled, scalar };
     if is_image {
-        let in_es = matches!(dim, Dim::D2 | Dim::D3 | Dim::Cube) && !multisampled && !(arrayed && dim == Dim::Cube);
-        let gate = if in_es { Gate::IMAGES } else { since(420, NEVER).or(ArbShaderImageLoadStore) };
+        let gate = match dim {
+            Dim::Cube if arrayed => since(420, 320).or(ArbShaderImageLoadStore).or(OesTextureCubeMapArray),
+            Dim::Buffer => since(420, 320).or(ArbShaderImageLoadStore).or(OesTextureBuffer),
+            Dim::D2 | Dim::D3 | Dim::Cube if !multisampled => Gate::IMAGES,
+            _ => since(420, NEVER).or(ArbShaderImageLoadStore),
+        };
         return Some((gate, Gate::V130, Basic::Image(texture)));
     }
     let es3 = if dim == Dim::D1 { NEVER } else { 300 };
     let (gate, reserved) = match dim {
-        _ if multisampled => (since(150, if arrayed { 320 } else { 310 }).or(ArbTextureMultisample), since(150, 300)),
-        Dim::Buffer => (since(140, 320).or(ExtGpuShader4), Gate::V130),
+        _ if multisampled && arrayed => {
+            (since(150, 320).or(ArbTextureMultisample).or(OesMultisampleArray), since(150, 300))
+        }
+        _ if multisampled => (since(150, 310).or(ArbTextureMultisample), since(150, 300)),
+        Dim::Buffer => (since(140, 320).or(ExtGpuShader4).or(OesTextureBuffer), Gate::V130),
         Dim::Rectangle if float => (since(140, NEVER).or(ArbTextureRectangle), Gate::ALWAYS),
         Dim::Rectangle => (since(140, NEVER).or(ExtGpuShader4), since(140, 300)),
-        Dim::Cube if arrayed => (since(400, 320).or(ArbTextureCubeMapArray), since(400, 310)),
+        Dim::Cube if arrayed => {
+            (since(400, 320).or(ArbTextureCubeMapArray).or(OesTextureCubeMapArray), since(400, 310))
+        }
         _ if arrayed && float => (since(130, es3).or(ExtGpuShader4).or(ExtTextureArray), Gate::V130),
         _ if !float || shadow && dim == Dim::Cube => (since(130, es3).or(ExtGpuShader4), Gate::V130),
         Dim::D1 => (Gate::DESKTOP, Gate::ALWAYS),
@@ -164,6 +181,10 @@ fn keyword(text: &str, dialect: &Dialect) -> Option<(Gate, Gate, Keyword)> {
     const LAYOUT: Gate = Gate::UNIFORM_BLOCKS
         .or(ArbComputeShader)
         .or(ArbConservativeDepth)
+        .or(ArbEnhancedLayouts)
+        .or(ArbTessellationShader)
+        .or(ExtSeparateShaderObjects)
+        .or(KhrBlendEquationAdvanced)
         .or(ArbExplicitAttribLocation)
         .or(ArbExplicitUniformLocation)
         .or(ArbFragmentCoordConventions)
@@ -193,7 +214,9 @@ fn keyword(text: &str, dialect: &Dialect) -> Option<(Gate, Gate, Keyword)> {
             (since(130, NEVER).or(ExtGpuShader4), Gate::V130, K::Interpolation(Interpolation::NoPerspective))
         }
         "centroid" => (Gate::V120.or(ExtGpuShader4), UNRESERVED, K::Sampling(Sampling::Centroid)),
-        "sample" => (Gate::SHADER5, since(400, 300), K::Sampling(Sampling::Sample)),
+        "patch" => (Gate::TESSELLATION, since(400, 300), K::Patch),
+        "subroutine" => (Gate::SUBROUTINES, since(400, 300), K::Subroutine),
+        "sample" => (Gate::INTERPOLATION, since(400, 300), K::Sampling(Sampling::Sample)),
         "invariant" => (since(120, 100), UNRESERVED, K::Invariant),
         "precise" => (Gate::SHADER5, since(400, 310), K::Precise),
         "layout" => (LAYOUT, UNRESERVED, K::Layout),
@@ -225,7 +248,10 @@ fn keyword(text: &str, dialect: &Dialect) -> Option<(Gate, Gate, Keyword)> {
         "true" => always(K::Bool(true)),
         "false" => always(K::Bool(false)),
         _ => match numeric(text) {
-            Some((gate, numeric)) => (gate, UNRESERVED, K::Type(Basic::Numeric(numeric))),
+            Some((gate, numeric)) => {
+                let is_reserved = numeric.scalar == Scalar::Double && !numeric.is_matrix();
+                (gate, if is_reserved { Gate::ALWAYS } else { UNRESERVED }, K::Type(Basic::Numeric(numeric)))
+            }
             None => texture(text).map(|(gate, reserved, basic)| (gate, reserved, K::Type(basic)))?,
         },
     })
@@ -234,15 +260,15 @@ fn keyword(text: &str, dialect: &Dialect) -> Option<(Gate, Gate, Keyword)> {
 fn is_reserved(text: &str, dialect: &Dialect) -> bool {
     match text {
         "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto" | "inline" | "noinline"
-        | "public" | "static" | "extern" | "external" | "interface" | "long" | "short" | "double" | "half"
-        | "fixed" | "input" | "output" | "hvec2" | "hvec3" | "hvec4" | "dvec2" | "dvec3" | "dvec4" | "fvec2"
-        | "fvec3" | "fvec4" | "sampler3DRect" | "sizeof" | "cast" | "namespace" | "using" => true,
+        | "public" | "static" | "extern" | "external" | "interface" | "long" | "short" | "half" | "fixed" | "input"
+        | "output" | "hvec2" | "hvec3" | "hvec4" | "fvec2" | "fvec3" | "fvec4" | "sampler3DRect" | "sizeof"
+        | "cast" | "namespace" | "using" => true,
         "packed" => !dialect.has(Gate::UNIFORM_BLOCKS),
         "superp" => dialect.at_least(130, 100),
         "common" | "partition" | "active" | "filter" => dialect.at_least(130, 300),
         "image1DShadow" | "image2DShadow" | "image1DArrayShadow" | "image2DArrayShadow" => dialect.at_least(130, 300),
         "row_major" => dialect.at_least(130, NEVER) && !dialect.has(Gate::UNIFORM_BLOCKS),
-        "patch" | "subroutine" => dialect.at_least(400, 300),
+
         "resource" => dialect.at_least(420, 300),
         _ => false,
     }
@@ -254,7 +280,7 @@ pub fn classify(text: &str, dialect: &Dialect) -> Word {
         Some((_, reserved, _)) if dialect.strict() && dialect.has(reserved) => Word::Reserved,
         Some((gate, _, keyword)) if dialect.lenient() && dialect.allows(gate) => {
             // Shaders keep using these as names, whatever their version.
-            let late = matches!(text, "sample" | "buffer" | "shared" | "precise" | "smooth");
+            let late = matches!(text, "sample" | "buffer" | "shared" | "precise" | "smooth" | "patch");
             if dialect.has(gate) && !late { Word::Keyword(keyword) } else { Word::Soft(keyword) }
         }
         None if dialect.strict() && is_reserved(text, dialect) => Word::Reserved,

@@ -1,59 +1,18 @@
-//! `layout(...)` lists, and the declarations that are nothing else: `layout(triangles) in;`.
+//! `layout(...)` lists.
 
 use super::Parser;
-use super::keyword::Storage;
 use super::qualifier::Prefix;
+use super::stage::conflicts;
 use crate::Extension::*;
-use crate::dialect::{Gate, NEVER, since};
-use crate::ir::{Mode, StageLayout};
+use crate::dialect::{Gate, NEVER, only, since};
 use crate::log::{Result, fail};
+use crate::qualifiers::{DepthLayout, ImageFormat, Packing};
 use crate::token::{Punct, TokenKind};
-use crate::types::{DepthLayout, ImageFormat, Packing, Qualifiers, Type};
-use crate::{InputPrimitive, OutputPrimitive, Scalar, Stage};
+use crate::{BLEND_EQUATIONS, Domain, InputPrimitive, OutputPrimitive, Spacing, Stage};
 
-fn image_format(name: &str) -> Option<ImageFormat> {
-    use spirv::ImageFormat::*;
-    #[rustfmt::skip]
-    const FORMATS: [(&str, spirv::ImageFormat); 39] = [
-        ("rgba32f", Rgba32f), ("rgba16f", Rgba16f), ("r32f", R32f), ("rgba8", Rgba8), ("rgba8_snorm", Rgba8Snorm),
-        ("rgba32i", Rgba32i), ("rgba16i", Rgba16i), ("rgba8i", Rgba8i), ("r32i", R32i),
-        ("rgba32ui", Rgba32ui), ("rgba16ui", Rgba16ui), ("rgba8ui", Rgba8ui), ("r32ui", R32ui),
-        ("rg32f", Rg32f), ("rg16f", Rg16f), ("r11f_g11f_b10f", R11fG11fB10f), ("r16f", R16f),
-        ("rgba16", Rgba16), ("rgb10_a2", Rgb10A2), ("rg16", Rg16), ("rg8", Rg8), ("r16", R16), ("r8", R8),
-        ("rgba16_snorm", Rgba16Snorm), ("rg16_snorm", Rg16Snorm), ("rg8_snorm", Rg8Snorm),
-        ("r16_snorm", R16Snorm), ("r8_snorm", R8Snorm),
-        ("rg32i", Rg32i), ("rg16i", Rg16i), ("rg8i", Rg8i), ("r16i", R16i), ("r8i", R8i),
-        ("rgb10_a2ui", Rgb10a2ui), ("rg32ui", Rg32ui), ("rg16ui", Rg16ui), ("rg8ui", Rg8ui),
-        ("r16ui", R16ui), ("r8ui", R8ui),
-    ];
-    const BASIC_FORMATS: usize = 13;
-    let index = FORMATS.iter().position(|(candidate, _)| *candidate == name)?;
-    let scalar = match name.as_bytes() {
-        [.., b'u', b'i'] => Scalar::Uint,
-        [.., b'i'] => Scalar::Int,
-        _ => Scalar::Float,
-    };
-    Some(ImageFormat { format: FORMATS[index].1, scalar, is_basic: index < BASIC_FORMATS })
-}
-
-/// Stores a value, and says whether that contradicts an earlier one.
-fn conflicts<T: PartialEq + Copy>(slot: &mut Option<T>, value: Option<T>) -> bool {
-    value.is_some_and(|value| slot.replace(value).is_some_and(|old| old != value))
-}
-
-impl StageLayout {
-    /// Adds another declaration's qualifiers, or names the one on which the two disagree.
-    pub fn merge(&mut self, other: &StageLayout) -> std::result::Result<(), &'static str> {
-        self.early_fragment_tests |= other.early_fragment_tests;
-        let checks = [
-            (conflicts(&mut self.input, other.input), "input primitive"),
-            (conflicts(&mut self.output, other.output), "output primitive"),
-            (conflicts(&mut self.max_vertices, other.max_vertices), "`max_vertices`"),
-            (conflicts(&mut self.invocations, other.invocations), "`invocations`"),
-            (conflicts(&mut self.local_size, other.local_size), "local size"),
-        ];
-        checks.into_iter().find(|(conflict, _)| *conflict).map_or(Ok(()), |(_, what)| Err(what))
-    }
+fn blend_equations(name: &str) -> Option<u16> {
+    let one = BLEND_EQUATIONS.iter().position(|&equation| equation == name).map(|index| 1 << index);
+    one.or((name == "all_equations").then_some((1 << BLEND_EQUATIONS.len()) - 1))
 }
 
 impl Parser<'_> {
@@ -69,7 +28,7 @@ impl Parser<'_> {
             if !seen.contains(&name) {
                 seen.push(name);
             } else if !is_for_blocks {
-                self.require(Gate::FREE_QUALIFIER_ORDER, "layouts that repeat a qualifier")?;
+                self.require(Gate::FREE_QUALIFIER_ORDER.or(ArbEnhancedLayouts), "layouts that repeat a qualifier")?;
             }
             let name = if self.dialect.es() { text.to_owned() } else { text.to_ascii_lowercase() };
             let gate = match self.eat(Punct::Assign) {
@@ -92,27 +51,41 @@ impl Parser<'_> {
         let value = self.conditional()?;
         let is_literal = self.at == start + 1 && matches!(self.tokens[start].kind, TokenKind::Number(_));
         if !is_literal && self.dialect.strict() {
-            self.require(since(440, NEVER), "expressions in layout qualifiers")?;
+            self.require(Gate::ENHANCED_LAYOUTS, "expressions in layout qualifiers")?;
         }
         match self.unit.constant(value) {
-            Some(&[bits]) if self.ty(value).is_integer_scalar() && bits as i32 >= 0 => Ok(bits),
+            Some(&[bits]) if self.ty(value).is_integer_scalar() && name == "align" && !bits.is_power_of_two() => {
+                fail!(self.here(), "`align` must be a power of 2")
+            }
+            Some(&[bits]) if self.ty(value).is_integer_scalar() && bits as i32 >= 0 => Ok(bits as u32),
             _ => fail!(self.here(), "`{name}` needs a constant integer that is not negative"),
         }
     }
 
     fn layout_with_value(&self, name: &str, value: u32, prefix: &mut Prefix) -> Option<Gate> {
-        const LOCATIONS: Gate = Gate::ATTRIBUTE_LOCATIONS.or(ArbSeparateShaderObjects).or(ArbExplicitUniformLocation);
+        const LOCATIONS: Gate = Gate::ATTRIBUTE_LOCATIONS
+            .or(ArbSeparateShaderObjects)
+            .or(ArbExplicitUniformLocation)
+            .or(ExtSeparateShaderObjects);
         const BINDINGS: Gate = Gate::FREE_QUALIFIER_ORDER.or(ArbShaderAtomicCounters).or(ArbShaderStorageBufferObject);
         let Prefix { qualifiers, stage, .. } = prefix;
         let (slot, gate) = match (name, self.dialect.stage) {
             ("location", _) => (&mut qualifiers.location, LOCATIONS),
-            ("index", _) => {
-                (&mut qualifiers.index, since(330, NEVER).or(ArbExplicitAttribLocation).or(ExtBlendFuncExtended))
-            }
+            ("index", _) => (
+                &mut qualifiers.index,
+                since(330, NEVER).or(ArbExplicitAttribLocation).or(ExtBlendFuncExtended).or(ArbExplicitUniformLocation),
+            ),
             ("binding", _) => (&mut qualifiers.binding, BINDINGS),
-            ("offset", _) => (&mut qualifiers.offset, Gate::COUNTERS),
+            ("offset", _) => (&mut qualifiers.offset, Gate::COUNTERS.or(ArbEnhancedLayouts)),
+            ("align", _) => (&mut qualifiers.align, Gate::ENHANCED_LAYOUTS),
+            ("component", _) => (&mut qualifiers.component, Gate::ENHANCED_LAYOUTS),
+            ("xfb_buffer", _) => (&mut qualifiers.capture.buffer, Gate::ENHANCED_LAYOUTS),
+            ("xfb_offset", _) => (&mut qualifiers.capture.offset, Gate::ENHANCED_LAYOUTS),
+            ("xfb_stride", _) => (&mut qualifiers.capture.stride, Gate::ENHANCED_LAYOUTS),
+            ("stream", Stage::Geometry) => (&mut qualifiers.stream, Gate::STREAMS),
+            ("vertices", Stage::TessControl) => (&mut stage.vertices, Gate::ALWAYS),
             ("max_vertices", Stage::Geometry) => (&mut stage.max_vertices, Gate::ALWAYS),
-            ("invocations", Stage::Geometry) => (&mut stage.invocations, Gate::SHADER5),
+            ("invocations", Stage::Geometry) => (&mut stage.invocations, Gate::INVOCATIONS),
             ("local_size_x" | "local_size_y" | "local_size_z", Stage::Compute) => {
                 let axis = name.bytes().last()? - b'x';
                 stage.local_size.get_or_insert([1; 3])[usize::from(axis)] = value;
@@ -130,9 +103,10 @@ impl Parser<'_> {
             Some(gate)
         }
         const BLOCKS: Gate = Gate::UNIFORM_BLOCKS.or(ArbShaderStorageBufferObject);
-        const DEPTH: Gate = since(420, NEVER).or(ArbConservativeDepth);
+        const DEPTH: Gate = Gate::DEPTH_LAYOUTS;
         let Prefix { qualifiers, stage, points, .. } = prefix;
-        let before = (stage.input, stage.output);
+        let mut before = *stage;
+        let evaluation = self.dialect.stage == Stage::TessEvaluation;
         let (fragment, geometry) = (self.dialect.stage == Stage::Fragment, self.dialect.stage == Stage::Geometry);
         let mut input = |primitive| set(&mut stage.input, Some(primitive), Gate::ALWAYS);
         let gate = match name {
@@ -157,85 +131,38 @@ impl Parser<'_> {
             "triangles_adjacency" if geometry => input(InputPrimitive::TrianglesAdjacency),
             "line_strip" if geometry => set(&mut stage.output, Some(OutputPrimitive::LineStrip), Gate::ALWAYS),
             "triangle_strip" if geometry => set(&mut stage.output, Some(OutputPrimitive::TriangleStrip), Gate::ALWAYS),
-            _ => image_format(name)
-                .filter(|format| format.is_basic || !self.dialect.es())
-                .and_then(|format| set(&mut qualifiers.format, Some(format), Gate::IMAGES)),
+            "triangles" if evaluation => set(&mut stage.domain, Some(Domain::Triangles), Gate::ALWAYS),
+            "quads" if evaluation => set(&mut stage.domain, Some(Domain::Quads), Gate::ALWAYS),
+            "isolines" if evaluation => set(&mut stage.domain, Some(Domain::Isolines), Gate::ALWAYS),
+            "equal_spacing" if evaluation => set(&mut stage.spacing, Some(Spacing::Equal), Gate::ALWAYS),
+            "fractional_even_spacing" if evaluation => {
+                set(&mut stage.spacing, Some(Spacing::FractionalEven), Gate::ALWAYS)
+            }
+            "fractional_odd_spacing" if evaluation => {
+                set(&mut stage.spacing, Some(Spacing::FractionalOdd), Gate::ALWAYS)
+            }
+            "cw" | "ccw" if evaluation => set(&mut stage.clockwise, Some(name == "cw"), Gate::ALWAYS),
+            "point_mode" if evaluation => set(&mut stage.point_mode, true, Gate::ALWAYS),
+            _ if fragment && name.starts_with("blend_support_") => blend_equations(&name["blend_support_".len()..])
+                .map(|equations| {
+                    stage.blend_support |= equations;
+                    since(NEVER, 320).or(KhrBlendEquationAdvanced)
+                }),
+            _ => ImageFormat::from_name(name).and_then(|format| {
+                let in_es = if format.is_basic() { Gate::IMAGES } else { only(NvImageFormats) };
+                set(&mut qualifiers.format, Some(format), if self.dialect.es() { in_es } else { Gate::IMAGES })
+            }),
         };
-        let (mut input, mut output) = before;
-        if conflicts(&mut input, stage.input) || conflicts(&mut output, stage.output) {
-            fail!(self.here(), "the layout names two primitives");
+        let contradictions = [
+            conflicts(&mut before.input, stage.input),
+            conflicts(&mut before.output, stage.output),
+            conflicts(&mut before.domain, stage.domain),
+            conflicts(&mut before.spacing, stage.spacing),
+            conflicts(&mut before.clockwise, stage.clockwise),
+        ];
+        if contradictions.contains(&true) {
+            fail!(self.here(), "the layout names two primitives, spacings or windings");
         }
         Ok(gate)
-    }
-
-    /// A declaration of qualifiers alone, after its `;`.
-    pub(super) fn default_layout(&mut self, prefix: &Prefix) -> Result<()> {
-        let Qualifiers { packing, row_major, .. } = prefix.qualifiers;
-        let is_block = matches!(prefix.storage, Some(Storage::Uniform | Storage::Buffer));
-        let allowed =
-            if is_block { Qualifiers { packing, row_major, ..Qualifiers::default() } } else { Qualifiers::default() };
-        if !self.scopes.is_global() || prefix.is_const || prefix.qualifiers != allowed {
-            fail!(self.here(), "these qualifiers need something to apply to");
-        }
-        let mut layout = prefix.stage;
-        let has_inputs = layout.input.is_some() || layout.invocations.is_some() || layout.local_size.is_some();
-        let has_outputs = layout.output.is_some() || layout.max_vertices.is_some();
-        let contradicts = match prefix.storage {
-            Some(Storage::In) if !has_outputs => {
-                conflicts(&mut layout.input, prefix.points.then_some(InputPrimitive::Points))
-            }
-            Some(Storage::Out) if !has_inputs && !layout.early_fragment_tests => {
-                conflicts(&mut layout.output, prefix.points.then_some(OutputPrimitive::Points))
-            }
-            Some(Storage::Uniform) if packing == Some(Packing::Std430) => true,
-            Some(storage) if is_block && !prefix.has_stage_layout() => {
-                let defaults = &mut self.block_defaults[usize::from(storage == Storage::Buffer)];
-                defaults.packing = packing.or(defaults.packing);
-                defaults.row_major = row_major.or(defaults.row_major);
-                false
-            }
-            _ => true,
-        };
-        if contradicts {
-            fail!(self.here(), "the layout qualifiers do not fit this storage qualifier or each other");
-        }
-        self.check_stage_limits(&layout)?;
-        if let Err(what) = self.unit.layout.merge(&layout) {
-            fail!(self.here(), "the {what} differs from an earlier declaration");
-        }
-        layout.input.map_or(Ok(()), |primitive| self.size_vertex_inputs(primitive.vertices()))
-    }
-
-    fn check_stage_limits(&self, layout: &StageLayout) -> Result<()> {
-        const MAX_INVOCATIONS: u32 = 32;
-        if layout.max_vertices > Some(self.limits.geometry_output_vertices) {
-            fail!(self.here(), "`max_vertices` passes GL_MAX_GEOMETRY_OUTPUT_VERTICES");
-        }
-        if layout.invocations.is_some_and(|count| !(1..=MAX_INVOCATIONS).contains(&count)) {
-            fail!(self.here(), "`invocations` must be from 1 to {MAX_INVOCATIONS}");
-        }
-        if let Some(size) = layout.local_size {
-            if size.iter().zip(self.limits.work_group_size).any(|(&side, most)| side == 0 || side > most) {
-                fail!(self.here(), "the local size is 0 or passes GL_MAX_COMPUTE_WORK_GROUP_SIZE");
-            }
-            if size.into_iter().fold(1, u32::saturating_mul) > self.limits.work_group_invocations {
-                fail!(self.here(), "the local size passes GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS");
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives a geometry shader's inputs so far the length that the primitive implies.
-    fn size_vertex_inputs(&mut self, vertices: u32) -> Result<()> {
-        let position = self.here();
-        for input in
-            self.unit.variables.iter_mut().filter(|variable| variable.mode == Mode::In && variable.ty.is_array())
-        {
-            if input.ty.array_len().is_some_and(|len| len != vertices) || input.used_len[0] > vertices {
-                fail!(position, "the input primitive has {vertices} vertices, which does not fit `{}`", input.name);
-            }
-            input.ty = Type::array(input.ty.part(0), Some(vertices));
-        }
-        Ok(())
     }
 }

@@ -10,15 +10,20 @@ mod construct;
 mod declaration;
 mod expression;
 mod function;
+mod interface;
 mod keyword;
 mod layout;
 mod name;
 mod operator;
+mod overload;
 mod qualifier;
 mod scope;
 mod specifier;
+mod stage;
 mod statement;
 mod storage;
+mod subroutine;
+mod vertices;
 
 use crate::builtin::{Builtin, Overload};
 use crate::dialect::{Dialect, Gate};
@@ -26,8 +31,9 @@ use crate::fold::fold;
 use crate::ir::*;
 use crate::log::{Error, Log, Position, Result, fail};
 use crate::preprocess::Preprocessed;
+use crate::qualifiers::Qualifiers;
 use crate::token::{Names, Punct, Symbol, Token, TokenKind};
-use crate::types::{Qualifiers, Type};
+use crate::types::Type;
 use crate::{Limits, Stage};
 use keyword::{Keyword, Word};
 use rustc_hash::FxHashMap;
@@ -65,7 +71,9 @@ pub fn parse(input: Preprocessed, limits: &Limits, max_depth: u32, log: &mut Log
         log,
         unit,
         builtins: FxHashMap::default(),
-        vertex_inputs: FxHashMap::default(),
+        vertex_members: FxHashMap::default(),
+        output_defaults: Qualifiers::default(),
+        subroutine_types: Vec::new(),
         functions: FxHashMap::default(),
         overloads: FxHashMap::default(),
         block_defaults: [Qualifiers::default(); 2],
@@ -75,6 +83,7 @@ pub fn parse(input: Preprocessed, limits: &Limits, max_depth: u32, log: &mut Log
         max_depth,
     };
     parser.set_initial_precisions();
+    parser.check_stage_exists()?;
     while parser.peek().kind != TokenKind::End {
         let mut statements = Vec::new();
         parser.declaration(&mut statements)?;
@@ -91,6 +100,10 @@ struct Body {
     returns: bool,
     loops: u32,
     switches: u32,
+    /// The statements of flow control that are open.
+    controls: u32,
+    is_main: bool,
+    precise: bool,
 }
 
 struct Parser<'a> {
@@ -105,8 +118,11 @@ struct Parser<'a> {
     scopes: Scopes,
     /// The built-in variables, constants and types that the shader has named so far.
     builtins: FxHashMap<String, Binding>,
-    /// The members of `gl_in` named so far.
-    vertex_inputs: FxHashMap<Builtin, VariableId>,
+    /// The members of `gl_in` and `gl_out` named so far.
+    vertex_members: FxHashMap<(Mode, Builtin), VariableId>,
+    /// The stream and the transform feedback buffer of outputs that name none.
+    output_defaults: Qualifiers,
+    subroutine_types: Vec<FunctionId>,
     functions: FxHashMap<Symbol, Vec<FunctionId>>,
     overloads: FxHashMap<Symbol, Rc<[Overload]>>,
     /// For uniform blocks, then storage blocks.
@@ -290,6 +306,7 @@ impl<'a> Parser<'a> {
     /// The checks that need the whole shader.
     fn finish(mut self, all_invariant: bool) -> Result<Unit> {
         self.unit.startup.calls = std::mem::take(&mut self.body.calls);
+        self.unit.startup.precise = self.body.precise;
         for variable in &mut self.unit.variables {
             if variable.mode == Mode::Local && variable.ty.has_unsized_dimension() {
                 variable.ty = Type::array(variable.ty.part(0), Some(variable.used_len[0].max(1)));

@@ -1,13 +1,13 @@
 //! Looking names up and declaring them. A built-in is made the first time that the shader names it.
 
 use super::{Binding, Parser};
+use crate::Scalar;
 use crate::builtin::uniforms::{self, Element};
-use crate::builtin::{Builtin, variables};
-use crate::ir::{ExprId, ExprKind, Mode, Variable, VariableId};
+use crate::builtin::{Builtin, constants, variables};
+use crate::ir::{Bits, ExprId, ExprKind, Mode, Variable, VariableId};
 use crate::log::{Result, fail};
 use crate::token::Symbol;
 use crate::types::Type;
-use crate::{Scalar, Stage};
 
 /// The limit that GLSL ES sets.
 const MAX_ES_NAME_BYTES: usize = 1024;
@@ -40,7 +40,7 @@ impl Parser<'_> {
     fn builtin_variable(&mut self, name: &str) -> Option<Variable> {
         if let Some((builtin, mode, mut ty)) = variables::variable(name, &self.dialect, self.limits) {
             if builtin == Builtin::PerVertex {
-                ty = self.for_each_input_vertex(ty.part(0));
+                ty = self.for_each_vertex(mode, ty.part(0));
             } else if mode == Mode::Out && builtin.is_per_vertex() && !self.per_vertex_keeps(Mode::Out, builtin) {
                 return None;
             }
@@ -62,34 +62,12 @@ impl Parser<'_> {
         }
         let (scalar, values) = match name {
             "gl_WorkGroupSize" => (Scalar::Uint, self.unit.layout.local_size?.into()),
-            _ => (Scalar::Int, variables::constant(name, &self.dialect, self.limits)?),
+            _ => (Scalar::Int, constants::constant(name, &self.dialect, self.limits)?),
         };
+        let values: Vec<Bits> = values.into_iter().map(Bits::from).collect();
         let ty = Type::vector(scalar, values.len() as u8);
         let value = Some(self.constant(ty.clone(), &values));
         Some(Variable { value, read_only: true, ..Variable::new(name.to_owned(), ty, Mode::Local) })
-    }
-
-    fn per_vertex_keeps(&self, mode: Mode, builtin: Builtin) -> bool {
-        self.unit.per_vertex[usize::from(mode == Mode::Out)].as_ref().is_none_or(|kept| kept.contains(&builtin))
-    }
-
-    /// The array that a geometry shader's input of this type comes in.
-    fn for_each_input_vertex(&self, ty: Type) -> Type {
-        Type::array(ty, self.unit.layout.input.map(|primitive| primitive.vertices()))
-    }
-
-    /// The variable for a member of `gl_in`.
-    pub(super) fn vertex_input(&mut self, name: &str) -> Option<VariableId> {
-        let (builtin, ty) = variables::per_vertex(name, &self.dialect)?;
-        if self.dialect.stage != Stage::Geometry || !self.per_vertex_keeps(Mode::In, builtin) {
-            return None;
-        }
-        if !self.vertex_inputs.contains_key(&builtin) {
-            let variable = Variable::new(name.to_owned(), self.for_each_input_vertex(ty), Mode::In);
-            let id = self.add_variable(Variable { builtin: Some(builtin), ..variable });
-            self.vertex_inputs.insert(builtin, id);
-        }
-        self.vertex_inputs.get(&builtin).copied()
     }
 
     pub(super) fn use_variable(&mut self, id: VariableId) -> ExprId {
@@ -111,7 +89,7 @@ impl Parser<'_> {
                 let block = self.use_variable(block);
                 self.add(ExprKind::Field(block, index), self.ty(block).part(index))
             }
-            Some(Binding::Type(_) | Binding::Block | Binding::Function) => {
+            Some(_) => {
                 fail!(self.here(), "`{}` is not a variable", self.text(name))
             }
             None => fail!(self.here(), "`{}` is not declared", self.text(name)),

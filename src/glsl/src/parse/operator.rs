@@ -4,8 +4,9 @@ use super::Parser;
 use crate::dialect::Gate;
 use crate::ir::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::log::{Result, fail};
+use crate::qualifiers::Memory;
 use crate::token::Punct;
-use crate::types::{Memory, Type};
+use crate::types::Type;
 use crate::{Numeric, Scalar};
 
 /// The shape of an arithmetic result, if the operands' shapes fit together.
@@ -29,7 +30,10 @@ impl Parser<'_> {
             (Scalar::Int | Scalar::Uint, Scalar::Float) => {
                 self.dialect.lenient() || self.dialect.has(Gate::CONVERSIONS)
             }
-            (Scalar::Int, Scalar::Uint) => self.dialect.lenient() || self.dialect.has(Gate::SHADER5),
+            (Scalar::Int, Scalar::Uint) => self.dialect.lenient() || self.dialect.has(Gate::MORE_CONVERSIONS),
+            (Scalar::Bool, _) => false,
+            (_, Scalar::Double) => from != to,
+            (Scalar::Int, Scalar::Int64) | (Scalar::Int | Scalar::Uint | Scalar::Int64, Scalar::Uint64) => true,
             _ => false,
         }
     }
@@ -195,7 +199,7 @@ impl Parser<'_> {
     /// `++` and `--`.
     pub(super) fn step(&mut self, target: ExprId, punct: Punct, yields_old: bool) -> Result<ExprId> {
         let scalar = self.ty(target).numeric().map_or(Scalar::Int, |numeric| numeric.scalar);
-        let one = self.constant(Type::vector(scalar, 1), &[if scalar == Scalar::Float { 1f32.to_bits() } else { 1 }]);
+        let one = self.constant(Type::vector(scalar, 1), &[scalar.one()]);
         let op = if punct == Punct::Increment { BinaryOp::Add } else { BinaryOp::Subtract };
         self.update(op, target, one, yields_old, punct)
     }
@@ -234,6 +238,10 @@ impl Parser<'_> {
         {
             fail!(self.here(), "a swizzle that repeats a component cannot be assigned to");
         }
+        if self.unit[root].is_per_vertex(self.dialect.stage) {
+            self.check_own_vertex(target)?;
+        }
+        self.body.precise |= self.unit[root].qualifiers.precise;
         self.unit[root].written = true;
         Ok(())
     }

@@ -6,7 +6,8 @@ use crate::Extension::ExtGpuShader4;
 use crate::dialect::{Gate, only};
 use crate::ir::StageLayout;
 use crate::log::{Result, fail};
-use crate::types::{Precision, Qualifiers, Type};
+use crate::qualifiers::{Precision, Qualifiers};
+use crate::types::Type;
 use crate::{Dim, Scalar, Stage, TextureType};
 
 /// Qualifiers as written, before it is known what they apply to.
@@ -14,7 +15,8 @@ use crate::{Dim, Scalar, Stage, TextureType};
 pub struct Prefix {
     pub storage: Option<Storage>,
     pub is_const: bool,
-    pub precise: bool,
+    /// After `subroutine`: the types in parentheses, as a range of the parser's list of them.
+    pub subroutine: Option<(usize, usize)>,
     pub has_layout: bool,
     pub qualifiers: Qualifiers,
     pub stage: StageLayout,
@@ -53,10 +55,12 @@ impl Parser<'_> {
             self.advance();
             let qualifiers = &mut prefix.qualifiers;
             let (rank, repeated) = match keyword {
-                Keyword::Precise => (Rank::Precise, std::mem::replace(&mut prefix.precise, true)),
+                Keyword::Precise => (Rank::Precise, std::mem::replace(&mut qualifiers.precise, true)),
                 Keyword::Invariant => (Rank::Invariant, std::mem::replace(&mut qualifiers.invariant, true)),
                 Keyword::Interpolation(how) => (Rank::Interpolation, qualifiers.interpolation.replace(how).is_some()),
                 Keyword::Sampling(how) => (Rank::Sampling, qualifiers.sampling.replace(how).is_some()),
+                Keyword::Patch => (Rank::Sampling, std::mem::replace(&mut qualifiers.patch, true)),
+                Keyword::Subroutine => (last, prefix.subroutine.replace(self.subroutine_types()?).is_some()),
                 Keyword::Const => (Rank::Const, std::mem::replace(&mut prefix.is_const, true)),
                 Keyword::Precision(precision) => (Rank::Precision, qualifiers.precision.replace(precision).is_some()),
                 Keyword::Storage(storage) => {
@@ -77,7 +81,7 @@ impl Parser<'_> {
                     (if last < Rank::Sampling { last } else { Rank::Interpolation }, false)
                 }
             };
-            if repeated {
+            if repeated || prefix.qualifiers.patch && prefix.qualifiers.sampling.is_some() {
                 fail!(self.here(), "the declaration already has a qualifier of this kind");
             }
             if rank < last && self.dialect.strict() {
@@ -120,6 +124,7 @@ impl Parser<'_> {
         let key = match ty.innermost() {
             Type::Numeric(numeric) if numeric.scalar == Scalar::Float => Type::FLOAT,
             Type::Numeric(numeric) if numeric.is_integer() => Type::INT,
+            Type::Numeric(numeric) if numeric.scalar == Scalar::Double => return Ok(None),
             opaque if opaque.is_opaque() => opaque.clone(),
             _ if written.is_some() => {
                 return self.tolerate(format_args!("`{ty}` cannot have a precision")).map(|()| None);

@@ -1,8 +1,9 @@
 //! Nested scopes of names and of default precisions.
 
-use crate::ir::VariableId;
+use crate::ir::{FunctionId, VariableId};
+use crate::qualifiers::Precision;
 use crate::token::Symbol;
-use crate::types::{Precision, Type};
+use crate::types::Type;
 
 #[derive(Clone, Debug)]
 pub enum Binding {
@@ -14,6 +15,9 @@ pub enum Binding {
     Block,
     /// The overloads are kept by the parser, since they outlive a scope.
     Function,
+    SubroutineType(FunctionId),
+    /// A subroutine uniform and its type.
+    Subroutine(VariableId, FunctionId),
 }
 
 struct Entry {

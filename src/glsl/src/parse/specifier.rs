@@ -5,13 +5,12 @@ use super::qualifier::Prefix;
 use super::{Binding, Parser};
 use crate::dialect::{Gate, NEVER, since};
 use crate::log::{Result, fail};
+use crate::qualifiers::Qualifiers;
 use crate::token::{Punct, Symbol};
-use crate::types::{Field, Qualifiers, Type};
+use crate::types::{Field, MAX_COMPONENTS, Type};
 use crate::{Numeric, Scalar};
 use rustc_hash::FxHashSet;
 
-/// The limit on the scalars in one type. It keeps every size in bytes well inside 32 bits.
-const MAX_COMPONENTS: u32 = 1 << 24;
 const MAX_TYPE_DEPTH: u32 = 32;
 const MAX_MEMBERS: usize = 4096;
 
@@ -89,7 +88,7 @@ impl Parser<'_> {
     fn array_len(&mut self) -> Result<u32> {
         let len = self.nested(Self::conditional)?;
         match self.unit.constant(len) {
-            Some(&[bits]) if self.ty(len).is_integer_scalar() && bits as i32 > 0 => Ok(bits),
+            Some(&[bits]) if self.ty(len).is_integer_scalar() && bits as i32 > 0 => Ok(bits as u32),
             _ => fail!(self.here(), "an array's size must be a constant integer above 0"),
         }
     }
@@ -130,6 +129,9 @@ impl Parser<'_> {
             let prefix = self.prefix()?;
             if self.keyword() == Some(Keyword::Struct) && !may_define_structs && self.dialect.strict() {
                 self.require(since(NEVER, NEVER), "struct definitions inside other definitions")?;
+            }
+            if prefix.subroutine.is_some() {
+                fail!(self.here(), "a member cannot be a subroutine");
             }
             let base = self.type_specifier()?;
             loop {

@@ -36,7 +36,10 @@ impl Parser<'_> {
         if self.depth > MAX_CONTROL_DEPTH {
             fail!(self.here(), "statements nest deeper than the limit of {MAX_CONTROL_DEPTH}");
         }
-        self.scoped(|parser| rule(parser, out))
+        self.body.controls += 1;
+        self.scoped(|parser| rule(parser, out))?;
+        self.body.controls -= 1;
+        Ok(())
     }
 
     fn simple_statement(&mut self, out: &mut Vec<Statement>) -> Result<()> {
@@ -210,9 +213,9 @@ impl Parser<'_> {
     fn case_label(&mut self, selector: ExprId) -> Result<u32> {
         let label = self.expression()?;
         let ty = self.ty(label);
-        let fits = ty == self.ty(selector) || ty.is_integer_scalar() && self.dialect.allows(Gate::SHADER5);
+        let fits = ty == self.ty(selector) || ty.is_integer_scalar() && self.dialect.allows(Gate::MORE_CONVERSIONS);
         match self.unit.constant(label) {
-            Some(&[bits]) if fits => Ok(bits),
+            Some(&[bits]) if fits => Ok(bits as u32),
             _ => fail!(self.here(), "the label must be a constant `{}`", self.ty(selector)),
         }
     }

@@ -3,12 +3,13 @@
 use super::Parser;
 use super::keyword::Storage;
 use super::qualifier::Prefix;
-use crate::Extension::ExtGpuShader4;
+use crate::Extension::{ArbVertexAttrib64bit, ExtGpuShader4, ExtShaderImageLoadFormatted};
 use crate::builtin::Builtin;
 use crate::dialect::{Gate, NEVER, only, since};
-use crate::ir::{Mode, Variable};
+use crate::ir::{Mode, Variable, has_vertex_arrays};
 use crate::log::{Result, fail};
-use crate::types::{Interpolation, Memory, Qualifiers, Type};
+use crate::qualifiers::{Interpolation, Memory, Qualifiers};
+use crate::types::Type;
 use crate::{Scalar, Stage};
 
 impl Parser<'_> {
@@ -42,9 +43,13 @@ impl Parser<'_> {
         self.check_image(&variable.ty, &qualifiers, mode == Mode::Uniform)?;
         self.check_binding(variable)?;
 
-        let per_vertex = mode == Mode::In && self.dialect.stage == Stage::Geometry;
+        if qualifiers.align.is_some() {
+            fail!(self.here(), "only a block and its members have an `align`");
+        }
+        self.route_output(&variable.name, mode, &variable.ty, &mut variable.qualifiers)?;
+        let per_vertex = variable.is_per_vertex(self.dialect.stage);
         if per_vertex {
-            variable.ty = self.vertex_array(&variable.name, &variable.ty)?;
+            variable.ty = self.vertex_array(&variable.name, mode, &variable.ty)?;
         }
         let ty = &variable.ty;
         if ty.part(0).has_unsized_dimension() && ty.is_array()
@@ -55,25 +60,11 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The type of a geometry shader's input, whose outer size must agree with the primitive and the other inputs.
-    pub(super) fn vertex_array(&self, name: &str, ty: &Type) -> Result<Type> {
-        let Some(array) = ty.as_array() else {
-            fail!(self.here(), "the geometry shader's input `{name}` must be an array")
-        };
-        let declared = self.unit.layout.input.map(|primitive| primitive.vertices());
-        let mut inputs = self.unit.variables.iter().filter(|variable| variable.mode == Mode::In);
-        let known = declared.or_else(|| inputs.find_map(|input| input.ty.array_len()));
-        if array.len.zip(known).is_some_and(|(len, known)| len != known) {
-            fail!(self.here(), "the size of `{name}` differs from the number of input vertices");
-        }
-        Ok(Type::array(array.element.clone(), array.len.or(declared)))
-    }
-
     pub(super) fn check_invariant(&mut self, mode: Mode, builtin: Option<Builtin>) -> Result<()> {
         let allowed = match (mode, self.dialect.stage) {
             (Mode::Out, Stage::Fragment) => self.dialect.at_least(130, 100),
             (Mode::Out, _) => true,
-            (Mode::In, Stage::Fragment | Stage::Geometry) => {
+            (Mode::In, Stage::TessControl | Stage::TessEvaluation | Stage::Geometry | Stage::Fragment) => {
                 !self.dialect.at_least(NEVER, 300) && builtin != Some(Builtin::Vulkan(spirv::BuiltIn::FrontFacing))
             }
             _ => false,
@@ -86,12 +77,24 @@ impl Parser<'_> {
         if qualifiers.invariant {
             self.check_invariant(mode, None)?;
         }
+        if qualifiers.patch
+            && !matches!(
+                (mode, self.dialect.stage),
+                (Mode::Out, Stage::TessControl) | (Mode::In, Stage::TessEvaluation)
+            )
+        {
+            fail!(self.here(), "`patch` is only for what passes between the tessellation stages");
+        }
         let element = ty.innermost().numeric();
         match (mode, self.dialect.stage) {
             (Mode::In, Stage::Vertex) => {
                 match element.map(|numeric| numeric.scalar) {
                     Some(Scalar::Float) => {}
                     Some(Scalar::Int | Scalar::Uint) => self.require(Gate::INTEGERS, "integer attributes")?,
+                    Some(Scalar::Double) => {
+                        self.require(since(410, NEVER).or(ArbVertexAttrib64bit), "doubles as attributes")?
+                    }
+                    Some(Scalar::Int64 | Scalar::Uint64) => {}
                     _ => fail!(self.here(), "the attribute `{name}` cannot be a `{ty}`"),
                 }
                 if ty.is_array() {
@@ -100,7 +103,10 @@ impl Parser<'_> {
             }
             (Mode::Out, Stage::Fragment) => {
                 let nested = self.dialect.es() && ty.depth() > 1;
-                if nested || element.is_none_or(|numeric| numeric.is_matrix() || numeric.scalar == Scalar::Bool) {
+                if nested
+                    || ty.contains_wide()
+                    || element.is_none_or(|numeric| numeric.is_matrix() || numeric.scalar == Scalar::Bool)
+                {
                     fail!(self.here(), "the fragment output `{name}` cannot be a `{ty}`");
                 }
             }
@@ -120,15 +126,15 @@ impl Parser<'_> {
         if ty.innermost().as_struct().is_some() {
             self.require(since(150, 300), "structs that pass between stages")?;
         }
-        if self.dialect.es() && ty.depth() > 1 + u32::from(mode == Mode::In && self.dialect.stage == Stage::Geometry) {
+        if self.dialect.es() && ty.depth() > 1 + u32::from(has_vertex_arrays(self.dialect.stage, mode)) {
             self.tolerate(format_args!("`{name}` nests arrays or structs, so it cannot pass between stages"))?;
         }
-        if ty.contains_scalar(Scalar::Int) || ty.contains_scalar(Scalar::Uint) {
+        if ty.contains_scalar(Scalar::Int) || ty.contains_scalar(Scalar::Uint) || ty.contains_wide() {
             self.require(Gate::INTEGERS, "integers that pass between stages")?;
             let must_be_flat =
                 self.dialect.stage == Stage::Fragment || self.dialect.es() && self.dialect.version.number == 300;
             if must_be_flat && qualifiers.interpolation != Some(Interpolation::Flat) {
-                self.tolerate(format_args!("`{name}` holds integers, so it must be `flat`"))?;
+                self.tolerate(format_args!("`{name}` holds integers or doubles, so it must be `flat`"))?;
             }
         }
         Ok(())
@@ -140,25 +146,13 @@ impl Parser<'_> {
         if qualifiers.index.is_some_and(|index| index > 1 || !is_color || qualifiers.location.is_none()) {
             fail!(self.here(), "`index` is 0 or 1, and only for a fragment output with a location");
         }
+        self.check_component(name, *mode, ty, qualifiers)?;
         let Some(location) = qualifiers.location else { return Ok(()) };
         match (mode, self.dialect.stage) {
             (Mode::In, Stage::Vertex) | (Mode::Out, Stage::Fragment) => {
                 self.require(Gate::ATTRIBUTE_LOCATIONS, "locations on attributes and fragment outputs")
             }
-            (Mode::In | Mode::Out, stage) => {
-                let per_vertex = (*mode, stage) == (Mode::In, Stage::Geometry);
-                let range = |first: u32, ty: &Type| {
-                    first..first.saturating_add(if per_vertex { ty.part(0) } else { ty.clone() }.locations())
-                };
-                let own = range(location, ty);
-                let overlaps = |other: &Variable| {
-                    let other =
-                        other.qualifiers.location.filter(|_| other.mode == *mode).map(|first| range(first, &other.ty));
-                    other.is_some_and(|other| other.start < own.end && own.start < other.end)
-                };
-                if own.end > self.limits.varying_components / 4 + 1 || self.unit.variables.iter().any(overlaps) {
-                    fail!(self.here(), "the locations of `{name}` are taken, or pass GL_MAX_VARYING_COMPONENTS");
-                }
+            (Mode::In | Mode::Out, _) => {
                 self.require(Gate::VARYING_LOCATIONS, "locations on what passes between stages")
             }
             (Mode::Uniform, _) if !ty.is_block() => {
@@ -182,11 +176,12 @@ impl Parser<'_> {
         };
         let one_way = qualifiers.memory.intersects(Memory::READ_ONLY | Memory::WRITE_ONLY);
         match qualifiers.format {
-            Some(format) if format.scalar != image.scalar => fail!(self.here(), "the format does not fit a `{ty}`"),
+            Some(format) if format.scalar() != image.scalar => fail!(self.here(), "the format does not fit a `{ty}`"),
             Some(_) if !is_uniform => self.tolerate("a parameter cannot have a format"),
-            Some(format) if self.dialect.es() && !one_way && !matches!(format.format, R32f | R32i | R32ui) => {
+            Some(format) if self.dialect.es() && !one_way && !matches!(format.spirv(), R32f | R32i | R32ui) => {
                 self.tolerate("an image of this format must be `readonly` or `writeonly`")
             }
+            None if self.dialect.has(only(ExtShaderImageLoadFormatted)) => Ok(()),
             None if is_uniform && (self.dialect.es() || !qualifiers.memory.contains(Memory::WRITE_ONLY)) => {
                 self.tolerate("the image needs a format")
             }

@@ -2,6 +2,7 @@
 
 use super::Preprocessor;
 use crate::dialect::{GRANTED, Gate};
+use crate::extension::SUBGROUP_PARTS;
 use crate::log::{Position, Result, fail};
 use crate::token::{Punct, Token, TokenKind};
 use crate::{Api, Extension, Extensions, Version};
@@ -63,7 +64,12 @@ impl Preprocessor<'_> {
         self.dialect.version = version;
         self.dialect.compatibility = !version.es && (compatibility_profile || implied);
         self.dialect.available = (self.options.extensions.iter())
-            .filter(|extension| extension.applies_to(version.es))
+            .filter(|extension| extension.applies_to(version))
+            .filter(|&extension| {
+                SUBGROUP_PARTS
+                    .iter()
+                    .all(|&(part, needs)| part != extension || self.options.limits.features.contains(needs))
+            })
             .filter(|&extension| extension != Extension::ArbCompatibility || compatibility_context)
             .collect();
         // Its specification makes this one extension start enabled.
@@ -80,8 +86,8 @@ impl Preprocessor<'_> {
         if version.es || self.dialect.has(Gate::V130) {
             self.predefine("GL_FRAGMENT_PRECISION_HIGH", 1);
         }
-        for extension in self.dialect.available.iter() {
-            self.predefine(extension.name(), 1);
+        for name in self.dialect.available.iter().flat_map(Extension::names) {
+            self.predefine(name, 1);
         }
         Ok(())
     }

@@ -72,7 +72,7 @@ fn ill_formed_declarations_are_refused() {
         (Fragment, "layout(location = 0, index = 2) out vec4 c;", "`index` is 0 or 1"),
         (Fragment, "layout(wrong) out vec4 c;", "not a layout qualifier"),
         (Geometry, "in float f;", "must be an array"),
-        (Geometry, "layout(lines) in; in float f[3];", "number of input vertices"),
+        (Geometry, "layout(lines) in; in float f[3];", "number of vertices"),
         (Geometry, "layout(lines) in; layout(points) in;", "differs from an earlier"),
         (Geometry, "layout(max_vertices = 9999) out;", "GL_MAX_GEOMETRY_OUTPUT_VERTICES"),
     ] {

@@ -156,7 +156,7 @@ fn a_geometry_shader_passes_blocks_and_built_ins() {
     let (input, output) = (InputPrimitive::Triangles, OutputPrimitive::LineStrip);
     assert_eq!(
         program.reflection().geometry,
-        Some(tuff_glsl::Geometry { input, output, max_vertices: 6, invocations: 1 })
+        Some(tuff_glsl::Geometry { input, output, max_vertices: 6, invocations: 1, streams: 1 })
     );
     assert!(program.reflection().usage.writes_layer);
     let modules = emit(&program, Variant::default());

@@ -57,7 +57,7 @@ fn only_some_sets_of_stages_and_versions_link() {
     let [es1, es3, compute] =
         ["100", "300 es", "310 es"].map(|version| format!("#version {version}\nvoid main() {{}}"));
     assert!(tuff_glsl::link(&[], &Default::default()).unwrap().reflection().stages.is_empty());
-    assert_link_error(&[(Vertex, &es1)], "both a vertex and a fragment");
+    assert_link_error(&[(Vertex, &es1)], "needs a fragment shader");
     assert_link_error(&[(Vertex, &es1), (Fragment, &es3)], "same version");
     assert_link_error(&[(Compute, &compute), (Vertex, &compute)], "cannot be linked with other stages");
     assert_link_error(&[(Compute, &compute)], "needs a local size");

@@ -54,7 +54,7 @@ fn malformed_directives_are_errors() {
         ("#undef __LINE__", "reserved"),
         ("float x;\n#version 120", "before everything else"),
         ("#version 135", "not supported"),
-        ("#version 460", "the highest is GLSL 3.30"),
+        ("#version 470", "the highest is GLSL 4.60"),
         ("#extension GL_NO_such : require", "not supported"),
         ("#version 100\n#if UNKNOWN\n#endif", "not a macro"),
         ("/* open", "never closed"),

@@ -1,0 +1,200 @@
+//! Values as 32-bit words: how 64-bit ones pass between stages, and how doubles lie in memory on a device without them.
+
+use super::Emitter;
+use super::place::{Indirect, Place, Root};
+use super::types::stored;
+use super::writer::{Id, Words};
+use crate::layout::Layout;
+use crate::link::piece::Piece;
+use crate::types::Type;
+use crate::{Numeric, Scalar};
+use spirv::Op;
+
+const WORD: Numeric = Numeric::vector(Scalar::Uint, 1);
+const PAIR: Numeric = Numeric::vector(Scalar::Uint, 2);
+const SIGN: u32 = 1 << 31;
+/// The difference between the biases of the two exponents.
+const BIAS: u32 = 1023 - 127;
+
+impl Emitter<'_> {
+    fn with_constant(&mut self, op: Op, word: Id, constant: u32) -> Id {
+        let constant = self.uint(constant);
+        self.op(op, &Type::UINT, &[word, constant])
+    }
+
+    /// `accept` if `word` compares with `constant` by `op`.
+    fn word_if(&mut self, (word, op, constant): (Id, Op, u32), accept: Id, reject: Id) -> Id {
+        let constant = self.uint(constant);
+        let holds = self.op(op, &Type::BOOL, &[word, constant]);
+        self.pick(holds, accept, reject, WORD)
+    }
+
+    /// The float nearest to a double's words. What is too small for a normal float becomes zero.
+    fn narrowed(&mut self, [low, high]: [Id; 2]) -> Id {
+        let magnitude = self.with_constant(Op::BitwiseAnd, high, !SIGN);
+        let upper = self.with_constant(Op::ISub, magnitude, BIAS << 20);
+        let upper = self.with_constant(Op::ShiftLeftLogical, upper, 3);
+        // Four bits and a half of the last, so that the carry rounds.
+        let lower = self.with_constant(Op::ShiftRightLogical, low, 28);
+        let lower = self.with_constant(Op::IAdd, lower, 1);
+        let lower = self.with_constant(Op::ShiftRightLogical, lower, 1);
+        let mut bits = self.op(Op::IAdd, &Type::UINT, &[upper, lower]);
+        let special = [
+            (Op::ULessThan, (BIAS + 1) << 20, 0.0),
+            (Op::UGreaterThanEqual, (BIAS + 255) << 20, f32::INFINITY),
+            (Op::UGreaterThan, 0x7ff << 20, f32::NAN),
+        ];
+        for (op, bound, value) in special {
+            let value = self.uint(value.to_bits());
+            bits = self.word_if((magnitude, op, bound), value, bits);
+        }
+        let sign = self.with_constant(Op::BitwiseAnd, high, SIGN);
+        let bits = self.op(Op::BitwiseOr, &Type::UINT, &[sign, bits]);
+        self.op(Op::Bitcast, &Type::FLOAT, &[bits])
+    }
+
+    fn widened(&mut self, float: Id) -> [Id; 2] {
+        let (bits, zero) = (self.op(Op::Bitcast, &Type::UINT, &[float]), self.uint(0));
+        let magnitude = self.with_constant(Op::BitwiseAnd, bits, !SIGN);
+        let shifted = self.with_constant(Op::ShiftRightLogical, magnitude, 3);
+        let (finite, infinite) = (
+            self.with_constant(Op::IAdd, shifted, BIAS << 20),
+            self.with_constant(Op::BitwiseOr, shifted, 0x7ff << 20),
+        );
+        let high = self.word_if((magnitude, Op::UGreaterThanEqual, 0xff << 23), infinite, finite);
+        let low = self.with_constant(Op::ShiftLeftLogical, bits, 29);
+        let [low, high] = [low, high].map(|word| self.word_if((magnitude, Op::ULessThan, 1 << 23), zero, word));
+        let sign = self.with_constant(Op::BitwiseAnd, bits, SIGN);
+        [low, self.op(Op::BitwiseOr, &Type::UINT, &[sign, high])]
+    }
+
+    /// The `uint`s of a scalar or a vector.
+    pub(super) fn split_words(&mut self, value: Id, ty: Numeric) -> Words {
+        let mut words = Words::new();
+        for lane in 0..ty.rows {
+            let component = self.slice(value, ty, lane, 1);
+            match ty.scalar {
+                Scalar::Double if self.narrows => words.extend(self.widened(component)),
+                Scalar::Float => words.push(self.op(Op::Bitcast, &Type::UINT, &[component])),
+                scalar if scalar.is_wide() => {
+                    let pair = self.op(Op::Bitcast, &PAIR.into(), &[component]);
+                    words.extend([0, 1].map(|half| self.slice(pair, PAIR, half, 1)));
+                }
+                _ => words.push(self.convert(component, ty.component(), Scalar::Uint)),
+            }
+        }
+        words
+    }
+
+    pub(super) fn join_words(&mut self, words: &[Id], ty: Numeric) -> Id {
+        self.assemble(ty, |emitter, _, lane| {
+            let words = &words[usize::from(lane) * ty.scalar.words() as usize..];
+            match ty.scalar {
+                Scalar::Double if emitter.narrows => emitter.narrowed([words[0], words[1]]),
+                Scalar::Float => emitter.op(Op::Bitcast, &Type::FLOAT, &words[..1]),
+                scalar if scalar.is_wide() => {
+                    let pair = emitter.op(Op::CompositeConstruct, &PAIR.into(), &words[..2]);
+                    emitter.op(Op::Bitcast, &ty.component().into(), &[pair])
+                }
+                scalar => emitter.convert(words[0], WORD, scalar),
+            }
+        })
+    }
+
+    /// The same bits as another type of the same size.
+    pub(super) fn reinterpret(&mut self, value: Id, from: Numeric, to: Numeric) -> Id {
+        if from == to {
+            value
+        } else if from.rows == to.rows && !(self.narrows && from.scalar.is_wide()) {
+            self.op(Op::Bitcast, &to.into(), &[value])
+        } else {
+            let words = self.split_words(value, from);
+            self.join_words(&words, to)
+        }
+    }
+
+    /// A piece's components as its variable holds them.
+    pub(super) fn pack_piece(&mut self, piece: &Piece, value: Id) -> Id {
+        match piece.scalar {
+            Scalar::Bool => self.convert(value, piece.value(), Scalar::Uint),
+            _ => self.reinterpret(value, piece.value(), piece.carrier()),
+        }
+    }
+
+    pub(super) fn unpack_piece(&mut self, piece: &Piece, value: Id) -> Id {
+        match piece.scalar {
+            Scalar::Bool => self.convert(value, piece.carrier(), Scalar::Bool),
+            _ => self.reinterpret(value, piece.carrier(), piece.value()),
+        }
+    }
+
+    /// A pointer to each word of a scalar or a vector in a buffer of bare words.
+    pub(super) fn word_pointers(&mut self, place: &Place) -> Words {
+        let (Some(Indirect { root: Root::Words { ty, layout, in_vectors }, steps }), Some(vector)) =
+            (place.indirect.as_deref(), place.ty.numeric())
+        else {
+            unreachable!("only numeric places in such a buffer are asked for");
+        };
+        let (mut ty, mut layout, mut start) = (ty.clone(), *layout, self.uint(0));
+        let (mut known, mut lane_stride) = (0, None);
+        for &(index, constant) in steps {
+            let words_to = |part| lane_stride.map_or_else(|| layout.part_offset(&ty, part) / 4, |stride| part * stride);
+            match constant {
+                Some(part) => known = words_to(part).wrapping_add(known),
+                None => {
+                    let distance = self.with_constant(Op::IMul, index, words_to(1));
+                    start = self.op(Op::IAdd, &Type::UINT, &[start, distance]);
+                }
+            }
+            lane_stride =
+                ty.numeric().filter(|it| it.is_matrix() && layout.row_major).map(|it| layout.matrix_stride(it) / 4);
+            (layout, ty) = (layout.of_part(&ty, constant.unwrap_or(0)), ty.part(constant.unwrap_or(0)));
+        }
+        let (width, member) = (vector.scalar.words(), self.int(0));
+        let pointers = (0..vector.words()).map(|word| {
+            let at = self.with_constant(
+                Op::IAdd,
+                start,
+                known.wrapping_add(word / width * lane_stride.unwrap_or(width) + word % width),
+            );
+            let mut chain = place.chain.clone();
+            if *in_vectors {
+                chain.extend((place.in_block).then_some(member));
+                chain.extend([
+                    self.with_constant(Op::ShiftRightLogical, at, 2),
+                    self.with_constant(Op::BitwiseAnd, at, 3),
+                ]);
+            } else {
+                chain.extend([member, at]);
+            }
+            self.pointer(&Place { chain, ..Place::new(0, place.class, Type::UINT) })
+        });
+        pointers.collect()
+    }
+
+    pub(super) fn load_words(&mut self, place: &Place, ty: Numeric) -> Id {
+        let words: Words =
+            self.word_pointers(place).iter().map(|&word| self.op(Op::Load, &Type::UINT, &[word])).collect();
+        let value = self.join_words(&words, stored(ty));
+        self.convert(value, stored(ty), ty.scalar)
+    }
+
+    pub(super) fn store_words(&mut self, place: &Place, value: Id, ty: Numeric) {
+        for (pointer, word) in self.word_pointers(place).into_iter().zip(self.split_words(value, ty)) {
+            self.instruction(Op::Store, &[pointer, word]);
+        }
+    }
+
+    /// The length of the array that ends a block of bare words.
+    pub(super) fn length_in_words(&mut self, block: Id, ty: &Type, layout: Layout, member: u32) -> Id {
+        let (first, words) = (layout.part_offset(ty, member) / 4, self.op(Op::ArrayLength, &Type::UINT, &[block, 0]));
+        let (after, zero) = (self.with_constant(Op::ISub, words, first), self.uint(0));
+        let after = self.word_if((words, Op::ULessThan, first), zero, after);
+        self.with_constant(Op::UDiv, after, layout.of_part(ty, member).part_offset(&ty.part(member), 1) / 4)
+    }
+}
+
+/// The `uvec4`s that cover a value in a uniform buffer.
+pub fn covering_vectors(ty: &Type, layout: Layout) -> Type {
+    Type::array(Type::vector(Scalar::Uint, 4), Some(layout.extent(ty).size.div_ceil(16)))
+}
