@@ -12,6 +12,7 @@
 //! | `uvec4 attributes[]`, `ivec4 ids` | By location; the vertex, instance, primitive and geometry invocation |
 //! | `uvec4 vertex[SLOTS]` | The position; point size or 0, layer, primitive, facing; 8 clip distances; varyings |
 //! | `uvec4 corners[][SLOTS]` | The geometry shader's input |
+//! | `uint stream` | Optional: set before each `emit()` and `cut()`. Without it, only stream 0 reaches them |
 //! | `run_vertex()` | The program's: fills `vertex` from `attributes` |
 //! | `run_geometry()` | The program's: calls the host's `emit()` for each `vertex`, and `cut()` to end a strip |
 //! | `rasterise()` | The program's: hands `vertex` to the rasteriser |

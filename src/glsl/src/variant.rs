@@ -99,6 +99,10 @@ pub struct Variant {
     pub patch_vertices: u8,
     /// The target is not multisampled, so `gl_SampleMask` is ignored.
     pub single_sampled: bool,
+    /// Every input that is interpolated is so at the sample, as is `gl_FragCoord`.
+    pub sample_inputs: bool,
+    /// The device has no vertex streams, so what a geometry shader emits to the others is dropped.
+    pub first_stream_only: bool,
     /// Matters only with [`Usage::shadow_vectors`](crate::Usage::shadow_vectors).
     pub shadow_modes: ShadowModes,
     /// For S, T and R, a bit for each texture slot whose coordinate is clamped to 0..1, as `GL_CLAMP` does.
@@ -139,6 +143,8 @@ impl Default for Variant {
             unindexed: false,
             patch_vertices: 0,
             single_sampled: false,
+            sample_inputs: false,
+            first_stream_only: false,
             shadow_modes: ShadowModes::default(),
             clamped_coordinates: [0; 3],
             unsized_geometry_points: false,

@@ -67,17 +67,23 @@ impl Emitter<'_> {
         }
     }
 
-    /// Emits a vertex, or ends a primitive. A host has only stream 0.
+    /// Emits a vertex, or ends a primitive.
     fn primitive(&mut self, emits: bool, stream: u32) {
-        if self.host.is_some() && stream > 0 {
+        let tells_host = self.host.as_ref().is_some_and(|host| host.declares("stream"));
+        if stream > 0 && !tells_host && !self.has_streams() {
             return;
         }
         if emits {
-            self.op(Op::FunctionCall, &Type::Void, &[self.write_outputs[stream as usize]]);
+            // A host is given all the outputs at once.
+            self.op(Op::FunctionCall, &Type::Void, &[self.write_outputs[if tells_host { 0 } else { stream as usize }]]);
+        }
+        if tells_host {
+            let stream = self.uint(stream);
+            self.give_host("stream", &[], stream);
         }
         if self.host.is_some() {
             self.call_host(if emits { "emit" } else { "cut" });
-        } else if self.stage.streams > 1 {
+        } else if self.has_streams() {
             self.module.require(Capability::GeometryStreams);
             let stream = self.int(stream);
             self.instruction(if emits { Op::EmitStreamVertex } else { Op::EndStreamPrimitive }, &[stream]);

@@ -34,6 +34,12 @@ pub struct Host {
     functions: FxHashMap<String, Id>,
 }
 
+impl Host {
+    pub fn declares(&self, global: &str) -> bool {
+        self.globals.contains_key(global)
+    }
+}
+
 impl Job<'_> {
     /// The module in which `host` runs the vertex and geometry stages.
     pub fn vertex_host(&self, host: &Linked) -> Vec<u32> {

@@ -80,6 +80,10 @@ impl<'a> Emitter<'a> {
         if class == StorageClass::Input && stage == Stage::Fragment && is_integer {
             self.module.decorate(place.chain[0], Decoration::Flat, &[]);
         }
+        if builtin == BuiltIn::FragCoord && self.variant.sample_inputs {
+            self.module.require(Capability::SampleRateShading);
+            self.module.decorate(place.chain[0], Decoration::Sample, &[]);
+        }
         if matches!(builtin, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
             self.module.decorate(place.chain[0], Decoration::Patch, &[]);
         }
@@ -239,7 +243,10 @@ impl<'a> Emitter<'a> {
             Interpolation::NoPerspective => self.module.decorate(variable, Decoration::NoPerspective, &[]),
             Interpolation::Smooth => {}
         }
-        match piece.sampling {
+        let at_sample = self.variant.sample_inputs
+            && self.stage.stage == Stage::Fragment
+            && piece.interpolation_in(&self.variant) != Interpolation::Flat;
+        match if at_sample { Some(Sampling::Sample) } else { piece.sampling } {
             Some(Sampling::Centroid) => self.module.decorate(variable, Decoration::Centroid, &[]),
             Some(Sampling::Sample) => {
                 self.module.require(Capability::SampleRateShading);

@@ -203,8 +203,13 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether the module itself emits to several streams.
+    fn has_streams(&self) -> bool {
+        self.stage.streams > 1 && self.host.is_none() && !self.variant.first_stream_only
+    }
+
     fn prepare_emission(&mut self) {
-        let streams = if self.host.is_some() { 1 } else { self.stage.streams | 1 };
+        let streams = if self.has_streams() { self.stage.streams | 1 } else { 1 };
         for stream in (0..4).filter(|stream| streams >> stream & 1 != 0) {
             let id = self.module.id();
             self.write_outputs[stream as usize] = id;

@@ -65,6 +65,9 @@ impl Sensitivity {
                 0
             },
             single_sampled: usage.writes_sample_mask,
+            sample_inputs: reflection.stages.contains(Stage::Fragment),
+            first_stream_only: program.stages.iter().any(|stage| stage.streams > 1)
+                || program.rasterised_pieces().iter().any(|piece| piece.stream > 0),
             guard_linear_rasteriser: program.image.iter().any(|member| {
                 member.is_pushed()
                     && member.stages.contains(Stage::Fragment)
@@ -111,6 +114,8 @@ impl Sensitivity {
             unindexed: variant.unindexed & variant.device_draw_parameters & mask.unindexed,
             patch_vertices: variant.patch_vertices & mask.patch_vertices,
             single_sampled: variant.single_sampled & mask.single_sampled,
+            sample_inputs: variant.sample_inputs & mask.sample_inputs,
+            first_stream_only: variant.first_stream_only & mask.first_stream_only,
             shadow_modes: ShadowModes(variant.shadow_modes.0 & mask.shadow_modes.0),
             clamped_coordinates: variant.clamped_coordinates,
             clip_by_discard: variant.clip_by_discard && variant.clip_distances & mask.clip_distances != 0,
