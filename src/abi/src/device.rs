@@ -1,31 +1,49 @@
 //! The process's one device, which every display shares. Any thread.
 //!
-//! Its server starts when a display is first initialised, never at load, and runs until exit.
+//! Its server starts when a display is first initialised, never at load, and runs until exit. If the device is lost,
+//! the next context or surface starts another; the old one lasts until all that was made on it is destroyed.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tuff_gl::Device;
 use tuff_wire::{Link, Settings};
 
 use crate::environment::ENVIRONMENT;
 
-static DEVICE: OnceLock<Option<Arc<Device>>> = OnceLock::new();
+struct State {
+    latest: Option<Arc<Device>>,
+    /// Why the last start failed, which is logged only once.
+    failure: Option<tuff_vulkan::Error>,
+    is_exiting: bool,
+}
 
-/// Starts the server if need be. Without a usable Vulkan device, logs why, once.
-pub fn start() -> Option<&'static Arc<Device>> {
-    let start = || match start_server() {
+static STATE: Mutex<State> = Mutex::new(State { latest: None, failure: None, is_exiting: false });
+
+/// Starts a server if there is none that works. If that fails, logs why, and gives the lost device if there is one.
+pub fn start() -> Option<Arc<Device>> {
+    let state = &mut *STATE.lock();
+    if state.is_exiting || state.latest.as_ref().is_some_and(|device| !device.link().is_lost()) {
+        return state.latest.clone();
+    }
+    // Its windows must be free for the next.
+    state.latest.iter().for_each(|lost| lost.link().stop_server());
+    match start_server() {
         Ok(link) => {
             tracing::info!("Tuff {} on {}", env!("CARGO_PKG_VERSION"), link.capabilities.device_name);
             crate::exit::watch_process();
             crate::winsys::current::thread_end_key();
-            Some(Device::new(link, ENVIRONMENT.glsl_policy))
+            (state.latest, state.failure) = (Some(Device::new(link, ENVIRONMENT.glsl_policy)), None);
         }
-        Err(error) => {
-            tracing::error!("Tuff cannot start: {error}");
-            None
-        }
-    };
-    DEVICE.get_or_init(start).as_ref()
+        Err(error) if state.failure.as_ref() == Some(&error) => {}
+        Err(error) => tracing::error!("Tuff cannot start: {}", state.failure.insert(error)),
+    }
+    state.latest.clone()
+}
+
+/// For whoever has a display, and so knows that a device was started.
+pub fn usable() -> Arc<Device> {
+    start().expect("a display has a device")
 }
 
 fn start_server() -> Result<Arc<Link>, tuff_vulkan::Error> {
@@ -39,7 +57,14 @@ fn start_server() -> Result<Arc<Link>, tuff_vulkan::Error> {
     tuff_vulkan::start(&ENVIRONMENT.device)
 }
 
-/// The link to the server, if it has been started.
-pub fn running() -> Option<&'static Arc<Link>> {
-    DEVICE.get()?.as_ref().map(|device| device.link())
+/// The link to the last server that was started.
+pub fn running() -> Option<Arc<Link>> {
+    STATE.lock().latest.as_ref().map(|device| device.link().clone())
+}
+
+/// The device to shut down, after which no other starts.
+pub fn take_for_exit() -> Option<Arc<Device>> {
+    let mut state = STATE.lock();
+    state.is_exiting = true;
+    state.latest.clone()
 }

@@ -57,12 +57,12 @@ pub fn renew_handler() {
 
 extern "C" fn stop_server(_: *mut c_void) {
     if OWNER.swap(0, Ordering::Relaxed) == std::process::id()
-        && let Some(link) = device::running()
+        && let Some(device) = device::take_for_exit()
     {
         guard((), || {
-            link.stop_server();
-            stats::save(link);
-            device::start().into_iter().for_each(|device| device.finish_caching());
+            device.link().stop_server();
+            stats::save(device.link());
+            device.finish_caching();
         });
     }
 }

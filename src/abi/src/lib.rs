@@ -22,7 +22,7 @@ mod winsys;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Runs `body`, and gives `failure` if it panics. The panic hook has printed the message by then.
+/// Runs `body`, and gives `failure` if it panics. The panic hook has logged the message by then.
 #[inline(always)]
 fn guard<T>(failure: T, body: impl FnOnce() -> T) -> T {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or(failure)

@@ -2,6 +2,7 @@
 //!
 //! It goes to standard error, which a launcher copies to the game's log, and on Android to logcat too.
 
+use std::backtrace::BacktraceStatus;
 use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::io;
@@ -28,6 +29,12 @@ pub fn start() {
         let logcat =
             logcat.map(|log| tracing_subscriber::fmt::layer().without_time().with_writer(Logcat(log, Level::INFO)));
         tracing_subscriber::registry().with(lines).with(logcat).with(filter).init();
+        // This is the hook of Tuff's own copy of the standard library, so the program's panics are not seen here.
+        std::panic::set_hook(Box::new(|panic| {
+            let (thread, trace) = (std::thread::current(), std::backtrace::Backtrace::capture());
+            let trace = if trace.status() == BacktraceStatus::Captured { format!("\n{trace}") } else { String::new() };
+            tracing::error!("a fault in Tuff: thread {} {panic}{trace}", thread.name().unwrap_or("of the program"));
+        }));
         if is_bad {
             tracing::warn!("TUFF_LOG={value} is ignored: it takes a level, or a list like warn,tuff_vulkan=debug");
         }

@@ -149,6 +149,10 @@ impl Context {
         }
     }
 
+    pub fn device(&self) -> &Arc<Device> {
+        self.recorder.device()
+    }
+
     pub fn share_group(&self) -> ShareGroup {
         self.shared.clone()
     }

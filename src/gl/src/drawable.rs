@@ -36,7 +36,7 @@ pub struct DrawableFormat {
 }
 
 /// Asks the window system for a window's size. `None` when the window is gone.
-pub type SizeSource = Box<dyn Fn() -> Option<[u32; 2]> + Send + Sync>;
+pub type SizeSource = Arc<dyn Fn() -> Option<[u32; 2]> + Send + Sync>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SwapError {
@@ -57,7 +57,7 @@ pub struct Drawable {
     size: Mutex<[u32; 2]>,
     window: Option<(Arc<Window>, SizeSource)>,
     released: AtomicBool,
-    pub(crate) native_image: OnceLock<Box<dyn NativeImage>>,
+    pub(crate) native_image: OnceLock<Arc<dyn NativeImage>>,
     interval: AtomicU32,
     /// Last, so that it destroys the images of the other fields.
     owner: Owner,
@@ -96,6 +96,18 @@ impl Drawable {
         };
         drawable.define_buffers(size);
         Arc::new(drawable)
+    }
+
+    /// The same, but for the contents, on a device that replaces a lost one.
+    pub fn remade(&self, device: Arc<Device>) -> Arc<Self> {
+        let new = Self::new(device, self.format, self.size(), self.window.clone());
+        new.set_swap_interval(self.swap_interval());
+        self.native_image.get().into_iter().for_each(|image| new.mirror(image.clone()));
+        new
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.owner.0
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -223,6 +235,9 @@ impl Context {
 
     /// Ends the frame. It takes a present credit even where there is nothing to show.
     pub fn swap_buffers(&mut self, drawable: &Drawable) -> std::result::Result<(), SwapError> {
+        if !Arc::ptr_eq(self.device(), drawable.device()) {
+            return Err(SwapError::DeviceLost);
+        }
         self.flush_batch();
         let recorder = &mut self.recorder;
         recorder.end_call();

@@ -2,6 +2,8 @@
 //!
 //! Runs on the context's thread. The pixels pass through the CPU, at each flush that follows a draw.
 
+use std::sync::Arc;
+
 use tuff_pixel::{Aspect, ClientLayout, Encoding, Order, Source, Swizzle};
 
 use crate::{Context, Drawable, Result, recorder::Recorder, texture::Place};
@@ -17,7 +19,7 @@ pub trait NativeImage: Send + Sync {
 
 impl Drawable {
     /// Only for a drawable that has no window, no back buffer and one sample.
-    pub fn mirror(&self, image: Box<dyn NativeImage>) {
+    pub fn mirror(&self, image: Arc<dyn NativeImage>) {
         self.native_image.get_or_init(|| image);
     }
 
@@ -39,7 +41,7 @@ impl Drawable {
 impl Context {
     /// Takes in what the window system has drawn to the drawable's native image, if it has one.
     pub fn load_native_image(&mut self, drawable: &Drawable) {
-        if drawable.native_image.get().is_some() {
+        if drawable.native_image.get().is_some() && Arc::ptr_eq(self.device(), drawable.device()) {
             self.flush();
             drawable
                 .load_native_image(&mut self.recorder)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tuff_wire::{
     Allocation, BufferHandle, BufferOffset, Capabilities, Link, Mapping, Memory, Placement, Storage, Stream, WaitCause,
-    record::SetStorage,
+    record::{Barrier, SetStorage},
 };
 
 use crate::{
@@ -132,6 +132,8 @@ impl Drop for Recorder {
 /// Tries once more after everything queued has been released, before it gives up.
 fn with_memory<T>(stream: &mut Stream, attempt: impl Fn(&dyn Memory) -> Option<T>) -> Result<T> {
     let result = attempt(&*stream.link().memory).or_else(|| {
+        // Any record makes this a submission, which releases what other contexts have let go of too.
+        stream.write(Barrier {});
         stream.finish(WaitCause::Memory);
         attempt(&*stream.link().memory)
     });

@@ -48,7 +48,11 @@ impl Ring {
 
     #[cold]
     fn make_room(&mut self, stream: &mut Stream, device: &Device, size: u64) -> Result {
-        let Some(capacity) = self.space.make_room(stream, size, FIRST_CAPACITY..=BUDGET) else { return Ok(()) };
+        // A ring never shrinks, so it may have only a share of a small budget.
+        let share =
+            stream.link().settings.memory_budget_mb.map_or(BUDGET, |megabytes| (megabytes.min(BUDGET) << 20) / 8);
+        let most = (1 << share.max(FIRST_CAPACITY).ilog2()).clamp(size.next_power_of_two(), BUDGET);
+        let Some(capacity) = self.space.make_room(stream, size, FIRST_CAPACITY..=most) else { return Ok(()) };
         let larger = Scratch::new(stream, device, capacity, Placement::HostWrite)?;
         self.leaving.extend(self.buffer.replace(larger).map(|old| (stream.serial(), old)));
         self.space = RingSpace::new(capacity);

@@ -31,7 +31,6 @@ mod server;
 mod transfer;
 
 use std::sync::Arc;
-use std::thread;
 
 use tuff_wire::{Link, Settings};
 
@@ -39,9 +38,6 @@ use device::Device;
 pub use error::Error;
 use memory::Heap;
 use server::Server;
-
-/// For threads that run the driver's shader compiler, which expects a main thread's stack.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Opens the device and starts its threads, which run until [`Link::stop_server`].
 pub fn start(settings: &Settings) -> Result<Arc<Link>, Error> {
@@ -52,11 +48,12 @@ pub fn start(settings: &Settings) -> Result<Arc<Link>, Error> {
     let serve = move || match Server::new(device, heap, inbox.link().clone()) {
         Ok(server) => {
             let _ = started.send(Ok(()));
-            server.run(inbox);
+            // The server is gone before the inbox, so whoever waits for its end finds its windows free.
+            server.run(&inbox);
         }
         Err(error) => _ = started.send(Err(error)),
     };
-    thread::Builder::new().name("tuff-server".into()).stack_size(STACK_BYTES).spawn(serve)?;
+    tuff_wire::spawn("tuff-server", serve)?;
     outcome.recv().unwrap_or_else(|_| Err(Error::Missing("the server thread ended while starting".into())))?;
     Ok(link)
 }

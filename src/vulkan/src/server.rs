@@ -62,6 +62,15 @@ pub struct Server {
     pub link: Arc<Link>,
 }
 
+impl Drop for Server {
+    /// First, so that after a panic nobody waits while the server is taken apart.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.link.report_lost();
+        }
+    }
+}
+
 impl Server {
     pub fn new(device: Arc<Device>, heap: Arc<Heap>, link: Arc<Link>) -> Result<Self> {
         Ok(Self {
@@ -89,9 +98,10 @@ impl Server {
         })
     }
 
-    pub fn run(mut self, inbox: Inbox) {
-        while let Some(message) = inbox.receive(None).filter(|_| !self.link.is_lost()) {
+    pub fn run(mut self, inbox: &Inbox) {
+        while let Some(message) = inbox.receive(None) {
             let outcome = match message {
+                _ if self.link.is_lost() => return drop(self),
                 Message::Apply(chunk, moment) => {
                     self.enter_context(moment.clocks.context());
                     self.apply(&chunk);
@@ -108,11 +118,20 @@ impl Server {
                 Message::CloseWindow(window, _done) => self.close_window(&window),
                 Message::Stop(_done) => {
                     self.submit(None).unwrap_or_else(|error| self.report(error));
-                    return drop((self, inbox));
+                    return drop(self);
                 }
             };
             outcome.unwrap_or_else(|error| self.report(error));
         }
+    }
+
+    /// Gives back all the memory that can be had by waiting.
+    #[cold]
+    pub fn relieve_memory(&mut self) -> Result<()> {
+        self.submit(None)?;
+        self.encoder.queue.await_releases()?;
+        self.heap.trim();
+        Ok(())
     }
 
     fn enter_context(&mut self, context: ContextId) {
@@ -155,8 +174,9 @@ impl Server {
     #[cold]
     pub fn report(&self, error: Error) {
         if error == Error::Vulkan(vk::Result::ERROR_DEVICE_LOST) {
-            tracing::error!("the device is lost");
-            self.link.report_lost();
+            if !self.link.report_lost() {
+                tracing::error!("the device is lost");
+            }
         } else {
             tracing::warn!("a record is dropped: {error}");
             self.link.report_out_of_memory();

@@ -52,6 +52,12 @@ pub struct ImageDescription {
 }
 
 impl ImageDescription {
+    /// What it counts as against the budget.
+    pub fn bytes(&self) -> u64 {
+        let level_bytes = |level| self.format.box_bytes(tuff_pixel::Aspect::Color, self.level_size(level));
+        (0..self.levels.into()).map(level_bytes).sum::<u64>() * u64::from(self.samples)
+    }
+
     pub fn level_size(&self, level: u32) -> [u32; 3] {
         let [width, height, depth] = self.size.map(|side| (side >> level).max(1));
         [width, height, if self.shape == ImageShape::D3 { depth } else { self.size[2] }]

@@ -153,10 +153,11 @@ impl Link {
         self.wake_waiters();
     }
 
-    /// Nothing more will be applied or completed.
-    pub fn report_lost(&self) {
-        self.lost.store(true, Ordering::Release);
+    /// Nothing more will be applied or completed. Returns whether that was known.
+    pub fn report_lost(&self) -> bool {
+        let known = self.lost.swap(true, Ordering::AcqRel);
         self.wake_waiters();
+        known
     }
 
     pub fn is_lost(&self) -> bool {

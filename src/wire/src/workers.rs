@@ -4,13 +4,11 @@
 //! job may run late or never. Threads start with the first jobs, and sleep when there are none.
 
 use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
-
-/// Drivers' compilers recurse deeply on large shaders.
-const STACK_BYTES: usize = 8 << 20;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -43,8 +41,10 @@ impl Workers {
     pub fn start(&self, job: impl FnOnce() + Send + 'static) {
         let Some(Running { jobs, threads }) = &mut *self.running.lock() else { return };
         if threads.len() < self.most {
-            let (builder, queue) = (thread::Builder::new().name(self.name.into()), self.queue.clone());
-            threads.extend(builder.stack_size(STACK_BYTES).spawn(move || queue.iter().for_each(|job| job())));
+            let queue = self.queue.clone();
+            // Whoever needs the result of a job that panicked does it again, and can report that.
+            let work = move || queue.iter().for_each(|job| _ = catch_unwind(AssertUnwindSafe(job)));
+            threads.extend(crate::spawn(self.name, work));
         }
         if !threads.is_empty() {
             jobs.send(Box::new(job)).expect("the queue is kept open");
@@ -55,7 +55,6 @@ impl Workers {
     pub fn finish(&self) {
         let Some(Running { jobs, threads }) = self.running.lock().take() else { return };
         drop(jobs);
-        // A panic there has been printed already.
         threads.into_iter().for_each(|thread| _ = thread.join());
     }
 }
@@ -63,5 +62,18 @@ impl Workers {
 impl Drop for Workers {
     fn drop(&mut self) {
         self.finish();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worker_outlives_a_job_that_panics() {
+        let (workers, (done, results)) = (Workers::new("test", 1), crossbeam_channel::unbounded());
+        workers.start(|| panic!("on purpose"));
+        workers.start(move || done.send(7).unwrap());
+        assert_eq!(results.recv(), Ok(7));
     }
 }

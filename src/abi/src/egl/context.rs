@@ -83,7 +83,7 @@ unsafe extern "C" fn eglCreateContext(display: Handle, config: Handle, share: Ha
         // SAFETY: EGL asks for an attribute list.
         let request = parse_request(api, unsafe { attributes(list) })?;
         require(request.is_consistent(share.as_ref().map(|share| share.context.options)), Error::BadMatch)?;
-        let context = Context::new(display.device, request, share.as_ref().map(|share| &*share.context));
+        let context = Context::new(request, share.as_ref().map(|share| &*share.context));
         let context = context.ok_or(Error::BadMatch)?;
         Ok(display.contexts.insert(EglContext { context, config, api, major_version: request.version.0 }))
     })

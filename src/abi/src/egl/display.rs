@@ -10,12 +10,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use tuff_gl::Device;
-use tuff_wire::{Capabilities, Features, Moment};
+use tuff_wire::{Capabilities, Features};
 
 use super::constants::*;
 use super::context::EglContext;
 use super::surface::EglSurface;
+use super::sync::Fence;
 use super::{Attrib, Attributes, Boolean, Error, Handle, Result, attempt, attributes, entry};
 use crate::winsys::Config;
 use crate::winsys::x11::Connection;
@@ -59,12 +59,11 @@ pub enum Windows {
 
 /// An initialised display.
 pub struct Display {
-    pub device: &'static Arc<Device>,
     pub windows: Windows,
     pub configs: Vec<Config>,
     pub contexts: Objects<EglContext>,
     pub surfaces: Objects<EglSurface>,
-    pub syncs: Objects<Moment>,
+    pub syncs: Objects<Fence>,
 }
 
 /// A display's objects of one kind.
@@ -127,7 +126,6 @@ impl Display {
     unsafe fn open(key: Key) -> Option<Self> {
         let device = device::start()?;
         Some(Self {
-            device,
             // SAFETY: as the caller promises.
             windows: unsafe { Windows::open(key, device.capabilities()) }?,
             configs: Config::all(device.capabilities()),

@@ -81,11 +81,11 @@ unsafe fn create_window(display: &Display, config: Handle, window: usize, attrib
     let buffers = display.config(config)?;
     let options = Options::parse(Kind::Window(window), attributes)?;
     require(!display.has_surface(Kind::Window(window)), Error::BadAlloc)?;
-    let (device, buffers) = (display.device, Config { srgb: options.srgb, ..buffers });
+    let buffers = Config { srgb: options.srgb, ..buffers };
     let surface = match display.x11() {
-        Some(connection) => window.try_into().ok().and_then(|id| Surface::window(device, buffers, connection, id)),
+        Some(connection) => window.try_into().ok().and_then(|id| Surface::window(buffers, connection, id)),
         // SAFETY: as the caller promises.
-        None => unsafe { AndroidWindow::acquire(window) }.and_then(|it| Surface::android_window(device, buffers, it)),
+        None => unsafe { AndroidWindow::acquire(window) }.and_then(|it| Surface::android_window(buffers, it)),
     };
     Ok(display.add_surface(surface.ok_or(Error::BadNativeWindow)?, config, options))
 }
@@ -148,11 +148,7 @@ unsafe extern "C" fn eglCreatePbufferSurface(display: Handle, config: Handle, li
         let options = Options::parse(Kind::Pbuffer, unsafe { attributes(list) })?;
         let size = options.size.map(|length| length.min(display.largest_pbuffer()));
         require(options.largest || size == options.size, Error::BadAlloc)?;
-        let surface = Surface::offscreen(
-            display.device,
-            Config { srgb: options.srgb, ..buffers },
-            size.map(|length| length as u32),
-        );
+        let surface = Surface::offscreen(Config { srgb: options.srgb, ..buffers }, size.map(|length| length as u32));
         Ok(display.add_surface(surface, config, options))
     })
 }
@@ -163,7 +159,7 @@ fn create_pixmap(display: Handle, config: Handle, pixmap: Option<u32>, attribute
     let buffers = display.config(config)?;
     let options = Options { single_buffer: true, ..Options::parse(Kind::Pixmap(pixmap), attributes)? };
     require(!display.has_surface(Kind::Pixmap(pixmap)), Error::BadAlloc)?;
-    match Surface::pixmap(display.device, Config { srgb: options.srgb, ..buffers }, connection, pixmap) {
+    match Surface::pixmap(Config { srgb: options.srgb, ..buffers }, connection, pixmap) {
         Ok(surface) => Ok(display.add_surface(surface, config, options)),
         Err(PixmapError::Missing) => Err(Error::BadNativePixmap),
         Err(PixmapError::Mismatch) => Err(Error::BadMatch),

@@ -1,8 +1,9 @@
 //! Fence syncs: moments in a context's stream. Any thread may wait for one.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tuff_wire::{WaitCause, WaitOutcome};
+use tuff_wire::{Link, Moment, WaitCause, WaitOutcome};
 
 use super::constants::*;
 use super::display::Display;
@@ -10,22 +11,28 @@ use super::{Attrib, Attributes, Boolean, Error, Handle, Result, answer, attempt,
 use crate::Output;
 use crate::winsys::current::{self, System};
 
+pub struct Fence {
+    link: Arc<Link>,
+    moment: Moment,
+}
+
 /// `unknown_type` is the error for another type of sync, on which EGL 1.5 and the extension differ.
 fn create(handle: Handle, kind: i32, mut attributes: Attributes, unknown_type: Error) -> Result<Handle> {
     let display = Display::get(handle)?;
     require(kind == EGL_SYNC_FENCE, unknown_type)?;
     require(attributes.next().is_none(), Error::BadAttribute)?;
     require(current::names(System::Egl).display == handle, Error::BadMatch)?;
-    Ok(display.syncs.insert(current::with_state(|state| state.fence()).ok_or(Error::BadMatch)?))
+    let fence = current::with_state(|state| Fence { link: state.device().link().clone(), moment: state.fence() });
+    Ok(display.syncs.insert(fence.ok_or(Error::BadMatch)?))
 }
 
 fn attribute(display: Handle, sync: Handle, name: i32) -> Result<i32> {
     let display = Display::get(display)?;
-    let moment = display.syncs.get(sync)?;
+    let Fence { link, moment } = &*display.syncs.get(sync)?;
     match name {
         EGL_SYNC_TYPE => Ok(EGL_SYNC_FENCE),
         EGL_SYNC_CONDITION => Ok(EGL_SYNC_PRIOR_COMMANDS_COMPLETE),
-        EGL_SYNC_STATUS => Ok(if display.device.link().poll(&moment) { EGL_SIGNALED } else { EGL_UNSIGNALED }),
+        EGL_SYNC_STATUS => Ok(if link.poll(moment) { EGL_SIGNALED } else { EGL_UNSIGNALED }),
         _ => Err(Error::BadAttribute),
     }
 }
@@ -67,12 +74,12 @@ extern "C" fn eglGetSyncAttribKHR(display: Handle, sync: Handle, name: i32, valu
 extern "C" fn eglClientWaitSync(display: Handle, sync: Handle, _flags: i32, nanoseconds: u64) -> i32 {
     entry(|| {
         let display = Display::get(display)?;
-        let moment = display.syncs.get(sync)?;
+        let Fence { link, moment } = &*display.syncs.get(sync)?;
         let signalled = match nanoseconds {
-            0 => display.device.link().poll(&moment),
+            0 => link.poll(moment),
             _ => {
                 let deadline = Instant::now().checked_add(Duration::from_nanos(nanoseconds));
-                display.device.link().wait_completed(&moment, WaitCause::Fence, deadline) != WaitOutcome::TimedOut
+                link.wait_completed(moment, WaitCause::Fence, deadline) != WaitOutcome::TimedOut
             }
         };
         Ok(if signalled { EGL_CONDITION_SATISFIED } else { EGL_TIMEOUT_EXPIRED })

@@ -92,7 +92,7 @@ impl Display {
     }
 
     pub fn largest_pbuffer(&self) -> i32 {
-        self.device.capabilities().limits.image_size_2d as i32
+        crate::device::usable().capabilities().limits.image_size_2d as i32
     }
 
     fn config_attribute(&self, handle: Handle, attribute: i32) -> Option<i32> {

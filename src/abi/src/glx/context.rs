@@ -37,7 +37,7 @@ impl Display {
         self.config(config)?;
         let share = (share != 0).then(|| Self::any_context(share).ok_or(Error::Context)).transpose()?;
         require(request.is_consistent(share.as_ref().map(|share| share.context.options)), Error::Match)?;
-        let context = Context::new(self.device, request, share.as_ref().map(|share| &*share.context));
+        let context = Context::new(request, share.as_ref().map(|share| &*share.context));
         let context = context.ok_or(match request.options.api {
             _ if request.is_defined() => Error::FbConfig,
             Api::Es => Error::Profile,

@@ -5,7 +5,6 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuff_gl::Device;
 
 use super::config::FbConfig;
 use super::constants::*;
@@ -25,7 +24,6 @@ const EXTENSIONS: &CStr = c"GLX_ARB_context_flush_control GLX_ARB_create_context
 
 pub struct Display {
     pub address: usize,
-    pub device: &'static Arc<Device>,
     pub xlib: &'static Xlib,
     pub connection: Arc<Connection>,
     pub codes: ExtensionCodes,
@@ -40,16 +38,14 @@ static DISPLAYS: Mutex<Vec<Arc<Display>>> = Mutex::new(Vec::new());
 impl Display {
     /// `None` without a usable Vulkan device.
     pub fn get(native: XDisplay) -> Option<Arc<Self>> {
-        let device = device::start()?;
         let mut displays = DISPLAYS.lock();
         if let Some(known) = displays.iter().find(|display| display.address == native.address()) {
             return Some(known.clone());
         }
-        let xlib = Xlib::get()?;
+        let (device, xlib) = (device::start()?, Xlib::get()?);
         let of_screen = |screen| FbConfig::of_screen(xlib, native, screen, device.capabilities());
         let display = Arc::new(Self {
             address: native.address(),
-            device,
             xlib,
             connection: Connection::of_xlib(native)?,
             codes: xlib.extension_codes(native, c"GLX"),

@@ -53,7 +53,7 @@ impl Display {
         }
         self.drop_destroyed_windows();
         let buffers = self.config(config)?.buffers;
-        let surface = u32::try_from(id).ok().and_then(|id| Surface::window(self.device, buffers, &self.connection, id));
+        let surface = u32::try_from(id).ok().and_then(|id| Surface::window(buffers, &self.connection, id));
         let drawable = Drawable::new(surface.ok_or(Error::Drawable(id))?, config, false);
         Ok(self.drawables.lock().entry(id).or_insert_with(|| drawable.clone()).clone())
     }
@@ -81,7 +81,7 @@ impl Display {
     }
 
     fn create_pixmap(&self, config: Handle, pixmap: Xid) -> Result<Xid> {
-        let surface = Surface::pixmap(self.device, self.config(config)?.buffers, &self.connection, pixmap as u32);
+        let surface = Surface::pixmap(self.config(config)?.buffers, &self.connection, pixmap as u32);
         let surface = surface.map_err(|error| match error {
             PixmapError::Missing => Error::Pixmap(pixmap),
             PixmapError::Mismatch => Error::Match,
@@ -130,7 +130,7 @@ unsafe extern "C" fn glXCreatePbuffer(native: Option<XDisplay>, config: Handle, 
         let size = wanted.map(|length| length.min(display.largest_pbuffer()));
         require(largest || size == wanted, Error::Alloc)?;
         let id = display.connection.new_id().ok_or(Error::Alloc)?.into();
-        let surface = Surface::offscreen(display.device, buffers, size.map(|length| length as u32));
+        let surface = Surface::offscreen(buffers, size.map(|length| length as u32));
         display.drawables.lock().insert(id, Drawable::new(surface, config, largest));
         Ok(id)
     })

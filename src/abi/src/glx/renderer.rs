@@ -47,8 +47,8 @@ unsafe extern "C" fn glXQueryRendererIntegerMESA(
     name: c_int,
     output: *mut c_uint,
 ) -> Bool {
-    query(native, |display| {
-        let values = integers(display.device, name).filter(|_| renderer == 0 && !output.is_null())?;
+    query(native, |_| {
+        let values = integers(&crate::device::usable(), name).filter(|_| renderer == 0 && !output.is_null())?;
         // SAFETY: the extension asks for room for as many values as the attribute has.
         unsafe { output.copy_from_nonoverlapping(values.as_ptr(), values.len()) };
         Some(1)
@@ -69,10 +69,10 @@ extern "C" fn glXQueryRendererStringMESA(
     name: c_int,
 ) -> *const c_char {
     static DEVICE_NAME: OnceLock<CString> = OnceLock::new();
-    query(native, |display| match (renderer, name) {
+    query(native, |_| match (renderer, name) {
         (0, GLX_RENDERER_VENDOR_ID_MESA) => Some(c"Tuff".as_ptr()),
         (0, GLX_RENDERER_DEVICE_ID_MESA) => {
-            let name = || CString::new(&*display.device.capabilities().device_name).unwrap_or_default();
+            let name = || CString::new(&*crate::device::usable().capabilities().device_name).unwrap_or_default();
             Some(DEVICE_NAME.get_or_init(name).as_ptr())
         }
         _ => None,

@@ -19,6 +19,7 @@ pub struct Context {
     state: UnsafeCell<tuff_gl::Context>,
     claimed: AtomicBool,
     pub options: ContextOptions,
+    pub(super) device: Arc<Device>,
 }
 
 // SAFETY: the state is `Send`, and `claimed` hands it to one thread at a time.
@@ -26,7 +27,9 @@ unsafe impl Sync for Context where tuff_gl::Context: Send {}
 
 impl Context {
     /// `None` if Tuff has no version that is backward compatible with the one asked for.
-    pub fn new(device: &Arc<Device>, request: Request, share: Option<&Self>) -> Option<Arc<Self>> {
+    /// A context that shares with a lost one is lost too.
+    pub fn new(request: Request, share: Option<&Self>) -> Option<Arc<Self>> {
+        let device = share.map_or_else(crate::device::usable, |share| share.device.clone());
         let options = if ENVIRONMENT.force_desktop {
             ContextOptions { api: Api::Compatibility, forward_compatible: false, ..request.options }
         } else {
@@ -44,7 +47,7 @@ impl Context {
             return None;
         }
         let state = tuff_gl::Context::new(device.clone(), options, share.map(|share| share.share_group.clone()));
-        Some(Arc::new(Self { share_group: state.share_group(), state: state.into(), claimed: false.into(), options }))
+        Some(Arc::new(Self { share_group: state.share_group(), state: state.into(), claimed: false.into(), options, device }))
     }
 
     /// Gives the calling thread the GL state until it calls [`Self::release`], unless a thread has it.

@@ -75,7 +75,7 @@ pub fn bind(new: Binding) -> Result<(), Busy> {
         unbind();
         slot::with(|slot| slot.set(Some(state)));
     }
-    let drawable = |index: usize| new.surfaces.as_ref().map(|surfaces| surfaces[index].drawable());
+    let drawable = |index: usize| new.surfaces.as_ref()?[index].drawable_on(&new.context.device);
     with_state(|state| {
         // Even if the context stays: a surface that it leaves may be destroyed, or drawn to by another.
         state.flush();

@@ -13,6 +13,7 @@ use super::android::AndroidWindow;
 use super::pixmap::Pixmap;
 use super::x11::Connection;
 use super::{Config, current};
+use crate::device;
 
 /// What a surface is for, with its X resource or its `ANativeWindow`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,9 +32,9 @@ pub enum PixmapError {
 pub struct Surface {
     pub kind: Kind,
     pub config: Config,
-    drawable: Arc<Drawable>,
+    /// Replaced when a context of a newer device is bound to the surface.
+    drawable: Mutex<Arc<Drawable>>,
     window: Option<Arc<Window>>,
-    device: Arc<Device>,
     /// The size of the last frame that was swapped.
     swapped_size: Mutex<Option<[u32; 2]>>,
     /// How often it appears in threads' bindings, as the surface to draw to or to read from.
@@ -45,62 +46,43 @@ impl Surface {
     pub const MAX_INTERVAL: u32 = 4;
 
     /// `None` if there is no such window.
-    pub fn window(device: &Arc<Device>, config: Config, connection: &Arc<Connection>, id: u32) -> Option<Arc<Self>> {
+    pub fn window(config: Config, connection: &Arc<Connection>, id: u32) -> Option<Arc<Self>> {
         let native = NativeWindow::X11 { display: connection.name.clone(), window: id };
         let connection = connection.is_window(id).then(|| connection.clone())?;
-        Self::of_window(device, config, id as usize, native, Box::new(move || connection.size_of(id)))
+        Self::of_window(config, id as usize, native, Arc::new(move || connection.size_of(id)))
     }
 
     /// `None` if the window has been abandoned.
-    pub fn android_window(device: &Arc<Device>, config: Config, window: AndroidWindow) -> Option<Arc<Self>> {
+    pub fn android_window(config: Config, window: AndroidWindow) -> Option<Arc<Self>> {
         let address = window.address();
-        Self::of_window(device, config, address, NativeWindow::Android(address), Box::new(move || window.size()))
+        Self::of_window(config, address, NativeWindow::Android(address), Arc::new(move || window.size()))
     }
 
-    fn of_window(
-        device: &Arc<Device>,
-        config: Config,
-        id: usize,
-        native: NativeWindow,
-        size: SizeSource,
-    ) -> Option<Arc<Self>> {
-        Some(Self::new(device, Kind::Window(id), config, size()?, Some((Arc::new(Window::new(native)), size))))
+    fn of_window(config: Config, id: usize, native: NativeWindow, size: SizeSource) -> Option<Arc<Self>> {
+        Some(Self::new(Kind::Window(id), config, size()?, Some((Arc::new(Window::new(native)), size))))
     }
 
-    pub fn offscreen(device: &Arc<Device>, config: Config, size: [u32; 2]) -> Arc<Self> {
-        Self::new(device, Kind::Pbuffer, config, size, None)
+    pub fn offscreen(config: Config, size: [u32; 2]) -> Arc<Self> {
+        Self::new(Kind::Pbuffer, config, size, None)
     }
 
-    pub fn pixmap(
-        device: &Arc<Device>,
-        config: Config,
-        connection: &Arc<Connection>,
-        id: u32,
-    ) -> Result<Arc<Self>, PixmapError> {
+    pub fn pixmap(config: Config, connection: &Arc<Connection>, id: u32) -> Result<Arc<Self>, PixmapError> {
         let geometry = connection.geometry(id).filter(|_| !connection.is_window(id)).ok_or(PixmapError::Missing)?;
-        let fits = geometry.size.iter().all(|&side| side <= device.capabilities().limits.image_size_2d);
+        let fits = geometry.size.iter().all(|&side| side <= device::usable().capabilities().limits.image_size_2d);
         if !(fits && matches!(geometry.depth, 24 | 32) && config.suits_pixmaps()) {
             return Err(PixmapError::Mismatch);
         }
-        let surface =
-            Self::new(device, Kind::Pixmap(id), Config { double_buffered: false, ..config }, geometry.size, None);
-        surface.drawable.mirror(Box::new(Pixmap { connection: connection.clone(), id, geometry }));
+        let surface = Self::new(Kind::Pixmap(id), Config { double_buffered: false, ..config }, geometry.size, None);
+        surface.drawable().mirror(Arc::new(Pixmap { connection: connection.clone(), id, geometry }));
         Ok(surface)
     }
 
-    fn new(
-        device: &Arc<Device>,
-        kind: Kind,
-        config: Config,
-        size: [u32; 2],
-        window: Option<(Arc<Window>, SizeSource)>,
-    ) -> Arc<Self> {
+    fn new(kind: Kind, config: Config, size: [u32; 2], window: Option<(Arc<Window>, SizeSource)>) -> Arc<Self> {
         Arc::new(Self {
             kind,
             config,
             window: window.as_ref().map(|(window, _)| window.clone()),
-            drawable: Drawable::new(device.clone(), config.into(), size, window),
-            device: device.clone(),
+            drawable: Drawable::new(device::usable(), config.into(), size, window).into(),
             swapped_size: Mutex::new(None),
             bindings: AtomicUsize::new(0),
         })
@@ -108,8 +90,8 @@ impl Surface {
 
     /// Asks the window system, and resizes the buffers to match.
     pub fn size(&self) -> [u32; 2] {
-        self.drawable.follow_window();
-        self.drawable.size()
+        self.drawable().follow_window();
+        self.drawable().size()
     }
 
     /// Whether the window is known to be gone.
@@ -119,15 +101,15 @@ impl Surface {
 
     /// Asks the window system whether the window is gone, and if it is, frees all that the surface can do without.
     pub fn release_if_lost(&self) -> bool {
-        self.drawable.release_if_lost()
+        self.drawable().release_if_lost()
     }
 
     pub fn interval(&self) -> u32 {
-        self.drawable.swap_interval()
+        self.drawable().swap_interval()
     }
 
     pub fn set_interval(&self, interval: u32) {
-        self.drawable.set_swap_interval(interval.min(Self::MAX_INTERVAL));
+        self.drawable().set_swap_interval(interval.min(Self::MAX_INTERVAL));
     }
 
     /// A swap copies the back buffer and leaves it as it was, so only a resize loses the last frame.
@@ -141,18 +123,28 @@ impl Surface {
             current::with_state(|state| state.flush());
             return Ok(());
         }
-        *self.swapped_size.lock() = Some(self.drawable.size());
+        let drawable = self.drawable();
+        *self.swapped_size.lock() = Some(drawable.size());
         crate::exit::note_frame();
-        crate::stats::note_frame(self.device.link());
+        crate::stats::note_frame(drawable.device().link());
         // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.
-        current::with_state(|state| state.swap_buffers(&self.drawable)).unwrap_or_else(|| {
+        current::with_state(|state| state.swap_buffers(&drawable)).unwrap_or_else(|| {
             let options = ContextOptions::new(Api::Core);
-            tuff_gl::Context::new(self.device.clone(), options, None).swap_buffers(&self.drawable)
+            tuff_gl::Context::new(drawable.device().clone(), options, None).swap_buffers(&drawable)
         })
     }
 
     pub(super) fn drawable(&self) -> Arc<Drawable> {
-        self.drawable.clone()
+        self.drawable.lock().clone()
+    }
+
+    /// `None` for a lost device, if the surface has moved on from it.
+    pub(super) fn drawable_on(&self, device: &Arc<Device>) -> Option<Arc<Drawable>> {
+        let mut drawable = self.drawable.lock();
+        if !Arc::ptr_eq(drawable.device(), device) {
+            *drawable = Some(device).filter(|device| !device.link().is_lost()).map(|it| drawable.remade(it.clone()))?;
+        }
+        Some(drawable.clone())
     }
 
     pub(super) fn bindings(&self) -> usize {

@@ -23,8 +23,7 @@ pub struct Image {
 
 impl Image {
     pub fn new(recorder: &mut Recorder, description: ImageDescription) -> Result<Arc<Self>> {
-        let level_bytes = |level| description.format.box_bytes(Aspect::Color, description.level_size(level));
-        let bytes = (0..description.levels.into()).map(level_bytes).sum::<u64>() * u64::from(description.samples);
+        let bytes = description.bytes();
         let charged_kib = u32::try_from(bytes.div_ceil(1024)).map_err(|_| Error::OutOfMemory)?;
         recorder.charge(charged_kib)?;
         let resource = recorder.resource(recorder.link().handles.images.allocate());

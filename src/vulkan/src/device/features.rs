@@ -224,6 +224,7 @@ table! {
     UnifiedMemory "unified_memory" =
         Source::Chosen(|probe| probe.properties.device_type != vk::PhysicalDeviceType::DISCRETE_GPU),
         "the GPU shares the host's memory, so buffers are written in place with no staging copy";
+    MemoryBudget "memory_budget" = offered!(ext::memory_budget::NAME;), "only the sizes of the heaps bound memory";
     MappedVideoMemory "mapped_video_memory" = Source::Chosen(|_| true),
         "streamed data goes to video memory that the host can map, so draws do not read it across the bus";
     NativeBlits "native_blits" = Source::Chosen(|_| true),

@@ -9,7 +9,7 @@ use tuff_wire::{Attachment, Corners, Filter, ImageDescription, ImageHandle, Imag
 
 use super::{Image, Levels};
 use crate::draw::{Dirty, Stop};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::aspects_of;
 use crate::pass::{Break, Plane};
 use crate::server::Server;
@@ -73,8 +73,13 @@ impl Server {
             Some(old) => old.image,
             None => {
                 let usage = description.usage - ImageUsage::STORAGE;
-                let image = Image::new(&self.device, ImageDescription { format, usage, ..description })?;
-                self.adopt_image(image)
+                let description = ImageDescription { format, usage, ..description };
+                let charged_bytes = description.bytes();
+                let image = Image::new(&self.device, description)?;
+                if !self.heap.charge_bytes(charged_bytes) {
+                    return Err(Error::OutOfMemory);
+                }
+                self.adopt_image(Image { charged_bytes, ..image })
             }
         };
         let kept = old.filter(|old| old.version == version).map_or(Levels::NONE, |old| old.levels);

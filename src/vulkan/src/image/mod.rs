@@ -14,7 +14,7 @@ use tuff_wire::{Aspects, Attachment, ImageDescription, ImageHandle, ImageShape, 
 use crate::device::Owned;
 use crate::draw::Dirty;
 use crate::encoder::Encoder;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::{aspect_flags, aspects_of};
 use crate::hazard::{Access, Barrier, Hazard};
 use crate::memory::Allocation;
@@ -171,7 +171,13 @@ pub struct Located {
 impl Server {
     pub fn create_image(&mut self, record: &record::CreateImage) -> Result<()> {
         let charged_bytes = u64::from(record.charged_kib) << 10;
-        let image = Image::new(&self.device, record.description).inspect_err(|_| self.heap.refund(charged_bytes))?;
+        let image = match Image::new(&self.device, record.description) {
+            Err(Error::OutOfMemory) => {
+                self.relieve_memory().and_then(|()| Image::new(&self.device, record.description))
+            }
+            made => made,
+        };
+        let image = image.inspect_err(|_| self.heap.refund(charged_bytes))?;
         self.images.insert(record.image, Image { charged_bytes, ..image });
         Ok(())
     }

@@ -57,6 +57,20 @@ impl Allocator {
     }
 }
 
+/// Whether the driver's budget for a memory type's heap has this much left. Past it, the system pages or kills.
+fn has_room(device: &Device, memory_type: u32, size: u64) -> bool {
+    // Asking is a system call, and what is smaller mostly fits memory that is there already.
+    if size < 1 << 20 || !device.has(Feature::MemoryBudget) {
+        return true;
+    }
+    let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+    let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+    // SAFETY: the device has the extension.
+    unsafe { device.instance.raw.get_physical_device_memory_properties2(device.adapter.raw, &mut properties) };
+    let heap = device.probe.memory.memory_types[memory_type as usize].heap_index as usize;
+    budget.heap_usage[heap] + size <= budget.heap_budget[heap]
+}
+
 /// What memory is for, which decides whether it shares a Vulkan allocation.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tenant {
@@ -89,7 +103,8 @@ impl Allocation {
             };
             inner.allocate(&description).ok()
         };
-        let allowed = |index: &&u32| needs.memory_type_bits & 1 << **index != 0;
+        let allowed =
+            |index: &&u32| needs.memory_type_bits & 1 << **index != 0 && has_room(device, **index, needs.size);
         let raw = device.allocator.types[traffic as usize].iter().filter(allowed).find_map(&mut allocate);
         Ok(Self { raw: raw.ok_or(Error::OutOfMemory)?, device: device.clone() })
     }

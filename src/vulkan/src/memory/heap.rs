@@ -96,11 +96,18 @@ impl Heap {
         }
     }
 
+    /// Frees the empty blocks that are kept for reuse.
+    pub fn trim(&self) {
+        for pool in &self.pools {
+            pool.lock().blocks.retain(|block| !block.slices.as_ref().is_some_and(Slices::is_unused));
+        }
+    }
+
     pub fn refund(&self, bytes: u64) {
         self.charged.fetch_sub(bytes, Ordering::Relaxed);
     }
 
-    fn charge_bytes(&self, bytes: u64) -> bool {
+    pub fn charge_bytes(&self, bytes: u64) -> bool {
         let within_budget = |charged: u64| Some(charged + bytes).filter(|&total| total <= self.budget);
         self.charged.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_budget).is_ok()
     }
@@ -114,7 +121,12 @@ impl Heap {
         if !self.charge_bytes(size.into()) {
             return None;
         }
-        self.cut(size, traffic, shared).or_else(|| {
+        // Short of memory, the empty blocks go first, and then the storage does without a whole new one.
+        let pressed = || {
+            self.trim();
+            self.cut(size, traffic, false)
+        };
+        self.cut(size, traffic, shared).or_else(pressed).or_else(|| {
             self.refund(size.into());
             None
         })

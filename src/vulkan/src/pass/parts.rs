@@ -26,6 +26,8 @@ pub struct Part {
     list: CommandList,
     /// A pass that the list's is compatible with, until the list is recorded.
     unrecorded: Option<RenderPass>,
+    /// The draws of a pipeline that failed are left out; but if recording failed, the part cannot run at all.
+    compiled: Result<()>,
     outcome: Result<()>,
     commands: vk::CommandBuffer,
     pool: Owned<vk::CommandPool>,
@@ -36,19 +38,28 @@ impl Part {
     fn new(device: &Arc<Device>) -> Result<SharedPart> {
         let (pool, commands) = crate::queue::command_buffer(device, vk::CommandBufferLevel::SECONDARY)?;
         let (list, device) = (CommandList::default(), device.clone());
-        Ok(Arc::new(Mutex::new(Self { list, unrecorded: None, outcome: Ok(()), commands, pool, device })))
+        Ok(Arc::new(Mutex::new(Self {
+            list,
+            unrecorded: None,
+            compiled: Ok(()),
+            outcome: Ok(()),
+            commands,
+            pool,
+            device,
+        })))
     }
 
     fn record(&mut self) {
         let Some(pass) = self.unrecorded.take() else { return };
+        // A panic leaves this, so that no half-recorded buffer is run.
+        self.outcome = Err(vk::Result::ERROR_UNKNOWN.into());
+        self.compiled = self.list.finish_pipelines();
         self.outcome = self.replay(&pass);
         self.list.clear();
     }
 
     fn replay(&mut self, pass: &RenderPass) -> Result<()> {
         use vk::CommandBufferUsageFlags as Usage;
-        // A failure is logged, and its draws are left out.
-        let _ = self.list.finish_pipelines();
         let (device, inherited) = (&self.device, vk::CommandBufferInheritanceInfo::default().render_pass(***pass));
         let flags = Usage::ONE_TIME_SUBMIT | Usage::RENDER_PASS_CONTINUE;
         let info = vk::CommandBufferBeginInfo::default().flags(flags).inheritance_info(&inherited);
@@ -125,7 +136,9 @@ impl Server {
             part.outcome.clone().map(|()| part.commands)
         };
         let buffers = tail.and_then(|_| cut.iter().map(finished).collect());
+        let compiled = cut.iter().try_for_each(|part| part.lock().compiled.clone());
         kept.append(cut);
+        compiled.unwrap_or_else(|error| self.report(error));
         buffers
     }
 }

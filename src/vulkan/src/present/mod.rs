@@ -125,11 +125,11 @@ impl Server {
         presenter.out_of_date = false;
         let old_raw = old.as_ref().map_or(vk::SwapchainKHR::null(), |old| *old.raw);
         if let Some((mut swapchain, images)) = presenter.surface.swapchain(wishes, old_raw)? {
-            for image in images {
-                // SAFETY: a plain creation call.
-                let finished = self.device.own(unsafe { self.device.create_semaphore(&Default::default(), None)? });
-                swapchain.images.push((self.adopt_image(image), finished));
-            }
+            // SAFETY: a plain creation call.
+            let semaphore =
+                |_| Ok(self.device.own(unsafe { self.device.create_semaphore(&Default::default(), None)? }));
+            let finished: Vec<_> = images.iter().map(semaphore).collect::<Result<_>>()?;
+            swapchain.images = images.into_iter().map(|image| self.adopt_image(image)).zip(finished).collect();
             tracing::debug!("a new swapchain: {:?}", swapchain.shape);
             presenter.swapchain = Some(swapchain);
         }
@@ -169,7 +169,11 @@ impl Server {
                         && Shape::fitting(&presenter.surface.capabilities()?, wishes.size) != swapchain.shape
                 }
                 Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => true,
-                Err(error) => return Err(error.into()),
+                Err(error) => {
+                    // The image may still be acquired, and its semaphore signalled.
+                    presenter.out_of_date = true;
+                    return Err(error.into());
+                }
             };
             drawn?;
         }

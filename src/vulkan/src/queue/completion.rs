@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use ash::vk;
 use crossbeam_channel::{Receiver, Sender};
 use tuff_wire::{Counter, Link};
 
@@ -18,6 +19,8 @@ pub struct Completion {
     pub link: Arc<Link>,
     pub in_flight: Receiver<Submission>,
     pub done: Sender<Submission>,
+    /// For the one whose fence could not be waited for.
+    pub abandon: Sender<Submission>,
 }
 
 impl Completion {
@@ -27,10 +30,17 @@ impl Completion {
                 // SAFETY: the fence was submitted, and the server does not touch it until it is sent back.
                 if let Err(error) = unsafe { self.device.wait_for_fences(&[*submission.fence], true, u64::MAX) } {
                     tracing::error!("the device is lost: {error:?}");
-                    return;
+                    return drop(self.abandon.send(submission));
                 }
             }
-            submission.queries.collect(&self.device);
+            match submission.queries.collect(&self.device) {
+                Ok(()) => {}
+                Err(vk::Result::ERROR_DEVICE_LOST) => return tracing::error!("the device is lost"),
+                Err(error) => {
+                    tracing::warn!("a query has no result: {error:?}");
+                    self.link.report_out_of_memory();
+                }
+            }
             let released = submission.garbage.count();
             submission.garbage.release(&self.heap);
             self.device.counters.subtract(Counter::ObjectsAwaitingRelease, released as u64);

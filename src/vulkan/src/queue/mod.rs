@@ -10,7 +10,7 @@ mod release;
 
 use std::mem;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use ash::vk;
 use crossbeam_channel::{Receiver, Sender};
@@ -115,6 +115,8 @@ pub struct Queue {
     counted: usize,
     device: Arc<Device>,
     done: Receiver<Submission>,
+    /// Keeps what the completion thread left unfinished, which the GPU may still be using.
+    _unfinished: [Receiver<Submission>; 2],
     /// Submissions that were taken from `done` ahead of need.
     spare: Vec<Submission>,
     completion: Option<(Sender<Submission>, JoinHandle<()>)>,
@@ -127,9 +129,11 @@ impl Queue {
         let spare = (1..SUBMISSIONS).map(|_| Submission::new(device)).collect::<Result<_>>()?;
         let mut open = Submission::new(device)?;
         open.begin(device)?;
-        let completion =
-            Completion { device: device.clone(), heap: heap.clone(), link: link.clone(), in_flight, done: to_server };
-        let thread = thread::Builder::new().name("tuff-complete".into()).spawn(move || completion.run())?;
+        let (abandon, abandoned) = crossbeam_channel::bounded(1);
+        let _unfinished = [in_flight.clone(), abandoned];
+        let (heap, link) = (heap.clone(), link.clone());
+        let completion = Completion { device: device.clone(), heap, link, in_flight, done: to_server, abandon };
+        let thread = tuff_wire::spawn("tuff-complete", move || completion.run())?;
         Ok(Self {
             // SAFETY: the device was created with this queue.
             raw: unsafe { device.get_device_queue(device.adapter.family.index, 0) },
@@ -139,6 +143,7 @@ impl Queue {
             counted: 0,
             device: device.clone(),
             done,
+            _unfinished,
             spare,
             completion: Some((to_completion, thread)),
         })
@@ -179,7 +184,7 @@ impl Queue {
         self.spare.iter_mut().chain([&mut self.open]).for_each(|done| self.idle_parts.append(&mut done.parts));
         (self.recorded, self.counted) = (0, 0);
         let (in_flight, _) = self.completion.as_ref().ok_or(LOST)?;
-        in_flight.send(full).map_err(|_| LOST)?;
+        in_flight.send(full).expect("the queue keeps the other end open");
         self.open.begin(&self.device).map_err(|_| LOST)
     }
 
@@ -202,6 +207,14 @@ impl Queue {
         Ok(())
     }
 
+    /// Waits until everything submitted has completed, and its garbage is released.
+    pub fn await_releases(&mut self) -> Result<()> {
+        while self.spare.len() + 1 < SUBMISSIONS {
+            self.spare.push(self.done.recv().map_err(|_| LOST)?);
+        }
+        Ok(())
+    }
+
     /// For teardown and swapchain replacement only.
     pub fn wait_idle(&self) -> Result<()> {
         self.device.counters.add(Counter::IdleWaits, 1);
@@ -213,7 +226,7 @@ impl Queue {
     pub fn stop(&mut self) {
         if let Some((in_flight, thread)) = self.completion.take() {
             drop(in_flight);
-            // A panic there has been printed already, and has reported the device lost.
+            // A panic there has been logged already, and has reported the device lost.
             let _ = thread.join();
             // SAFETY: only this thread has the queue. A lost device counts as idle.
             let _ = unsafe { self.device.queue_wait_idle(self.raw) };

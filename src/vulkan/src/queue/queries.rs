@@ -134,20 +134,18 @@ impl Queries {
     }
 
     /// Adds each slot to its result. The submission has completed.
-    pub fn collect(&mut self, device: &Device) {
-        let period = device.limits().timestamp_period;
+    pub fn collect(&mut self, device: &Device) -> ash::prelude::VkResult<()> {
+        let (period, mut outcome) = (device.limits().timestamp_period, Ok(()));
         for (slot, measure, result) in self.parts.drain(..) {
             let mut values = [[0; Statistic::COUNT]];
             let flags = vk::QueryResultFlags::TYPE_64;
             // SAFETY: the slot is in the pool, and `values` has room for any kind.
             let read = unsafe { device.get_query_pool_results(slot.pool, slot.index, &mut values, flags) };
-            match read {
-                Ok(()) => result.add(measure.of(values[0], period)),
-                Err(error) => tracing::warn!("a query has no result: {error:?}"),
-            }
+            outcome = outcome.and(read.map(|()| result.add(measure.of(values[0], period))));
         }
         self.taken = [0; POOL_KINDS];
         self.host_timed.drain(..).for_each(|result| result.add(host_nanoseconds()));
+        outcome
     }
 }
 
