@@ -53,7 +53,7 @@ use_xvfb() {
   export DISPLAY=:$number
 }
 
-# Makes lavapipe the only Vulkan driver, and the Khronos layer and spirv-val available.
+# Makes lavapipe the only Vulkan driver, and the Khronos layer, spirv-val and spirv-as available.
 # conda-forge's are used if micromamba is installed, since Debian 12's are years older.
 use_lavapipe() {
   export NODEVICE_SELECT=1 XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/tmp}
@@ -74,13 +74,13 @@ use_lavapipe() {
 use_conda_forge() {
   local version=26.2
   local prefix=$cache/lavapipe-$version
-  if [ ! -e "$prefix/exposed/spirv-val" ]; then
+  if [ ! -e "$prefix/exposed/spirv-as" ]; then
     say "installing lavapipe and the validation layer from conda-forge in $prefix"
     rm -rf "$prefix"
     micromamba create -y -q -p "$prefix" -c conda-forge "mesa-lavapipe=$version" vulkan-validation-layers spirv-tools >/dev/null
     # The driver and layer need a newer C++ runtime than the system's. Nothing else may shadow the system's libraries.
     mkdir "$prefix/exposed"
-    ln -s "$prefix"/lib/{libstdc++.so.6,libgcc_s.so.1,libVkLayer_khronos_validation.so} "$prefix/bin/spirv-val" "$prefix/exposed"
+    ln -s "$prefix"/lib/{libstdc++.so.6,libgcc_s.so.1,libVkLayer_khronos_validation.so} "$prefix"/bin/spirv-{val,as} "$prefix/exposed"
   fi
   drivers=("$prefix"/share/vulkan/icd.d/lvp_icd*.json)
   export VK_LAYER_PATH=$prefix/share/vulkan/explicit_layer.d PATH=$prefix/exposed:$PATH

@@ -7,7 +7,7 @@ mod driver;
 mod game;
 mod glfw;
 mod loader;
-mod phone;
+pub mod phone;
 mod sdl;
 mod windows;
 

@@ -27,6 +27,7 @@ mod pipeline;
 mod process;
 mod profiles;
 mod queue;
+mod reliability;
 mod steady_frames;
 mod textures;
 mod toolkits;

@@ -33,8 +33,10 @@ pub unsafe fn symbol(name: &str) -> *const c_void {
 }
 
 pub(super) unsafe fn load() {
-    gl::load_with(|name| symbol(name));
-    egl::load_with(|name| symbol(name));
+    // Another GL, preloaded as a reference, exports less than Tuff does.
+    let find = transmute::<*const c_void, extern "C" fn(*const c_char) -> *const c_void>(symbol("eglGetProcAddress"));
+    gl::load_with(|name| find(CString::new(name).unwrap().as_ptr()));
+    egl::load_with(|name| find(CString::new(name).unwrap().as_ptr()));
 }
 
 pub unsafe fn counter(name: &str) -> u64 {

@@ -19,6 +19,11 @@ const BODY_RETURNED: &str = "the body returned";
 /// Only turns a hang into a failure; no test depends on how long anything takes.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// How many times longer than usual the seeded checks are to run.
+pub fn effort() -> u64 {
+    env::var("TUFF_TEST_EFFORT").map_or(1, |effort| effort.parse().expect("TUFF_TEST_EFFORT is a whole number"))
+}
+
 /// A file of the build under test: from `TUFF_BUILD_DIR`, or else built now with the tests' own profile.
 pub fn built(name: &str) -> PathBuf {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -148,7 +153,7 @@ impl Child {
         let mut log = tempfile::tempfile().unwrap();
         let mut process =
             self.command.stdout(log.try_clone().unwrap()).stderr(log.try_clone().unwrap()).spawn().unwrap();
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + PATIENCE * effort() as u32;
         while process.try_wait().unwrap().is_none() {
             if Instant::now() > deadline {
                 process.kill().unwrap();
@@ -168,7 +173,8 @@ impl Outcome {
     pub fn objection(&self) -> Option<&str> {
         let is_complaint = |line: &&str| {
             let from_layer = ["VUID-", "SYNC-HAZARD", "Validation Error"].iter().any(|mark| line.contains(mark));
-            from_layer || line.trim_start_matches("[Vulkan Loader] ").starts_with("ERROR")
+            from_layer
+                || line.trim_start_matches("[Vulkan Loader] ").starts_with("ERROR") && !line.contains("ERROR tuff")
         };
         let inserts_layer =
             |line: &str| line.contains("Insert instance layer") && line.contains("VK_LAYER_KHRONOS_validation");

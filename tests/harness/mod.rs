@@ -11,7 +11,7 @@ pub mod x11;
 pub use std::ptr::{null, null_mut};
 
 pub use bindings::{counter, egl, gl, hold_server, release_server, symbol};
-pub use child::{Child, built};
+pub use child::{Child, built, effort};
 pub use context::*;
 pub use scene::*;
 

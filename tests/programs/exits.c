@@ -38,5 +38,9 @@ int main(int argc, char **argv) {
     CALL(void, glClearColor, float, float, float, float)(0, 1, 0, 1);
     CALL(void, glClear, int)(GL_COLOR_BUFFER_BIT);
     CALL(void, glFlush, void)();
+    /* Closing the library leaves it in place, for its threads and for the handler above. */
+    dlclose(library);
+    library = dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD);
+    if (!library) return 1;
     return 0;
 }

@@ -68,7 +68,7 @@ fn keep_arguments(name: &str, command: &Command, call: &str) -> (String, String)
                 formula.split('*').map(factor).collect::<Vec<_>>().join(" * ")
             }
         };
-        keep += &format!("let kept{index} = keep({pointer}, {length}); ");
+        keep += &format!("let kept{index} = keep({pointer}, {length})?; ");
         replay =
             format!("let {pointer} = kept{index}.as_ref().map_or(std::ptr::null(), |kept| kept.as_ptr()); {replay}");
     }

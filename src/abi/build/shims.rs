@@ -72,6 +72,13 @@ fn failure(name: &str, result: &str) -> &'static str {
     }
 }
 
+/// For a command that makes names: the statement that refuses too many.
+fn name_limit(name: &str, command: &Command) -> String {
+    let count = command.details.iter().position(|(parameter, _)| matches!(&**parameter, "n" | "count" | "range"));
+    let makes_names = name.starts_with("glGen") || (name.starts_with("glCreate") && command.result == "()");
+    count.filter(|_| makes_names).map_or(String::new(), |index| format!("check_name_count(a{index})?; "))
+}
+
 pub fn generate(registry: &Registry, list: &str) -> String {
     let commands = registry.gl_commands();
     let list = List::parse(list, &commands);
@@ -96,7 +103,7 @@ pub fn generate(registry: &Registry, list: &str) -> String {
                 let call =
                     format!("cx.{}({})", method_name(name), each(|index, _| format!("FromRaw::from_raw(a{index})?")));
                 let call = format!("IntoRaw::into_raw({call})");
-                let before = guard + &crate::lists::interception(name, command, &call);
+                let before = guard + &crate::lists::interception(name, command, &call) + &name_limit(name, command);
                 (declared, format!("dispatch(\"{name}\", {failure}, move |cx| {{ {before}{call} }})"))
             }
         };

@@ -28,7 +28,8 @@ pub fn start() -> Option<Arc<Device>> {
     }
     // Its windows must be free for the next.
     state.latest.iter().for_each(|lost| lost.link().stop_server());
-    match start_server() {
+    // The same settings mean the same driver, which displays have described already.
+    match state.latest.as_ref().map_or_else(start_server, |lost| tuff_vulkan::start(&lost.link().settings)) {
         Ok(link) => {
             tracing::info!("Tuff {} on {}", env!("CARGO_PKG_VERSION"), link.capabilities.device_name);
             crate::exit::watch_process();

@@ -35,6 +35,11 @@ fn check_profile(context: &Context, legacy: bool) -> Result {
     if !legacy || context.api() == Api::Compatibility { Ok(()) } else { Err(Error::InvalidOperation) }
 }
 
+/// Each name costs memory that cannot be refused gracefully, so one call may ask for only so many.
+fn check_name_count(count: i32) -> Result {
+    if count <= 1 << 20 { Ok(()) } else { Err(Error::OutOfMemory) }
+}
+
 /// Keeps what compiles a display list out of the way of what draws.
 #[cold]
 #[inline(never)]
@@ -46,9 +51,12 @@ fn cold(record: impl FnOnce() -> Result) -> Result {
 ///
 /// # Safety
 /// `values` is null or points to `length` values.
-unsafe fn keep<T: Copy>(values: *const T, length: usize) -> Option<std::sync::Arc<[T]>> {
+unsafe fn keep<T: Copy>(values: *const T, length: usize) -> Result<Option<std::sync::Arc<[T]>>> {
+    if length > 1 << 20 {
+        return Err(Error::OutOfMemory);
+    }
     // SAFETY: the caller says so.
-    (!values.is_null()).then(|| (0..length).map(|index| unsafe { values.add(index).read_unaligned() }).collect())
+    Ok((!values.is_null()).then(|| (0..length).map(|index| unsafe { values.add(index).read_unaligned() }).collect()))
 }
 
 /// An entry point's one unsafe act is `FromRaw`, whose requirement GL makes of the entry point's caller.
@@ -58,7 +66,7 @@ mod exports {
 
     use tuff_gl::edge::{FromRaw, IntoRaw, is_proxy, parameter_count};
 
-    use super::{check_profile, cold, dispatch, keep, refuse};
+    use super::{check_name_count, check_profile, cold, dispatch, keep, refuse};
 
     const WAIT_FAILED: u32 = 0x911D;
 

@@ -7,7 +7,6 @@ use tuff_wire::{BufferOffset, Placement, RingSpace, Serial, Stream};
 use crate::{Device, Result, recorder::Scratch};
 
 const FIRST_CAPACITY: u64 = 1 << 20;
-const BUDGET: u64 = 64 << 20;
 /// Anything larger gets a buffer of its own, so that one big upload does not grow the ring for good.
 const LARGEST_ITEM: u64 = 4 << 20;
 
@@ -48,13 +47,13 @@ impl Ring {
 
     #[cold]
     fn make_room(&mut self, stream: &mut Stream, device: &Device, size: u64) -> Result {
-        // A ring never shrinks, so it may have only a share of a small budget.
-        let share =
-            stream.link().settings.memory_budget_mb.map_or(BUDGET, |megabytes| (megabytes.min(BUDGET) << 20) / 8);
-        let most = (1 << share.max(FIRST_CAPACITY).ilog2()).clamp(size.next_power_of_two(), BUDGET);
-        let Some(capacity) = self.space.make_room(stream, size, FIRST_CAPACITY..=most) else { return Ok(()) };
-        let larger = Scratch::new(stream, device, capacity, Placement::HostWrite)?;
-        self.leaving.extend(self.buffer.replace(larger).map(|old| (stream.serial(), old)));
+        let share = (stream.link().memory.allowance() / 4).max(FIRST_CAPACITY).max(2 * size);
+        let most = 1 << share.ilog2();
+        let too_large = (self.space.capacity() > 2 * most).then_some(most);
+        let capacity = too_large.or_else(|| self.space.make_room(stream, size, FIRST_CAPACITY..=most));
+        let Some(capacity) = capacity else { return Ok(()) };
+        let next = Scratch::new(stream, device, capacity, Placement::HostWrite)?;
+        self.leaving.extend(self.buffer.replace(next).map(|old| (stream.serial(), old)));
         self.space = RingSpace::new(capacity);
         Ok(())
     }

@@ -136,7 +136,10 @@ impl Server {
 
     fn enter_context(&mut self, context: ContextId) {
         if self.context != Some(context) {
-            let next = self.other_contexts.remove(&context).unwrap_or_default();
+            let next = self.other_contexts.remove(&context).unwrap_or_else(|| {
+                self.forget_failed_pipelines(|_| true);
+                Box::default()
+            });
             let previous = self.swap_state(next);
             if let Some(owner) = self.context.replace(context) {
                 self.other_contexts.insert(owner, previous);
@@ -168,6 +171,7 @@ impl Server {
         } else if self.descriptors.is_crowded() {
             self.descriptors.forget_sets(self.encoder.garbage());
         }
+        self.forget_failed_pipelines(|error| *error == Error::OutOfMemory);
         self.encoder.submit(handover)
     }
 
@@ -177,9 +181,8 @@ impl Server {
             if !self.link.report_lost() {
                 tracing::error!("the device is lost");
             }
-        } else {
+        } else if !self.link.report_out_of_memory() {
             tracing::warn!("a record is dropped: {error}");
-            self.link.report_out_of_memory();
         }
     }
 

@@ -134,6 +134,10 @@ impl<Kind, Value> HandleMap<Handle<Kind>, Value> {
         slot.take_if(|(generation, _)| *generation == handle.generation).map(|(_, value)| value)
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.0.iter_mut().flatten().map(|(_, value)| value)
+    }
+
     pub fn drain(&mut self) -> impl Iterator<Item = Value> {
         self.0.drain(..).flatten().map(|(_, value)| value)
     }

@@ -164,9 +164,9 @@ impl Link {
         self.lost.load(Ordering::Acquire)
     }
 
-    /// For the server: a record was dropped for want of memory.
-    pub fn report_out_of_memory(&self) {
-        self.out_of_memory.store(true, Ordering::Relaxed);
+    /// For the server: a record was dropped for want of memory. Returns whether an earlier report is still waiting.
+    pub fn report_out_of_memory(&self) -> bool {
+        self.out_of_memory.swap(true, Ordering::Relaxed)
     }
 
     /// Whether that happened since the last call.

@@ -48,6 +48,9 @@ pub trait Memory: Send + Sync {
     fn allocate_alone(&self, size: u32, placement: Placement) -> Option<Allocation>;
     /// Counts an image against the budget, if it fits.
     fn charge(&self, kib: u32) -> bool;
+    /// The bytes that a client's unfinished work may hold. It cannot give them back to an earlier record that needs
+    /// them, so this is little once memory has been short.
+    fn allowance(&self) -> u64;
     /// Makes the CPU's writes visible to the GPU.
     fn flush(&self, storage: Storage);
     /// Makes the GPU's completed writes visible to the CPU.

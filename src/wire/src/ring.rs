@@ -24,6 +24,10 @@ impl RingSpace {
         Self { capacity, ..Self::default() }
     }
 
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
     /// `alignment` is a power of two.
     #[inline]
     pub fn take(&mut self, size: u64, alignment: u64, user: Serial) -> Option<u32> {

@@ -10,8 +10,6 @@ use crate::{
     record::{Payload, Present},
 };
 
-/// A client that never presents or waits is stopped when its unfinished work holds this many bytes.
-const QUEUED_BYTES_LIMIT: u64 = 256 << 20;
 /// A record's bytes stand for far more in the driver's command buffers.
 const RECORD_WEIGHT: u64 = 16;
 /// A chunk that holds this much is published without being full.
@@ -113,7 +111,7 @@ impl Stream {
     pub fn pace(&mut self) {
         while let Some(&(serial, bytes)) = self.queued.front() {
             if serial > self.now.clocks.completed() {
-                if self.queued_bytes <= QUEUED_BYTES_LIMIT {
+                if self.queued_bytes <= self.link.memory.allowance() {
                     break;
                 }
                 self.wait_published(serial, WaitCause::QueueFull);

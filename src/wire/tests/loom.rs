@@ -25,6 +25,10 @@ impl Memory for Cells {
         None
     }
 
+    fn allowance(&self) -> u64 {
+        256 << 20
+    }
+
     fn allocate_alone(&self, _: u32, _: Placement) -> Option<Allocation> {
         None
     }

@@ -47,7 +47,13 @@ impl Context {
             return None;
         }
         let state = tuff_gl::Context::new(device.clone(), options, share.map(|share| share.share_group.clone()));
-        Some(Arc::new(Self { share_group: state.share_group(), state: state.into(), claimed: false.into(), options, device }))
+        Some(Arc::new(Self {
+            share_group: state.share_group(),
+            state: state.into(),
+            claimed: false.into(),
+            options,
+            device,
+        }))
     }
 
     /// Gives the calling thread the GL state until it calls [`Self::release`], unless a thread has it.

@@ -4,7 +4,7 @@
 //! usage, so a slice can serve as anything. Block ids are never reused, so caches may key on them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -21,6 +21,8 @@ const FIRST_BLOCK: u32 = 4 << 20;
 const LARGEST_BLOCK: u32 = 32 << 20;
 /// Anything larger has a block to itself.
 const LARGEST_SLICE: u32 = 8 << 20;
+/// What a client's unfinished work may hold, until the driver has refused something and from then on.
+const ALLOWANCES: [u64; 2] = [256 << 20, 8 << 20];
 const POOLS: usize = 3;
 
 /// What the server needs in order to name a block in commands.
@@ -58,6 +60,7 @@ pub struct Heap {
     blocks_made: AtomicU32,
     budget: u64,
     charged: AtomicU64,
+    was_short: AtomicBool,
 }
 
 impl Heap {
@@ -76,6 +79,7 @@ impl Heap {
             blocks_made: AtomicU32::new(0),
             budget: budget_mb.map_or(all_heaps, |megabytes| megabytes.saturating_mul(1 << 20)),
             charged: AtomicU64::new(0),
+            was_short: AtomicBool::new(false),
             device,
         }
     }
@@ -96,8 +100,9 @@ impl Heap {
         }
     }
 
-    /// Frees the empty blocks that are kept for reuse.
+    /// After the driver has refused memory: frees the empty blocks that are kept for reuse.
     pub fn trim(&self) {
+        self.was_short.store(true, Ordering::Relaxed);
         for pool in &self.pools {
             pool.lock().blocks.retain(|block| !block.slices.as_ref().is_some_and(Slices::is_unused));
         }
@@ -248,6 +253,10 @@ impl Memory for Heap {
 
     fn charge(&self, kib: u32) -> bool {
         self.charge_bytes(u64::from(kib) << 10)
+    }
+
+    fn allowance(&self) -> u64 {
+        ALLOWANCES[usize::from(self.was_short.load(Ordering::Relaxed))].min(self.budget / 4)
     }
 
     fn flush(&self, storage: Storage) {

@@ -8,6 +8,7 @@ mod graphics;
 mod known;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
@@ -15,10 +16,11 @@ use tuff_cache::{Digest, Folder};
 use tuff_wire::{Assembly, Blend, Counter, DepthStencil, Raster, VertexAttribute, Workers};
 
 use crate::device::{Device, Owned};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::intern::{Id, Interner};
 use crate::pass::{RenderPass, Shape};
 use crate::program::Shaders;
+use crate::server::Server;
 pub use cache::Cache;
 pub use graphics::Graphics;
 pub use known::Known;
@@ -71,6 +73,8 @@ impl States {
 }
 
 struct Shared {
+    /// Whether any pipeline has ever failed.
+    has_failures: AtomicBool,
     folder: Option<Folder>,
     device: Arc<Device>,
 }
@@ -103,7 +107,7 @@ impl Pipeline {
     }
 
     fn compile(&self) -> Result<Owned<vk::Pipeline>> {
-        let Shared { folder, device } = &*self.shared;
+        let Shared { folder, device, has_failures } = &*self.shared;
         let cache = self.shaders.cache.get_or_init(|| Cache::load(device, folder.as_ref()?, self.shaders.name).ok());
         let cache = cache.as_ref().map_or(vk::PipelineCache::null(), |cache| *cache.raw);
         let stage = |(stage, module): &(_, Owned<vk::ShaderModule>)| {
@@ -122,6 +126,7 @@ impl Pipeline {
             Ok(pipelines) => Ok(device.own(pipelines[0])),
             Err((_, error)) => {
                 tracing::error!("the driver could not make a pipeline ({error:?}), so its draws are left out");
+                has_failures.store(true, Ordering::Relaxed);
                 Err(error.into())
             }
         }
@@ -137,7 +142,7 @@ impl Compiler {
     pub fn new(device: &Arc<Device>, cache_dir: Option<&Path>) -> Self {
         let folder = cache_dir.map(|path| Folder::new(path.join("pipelines"), DISK_BYTES));
         Self {
-            shared: Arc::new(Shared { folder, device: device.clone() }),
+            shared: Arc::new(Shared { has_failures: false.into(), folder, device: device.clone() }),
             workers: Workers::new("tuff-pipeline", MOST_WORKERS),
         }
     }
@@ -158,5 +163,20 @@ impl Compiler {
             }
         });
         pipeline
+    }
+}
+
+impl Server {
+    /// Lets the pipelines that failed in a way that `may_pass` be compiled again when they are next needed.
+    pub fn forget_failed_pipelines(&mut self, may_pass: fn(&Error) -> bool) {
+        if self.compiler.shared.has_failures.load(Ordering::Relaxed) {
+            for pipeline in self.programs.values_mut().flat_map(|program| program.pipelines.values_mut()) {
+                if pipeline.compiled.get().is_some_and(|made| made.as_ref().is_err_and(may_pass)) {
+                    let (shaders, graphics, shared) =
+                        (pipeline.shaders.clone(), pipeline.graphics.clone(), pipeline.shared.clone());
+                    *pipeline = Arc::new(Pipeline { compiled: OnceLock::new(), shaders, graphics, shared });
+                }
+            }
+        }
     }
 }

@@ -1,0 +1,32 @@
+//! Tuff survives whatever a program or a driver does. `docs/reliability.md` has the promises.
+//!
+//! Every check is seeded, and runs a short share unless `TUFF_TEST_EFFORT` multiplies it.
+
+mod calls;
+mod driver;
+mod faults;
+mod lifetimes;
+mod memory;
+mod programs;
+mod random;
+mod registry;
+mod soak;
+
+use crate::harness::*;
+
+/// The usual number of rounds, times the effort asked for.
+fn rounds(usual: u64) -> u64 {
+    usual * effort()
+}
+
+fn resident_mb() -> f64 {
+    let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+    // SAFETY: it only reads a constant.
+    let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as f64;
+    pages.split(' ').nth(1).unwrap().parse::<f64>().unwrap() * page_bytes / f64::from(1 << 20)
+}
+
+/// Every error that is waiting.
+unsafe fn take_errors() -> Vec<u32> {
+    std::iter::from_fn(|| Some(gl::GetError()).filter(|&error| error != gl::NO_ERROR)).take(8).collect()
+}
