@@ -144,6 +144,8 @@ fn spoilt(command: &str, parameter: &Parameter) -> Option<(u64, &'static [u32])>
         Kind::Enum if command.starts_with("glGetInternalformat") && name == "internalformat" => return None,
         Kind::Enum if name.eq_ignore_ascii_case("internalformat") => (NO_SUCH, &[ENUM, VALUE]),
         Kind::Enum if command == "glBindImageTexture" => (NO_SUCH, &[VALUE]),
+        Kind::Enum if command.starts_with("glClear") && matches!(name, "format" | "type") => (NO_SUCH, &[ENUM, VALUE]),
+        Kind::Integer if is_among("glClearTex") && name == "level" => (NO_SUCH, &[OPERATION, VALUE]),
         // Of an empty attachment point, any but two questions is this error.
         Kind::Enum if is_among("AttachmentParameter") => (NO_SUCH, &[ENUM, OPERATION]),
         Kind::Enum => (NO_SUCH, &[ENUM]),

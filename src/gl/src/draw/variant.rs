@@ -4,7 +4,7 @@ use tuff_glsl::{MatrixForm, Points, State, Variant};
 use tuff_pixel::Numeric;
 use tuff_wire::{Features, PolygonMode, record::UseProgram};
 
-use super::{Dirty, Emulation, Mode, Shape, differs};
+use super::{Dirty, Emulation, Mode, differs};
 use crate::{
     Context, Error, Result,
     state::{Clamp, ClipDepth, Enables, Origin},
@@ -28,7 +28,7 @@ impl Context {
         let (state, device) = (&self.pipeline, self.recorder.device());
         let has = |feature| device.capabilities().has(feature);
         let clip_by_discard = state.enabled.clip_distances() != 0 && !has(Features::CLIP_DISTANCE);
-        let as_points = mode.shape() == Shape::Triangles && state.polygon_mode() == PolygonMode::Point;
+        let as_points = state.polygon_mode() == PolygonMode::Point;
         let reshapes = self.program.executable.as_ref().is_some_and(|it| it.shape.is_some());
         let [signed_attributes, unsigned_attributes] = self.draws.vertices.casts;
         let indirect = self.draws.parameters.indirect;

@@ -51,12 +51,12 @@ macro_rules! getters {
     ($($plain:ident $bounded:ident: $type:ty, $convert:expr;)*) => {
         impl Context {$(
             pub fn $plain(&mut self, program: u32, number: i32, out: Out<$type>) -> Result {
-                self.$bounded(program, number, i32::MAX, out)
+                self.$bounded(program, number, u32::MAX, out)
             }
 
-            pub fn $bounded(&mut self, program: u32, number: i32, bytes: i32, out: Out<$type>) -> Result {
+            pub fn $bounded(&mut self, program: u32, number: i32, bytes: u32, out: Out<$type>) -> Result {
                 let components = self.linked(program)?.components(number)?;
-                require((components.len() * size_of::<$type>()) as i32 <= bytes, Error::InvalidOperation)?;
+                require(components.len() * size_of::<$type>() <= bytes as usize, Error::InvalidOperation)?;
                 out.fill(components.into_iter().map($convert));
                 Ok(())
             }

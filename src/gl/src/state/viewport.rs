@@ -26,7 +26,7 @@ fn set_apart<T: Copy>(all: &mut Apart<T>, common: T, first: usize, values: impl 
 }
 
 fn unit_range(range: [f64; 2]) -> [f64; 2] {
-    range.map(|depth| depth.clamp(0.0, 1.0))
+    range.map(|depth| if depth.is_nan() { 0.0 } else { depth.clamp(0.0, 1.0) })
 }
 
 impl PipelineState {
