@@ -290,6 +290,8 @@ pub struct Definition {
     pub calls: Vec<FunctionId>,
     /// It computes something `precise`, so none of its operations may be contracted.
     pub precise: bool,
+    /// About how many operations it comes to, where one on a whole array or struct counts for each scalar.
+    pub size: u32,
 }
 
 impl Drop for Definition {

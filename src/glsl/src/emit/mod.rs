@@ -24,6 +24,7 @@ mod writer;
 
 use crate::ir::{Unit, VariableId};
 use crate::link::Linked;
+use crate::link::image::Owner;
 use crate::link::piece::Piece;
 use crate::link::stage::LinkedStage;
 use crate::types::Type;
@@ -78,6 +79,7 @@ impl<'a> Job<'a> {
             descriptors: vec![None; program.reflection.descriptors.len()],
             block_types: vec![None; program.reflection.descriptors.len()],
             loose: [None; 2],
+            loose_members: FxHashMap::default(),
             builtin_inputs: FxHashMap::default(),
             piece_inputs: Vec::new(),
             tables: FxHashMap::default(),
@@ -145,6 +147,7 @@ struct Emitter<'a> {
     block_types: Vec<Option<Id>>,
     /// The push-constant block, then the loose uniforms' buffer.
     loose: [Option<Id>; 2],
+    loose_members: FxHashMap<Owner, Place>,
     builtin_inputs: FxHashMap<BuiltIn, Id>,
     /// The variable of each piece that is read, other than a back colour.
     piece_inputs: Vec<(&'a Piece, Id)>,

@@ -131,8 +131,7 @@ impl<'a> Emitter<'a> {
         let (handle, ty) = self.handle(id);
         let (resource, index) = self.resource(&handle);
         let descriptor = self.program.reflection.descriptors[index];
-        let writers = self.program.stages.iter().filter(|stage| self.readers.contains(stage.stage));
-        let is_written = writers.flat_map(|stage| stage.stores()).any(|it| it.resource == Some(handle.resource));
+        let is_written = self.readers.iter().any(|stage| resource.writers.contains(stage));
         let (class, memory) = match descriptor.kind {
             DescriptorKind::UniformBuffer => (StorageClass::Uniform, Memory::empty()),
             // Without this a vertex or fragment shader would need the device to allow stores.
@@ -238,6 +237,14 @@ impl<'a> Emitter<'a> {
 
     /// A loose uniform or a piece of state. Each stage declares only the members that it uses.
     pub(super) fn loose_member(&mut self, owner: Owner) -> Place {
+        if !self.loose_members.contains_key(&owner) {
+            let place = self.find_loose_member(owner);
+            self.loose_members.insert(owner, place);
+        }
+        self.loose_members[&owner].clone()
+    }
+
+    fn find_loose_member(&mut self, owner: Owner) -> Place {
         let (program, readers) = (self.program, self.readers);
         let member =
             program.image.iter().find(|member| member.owner == owner).expect("active uniforms are in the image");

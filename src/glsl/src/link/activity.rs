@@ -1,13 +1,17 @@
 //! Finds the functions that `main` reaches and the globals that they name, and refuses recursion.
 
-use super::stage::{FunctionRef, LinkedStage, Reach};
+use super::stage::{FunctionRef, GlobalId, LinkedStage, Reach};
 use crate::builtin::{Op, TextureCall, TextureOp, subgroup};
-use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Mode, Role, Statement, Unit};
+use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Mode, Role, Statement, Unit, Variable};
 use crate::log::{Result, refuse};
 use crate::qualifiers::Memory;
 use crate::types::Type;
 use crate::{Scalar, ShaderFeatures};
 use rustc_hash::FxHashMap;
+
+/// The limits on a stage's operations: as they are emitted, and once a driver has inlined every call.
+const MAX_EMITTED: u64 = 1 << 20;
+const MAX_INLINED: u64 = 1 << 24;
 
 pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
     let mut graph = CallGraph::default();
@@ -17,7 +21,8 @@ pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
         }
     }
     graph.visit(stage, stage.main, true)?;
-    let reached: Vec<FunctionRef> = graph.finished.keys().copied().collect();
+    let reached = std::mem::take(&mut graph.order);
+    check_size(stage, &reached)?;
     if !lenient {
         for (unit, shader) in stage.units.iter().enumerate() {
             for function in (0..shader.functions.len() as u32).filter_map(|id| stage.resolve(unit, FunctionId(id))) {
@@ -31,11 +36,42 @@ pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
         global.active =
             global.variable.mode == Mode::Uniform && global.value.is_some() || global.variable.subroutine.is_some();
     }
+    let is_formatless = |it: &Variable| matches!(it.ty.innermost(), Type::Image(_)) && it.qualifiers.format.is_none();
+    let formatless: Vec<_> =
+        stage.with_mode(Mode::Uniform).filter(|(_, it)| is_formatless(&it.variable)).map(|(id, _)| id).collect();
     for (index, unit) in stage.units.clone().iter().enumerate() {
         let own = reached.iter().filter(|function| function.unit == index);
         let definitions = own.filter_map(|function| unit[function.id].definition.as_ref());
-        let mut walk = Walk { stage, unit, index };
+        let mut walk = Walk { stage, unit, index, formatless: &formatless };
         definitions.chain([&unit.startup]).for_each(|definition: &Definition| walk.statements(&definition.body));
+    }
+    Ok(())
+}
+
+/// `reached` has each function after those that it calls.
+fn check_size(stage: &LinkedStage, reached: &[FunctionRef]) -> Result<()> {
+    let mut copies: FxHashMap<FunctionRef, u64> = FxHashMap::from_iter([(stage.main, 1)]);
+    let (mut emitted, mut inlined) = (0u64, 0u64);
+    let starts = stage.units.iter().enumerate().map(|(index, unit)| (index, &unit.startup, None));
+    for (unit, definition, function) in
+        starts.chain(reached.iter().rev().map(|&it| (it.unit, stage.definition(it), Some(it))))
+    {
+        let count = function.map_or(1, |function| copies[&function]);
+        let (size, parameters) = (u64::from(definition.size) + 1, &definition.parameters);
+        // A function is written again for each sampler or image that is passed to it.
+        let is_copied = parameters.iter().any(|&parameter| stage.units[unit][parameter].ty.contains_opaque());
+        emitted = emitted.saturating_add(size.saturating_mul(if is_copied { count } else { 1 }));
+        inlined = inlined.saturating_add(size.saturating_mul(count));
+        for callee in callees(stage, unit, definition, true)? {
+            let total = copies.entry(callee).or_default();
+            *total = total.saturating_add(count);
+        }
+    }
+    if emitted > MAX_EMITTED || inlined > MAX_INLINED {
+        refuse!(
+            "the {} shader is larger than the limit of {MAX_EMITTED} operations, or of {MAX_INLINED} with its calls inlined",
+            stage.stage
+        );
     }
     Ok(())
 }
@@ -60,6 +96,8 @@ fn callees(stage: &LinkedStage, unit: usize, caller: &Definition, needs_definiti
 struct CallGraph {
     /// False while a function is on the path being followed.
     finished: FxHashMap<FunctionRef, bool>,
+    /// Each function after those that it calls.
+    order: Vec<FunctionRef>,
 }
 
 impl CallGraph {
@@ -74,6 +112,7 @@ impl CallGraph {
         while let Some((caller, calls)) = path.last_mut() {
             let Some(function) = calls.pop() else {
                 self.finished.insert(*caller, true);
+                self.order.push(*caller);
                 path.pop();
                 continue;
             };
@@ -94,6 +133,8 @@ struct Walk<'a> {
     stage: &'a mut LinkedStage,
     unit: &'a Unit,
     index: usize,
+    /// The images that have no format.
+    formatless: &'a [GlobalId],
 }
 
 impl Walk<'_> {
@@ -130,9 +171,12 @@ impl Walk<'_> {
             _ => return,
         };
         // A parameter may stand for any image of its type.
+        if self.stage.needs.contains(feature) {
+            return;
+        }
         let named = self.unit.root(texture).and_then(|root| self.stage.global_id(self.index, root));
         let mut images =
-            named.map_or(&self.stage.globals[..], |id| &self.stage.globals[id.0..=id.0]).iter().map(|it| &it.variable);
+            named.as_ref().map_or(self.formatless, std::slice::from_ref).iter().map(|&id| &self.stage[id].variable);
         if images.any(|it| {
             *it.ty.innermost() == self.unit[texture].ty
                 && it.qualifiers.format.is_none()

@@ -12,7 +12,7 @@ use crate::{Numeric, PUSH_CONSTANT_BYTES, Scalar, Stage, Stages, State, StateUni
 use std::cmp::Reverse;
 
 /// State that no shader names, but that emitted code reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Implicit {
     PointSize,
     AlphaReference,
@@ -45,7 +45,7 @@ impl Implicit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
     Resource(usize),
     Implicit(Implicit),

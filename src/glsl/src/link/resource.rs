@@ -16,6 +16,8 @@ pub struct Resource {
     pub value: Option<Vec<Bits>>,
     /// The stages in which it is active.
     pub stages: Stages,
+    /// Those of them that assign to it.
+    pub writers: Stages,
     pub reached: Vec<Reach>,
     /// Where its data is in the uniform image, if it is loose and has any.
     pub offset: Option<u32>,
@@ -72,6 +74,7 @@ pub fn collect(stages: &mut [LinkedStage], rules: Rules, parts: [u8; 6]) -> Resu
                     variable,
                     value,
                     stages,
+                    writers: stages,
                     reached: Vec::new(),
                     offset: None,
                     descriptors: Vec::new(),
@@ -80,6 +83,9 @@ pub fn collect(stages: &mut [LinkedStage], rules: Rules, parts: [u8; 6]) -> Resu
             if global.active {
                 resources[index].stages = resources[index].stages.with(stage.stage);
                 resources[index].reached.extend(&global.reached);
+                if global.variable.written {
+                    resources[index].writers = resources[index].writers.with(stage.stage);
+                }
             }
             global.resource = Some(index);
         }
@@ -180,7 +186,8 @@ pub fn for_each_opaque(ty: &Type, count: u32, path: &mut Path, visit: &mut impl 
     if ty.is_opaque() {
         visit(path, ty, count);
     }
-    for (index, field) in (0..).zip(ty.as_struct().iter().flat_map(|structure| &structure.fields)) {
+    let fields = ty.as_struct().filter(|_| ty.contains_opaque()).map_or(&[][..], |structure| &structure.fields);
+    for (index, field) in (0..).zip(fields) {
         path.push(index);
         for_each_opaque(&field.ty, count, path, visit);
         path.pop();

@@ -3,7 +3,9 @@
 use super::Rules;
 use super::activity;
 use crate::builtin::Builtin;
-use crate::ir::{Bits, Definition, Function, FunctionId, Mode, Role, StageLayout, Unit, Variable, VariableId};
+use crate::ir::{
+    Bits, Definition, ExprKind, Function, FunctionId, Mode, Role, StageLayout, Statement, Unit, Variable, VariableId,
+};
 use crate::log::{Result, refuse};
 use crate::qualifiers::{Memory, Qualifiers};
 use crate::types::Type;
@@ -102,6 +104,7 @@ impl LinkedStage {
         };
         linked.merge_layouts()?;
         linked.merge_globals(lenient)?;
+        check_initialisers(&linked.units)?;
         linked.size_arrays(limits)?;
         linked.subroutines = super::subroutine::number(&linked, limits)?;
         if !lenient {
@@ -215,9 +218,6 @@ impl LinkedStage {
                     if variable.ty.is_block() && !same_instance(&global.variable, variable) {
                         refuse!("the block `{}` is declared with different instance names", variable.name);
                     }
-                    if variable.mode == Mode::Global && self.units.len() > 1 {
-                        check_single_initialiser(&self.units, &variable.name)?;
-                    }
                     merge(&mut global.variable, &mut global.value, variable, value, lenient)?;
                 }
                 ids.push(Some(id));
@@ -301,19 +301,25 @@ fn same_instance(a: &Variable, b: &Variable) -> bool {
 }
 
 /// A global may have several initialisers only if all are constant.
-fn check_single_initialiser(units: &[Arc<Unit>], name: &str) -> Result<()> {
-    use crate::ir::{ExprKind, Statement};
-    let assigns = |unit: &Unit, statement: &Statement| match *statement {
-        Statement::Evaluate(id) => matches!(unit[id].kind, ExprKind::Assign(target, _)
-            if unit.root(target).is_some_and(|root| unit[root].name == name)),
-        _ => false,
-    };
-    let computed =
-        units.iter().filter(|unit| unit.startup.body.iter().any(|statement| assigns(unit, statement))).count();
-    let has_value = |it: &&Variable| it.mode == Mode::Global && it.name == name && it.value.is_some();
-    let constant = units.iter().flat_map(|unit| &unit.variables).filter(has_value).count();
-    if computed > 0 && computed + constant > 1 {
-        refuse!("`{name}` has several initialisers, and not all are constant");
+fn check_initialisers(units: &[Arc<Unit>]) -> Result<()> {
+    let mut is_computed: FxHashMap<&str, bool> = FxHashMap::default();
+    for unit in units.iter().filter(|_| units.len() > 1) {
+        let computed = unit.startup.body.iter().filter_map(|statement| match *statement {
+            Statement::Evaluate(id) => {
+                if let ExprKind::Assign(target, _) = unit[id].kind {
+                    Some(&unit[unit.root(target)?])
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        });
+        let constant = unit.variables.iter().filter(|it| it.mode == Mode::Global && it.value.is_some());
+        for (variable, computes) in computed.map(|it| (it, true)).chain(constant.map(|it| (it, false))) {
+            if is_computed.insert(&variable.name, computes).is_some_and(|earlier| earlier || computes) {
+                refuse!("`{}` has several initialisers, and not all are constant", variable.name);
+            }
+        }
     }
     Ok(())
 }

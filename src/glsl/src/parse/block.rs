@@ -27,6 +27,7 @@ impl Parser<'_> {
             return self.redeclare_per_vertex(prefix, mode, &members, instance, &shape);
         }
         self.check_new_name(name)?;
+        self.count_interface(1 + if matches!(mode, Mode::In | Mode::Out) { members.len() } else { 0 })?;
         let taken = |other: &Variable| other.mode == mode && other.name == text && other.ty.is_block();
         if self.unit.variables.iter().any(taken) {
             fail!(self.here(), "the block `{text}` is already declared");

@@ -100,6 +100,7 @@ impl Parser<'_> {
                 ExprKind::Select(condition, accept, reject) if choices < MAX_CHOICES => {
                     let accept = self.distribute(callee, with(accept), choices + 1)?;
                     let reject = self.distribute(callee, with(reject), choices + 1)?;
+                    self.body.size = self.body.size.saturating_add(self.unit[reject].size);
                     return self.add(ExprKind::Select(condition, accept, reject), self.ty(accept).clone());
                 }
                 _ if self.unit.root(argument).is_none() => {

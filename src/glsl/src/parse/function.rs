@@ -14,6 +14,7 @@ use crate::types::Type;
 
 /// SPIR-V's limit, with room for the indices that go with opaque arguments.
 const MAX_PARAMETERS: usize = 127;
+const MAX_OVERLOADS: usize = 1024;
 
 impl Parser<'_> {
     /// A prototype or a definition, from its `(` on.
@@ -90,6 +91,9 @@ impl Parser<'_> {
             self.unit[**id].parameters.iter().map(|old| &old.ty).eq(new.parameters.iter().map(|new| &new.ty))
         };
         let Some(&id) = self.functions.get(&name).and_then(|overloads| overloads.iter().find(same_types)) else {
+            if self.functions.get(&name).is_some_and(|overloads| overloads.len() == MAX_OVERLOADS) {
+                fail!(new.position, "`{}` has more overloads than the limit of {MAX_OVERLOADS}", new.name);
+            }
             let id = FunctionId(self.unit.functions.len() as u32);
             self.unit.functions.push(new);
             self.functions.entry(name).or_default().push(id);
@@ -189,11 +193,11 @@ impl Parser<'_> {
         let mut body = Vec::new();
         self.shared_scope_body(&mut body)?;
         self.scopes.leave();
-        let Body { calls, returns, precise, .. } = std::mem::replace(&mut self.body, outer);
+        let Body { calls, returns, precise, size, .. } = std::mem::replace(&mut self.body, outer);
         if !returns && result != Type::Void {
             self.tolerate(format!("`{}` never returns a value", self.unit[id].name))?;
         }
-        self.unit[id].definition = Some(Definition { parameters, body, calls, precise });
+        self.unit[id].definition = Some(Definition { parameters, body, calls, precise, size });
         Ok(())
     }
 }

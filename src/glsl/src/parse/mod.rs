@@ -44,6 +44,7 @@ use std::rc::Rc;
 /// The limit on the scalars in all the constants of a shader.
 const MAX_CONSTANT_SCALARS: usize = 1 << 24;
 const MAX_EXPRESSION_SIZE: u32 = 1 << 18;
+const MAX_INTERFACE_VARIABLES: usize = 2048;
 
 pub fn parse(input: Preprocessed, limits: &Limits, max_depth: u32, log: &mut Log) -> Result<Unit> {
     let Preprocessed { tokens, names, dialect, all_invariant } = input;
@@ -74,6 +75,7 @@ pub fn parse(input: Preprocessed, limits: &Limits, max_depth: u32, log: &mut Log
         vertex_members: FxHashMap::default(),
         output_defaults: Qualifiers::default(),
         subroutine_types: Vec::new(),
+        interface_variables: 0,
         functions: FxHashMap::default(),
         overloads: FxHashMap::default(),
         block_defaults: [Qualifiers::default(); 2],
@@ -103,6 +105,7 @@ struct Body {
     /// The statements of flow control that are open.
     controls: u32,
     is_main: bool,
+    size: u32,
     precise: bool,
 }
 
@@ -123,6 +126,7 @@ struct Parser<'a> {
     /// The stream and the transform feedback buffer of outputs that name none.
     output_defaults: Qualifiers,
     subroutine_types: Vec<FunctionId>,
+    interface_variables: usize,
     functions: FxHashMap<Symbol, Vec<FunctionId>>,
     overloads: FxHashMap<Symbol, Rc<[Overload]>>,
     /// For uniform blocks, then storage blocks.
@@ -285,7 +289,11 @@ impl<'a> Parser<'a> {
             return Ok(self.constant(ty, &values));
         }
         let (mut depth, mut size) = (0, 1u32);
+        let takes_whole = !matches!(kind, ExprKind::Index(..) | ExprKind::Field(..) | ExprKind::Length(_));
         self.unit.for_each_operand(kind, |operand| {
+            let ty = &self.unit[operand].ty;
+            self.body.size =
+                self.body.size.saturating_add(if takes_whole && ty.numeric().is_none() { ty.components() } else { 1 });
             depth = depth.max(self.unit[operand].depth + 1);
             size = size.saturating_add(self.unit[operand].size);
         });
@@ -298,6 +306,15 @@ impl<'a> Parser<'a> {
         Ok(id)
     }
 
+    /// Counts an input, an output or a block, since each is compared with the others.
+    fn count_interface(&mut self, count: usize) -> Result<()> {
+        self.interface_variables += count;
+        if self.interface_variables > MAX_INTERFACE_VARIABLES {
+            fail!(self.here(), "there are more inputs, outputs and blocks than the limit of {MAX_INTERFACE_VARIABLES}");
+        }
+        Ok(())
+    }
+
     fn add_variable(&mut self, variable: Variable) -> VariableId {
         self.unit.variables.push(variable);
         VariableId(self.unit.variables.len() as u32 - 1)
@@ -307,6 +324,7 @@ impl<'a> Parser<'a> {
     fn finish(mut self, all_invariant: bool) -> Result<Unit> {
         self.unit.startup.calls = std::mem::take(&mut self.body.calls);
         self.unit.startup.precise = self.body.precise;
+        self.unit.startup.size = self.body.size;
         for variable in &mut self.unit.variables {
             if variable.mode == Mode::Local && variable.ty.has_unsized_dimension() {
                 variable.ty = Type::array(variable.ty.part(0), Some(variable.used_len[0].max(1)));

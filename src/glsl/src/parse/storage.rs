@@ -16,6 +16,7 @@ impl Parser<'_> {
     pub(super) fn check_variable(&mut self, variable: &mut Variable, prefix: &Prefix) -> Result<()> {
         let (mode, qualifiers) = (variable.mode, variable.qualifiers);
         let name = &variable.name;
+        self.count_interface(matches!(mode, Mode::In | Mode::Out).into())?;
         if mode == Mode::Buffer {
             fail!(self.here(), "the buffer variable `{name}` must be in a block");
         }

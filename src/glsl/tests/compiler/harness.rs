@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use tuff_glsl::*;
 
-pub use tuff_glsl::Stage::{Compute, Fragment, Geometry, Vertex};
+pub use tuff_glsl::Stage::{Compute, Fragment, Geometry, TessControl, TessEvaluation, Vertex};
 
 pub fn strict() -> Options {
     Options::new(Api::Compatibility)
@@ -51,6 +51,15 @@ pub fn build_with(sources: &[(Stage, &str)], options: &Options, link_options: &L
 #[track_caller]
 pub fn build(sources: &[(Stage, &str)]) -> Program {
     build_with(sources, &strict(), &LinkOptions::default())
+}
+
+/// For a device with every feature but these.
+pub fn without(features: ShaderFeatures) -> LinkOptions {
+    LinkOptions { limits: Limits { features: !features, ..Limits::default() }, ..LinkOptions::default() }
+}
+
+pub fn v460(body: &str) -> String {
+    format!("#version 460\n{body}")
 }
 
 #[track_caller]
@@ -106,6 +115,10 @@ pub fn instructions(module: &Module, op: Op) -> Vec<&[u32]> {
 pub fn decorations(module: &Module, decoration: Decoration) -> Vec<u32> {
     let all = instructions(module, Op::Decorate).into_iter().filter(|operands| operands[1] == decoration as u32);
     all.map(|operands| operands.get(2).copied().unwrap_or(0)).collect()
+}
+
+pub fn has_capability(module: &Module, capability: spirv::Capability) -> bool {
+    instructions(module, Op::Capability).contains(&&[capability as u32][..])
 }
 
 pub fn has_builtin(module: &Module, builtin: BuiltIn) -> bool {

@@ -69,6 +69,11 @@ fn exponential_growth_is_refused() {
     let choices = format!("{}0.0{}", "texture(c ? a : b, ".repeat(40), ").x".repeat(40));
     let choices = format!("uniform sampler1D a, b; uniform bool c; float f() {{ return {choices}; }}");
     assert_refused(on_small_stack(choices), "larger than the limit", "choices");
+    let calls =
+        doubling("void f0() {}\n", |n, m| format!("void f{n}() {{ f{m}(); f{m}(); }}\n")) + "void main() { f39(); }";
+    assert_refused(on_small_stack(calls), "with its calls inlined", "calls");
+    let comparisons = format!("float a[1000000]; void main() {{ {} }}", "a == a;".repeat(100));
+    assert_refused(on_small_stack(comparisons), "larger than the limit", "comparisons");
     assert_refused(on_small_stack("float a[2000000000];".into()), "larger than the limit", "array");
 }
 
