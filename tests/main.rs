@@ -28,6 +28,7 @@ mod process;
 mod profiles;
 mod queue;
 mod reliability;
+mod stages;
 mod steady_frames;
 mod textures;
 mod toolkits;

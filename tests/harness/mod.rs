@@ -43,6 +43,10 @@ pub fn in_each_api(body: unsafe fn()) {
     on_each_device(|| Child::new().in_each_api(), body);
 }
 
+pub fn on_desktop(body: unsafe fn()) {
+    on_each_device(|| Child::new().in_apis(&[Api::Core, Api::Compatibility]), body);
+}
+
 pub fn in_compatibility(body: unsafe fn()) {
     on_each_device(|| Child::new().in_apis(&[Api::Compatibility]), body);
 }

@@ -54,6 +54,8 @@ impl Context {
             ignores_layer: self.draws.target.target.size[2] <= 1,
             patch_vertices: if mode == Mode::Patches { state.patches.vertices } else { 0 },
             single_sampled: self.draws.target.target.samples <= 1 || !state.enabled.contains(Enables::MULTISAMPLE),
+            sample_inputs: self.draws.raster.is_some_and(|raster| raster.shaded_samples > 1),
+            first_stream_only: !has(Features::VERTEX_STREAMS),
             clip_by_discard,
             clip_each_sample: clip_by_discard && self.draws.target.target.samples > 1 && has(Features::SAMPLE_SHADING),
             guard_linear_rasteriser: has(Features::MISREADS_PUSH_CONSTANTS),

@@ -78,7 +78,7 @@ switches! {
     SAMPLE_ALPHA_TO_ONE in Desktop stales [RASTER];
     SAMPLE_COVERAGE in All stales [RASTER];
     SAMPLE_MASK in All stales [RASTER];
-    SAMPLE_SHADING in All stales [RASTER];
+    SAMPLE_SHADING in All stales [RASTER VARIANT];
     COLOR_LOGIC_OP in Desktop stales [BLEND];
     DEPTH_CLAMP in Desktop stales [RASTER];
     FRAMEBUFFER_SRGB in Desktop stales [TARGET];

@@ -160,7 +160,7 @@ impl Context {
     }
 
     pub fn min_sample_shading(&mut self, share: f32) {
-        self.update(|state| &mut state.min_sample_shading, share.clamp(0.0, 1.0), Dirty::RASTER);
+        self.update(|state| &mut state.min_sample_shading, share.clamp(0.0, 1.0), Dirty::RASTER | Dirty::VARIANT);
     }
 
     pub fn depth_func(&mut self, compare: Compare) {
