@@ -107,6 +107,12 @@ impl Child {
         Self { validate: false, ..self }
     }
 
+    /// Runs on the machine's own llvmpipe in place of Tuff.
+    pub fn on_mesa(self) -> Self {
+        let software = self.env("LIBGL_ALWAYS_SOFTWARE", "1").env("GALLIUM_DRIVER", "llvmpipe");
+        software.env("LD_PRELOAD", "libEGL.so.1").without_validation()
+    }
+
     pub fn with_validation(self) -> Self {
         Self { validate: true, ..self }
     }

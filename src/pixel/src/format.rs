@@ -255,6 +255,17 @@ impl Format {
         Self::ALL.into_iter().find(|twin| twin.info().srgb && twin.linear() == self.linear())
     }
 
+    /// The format of integers with the same bits and the other sign, if there is one.
+    pub const fn other_sign(self) -> Option<Self> {
+        // The table lists each signed format straight after its twin.
+        match self.info().numeric {
+            _ if matches!(self, Self::Rgb10A2Uint | Self::S8Uint) => None,
+            Numeric::Uint => Some(Self::ALL[self as usize + 1]),
+            Numeric::Sint => Some(Self::ALL[self as usize - 1]),
+            _ => None,
+        }
+    }
+
     /// The format with the same channels, or four for three, as floats of 16 or 32 bits.
     pub const fn in_floats(self, bits: u8) -> Self {
         match (self.channels(), bits) {

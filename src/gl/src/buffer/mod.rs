@@ -181,7 +181,11 @@ impl Context {
         }
         let point = &mut self.range_bindings(target)?[index];
         (point.offset, point.size) = (offset, size);
-        self.dirty |= if target == BufferTarget::Uniform { Dirty::UNIFORM_BUFFERS } else { Dirty::STORAGE };
+        self.dirty |= match target {
+            BufferTarget::Uniform => Dirty::UNIFORM_BUFFERS,
+            BufferTarget::Counter => Dirty::STORAGE | Dirty::STATE_UNIFORMS,
+            _ => Dirty::STORAGE,
+        };
         Ok(())
     }
 

@@ -4,9 +4,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use tuff_glsl::{DescriptorKind, Dim, Reflection, TextureType, Variant};
+use tuff_glsl::{Descriptor, DescriptorKind, Dim, Reflection, TextureType, Variant};
 use tuff_wire::{
-    BufferRange, ImageUsage, Placement, ProgramHandle, Sampler,
+    BufferRange, Placement, ProgramHandle,
     record::{BindImage, BindStorageBuffer, BindTexelBuffer, BindUniformBuffer, PushConstants},
 };
 
@@ -86,6 +86,7 @@ impl Slots {
         }
     }
 
+    /// The range starts as far before the binding as the device's alignment takes.
     fn bind_storage_buffer(
         &mut self,
         recorder: &mut Recorder,
@@ -100,9 +101,10 @@ impl Slots {
                 if is_written {
                     buffer.written_at(&recorder.stream, range.offset..range.offset + range.size);
                 }
-                range
+                let lead = range.offset % recorder.capabilities().limits.storage_alignment;
+                BufferRange { offset: range.offset - lead, size: range.size + lead, ..range }
             }
-            None => self.sink.range(recorder)?,
+            None => if is_written { &mut self.sink } else { &mut self.zeros }.range(recorder)?,
         };
         self.bind_storage_range(recorder, slot, range);
         Ok(())
@@ -123,18 +125,28 @@ impl Slots {
     }
 
     #[cold]
-    fn empty_image(&mut self, recorder: &mut Recorder, wanted: TextureType) -> Result<Sampled> {
-        match wanted.dim {
-            Dim::Buffer => Ok(Sampled::Buffer(self.sink.range(recorder)?, Placeholders::format(wanted))),
-            _ => Ok(Sampled::Image(self.placeholders.view(recorder, wanted, ImageUsage::STORAGE)?, Sampler::default())),
+    fn empty_image(&mut self, recorder: &mut Recorder, reflection: &Reflection, slot: u32) -> Result<Sampled> {
+        let of_slot = |descriptor: &Descriptor| match descriptor.kind {
+            DescriptorKind::Image(wanted) if has_slot(descriptor, slot) => Some((wanted, *descriptor)),
+            _ => None,
+        };
+        let (wanted, descriptor) = reflection.descriptors.iter().find_map(of_slot).ok_or(Error::InvalidOperation)?;
+        if wanted.dim != Dim::Buffer {
+            return self.placeholders.image(recorder, wanted, &descriptor);
         }
+        let filler = if descriptor.written { &mut self.sink } else { &mut self.zeros };
+        Ok(Sampled::Buffer(filler.range(recorder)?, Placeholders::image_format(wanted, &descriptor)))
     }
+}
+
+fn has_slot(descriptor: &Descriptor, slot: u32) -> bool {
+    (descriptor.first_slot..descriptor.first_slot + descriptor.count).contains(&slot)
 }
 
 /// A buffer that shaders only read can still be read by the CPU, and keeps what was derived from it.
 fn writes_storage(reflection: &Reflection, slot: u32) -> bool {
     let mut written = reflection.descriptors.iter().filter(|it| it.written && it.kind == DescriptorKind::StorageBuffer);
-    written.any(|it| (it.first_slot..it.first_slot + it.count).contains(&slot))
+    written.any(|it| has_slot(it, slot))
 }
 
 impl Context {
@@ -181,6 +193,15 @@ impl Context {
         Ok(())
     }
 
+    /// The words between the start of a counter buffer's range and its binding, which need not be aligned.
+    pub(super) fn counter_offset(&self, index: u8) -> u32 {
+        let counters =
+            self.program.executable.as_ref().and_then(|it| it.reflection().counter_buffers.get(usize::from(index)));
+        let offset =
+            counters.and_then(|it| self.buffers.counter.get(it.binding as usize)).map_or(0, |point| point.offset);
+        offset as u32 % self.recorder.capabilities().limits.storage_alignment / 4
+    }
+
     fn bind_storage(&mut self) -> Result {
         let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
         let (reflection, slots, recorder) = (executable.reflection(), &mut self.draws.slots, &mut self.recorder);
@@ -198,7 +219,7 @@ impl Context {
         }
         for (slot, reader) in (0..).zip(&executable.images) {
             let image = self.textures.images[reader.unit()].resolve(recorder, reader.wanted)?;
-            let image = image.map_or_else(|| slots.empty_image(recorder, reader.wanted), Ok)?;
+            let image = image.map_or_else(|| slots.empty_image(recorder, reflection, slot), Ok)?;
             if slots.images.differs(slot, image) {
                 match image {
                     Sampled::Image(view, _) => recorder.stream.write(BindImage { slot, view }),

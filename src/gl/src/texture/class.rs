@@ -1,23 +1,31 @@
 //! Which formats can be images or buffer textures, and which can stand for one another's bits.
 
+use tuff_glsl::ImageFormat;
 use tuff_pixel::{Aspect, Format, Numeric};
 
 use super::{Base, InternalFormat};
 use crate::{Api, gl::*};
 
-const IMAGE_CLASSES: [(u32, &[u32]); 11] = [
-    (IMAGE_CLASS_4_X_32, &[RGBA32F, RGBA32UI, RGBA32I]),
-    (IMAGE_CLASS_2_X_32, &[RG32F, RG32UI, RG32I]),
-    (IMAGE_CLASS_1_X_32, &[R32F, R32UI, R32I]),
-    (IMAGE_CLASS_4_X_16, &[RGBA16F, RGBA16UI, RGBA16I, RGBA16, RGBA16_SNORM]),
-    (IMAGE_CLASS_2_X_16, &[RG16F, RG16UI, RG16I, RG16, RG16_SNORM]),
-    (IMAGE_CLASS_1_X_16, &[R16F, R16UI, R16I, R16, R16_SNORM]),
-    (IMAGE_CLASS_4_X_8, &[RGBA8UI, RGBA8I, RGBA8, RGBA8_SNORM]),
-    (IMAGE_CLASS_2_X_8, &[RG8UI, RG8I, RG8, RG8_SNORM]),
-    (IMAGE_CLASS_1_X_8, &[R8UI, R8I, R8, R8_SNORM]),
-    (IMAGE_CLASS_11_11_10, &[R11F_G11F_B10F]),
-    (IMAGE_CLASS_10_10_10_2, &[RGB10_A2UI, RGB10_A2]),
-];
+macro_rules! image_formats {
+    ($($class:ident: $($format:ident)*;)*) => {
+        const IMAGE_CLASSES: &[(u32, &[u32])] = &[$(($class, &[$($format),*])),*];
+        const IMAGE_NAMES: &[(&str, u32)] = &[$($((stringify!($format), $format),)*)*];
+    };
+}
+
+image_formats! {
+    IMAGE_CLASS_4_X_32: RGBA32F RGBA32UI RGBA32I;
+    IMAGE_CLASS_2_X_32: RG32F RG32UI RG32I;
+    IMAGE_CLASS_1_X_32: R32F R32UI R32I;
+    IMAGE_CLASS_4_X_16: RGBA16F RGBA16UI RGBA16I RGBA16 RGBA16_SNORM;
+    IMAGE_CLASS_2_X_16: RG16F RG16UI RG16I RG16 RG16_SNORM;
+    IMAGE_CLASS_1_X_16: R16F R16UI R16I R16 R16_SNORM;
+    IMAGE_CLASS_4_X_8: RGBA8UI RGBA8I RGBA8 RGBA8_SNORM;
+    IMAGE_CLASS_2_X_8: RG8UI RG8I RG8 RG8_SNORM;
+    IMAGE_CLASS_1_X_8: R8UI R8I R8 R8_SNORM;
+    IMAGE_CLASS_11_11_10: R11F_G11F_B10F;
+    IMAGE_CLASS_10_10_10_2: RGB10_A2UI RGB10_A2;
+}
 
 /// The formats that views can reinterpret and images cannot have.
 const VIEW_CLASSES: [(u32, &[u32]); 12] = [
@@ -48,12 +56,20 @@ fn family(format: Format) -> Format {
 }
 
 impl InternalFormat {
+    /// GLSL spells an image's format as GL does, in lower case.
+    pub fn of_image(format: ImageFormat) -> Option<&'static Self> {
+        IMAGE_NAMES
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(format.name()))
+            .and_then(|&(_, raw)| Self::find(raw))
+    }
+
     fn class_in(&self, classes: &[(u32, &[u32])]) -> Option<u32> {
         classes.iter().find(|(_, members)| members.contains(&self.raw)).map(|&(class, _)| class)
     }
 
     pub fn image_class(&self) -> Option<u32> {
-        self.class_in(&IMAGE_CLASSES)
+        self.class_in(IMAGE_CLASSES)
     }
 
     pub fn is_image_format(&self, api: Api) -> bool {

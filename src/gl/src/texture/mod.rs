@@ -15,6 +15,7 @@ mod format_table;
 mod levels;
 mod mipmap;
 mod parameter;
+mod placeholder;
 mod sampler;
 mod sampling;
 mod storage_image;
@@ -29,9 +30,10 @@ pub use format::{Base, InternalFormat};
 pub use levels::{Home, Image, LevelShape, sample_counts};
 pub use parameter::is_generic_compressed;
 use parking_lot::{Mutex, MutexGuard};
+pub use placeholder::Placeholders;
 use rustc_hash::FxHashMap;
 pub use sampler::{SamplerObject, SamplerState};
-pub use sampling::{Placeholders, Sampled, ShaderNeeds};
+pub use sampling::{Sampled, ShaderNeeds};
 pub use storage_image::ImageUnit;
 pub use target::{ImageTarget, Part, TextureTarget};
 pub use transfer::{Direction, PixelStores, Transfer, client_layout, raw_layout};
@@ -279,6 +281,10 @@ impl Context {
             gl::TEXTURE_BUFFER_FORMAT_ARB if !self.is_es() => {
                 let texture = self.textures.bound(self.textures.active, TextureTarget::Buffer).lock();
                 Some(texture.buffer.as_ref().map_or(gl::R8, |(_, format)| format.raw).into())
+            }
+            gl::TEXTURE_BUFFER_DATA_STORE_BINDING if !self.is_es() => {
+                let texture = self.textures.bound(self.textures.active, TextureTarget::Buffer).lock();
+                Some(texture.buffer.as_ref().map_or(0, |(binding, _)| name_of(&binding.buffer)).into())
             }
             _ => self.unit_state(name, self.textures.active as u32)?.ok(),
         }

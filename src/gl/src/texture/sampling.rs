@@ -1,14 +1,10 @@
 //! What a shader gets when it samples a texture: the view and sampler of a complete one, or else a placeholder.
 
-use std::sync::Arc;
-
-use tuff_glsl::{Dim, Scalar, ShadowMode, TextureType};
+use tuff_glsl::{Scalar, ShadowMode, TextureType};
 use tuff_pixel::{Channel, Format, Numeric, Swizzle};
-use tuff_wire::{
-    Aspects, BufferRange, Compare, Filter, FloatBits, FormatUses, ImageDescription, ImageUsage, Sampler, View, Wrap,
-};
+use tuff_wire::{Aspects, BufferRange, Filter, FloatBits, FormatUses, ImageUsage, Sampler, View, Wrap};
 
-use super::{Image, LevelShape, SamplerState, TextureState, TextureTarget, sample_counts};
+use super::{LevelShape, SamplerState, TextureState, TextureTarget};
 use crate::{Api, Result, recorder::Recorder};
 
 /// What fills a texture slot.
@@ -136,11 +132,16 @@ impl TextureState {
         }
         let state = if wanted.multisampled { SamplerState::MULTISAMPLE } else { sampler.unwrap_or(self.sampler) };
         let chain = self.chain();
-        let Some(shape) = chain.top.filter(|_| self.is_complete(&state)) else { return Ok(None) };
+        let Some(mut shape) = chain.top.filter(|_| self.is_complete(&state)) else { return Ok(None) };
+        // GL leaves integers of the wrong sign undefined, Vulkan forbids them, and programs expect the bits.
+        if let Some(twin) = shape.stored.other_sign().filter(|twin| scalar_of(twin.info().numeric) == wanted.scalar) {
+            self.require_usage(ImageUsage::ANY_FORMAT);
+            shape.stored = twin;
+        }
 
         let available = shape.format.base.aspects();
         let (aspects, scalar, swizzle) = if available == Aspects::COLOR {
-            (available, scalar_of(shape.format.numeric()), shape.format.base.sampled())
+            (available, scalar_of(shape.stored.info().numeric), shape.format.base.sampled())
         } else if available == Aspects::STENCIL || (self.samples_stencil && available.contains(Aspects::STENCIL)) {
             (Aspects::STENCIL, Scalar::Uint, Swizzle([Channel::R, Channel::Zero, Channel::Zero, Channel::One]))
         } else {
@@ -211,60 +212,5 @@ fn describe(recorder: &Recorder, state: &SamplerState, shape: LevelShape, wanted
         max_lod: FloatBits::new(state.max_lod.max(state.min_lod)),
         lod_bias: FloatBits::new(state.lod_bias),
         border: if uses_border { border_color(state, shape, integer) } else { [0; 4] },
-    }
-}
-
-/// One-texel images for the slots that GL leaves empty and Vulkan may not.
-#[derive(Default)]
-pub struct Placeholders(Vec<Arc<Image>>);
-
-impl Placeholders {
-    pub fn format(wanted: TextureType) -> Format {
-        match wanted.scalar {
-            _ if wanted.shadow => Format::D16Unorm,
-            Scalar::Int => Format::Rgba8Sint,
-            Scalar::Uint => Format::Rgba8Uint,
-            _ => Format::Rgba8Unorm,
-        }
-    }
-
-    pub fn view(&mut self, recorder: &mut Recorder, wanted: TextureType, usage: ImageUsage) -> Result<View> {
-        let (target, format) = (TextureTarget::of_sampler(wanted), Self::format(wanted));
-        let storable = recorder.capabilities().limits.storage_sample_counts;
-        let suits = |count: &u8| wanted.multisampled && (usage.is_empty() || storable & count != 0);
-        let samples = sample_counts(recorder.device(), format).find(suits).unwrap_or(1);
-        let layers = if wanted.dim == Dim::Cube { 6u16 } else { 1 };
-        let description = ImageDescription {
-            shape: target.image_shape(),
-            format,
-            size: [1, 1, layers.into()],
-            levels: 1,
-            samples,
-            usage,
-        };
-        let index = self.0.iter().position(|image| image.description == description).unwrap_or(self.0.len());
-        if index == self.0.len() {
-            self.0.push(Image::new(recorder, description)?);
-        }
-        Ok(View {
-            image: self.0[index].resource.use_in(&recorder.stream),
-            shape: target.view_shape(),
-            format,
-            aspects: if wanted.shadow { Aspects::DEPTH } else { Aspects::COLOR },
-            swizzle: Swizzle::IDENTITY,
-            first_level: 0,
-            levels: 1,
-            first_layer: 0,
-            layers,
-        })
-    }
-
-    /// Samples as opaque black, through a swizzle or a comparison, so the texel never needs writing.
-    pub fn black(&mut self, recorder: &mut Recorder, wanted: TextureType) -> Result<Sampled> {
-        let mut view = self.view(recorder, wanted, ImageUsage::empty())?;
-        if !wanted.shadow {
-            view.swizzle = Swizzle([Channel::Zero, Channel::Zero, Channel::Zero, Channel::One]);
-        }
-        Ok(Sampled::Image(view, Sampler { compare: wanted.shadow.then_some(Compare::Never), ..Sampler::default() }))
     }
 }

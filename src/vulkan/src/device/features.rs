@@ -56,6 +56,8 @@ macro_rules! table {
 
 table! {
     RobustBuffers "robust_buffers" = offered!(core.robust_buffer_access), "out-of-range reads may fault";
+    RobustImages "robust_images" = offered!(ext::image_robustness::NAME; robust_images.robust_image_access),
+        "a load from outside an image gives any value";
     Swapchain "swapchain" = offered!(khr::swapchain::NAME;), "there are no window surfaces";
     FormatList "format_list" = offered!(khr::image_format_list::NAME;), "sRGB images may lose compression";
 

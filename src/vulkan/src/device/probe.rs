@@ -48,6 +48,7 @@ switches! {
     lines: PhysicalDeviceLineRasterizationFeaturesEXT if ext::line_rasterization::NAME,
     list_restart: PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT if ext::primitive_topology_list_restart::NAME,
     multi_draw: PhysicalDeviceMultiDrawFeaturesEXT if ext::multi_draw::NAME,
+    robust_images: PhysicalDeviceImageRobustnessFeatures if ext::image_robustness::NAME,
     slices: PhysicalDeviceImage2DViewOf3DFeaturesEXT if ext::image_2d_view_of_3d::NAME,
     cube_seams: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT if ext::non_seamless_cube_map::NAME,
 }
