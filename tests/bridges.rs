@@ -62,7 +62,7 @@ unsafe fn config_attribute(display: Handle, config: Handle, name: u32) -> i32 {
 }
 
 unsafe fn assert_is_desktop_compatibility() {
-    assert!(string(gl::VERSION).starts_with("3.3 (Compatibility Profile)"));
+    assert!(string(gl::VERSION).as_str() > "3.3" && string(gl::VERSION)[3..].starts_with(" (Compatibility Profile)"));
     assert_eq!(integer(gl::CONTEXT_PROFILE_MASK), gl::CONTEXT_COMPATIBILITY_PROFILE_BIT as i32);
     // With this flag LWJGL would leave out the functions that old versions of the game draw with.
     assert_eq!(integer(gl::CONTEXT_FLAGS) & gl::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT as i32, 0);

@@ -53,7 +53,8 @@ unsafe fn check_strings() {
     assert!(string(gl::RENDERER).starts_with("Tuff "));
     assert!(!string(gl::VERSION).to_lowercase().contains("mesa"));
     let leading_version = |name| string(name).split(' ').next().unwrap().to_owned();
-    assert_eq!([gl::VERSION, gl::SHADING_LANGUAGE_VERSION].map(leading_version), ["3.3", "3.30"]);
+    let version = format!("{}.{}", integer(gl::MAJOR_VERSION), integer(gl::MINOR_VERSION));
+    assert_eq!([gl::VERSION, gl::SHADING_LANGUAGE_VERSION].map(leading_version), [version.clone(), version + "0"]);
 }
 
 /// It throws at any GL error, even from a probe that fails.
@@ -119,42 +120,4 @@ unsafe fn check_as_iris() {
     framebuffer(copy);
     assert_row(0, &[BLUE]);
     gl::BindFramebuffer(gl::FRAMEBUFFER, 0);
-}
-
-/// The launchers' LWJGL believes the strings, so a missing function would show only when a mod called it.
-#[test]
-fn every_function_that_the_strings_promise_is_built() {
-    /// Tuff exports it, as it does every name, only to refuse it.
-    const CONTROL: &str = "glSetFenceAPPLE";
-    /// Parts of names that other extensions list, but that exist only together with these.
-    const CONDITIONAL: [(&str, &str); 5] = [
-        ("ClearNamedBuffer", "GL_ARB_clear_buffer_object"),
-        ("ProgramPipelines", "GL_ARB_separate_shader_objects"),
-        ("NamedFramebufferParameter", "GL_ARB_framebuffer_no_attachments"),
-        ("QueryBufferObject", "GL_ARB_query_buffer_object"),
-        ("AttribLFormat", "GL_ARB_vertex_attrib_64bit"),
-    ];
-    unsafe fn body() {
-        Context::current(Api::Es);
-        let offered = discover();
-        let registry = roxmltree::Document::parse(str::from_utf8(khronos_api::GL_XML).unwrap()).unwrap();
-        let promised = registry
-            .descendants()
-            .filter(|node| node.has_tag_name("require") && node.attribute("api").is_none_or(|api| api == "gl"))
-            .filter(|node| node.parent().and_then(|it| it.attribute("name")).is_some_and(|it| offered.contains(it)))
-            .flat_map(|node| node.children().filter(|node| node.has_tag_name("command")))
-            .filter_map(|node| node.attribute("name"))
-            .filter(|name| CONDITIONAL.iter().all(|&(part, needed)| !name.contains(part) || offered.contains(needed)));
-        let promised = BTreeSet::from_iter(promised);
-        assert!(promised.len() > 700);
-        // A function that is built takes null arguments; inside glBegin, most fail before they read any.
-        for name in promised.into_iter().chain([CONTROL]) {
-            type Function = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64);
-            gl::Begin(gl::POINTS);
-            std::mem::transmute::<Handle, Function>(symbol(name))(0, 0, 0, 0, 0, 0, 0, 0);
-        }
-    }
-    let outcome = Child::new().env("TUFF_API", "gl").run(body).assert_passed();
-    let refused = outcome.log().into_iter().filter_map(|line| line.split(' ').find(|word| word.starts_with("gl")));
-    assert_eq!(Vec::from_iter(refused), [CONTROL]);
 }

@@ -81,9 +81,11 @@ unsafe fn target(color: u32, depth: u32) -> u32 {
 }
 
 #[test]
-fn each_profile_reports_gl_3_3_and_its_own_limits() {
+fn each_profile_reports_at_least_gl_3_3_and_its_own_limits() {
     unsafe fn body() {
-        assert!(string(gl::VERSION).starts_with("3.3 (Compatibility Profile)"));
+        assert!(
+            string(gl::VERSION).as_str() > "3.3" && string(gl::VERSION)[3..].starts_with(" (Compatibility Profile)")
+        );
         assert!(integer(gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS) >= 48);
         assert!(integer(gl::MAX_VERTEX_UNIFORM_BLOCKS) >= 12);
         assert_eq!([gl::MAX_DRAW_BUFFERS, gl::MAX_CLIP_DISTANCES].map(|name| integer(name)), [8, 8]);

@@ -38,6 +38,7 @@ unsafe fn promised_commands() -> BTreeSet<String> {
     names.filter_map(|node| node.attribute("name")).filter(is_own).map(str::to_owned).collect()
 }
 
+/// LWJGL believes the strings, so a missing function would show only when a mod called it.
 #[test]
 fn every_command_of_the_versions_and_extensions_is_built() {
     #[rustfmt::skip]

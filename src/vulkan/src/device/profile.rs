@@ -1,7 +1,8 @@
 //! Classes of phone: which rows of the feature table each has, and its limits.
 //!
 //! Plain data. `Baseline` is Android's 2022 profile and what Vulkan itself requires. The others have what nine in ten
-//! of their stock drivers' reports to vulkan.gpuinfo.org have. A profile only ever takes away from the real device.
+//! of their stock drivers' reports to vulkan.gpuinfo.org have, and are assumed to have `IndirectFirstInstance`.
+//! A profile only ever takes away from the real device.
 
 use ash::vk;
 use tuff_wire::DeviceProfile::{self, Adreno6, Baseline, Mali, PowerVr};
