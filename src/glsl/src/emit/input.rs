@@ -235,7 +235,7 @@ impl<'a> Emitter<'a> {
         if piece.patch {
             self.module.decorate(variable, Decoration::Patch, &[]);
         }
-        if piece.stream > 0 && self.has_streams() {
+        if piece.stream > 0 && class == StorageClass::Output && self.has_streams() {
             self.module.decorate(variable, Decoration::Stream, &[piece.stream]);
         }
         match piece.interpolation_in(&self.variant) {
