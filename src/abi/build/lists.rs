@@ -23,7 +23,7 @@ const LISTED: &str = "Accum ActiveTexture AlphaFunc BeginConditionalRender Begin
     PixelTransfer PixelZoom PointParameter PointSize PolygonMode PolygonOffset PopAttrib PopMatrix PopName \
     PrioritizeTextures ProgramUniform ProvokingVertex PushAttrib PushMatrix PushName QueryCounter RasterPos ReadBuffer \
     Rotate SampleCoverage SamplerParameter Scale Scissor ShadeModel Stencil TexEnv TexGen TexImage1D TexImage2D. \
-    TexImage3D. TexParameter TexSubImage Translate Uniform UseProgram. VertexAttribL# Viewport WindowPos";
+    TexImage3D. TexParameter TexSubImage Translate Uniform UseProgram VertexAttribL# Viewport WindowPos";
 
 /// Whether `name` starts with one of the patterns, in which a `.` stands for the end.
 fn is_among(patterns: &str, name: &str) -> bool {

@@ -44,7 +44,7 @@ fn check_features(module: &Module) -> Verdict {
         let is_offered = match operand {
             Operand::Capability(Kernel | Addresses | Linkage | GenericPointer | InputAttachment) => false,
             Operand::Capability(Float16 | Int16 | Int8 | Int64Atomics) => false,
-            Operand::Capability(DrawParameters | SubgroupVoteKHR) => true,
+            Operand::Capability(AtomicStorageOps | DrawParameters | SubgroupVoteKHR) => true,
             Operand::Capability(capability) => *capability as u32 <= MultiViewport as u32,
             Operand::LiteralString(name) => crate::EXTENSIONS.iter().any(|it| it.to_bytes() == name.as_bytes()),
             _ => false,

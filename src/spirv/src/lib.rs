@@ -11,7 +11,7 @@ mod names;
 use rspirv::{
     binary::Assemble,
     dr::{self, Operand},
-    spirv::{Decoration, ExecutionMode, ExecutionModel, MAGIC_NUMBER, Op},
+    spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, MAGIC_NUMBER, Op, StorageClass},
 };
 use spirv_cross2::{
     Compiler, SpirvCrossError,
@@ -21,8 +21,12 @@ use spirv_cross2::{
 use tuff_glsl::Stage;
 
 /// The extensions of SPIR-V that a module may use.
-pub const EXTENSIONS: [&std::ffi::CStr; 3] =
-    [c"SPV_KHR_shader_draw_parameters", c"SPV_KHR_storage_buffer_storage_class", c"SPV_KHR_subgroup_vote"];
+pub const EXTENSIONS: [&std::ffi::CStr; 4] = [
+    c"SPV_KHR_shader_atomic_counter_ops",
+    c"SPV_KHR_shader_draw_parameters",
+    c"SPV_KHR_storage_buffer_storage_class",
+    c"SPV_KHR_subgroup_vote",
+];
 
 /// A module that is well formed.
 pub struct Module(dr::Module);
@@ -74,6 +78,35 @@ fn set_constant(module: &mut dr::Module, number: u32, value: u32) -> Result<(), 
     Ok(())
 }
 
+fn has_capability(module: &dr::Module, capability: Capability) -> bool {
+    module.capabilities.iter().any(|it| it.operands == [Operand::Capability(capability)])
+}
+
+/// SPIRV-Cross refuses other layouts that GLSL cannot express, but would pack these more tightly in silence.
+fn has_wide_matrices(module: &dr::Module) -> bool {
+    let has_doubles = has_capability(module, Capability::Float64);
+    module.annotations.iter().any(|annotation| match annotation.operands[..] {
+        [.., Operand::Decoration(Decoration::MatrixStride), Operand::LiteralBit32(stride)] => {
+            !(matches!(stride, 8 | 16) || (stride == 32 && has_doubles))
+        }
+        _ => false,
+    })
+}
+
+/// Some compilers give every uniform a binding, which GLSL allows only for samplers and images.
+fn drop_idle_bindings(module: &mut dr::Module) {
+    let declarations = names::declarations(module);
+    let is_plain = |variable: &&dr::Instruction| {
+        variable.operands.first() == Some(&Operand::StorageClass(StorageClass::UniformConstant))
+            && names::element_type(&declarations, variable)
+                .is_some_and(|it| !matches!(it.class.opcode, Op::TypeImage | Op::TypeSampledImage))
+    };
+    let plain: Vec<_> = module.types_global_values.iter().filter(is_plain).filter_map(|it| it.result_id).collect();
+    module.annotations.retain(|annotation| {
+        !matches!(annotation.operands[..], [Operand::IdRef(id), Operand::Decoration(Decoration::Binding), _] if plain.contains(&id))
+    });
+}
+
 /// SPIRV-Cross leaves these modes out of its GLSL.
 fn coordinate_conventions(module: &dr::Module) -> Option<String> {
     let has = |mode| module.execution_modes.iter().any(|it| it.operands.contains(&Operand::ExecutionMode(mode)));
@@ -85,12 +118,12 @@ fn coordinate_conventions(module: &dr::Module) -> Option<String> {
     (!chosen.is_empty()).then(|| format!("layout({}) in vec4 gl_FragCoord;", chosen.join(", ")))
 }
 
-fn write_glsl(words: &[u32], for_vulkan: bool, header: Option<String>) -> Result<String, SpirvCrossError> {
+fn write_glsl(words: &[u32], for_vulkan: bool, header: &[&str]) -> Result<String, SpirvCrossError> {
     let mut compiler = Compiler::<Glsl>::new(spirv_cross2::Module::from_words(words))?;
     let mut options = Glsl::options();
     (options.version, options.vulkan_semantics) = (GlslVersion::Glsl460, for_vulkan);
     options.common.enable_storage_image_qualifier_deduction = false;
-    header.map(|line| compiler.add_header_line(line)).transpose()?;
+    header.iter().try_for_each(|&lines| compiler.add_header_line(lines))?;
     Ok(compiler.compile(&options)?.to_string())
 }
 
@@ -113,13 +146,19 @@ impl Module {
         let function = &module.entry_points.first().ok_or(Failure::NoEntryPoint)?.operands[1];
         module.execution_modes.retain(|mode| mode.operands.first() == Some(function));
         constants.iter().try_for_each(|&(number, value)| set_constant(&mut module, number, value))?;
+        if has_wide_matrices(&module) {
+            return Err(Failure::Untranslatable("a matrix has a stride that no GLSL layout gives".into()));
+        }
+        drop_idle_bindings(&mut module);
         names::rename(&mut module);
-        write_glsl(&module.assemble(), false, coordinate_conventions(&module))
+        let counters =
+            if has_capability(&module, Capability::AtomicStorage) { include_str!("counters.glsl") } else { "" };
+        write_glsl(&module.assemble(), false, &[&coordinate_conventions(&module).unwrap_or_default(), counters])
             .map_err(|error| Failure::Untranslatable(error.to_string()))
     }
 }
 
 /// GLSL for a person to read, from a module of Tuff's compiler.
 pub fn readable(words: &[u32]) -> String {
-    write_glsl(words, true, None).unwrap_or_else(|error| format!("// SPIRV-Cross cannot write this module: {error}\n"))
+    write_glsl(words, true, &[]).unwrap_or_else(|error| format!("// SPIRV-Cross cannot write this module: {error}\n"))
 }

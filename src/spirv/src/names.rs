@@ -31,8 +31,15 @@ fn fingerprints(module: &Module) -> HashMap<u32, u32> {
     all
 }
 
+pub fn declarations(module: &Module) -> HashMap<u32, &Instruction> {
+    module.types_global_values.iter().filter_map(|it| Some((it.result_id?, it))).collect()
+}
+
 /// What the outermost arrays of a variable hold.
-fn element_type<'a>(declarations: &HashMap<u32, &'a Instruction>, variable: &Instruction) -> Option<&'a Instruction> {
+pub fn element_type<'a>(
+    declarations: &HashMap<u32, &'a Instruction>,
+    variable: &Instruction,
+) -> Option<&'a Instruction> {
     let inner = |outer: &Instruction| declarations.get(&outer.operands.iter().find_map(Operand::id_ref_any)?).copied();
     let pointer = declarations.get(&variable.result_type?).copied();
     std::iter::successors(pointer, |outer| inner(outer))
@@ -65,8 +72,7 @@ fn variable_name(module: &Module, variable: &Instruction, type_print: u32) -> Op
 
 pub fn rename(module: &mut Module) {
     let prints = fingerprints(module);
-    let declarations: HashMap<_, _> =
-        module.types_global_values.iter().filter_map(|it| Some((it.result_id?, it))).collect();
+    let declarations = declarations(module);
     let is_decorated = |id, kinds: &[Decoration]| {
         let own = module.annotations.iter().filter(|it| it.operands.first() == Some(&Operand::IdRef(id)));
         own.flat_map(|it| &it.operands).any(|it| matches!(it, Operand::Decoration(kind) if kinds.contains(kind)))

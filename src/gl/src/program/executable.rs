@@ -68,12 +68,19 @@ pub struct Inputs(pub [Option<Input>; MAX_VERTEX_ATTRIBUTES]);
 pub struct OpaqueSlot {
     pub wanted: TextureType,
     unit: AtomicU8,
+    is_element: bool,
 }
 
 impl OpaqueSlot {
     #[inline]
     pub fn unit(&self) -> usize {
         self.unit.load(Relaxed).into()
+    }
+
+    /// Whether GL forbids drawing with both. An element of an array that is left at unit 0 may well not be active.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        let may_be_idle = self.unit() == 0 && (self.is_element || other.is_element);
+        self.unit() == other.unit() && self.wanted != other.wanted && !may_be_idle
     }
 
     /// Returns whether it changed.
@@ -202,11 +209,16 @@ fn opaque_slots(reflection: &Reflection, images: bool) -> Box<[OpaqueSlot]> {
         if let (DescriptorKind::Texture(wanted), false) | (DescriptorKind::Image(wanted), true) =
             (descriptor.kind, images)
         {
-            slots.extend((0..descriptor.count).map(|element| (descriptor.first_slot + element, wanted)));
+            slots.extend(
+                (0..descriptor.count).map(|element| (descriptor.first_slot + element, wanted, descriptor.count > 1)),
+            );
         }
     }
-    slots.sort_by_key(|&(slot, _)| slot);
-    let slots: Box<[_]> = slots.into_iter().map(|(_, wanted)| OpaqueSlot { wanted, unit: AtomicU8::new(0) }).collect();
+    slots.sort_by_key(|&(slot, ..)| slot);
+    let slots: Box<[_]> = slots
+        .into_iter()
+        .map(|(_, wanted, is_element)| OpaqueSlot { wanted, is_element, unit: AtomicU8::new(0) })
+        .collect();
     for uniform in &reflection.uniforms {
         if let (Storage::Texture { slot, unit: Some(unit) }, false)
         | (Storage::Image { slot, unit: Some(unit) }, true) = (uniform.storage, images)
@@ -300,8 +312,7 @@ impl Executable {
             let bit = 1 << (slot.unit() % 128);
             let repeats = seen & bit != 0;
             seen |= bit;
-            repeats
-                && self.textures[..index].iter().any(|other| other.unit() == slot.unit() && other.wanted != slot.wanted)
+            repeats && self.textures[..index].iter().any(|other| other.clashes_with(slot))
         })
     }
 
