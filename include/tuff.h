@@ -15,6 +15,10 @@ extern "C" {
 /* The library's version, as "MAJOR.MINOR.PATCH". */
 const char *tuff_version(void);
 
+/* The JSON that `tuff info --json` prints: each Vulkan device, its GL versions and its fallbacks.
+ * The first call opens every device for a moment. The text is never freed. */
+const char *tuff_describe(void);
+
 /* The name of counter number `index`, or NULL past the last one. */
 const char *tuff_counter_name(uint32_t index);
 

@@ -1,7 +1,6 @@
 //! How programs come to use the library.
 
 use std::ffi::CString;
-use std::process::Command;
 
 use crate::harness::*;
 
@@ -86,30 +85,4 @@ fn the_header_matches_the_library() {
     for name in counters.lines().map(|line| line.trim_end_matches(" 0")) {
         assert!(include_str!("../docs/configuration.md").contains(&format!("`{name}`")), "{name} is not documented");
     }
-}
-
-#[test]
-fn tuff_run_passes_everything_on() {
-    // A copy, to show that the command finds the library beside it, in a path that LD_PRELOAD cannot hold.
-    let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
-    assert!(
-        Command::new("cp").args([built("tuff"), built("libtuff.so")]).arg(folder.path()).status().unwrap().success()
-    );
-    let script =
-        r#"grep -c -m1 "with space.*libtuff" /proc/$$/maps; echo "$1 ${LD_PRELOAD%%:*} $TUFF_PRESENT_CREDITS"; exit 7"#;
-    let mut tuff = Command::new(folder.path().join("tuff"));
-    let output =
-        tuff.args(["run", "--credits", "3", "sh", "-c", script, "sh", "--lockstep"]).env("LD_PRELOAD", "libm.so.6");
-    let output = output.output().unwrap();
-    assert_eq!(
-        (output.status.code(), &*String::from_utf8_lossy(&output.stdout)),
-        (Some(7), "1\n--lockstep libm.so.6 3\n")
-    );
-}
-
-#[test]
-fn tuff_run_names_a_missing_program() {
-    let output = Command::new(built("tuff")).args(["run", "no-such-program"]).output().unwrap();
-    assert_eq!(output.status.code(), Some(127));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("no-such-program was not found"));
 }

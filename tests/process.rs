@@ -30,6 +30,7 @@ fn a_bad_variable_gets_one_warning_and_the_default() {
         "TUFF_PRESENT_CREDITS",
         "TUFF_MEMORY_MB",
         "TUFF_MEMORY_LAYOUT",
+        "TUFF_HUD",
         "TUFF_DRIVER",
         "TUFF_API",
         "TUFF_GLSL",

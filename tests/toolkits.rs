@@ -1,6 +1,6 @@
 //! The libraries that Minecraft reaches GL through.
 
-use crate::harness::*;
+use crate::harness::{wayland::Weston, *};
 
 /// Each program draws a green shape on blue.
 const PICTURE: &str = "Tuff drew 00ff00 0000ff\n";
@@ -23,4 +23,29 @@ fn lwjgl_2_draws_a_display_list() {
     let arguments = ["-cp", "/usr/share/java/lwjgl.jar", "-Djava.library.path=/usr/lib/jni", source];
     let outcome = Child::of("java").args(&arguments).with_x11().output().assert_passed();
     assert!(outcome.output.contains(PICTURE), "{outcome}");
+}
+
+#[test]
+#[ignore = "needs SDL 2; scripts/test runs it"]
+fn sdl_draws_on_x11() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = c::compile("sdl.c", folder.path(), "sdl", &["-lSDL2"]);
+    let outcome = Child::of(program).env("SDL_VIDEODRIVER", "x11").with_x11().output().assert_passed();
+    assert!(outcome.output.contains(PICTURE), "{outcome}");
+}
+
+#[test]
+#[ignore = "needs SDL 2, Weston and the distribution's lavapipe; scripts/test runs it"]
+fn sdl_draws_on_wayland() {
+    let folder = tempfile::tempdir().unwrap();
+    let (program, weston) = (c::compile("sdl.c", folder.path(), "sdl", &["-lSDL2"]), Weston::start(folder.path()));
+    let screenshot = format!("cd '{}' && weston-screenshooter", folder.path().display());
+    let child = weston.client(Child::of(program)).env("SDL_VIDEODRIVER", "wayland").args(&[&screenshot]);
+    let outcome = child.output().assert_passed();
+    assert!(outcome.output.contains(PICTURE), "{outcome}");
+
+    let shown: Vec<_> = weston.screenshot().into_iter().filter(|pixel| [GREEN, BLUE].contains(pixel)).collect();
+    // Weston puts the window anywhere, and so perhaps under its pointer.
+    assert!((64 * 48 - 32 * 32..=64 * 48).contains(&shown.len()), "{}", shown.len());
+    assert_eq!([shown[0], shown[shown.len() - 1]], [GREEN, BLUE]);
 }

@@ -5,7 +5,7 @@ use ash::vk;
 use crate::harness::*;
 
 /// Two writes to one buffer with no barrier between them, straight through Vulkan.
-unsafe fn write_after_write() {
+pub unsafe fn write_after_write() {
     let entry = ash::Entry::load().unwrap();
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
     let instance =

@@ -59,12 +59,15 @@ pub struct Outcome {
 impl Child {
     /// A child that runs the current test.
     pub fn new() -> Self {
-        let executable = env::current_exe().unwrap();
         // An emulator does not follow its program into a child.
-        let mut child = match env::var_os("TUFF_TEST_RUNNER") {
-            Some(runner) => Self::of(runner).args(&[executable.to_str().unwrap()]),
-            None => Self::of(executable),
-        };
+        Self::through(env::var("TUFF_TEST_RUNNER").ok().as_deref().as_slice())
+    }
+
+    /// The same, as the last arguments of another command.
+    pub fn through(command: &[&str]) -> Self {
+        let executable = env::current_exe().unwrap();
+        let words = [command, &[executable.to_str().unwrap()]].concat();
+        let mut child = Self::of(words[0]).args(&words[1..]);
         let test = thread::current().name().expect("the runner names each test's thread").to_owned();
         child.command.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(IS_CHILD, "1");
         child

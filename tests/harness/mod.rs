@@ -6,6 +6,7 @@ mod child;
 mod context;
 pub mod draws;
 mod scene;
+pub mod wayland;
 pub mod x11;
 
 pub use std::ptr::{null, null_mut};

@@ -9,7 +9,7 @@ use super::registry::{Command, Kind, Parameter, Registry};
 use super::{rounds, take_errors};
 use crate::harness::*;
 
-const NO_SUCH: u64 = 0xBAD0_BAD;
+const NO_SUCH: u64 = 0x0BAD_0BAD;
 /// Larger than any product of counts that is not refused.
 const ARENA_BYTES: usize = 1 << 38;
 const WATCHED_BYTES: usize = 256;

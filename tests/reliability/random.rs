@@ -42,7 +42,11 @@ unsafe fn run_programs() {
     let is_reference = std::env::var(REFERENCE.0).unwrap() == REFERENCE.1;
     assert_eq!(string(gl::RENDERER).starts_with("llvmpipe"), is_reference);
     // Left to overlap its steps, llvmpipe 22.3 reads different bytes from one run to the next.
-    let settle = || is_reference.then(|| gl::Finish()).unwrap_or_default();
+    let settle = || {
+        if is_reference {
+            gl::Finish();
+        }
+    };
     for line in std::fs::read_to_string(std::env::var("PROGRAMS").unwrap()).unwrap().lines() {
         println!("\ndigest {:x}", world.run(&parsed(line), settle));
     }

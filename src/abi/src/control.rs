@@ -14,6 +14,13 @@ extern "C" fn tuff_version() -> *const c_char {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn tuff_describe() -> *const c_char {
+    static JSON: LazyLock<CString> =
+        LazyLock::new(|| CString::new(crate::describe::devices().to_string()).expect("JSON escapes a null"));
+    crate::guard(null(), || JSON.as_ptr())
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn tuff_counter_name(index: u32) -> *const c_char {
     static NAMES: LazyLock<Vec<CString>> =
         LazyLock::new(|| Counter::ALL.iter().flat_map(|counter| CString::new(counter.name())).collect());

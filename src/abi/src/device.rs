@@ -32,6 +32,7 @@ pub fn start() -> Option<Arc<Device>> {
     match state.latest.as_ref().map_or_else(start_server, |lost| tuff_vulkan::start(&lost.link().settings)) {
         Ok(link) => {
             tracing::info!("Tuff {} on {}", env!("CARGO_PKG_VERSION"), link.capabilities.device_name);
+            crate::stats::start(&link);
             crate::exit::watch_process();
             crate::winsys::current::thread_end_key();
             (state.latest, state.failure) = (Some(Device::new(link, ENVIRONMENT.glsl_policy)), None);

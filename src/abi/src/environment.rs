@@ -20,6 +20,7 @@ pub struct Environment {
     /// `None` leaves the choice to the context's API.
     pub glsl_policy: Option<GlslPolicy>,
     pub stats_file: Option<PathBuf>,
+    pub timeline_file: Option<PathBuf>,
 }
 
 pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
@@ -45,6 +46,7 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
             memory_budget_mb: parsed("TUFF_MEMORY_MB", "a positive number of megabytes", megabytes),
             memory_layout: choice("TUFF_MEMORY_LAYOUT", &layouts),
             disabled: text("TUFF_DISABLE").map(names).unwrap_or_default(),
+            hud: choice("TUFF_HUD", &[("0", false), ("1", true)]).unwrap_or(defaults.hud),
             cache_dir: cache_dir(),
             dump_dir: path("TUFF_DUMP_DIR"),
         },
@@ -53,6 +55,7 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
         glsl_policy: choice("TUFF_GLSL", &[("lenient", GlslPolicy::Lenient), ("strict", GlslPolicy::Strict)]),
         // The program may change its directory before it exits.
         stats_file: path("TUFF_STATS"),
+        timeline_file: path("TUFF_TIMELINE"),
     }
 });
 

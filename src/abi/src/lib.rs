@@ -7,6 +7,7 @@
 
 mod addresses;
 mod control;
+mod describe;
 mod device;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod dlopen;
@@ -18,6 +19,7 @@ mod glx;
 mod launcher;
 mod log;
 mod stats;
+mod timeline;
 mod winsys;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,25 +1,83 @@
-//! The `tuff` command. One thread; it never loads the library itself.
+//! The `tuff` command. It loads the library only to ask it something, so what it says is what a program would get.
 
-#![forbid(unsafe_code)]
-
+mod compare;
+mod info;
+mod library;
 mod run;
+mod shader;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-/// OpenGL and OpenGL ES on Vulkan.
+/// OpenGL and OpenGL ES on Vulkan
 #[derive(Parser)]
 #[command(name = "tuff", version)]
 enum Command {
-    /// Runs a program with Tuff as its OpenGL.
+    /// Runs a program with Tuff as its OpenGL
     Run(run::Options),
+    /// Shows each device, the GL versions that it gets, and its fallbacks
+    Info(info::Options),
+    /// Compiles and links GLSL files
+    Shader(shader::Options),
+    /// Sets two saved profiles side by side
+    Compare(compare::Options),
+    /// Prints the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Writes the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: std::path::PathBuf },
+}
+
+/// One sentence, and the exit status that goes with it.
+pub struct Failure {
+    message: String,
+    status: u8,
+}
+
+impl Failure {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), status: 1 }
+    }
+
+    pub fn with_status(self, status: u8) -> Self {
+        Self { status, ..self }
+    }
+}
+
+pub type Result<T = ExitCode> = std::result::Result<T, Failure>;
+
+/// Says what could not be done to which file.
+pub fn cannot<E: std::fmt::Display>(verb: &str, path: &std::path::Path) -> impl FnOnce(E) -> Failure {
+    move |error| Failure::new(format!("cannot {verb} {}: {error}", path.display()))
+}
+
+/// Writes to standard output, whose reader may have seen enough.
+pub fn print(text: impl AsRef<[u8]>) -> Result {
+    match io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(format!("cannot print: {error}"))),
+        _ => Ok(ExitCode::SUCCESS),
+    }
 }
 
 fn main() -> ExitCode {
-    let failure = match Command::parse() {
+    let outcome = match Command::parse() {
         Command::Run(options) => run::run(options),
+        Command::Info(options) => info::show(options),
+        Command::Shader(options) => shader::check(options),
+        Command::Compare(options) => compare::show(options),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "tuff", &mut script);
+            print(script)
+        }
+        Command::Manual { folder } => clap_mangen::generate_to(Command::command(), &folder)
+            .map(|()| ExitCode::SUCCESS)
+            .map_err(cannot("write", &folder)),
     };
-    eprintln!("tuff: {}", failure.message);
-    ExitCode::from(failure.status)
+    outcome.unwrap_or_else(|failure| {
+        eprintln!("tuff: {}", failure.message);
+        ExitCode::from(failure.status)
+    })
 }

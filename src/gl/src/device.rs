@@ -59,6 +59,11 @@ impl Device {
         self.support(api).version
     }
 
+    /// What keeps contexts of this API from the next version. Empty if they have the last.
+    pub fn lacking(&self, api: Api) -> &[String] {
+        &self.support(api).lacking
+    }
+
     pub(crate) fn support(&self, api: Api) -> &Support {
         self.support[api as usize].get_or_init(|| Support::new(self.capabilities(), &self.limits, api))
     }

@@ -9,13 +9,17 @@ use std::sync::{
 };
 
 use parking_lot::Mutex;
-use tuff_wire::{Rect, Window};
+use tuff_wire::{
+    NativeWindow, Rect, Window,
+    record::{Invalidate, ShowOverlay},
+};
 
 use crate::{
     Context, Device, NativeImage, Result,
     draw::Dirty,
     framebuffer::copy_whole,
     gl,
+    hud::Hud,
     names::{Named, Shared},
     recorder::Recorder,
     texture::{InternalFormat, LevelShape, Texture, TextureTarget},
@@ -57,6 +61,7 @@ pub struct Drawable {
     size: Mutex<[u32; 2]>,
     window: Option<(Arc<Window>, SizeSource)>,
     released: AtomicBool,
+    hud: Option<Mutex<Hud>>,
     pub(crate) native_image: OnceLock<Arc<dyn NativeImage>>,
     interval: AtomicU32,
     /// Last, so that it destroys the images of the other fields.
@@ -88,6 +93,7 @@ impl Drawable {
             resolved: (format.samples > 1).then(buffer),
             front_in_use: AtomicBool::new(!format.double_buffered),
             size: Mutex::new(size),
+            hud: (window.is_some() && device.link().settings.hud).then(|| Hud::new(&device, format.srgb).into()),
             window,
             released: AtomicBool::new(false),
             native_image: OnceLock::new(),
@@ -186,9 +192,7 @@ impl Drawable {
             && let Some(home) = buffer.lock().present_home(0, 0)
         {
             let attachment = home.attachment(&recorder.stream, false);
-            recorder
-                .stream
-                .write(tuff_wire::record::Invalidate { attachment, aspects: home.shape.format.base.aspects() });
+            recorder.stream.write(Invalidate { attachment, aspects: home.shape.format.base.aspects() });
         }
     }
 
@@ -199,8 +203,16 @@ impl Drawable {
             _ => buffer,
         };
         let image = shown.lock().home(recorder, 0, 0)?.image;
-        recorder.stream.take_credit();
-        recorder.stream.present(image.resource.use_in(&recorder.stream), window, interval);
+        let overlay = self.hud.as_ref().map(|hud| hud.lock().update(recorder)).transpose()?;
+        let commits_late = window.as_ref().is_some_and(|window| matches!(window.native, NativeWindow::Wayland { .. }));
+        let stream = &mut recorder.stream;
+        stream.take_credit();
+        overlay.into_iter().for_each(|home| stream.write(ShowOverlay { image: home.image.resource.use_in(stream) }));
+        stream.present(image.resource.use_in(stream), window, interval);
+        // A Wayland program goes on to change its surface, and a commit that came after that could be a protocol error.
+        if commits_late {
+            stream.link().await_presents();
+        }
         Ok(())
     }
 }

@@ -24,6 +24,7 @@ mod drawable;
 mod error;
 mod feedback;
 mod framebuffer;
+mod hud;
 mod names;
 mod native_image;
 mod program;

@@ -57,3 +57,8 @@ pub fn start(settings: &Settings) -> Result<Arc<Link>, Error> {
     outcome.recv().unwrap_or_else(|_| Err(Error::Missing("the server thread ended while starting".into())))?;
     Ok(link)
 }
+
+/// Every Vulkan device, usable or not, by the index that picks it.
+pub fn device_names(settings: &Settings) -> Result<Vec<String>, Error> {
+    device::Instance::load(settings.loader)?.device_names()
+}

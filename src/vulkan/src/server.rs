@@ -10,7 +10,7 @@ use std::sync::Arc;
 use ash::vk;
 use rustc_hash::FxHashMap;
 use tuff_wire::{
-    Chunk, ContextId, Counter, HandleMap, ImageHandle, Inbox, Link, Message, ProgramHandle, Record, Workers,
+    Activity, Chunk, ContextId, Counter, HandleMap, ImageHandle, Inbox, Link, Message, ProgramHandle, Record, Workers,
 };
 
 use crate::buffer::Buffers;
@@ -100,6 +100,7 @@ impl Server {
 
     pub fn run(mut self, inbox: &Inbox) {
         while let Some(message) = inbox.receive(None) {
+            let _span = inbox.link().counters.span(Activity::Work, "apply");
             let outcome = match message {
                 _ if self.link.is_lost() => return drop(self),
                 Message::Apply(chunk, moment) => {
@@ -116,7 +117,9 @@ impl Server {
                     Ok(())
                 }
                 Message::CloseWindow(window, _done) => self.close_window(&window),
+                Message::Echo(_done) => Ok(()),
                 Message::Stop(_done) => {
+                    self.windows.abandon_borrowed();
                     self.submit(None).unwrap_or_else(|error| self.report(error));
                     return drop(self);
                 }
@@ -301,6 +304,7 @@ impl Server {
             Record::WriteTimestamp(record) => self.write_timestamp(Measure::Time, chunk.open(record.result))?,
             Record::BeginCapture(record) => self.begin_capture(record)?,
             Record::EndCapture(_) => self.end_capture()?,
+            Record::ShowOverlay(record) => self.windows.overlay = Some(record.image),
             Record::Present(record) => {
                 self.present(record.image, record.window.map(|it| chunk.open(it)), record.interval)?
             }

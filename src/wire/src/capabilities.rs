@@ -52,6 +52,7 @@ features! {
     VERTEX_STORES,
     FRAGMENT_STORES,
     X11_WINDOWS,
+    WAYLAND_WINDOWS,
     WIDE_LINES,
     LARGE_POINTS,
     BRESENHAM_LINES,
@@ -177,6 +178,15 @@ pub struct Subgroups {
     pub quads_in_all_stages: bool,
 }
 
+/// For a person to read: a capability that the device does without, or a choice or workaround that is in force.
+#[derive(Clone, Copy, Debug)]
+pub struct Note {
+    pub is_choice: bool,
+    /// What `TUFF_DISABLE` calls it.
+    pub name: &'static str,
+    pub reason: &'static str,
+}
+
 /// What the window systems tell programs about the hardware.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Identity {
@@ -190,6 +200,8 @@ pub struct Identity {
 #[derive(Clone, Debug)]
 pub struct Capabilities {
     pub device_name: String,
+    pub driver_name: String,
+    pub notes: Vec<Note>,
     pub identity: Identity,
     pub memory_layout: MemoryLayout,
     pub features: Features,
@@ -204,6 +216,8 @@ impl Default for Capabilities {
     fn default() -> Self {
         Self {
             device_name: String::new(),
+            driver_name: String::new(),
+            notes: Vec::new(),
             identity: Identity::default(),
             memory_layout: MemoryLayout::Unified,
             features: Features::empty(),

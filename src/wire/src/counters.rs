@@ -2,7 +2,10 @@
 //!
 //! The names are public: programs read them through `tuff.h` and `TUFF_STATS`.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{Activity, Span, Timeline};
 
 macro_rules! counters {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
@@ -78,6 +81,8 @@ counters! {
     VariantsEmitted = "variants_emitted",
     /// Now: objects and storage that wait for the GPU to finish with them.
     ObjectsAwaitingRelease = "objects_awaiting_release",
+    /// Now: the device memory that buffers and images have been given.
+    MemoryBytes = "memory_bytes",
     BufferRenames = "buffer_renames",
     /// Buffer and texture data taken from the application.
     BytesUploaded = "bytes_uploaded",
@@ -117,28 +122,38 @@ impl WaitCause {
     }
 }
 
-pub struct Counters([AtomicU64; Counter::ALL.len()]);
+pub struct Counters {
+    values: [AtomicU64; Counter::ALL.len()],
+    /// Only if the user asked for one.
+    pub timeline: OnceLock<&'static dyn Timeline>,
+}
 
 impl Default for Counters {
     fn default() -> Self {
-        Self([const { AtomicU64::new(0) }; Counter::ALL.len()])
+        Self { values: [const { AtomicU64::new(0) }; Counter::ALL.len()], timeline: OnceLock::new() }
     }
 }
 
 impl Counters {
+    /// Until the result is dropped.
+    #[inline]
+    pub fn span(&self, activity: Activity, name: &'static str) -> Option<Span<'_>> {
+        self.timeline.get().map(|&timeline| Span::start(timeline, activity, name))
+    }
+
     pub fn add(&self, counter: Counter, amount: u64) {
-        self.0[counter as usize].fetch_add(amount, Ordering::Release);
+        self.values[counter as usize].fetch_add(amount, Ordering::Release);
     }
 
     pub fn subtract(&self, counter: Counter, amount: u64) {
-        self.0[counter as usize].fetch_sub(amount, Ordering::Release);
+        self.values[counter as usize].fetch_sub(amount, Ordering::Release);
     }
 
     pub fn set(&self, counter: Counter, value: u64) {
-        self.0[counter as usize].store(value, Ordering::Release);
+        self.values[counter as usize].store(value, Ordering::Release);
     }
 
     pub fn get(&self, counter: Counter) -> u64 {
-        self.0[counter as usize].load(Ordering::Acquire)
+        self.values[counter as usize].load(Ordering::Acquire)
     }
 }

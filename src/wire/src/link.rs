@@ -9,7 +9,9 @@ use std::{
 };
 
 use crate::sync::{self, AtomicBool, Condvar, Mutex, Receiver, Sender};
-use crate::{Capabilities, Chunk, ContextId, Counter, Counters, Handles, Memory, Moment, Settings, WaitCause, Window};
+use crate::{
+    Activity, Capabilities, Chunk, ContextId, Counter, Counters, Handles, Memory, Moment, Settings, WaitCause, Window,
+};
 
 /// Chunks kept for reuse: a frame or two of the heaviest scenes.
 const SPARE_CHUNKS: usize = 128;
@@ -23,6 +25,8 @@ pub enum Message {
     CloseContext(ContextId),
     /// Destroy the window's swapchain and surface, then drop the sender.
     CloseWindow(Arc<Window>, Sender<()>),
+    /// Only drop the sender.
+    Echo(Sender<()>),
     /// Finish on the GPU, destroy everything, end the threads, and drop the sender last.
     Stop(Sender<()>),
 }
@@ -123,6 +127,7 @@ impl Link {
             return WaitOutcome::Reached;
         }
         self.counters.add(cause.counter(), 1);
+        let _span = self.counters.span(Activity::Wait, cause.counter().name());
         let (lock, progress) = &self.progress;
         let mut guard = lock.lock();
         self.counters.add(Counter::ParkedClients, 1);
@@ -183,8 +188,18 @@ impl Link {
 
     /// Returns once the server has let go of the window. Its presents must have been published.
     pub fn close_window(&self, window: Arc<Window>) {
-        self.counters.add(WaitCause::Window.counter(), 1);
-        self.round_trip(|done| Message::CloseWindow(window, done));
+        self.await_window(|done| Message::CloseWindow(window, done));
+    }
+
+    /// Returns once the presents that are published have been handed to the window system.
+    pub fn await_presents(&self) {
+        self.await_window(Message::Echo);
+    }
+
+    fn await_window(&self, message: impl FnOnce(Sender<()>) -> Message) {
+        self.counters.add(Counter::WaitsWindow, 1);
+        let _span = self.counters.span(Activity::Wait, Counter::WaitsWindow.name());
+        self.round_trip(message);
     }
 
     /// Returns once the server has finished what is published and ended.

@@ -195,6 +195,8 @@ records! {
     };
     EndCapture waits None {};
 
+    /// The [`Present`] that comes next shows this in the top left corner, first row on top.
+    ShowOverlay waits None { image: ImageHandle };
     /// Ends a frame. With a window, shows level 0 of `image` in it, last row on top. Always its chunk's last record.
     Present waits PresentCredit { image: ImageHandle, window: Option<Parcel<Window>>, interval: u32 };
 }

@@ -51,6 +51,8 @@ pub struct Settings {
     pub memory_layout: Option<MemoryLayout>,
     /// Names from the server's table of capabilities, to do without.
     pub disabled: Vec<String>,
+    /// Windows show an overlay of the counters.
+    pub hud: bool,
     /// Where compiled code is kept between runs, if anywhere.
     pub cache_dir: Option<std::path::PathBuf>,
     /// Where every program is written out for a person to read, if anywhere.
@@ -68,6 +70,7 @@ impl Default for Settings {
             memory_budget_mb: None,
             memory_layout: None,
             disabled: Vec::new(),
+            hud: false,
             cache_dir: None,
             dump_dir: None,
         }

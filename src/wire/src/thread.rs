@@ -1,5 +1,6 @@
 //! Starting a thread of Tuff's own in someone else's process.
 
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::thread::{Builder, JoinHandle};
 use std::{io, ptr};
@@ -10,8 +11,19 @@ const STACK_BYTES: usize = 8 << 20;
 const UNBLOCKED: [libc::c_int; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGSYS, libc::SIGPROF];
 
+thread_local!(static NAME: Cell<Option<&'static str>> = const { Cell::new(None) });
+
+/// `None` on one of the program's threads.
+pub fn thread_name() -> Option<&'static str> {
+    NAME.get()
+}
+
 /// The thread takes no signal that is sent to the process: the program may be waiting for it, or have it blocked.
-pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+pub fn spawn(name: &'static str, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    let body = move || {
+        NAME.set(Some(name));
+        body();
+    };
     let (mut blocked, mut own) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: each set is filled before it is read. A thread starts with the mask of the one that made it.
     unsafe {

@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub enum NativeWindow {
     /// The server opens `display` itself; `None` is the environment's.
     X11 { display: Option<String>, window: u32 },
+    /// The addresses of the program's own `wl_display` and `wl_surface`.
+    Wayland { display: usize, surface: usize },
     /// The address of an `ANativeWindow`, to which the client holds a reference until it has closed the window.
     Android(usize),
 }

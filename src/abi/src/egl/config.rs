@@ -62,6 +62,7 @@ impl Display {
         let visual = match self.windows {
             Windows::None => None,
             Windows::X11 { visual, .. } => Some(visual as i32),
+            Windows::Wayland(_) => Some(0),
             Windows::Android => Some(android::window_format(config.color[3] > 0)),
         };
         Some(match attribute {

@@ -17,14 +17,15 @@ use super::context::EglContext;
 use super::surface::EglSurface;
 use super::sync::Fence;
 use super::{Attrib, Attributes, Boolean, Error, Handle, Result, attempt, attributes, entry};
-use crate::winsys::Config;
 use crate::winsys::x11::Connection;
 use crate::winsys::xlib::XDisplay;
+use crate::winsys::{Config, wayland};
 use crate::{Output, device, store};
 
 const CLIENT_EXTENSIONS: &CStr = c"EGL_EXT_client_extensions EGL_EXT_device_base EGL_EXT_device_enumeration \
-    EGL_EXT_device_query EGL_EXT_platform_base EGL_EXT_platform_device EGL_EXT_platform_x11 EGL_EXT_platform_xcb \
-    EGL_KHR_client_get_all_proc_addresses EGL_KHR_platform_x11 EGL_MESA_platform_surfaceless";
+    EGL_EXT_device_query EGL_EXT_platform_base EGL_EXT_platform_device EGL_EXT_platform_wayland EGL_EXT_platform_x11 \
+    EGL_EXT_platform_xcb EGL_KHR_client_get_all_proc_addresses EGL_KHR_platform_wayland EGL_KHR_platform_x11 \
+    EGL_MESA_platform_surfaceless";
 const DISPLAY_EXTENSIONS: &CStr = c"EGL_EXT_buffer_age EGL_EXT_create_context_robustness EGL_KHR_config_attribs \
     EGL_KHR_context_flush_control EGL_KHR_create_context EGL_KHR_create_context_no_error \
     EGL_KHR_fence_sync EGL_KHR_get_all_proc_addresses EGL_KHR_gl_colorspace EGL_KHR_no_config_context \
@@ -37,6 +38,7 @@ pub enum Platform {
     Surfaceless,
     Xlib,
     Xcb,
+    Wayland,
 }
 
 /// What a display was asked for with. The same key always gives the same display.
@@ -53,7 +55,12 @@ static DISPLAYS: Mutex<Vec<(Key, Option<Arc<Display>>)>> = Mutex::new(Vec::new()
 /// The windows that a display can show frames in.
 pub enum Windows {
     None,
-    X11 { connection: Arc<Connection>, visual: u32 },
+    X11 {
+        connection: Arc<Connection>,
+        visual: u32,
+    },
+    /// With the address of the program's `wl_display`.
+    Wayland(usize),
     Android,
 }
 
@@ -117,7 +124,7 @@ impl Display {
     pub fn x11(&self) -> Option<&Arc<Connection>> {
         match &self.windows {
             Windows::X11 { connection, .. } => Some(connection),
-            Windows::None | Windows::Android => None,
+            Windows::None | Windows::Wayland(_) | Windows::Android => None,
         }
     }
 
@@ -143,6 +150,14 @@ impl Windows {
         let native = key.native as *mut c_void;
         let connection = match key.platform {
             Platform::Surfaceless => None,
+            // A program could make no window on a connection that it does not have.
+            Platform::Wayland if native.is_null() => None,
+            Platform::Wayland if capabilities.has(Features::WAYLAND_WINDOWS) => return Some(Self::Wayland(key.native)),
+            Platform::Wayland => {
+                let name = &capabilities.device_name;
+                tracing::error!("the Vulkan driver of {name} has no Wayland windows; install one that has, or use X11");
+                return None;
+            }
             Platform::Default if capabilities.has(Features::ANDROID_WINDOWS) => return Some(Self::Android),
             Platform::Default if cfg!(target_os = "android") => {
                 tracing::error!("Tuff cannot start: {} lacks VK_KHR_swapchain", capabilities.device_name);
@@ -175,6 +190,7 @@ fn platform_display(platform: i32, native: *mut c_void, attributes: Attributes) 
     let platform = match platform {
         EGL_PLATFORM_X11_KHR => Platform::Xlib,
         EGL_PLATFORM_XCB_EXT => Platform::Xcb,
+        EGL_PLATFORM_WAYLAND_KHR => Platform::Wayland,
         EGL_PLATFORM_DEVICE_EXT if native as Handle == super::device::DEVICE => Platform::Surfaceless,
         EGL_PLATFORM_SURFACELESS_MESA if native.is_null() => Platform::Surfaceless,
         _ => return Err(Error::BadParameter),
@@ -191,25 +207,15 @@ fn platform_display(platform: i32, native: *mut c_void, attributes: Attributes) 
     Ok(handle_of(Key { platform, native: native as usize, screen }))
 }
 
-/// # Safety
-/// `native` points to some window system's display.
-unsafe fn is_wayland(native: *mut c_void) -> bool {
-    // SAFETY: every kind of display is at least a pointer long; Wayland's starts with its interface.
-    unsafe {
-        let interface = libc::dlsym(libc::RTLD_DEFAULT, c"wl_display_interface".as_ptr());
-        !interface.is_null() && native.cast::<*mut c_void>().read() == interface
-    }
-}
-
 #[unsafe(no_mangle)]
 unsafe extern "C" fn eglGetDisplay(native: *mut c_void) -> Handle {
     entry(|| {
-        // SAFETY: EGL asks for a native display.
-        if !native.is_null() && unsafe { is_wayland(native) } {
-            crate::log::refusal("Wayland");
-            return Ok(0);
-        }
-        let platform = if native.is_null() { Platform::Default } else { Platform::Xlib };
+        let platform = match native.is_null() {
+            true => Platform::Default,
+            // SAFETY: EGL asks for a native display.
+            false if unsafe { wayland::is_display(native) } => Platform::Wayland,
+            false => Platform::Xlib,
+        };
         Ok(handle_of(Key { platform, native: native as usize, screen: None }))
     })
 }

@@ -1,4 +1,4 @@
-//! EGL 1.5, on the surfaceless, device, X11, XCB and Android platforms.
+//! EGL 1.5, on the surfaceless, device, X11, XCB, Wayland and Android platforms.
 //!
 //! Any thread. Handles are numbers that are looked up, never pointers that are followed, so a stale
 //! or invented one gets an error. Every entry point sets the thread's error, to success if need be.

@@ -12,6 +12,7 @@ use super::{Attrib, Attributes, Boolean, Error, Handle, Result, answer, attempt,
 use crate::Output;
 use crate::winsys::android::AndroidWindow;
 use crate::winsys::current::{self, System};
+use crate::winsys::wayland::WaylandWindow;
 use crate::winsys::{Config, Kind, PixmapError, Surface};
 
 pub struct EglSurface {
@@ -75,23 +76,31 @@ impl Display {
 }
 
 /// # Safety
-/// On Android, `window` is zero or the address of an `ANativeWindow`.
+/// Except on X11, `window` is zero or the address of the platform's native window.
 unsafe fn create_window(display: &Display, config: Handle, window: usize, attributes: Attributes) -> Result<Handle> {
     require(window != 0 && !matches!(display.windows, Windows::None), Error::BadNativeWindow)?;
     let buffers = display.config(config)?;
     let options = Options::parse(Kind::Window(window), attributes)?;
     require(!display.has_surface(Kind::Window(window)), Error::BadAlloc)?;
     let buffers = Config { srgb: options.srgb, ..buffers };
-    let surface = match display.x11() {
-        Some(connection) => window.try_into().ok().and_then(|id| Surface::window(buffers, connection, id)),
-        // SAFETY: as the caller promises.
-        None => unsafe { AndroidWindow::acquire(window) }.and_then(|it| Surface::android_window(buffers, it)),
+    // SAFETY: as the caller promises.
+    let surface = unsafe {
+        match &display.windows {
+            Windows::None => None,
+            Windows::X11 { connection, .. } => {
+                window.try_into().ok().and_then(|id| Surface::window(buffers, connection, id))
+            }
+            Windows::Wayland(own) => {
+                WaylandWindow::watch(window).and_then(|it| Surface::wayland_window(buffers, *own, window, it))
+            }
+            Windows::Android => AndroidWindow::acquire(window).and_then(|it| Surface::android_window(buffers, it)),
+        }
     };
     Ok(display.add_surface(surface.ok_or(Error::BadNativeWindow)?, config, options))
 }
 
 /// # Safety
-/// `window` is null, or points to an `ANativeWindow`, to XCB's 32-bit ID, or to Xlib's long one, which starts alike.
+/// `window` is null, or points to a native window, to XCB's 32-bit ID, or to Xlib's long one, which starts alike.
 unsafe fn create_platform_window(
     display: Handle,
     config: Handle,

@@ -12,6 +12,7 @@ mod pixmap;
 mod request;
 mod slot;
 mod surface;
+pub mod wayland;
 pub mod x11;
 pub mod xlib;
 

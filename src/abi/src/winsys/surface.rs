@@ -11,11 +11,12 @@ use tuff_wire::{NativeWindow, Window};
 
 use super::android::AndroidWindow;
 use super::pixmap::Pixmap;
+use super::wayland::WaylandWindow;
 use super::x11::Connection;
 use super::{Config, current};
 use crate::device;
 
-/// What a surface is for, with its X resource or its `ANativeWindow`.
+/// What a surface is for, with its X resource or the address of its native window.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Window(usize),
@@ -56,6 +57,11 @@ impl Surface {
     pub fn android_window(config: Config, window: AndroidWindow) -> Option<Arc<Self>> {
         let address = window.address();
         Self::of_window(config, address, NativeWindow::Android(address), Arc::new(move || window.size()))
+    }
+
+    pub fn wayland_window(config: Config, display: usize, address: usize, window: WaylandWindow) -> Option<Arc<Self>> {
+        let (native, subscribe) = (NativeWindow::Wayland { display, surface: window.surface }, window.subscription());
+        Self::of_window(config, address, native, Arc::new(move || window.size())).inspect(subscribe)
     }
 
     fn of_window(config: Config, id: usize, native: NativeWindow, size: SizeSource) -> Option<Arc<Self>> {
@@ -126,12 +132,13 @@ impl Surface {
         let drawable = self.drawable();
         *self.swapped_size.lock() = Some(drawable.size());
         crate::exit::note_frame();
-        crate::stats::note_frame(drawable.device().link());
         // GLX lets a thread swap with no context current, but a present has to be recorded in some stream.
-        current::with_state(|state| state.swap_buffers(&drawable)).unwrap_or_else(|| {
+        let swapped = current::with_state(|state| state.swap_buffers(&drawable)).unwrap_or_else(|| {
             let options = ContextOptions::new(Api::Core);
             tuff_gl::Context::new(drawable.device().clone(), options, None).swap_buffers(&drawable)
-        })
+        });
+        crate::stats::note_frame(drawable.device().link());
+        swapped
     }
 
     pub(super) fn drawable(&self) -> Arc<Drawable> {

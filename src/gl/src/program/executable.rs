@@ -337,6 +337,7 @@ impl Executable {
     }
 
     fn code(&self, device: &Device, variant: &Variant, emulation: Option<&Emulation>) -> ProgramCode {
+        let _span = device.link().counters.span(tuff_wire::Activity::Compile, "variant");
         let reflection = self.reflection();
         let (hosting, hosts) = emulation.map(|it| (it.hosting, it.hosts(reflection))).unwrap_or_default();
         let hosted = self.linked.emit(&device.toolchain, variant, hosting, hosts.each_ref().map(String::as_str));

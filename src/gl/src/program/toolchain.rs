@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tuff_cache::{Digest, Folder};
 use tuff_glsl::{Hosted, Hosting, Interface, LinkOptions, Options, Program, Reflection, Shader, Stage, Variant};
-use tuff_wire::{Counter, Counters, Link, Workers};
+use tuff_wire::{Activity, Counter, Counters, Link, Workers};
 
 use super::dump::Dump;
 
@@ -86,6 +86,7 @@ impl Compilation {
     }
 
     pub fn verdict(&self) -> &Verdict {
+        let _span = self.verdict.get().is_none().then(|| self.store.counters.span(Activity::Compile, "compile"));
         self.verdict.get_or_init(|| {
             self.store.read(self.name).unwrap_or_else(|| match self.shader() {
                 Ok(shader) => Verdict { compiles: true, log: shader.log().to_string() },
@@ -215,6 +216,7 @@ impl Linking {
             let program = self.recipe.program().as_ref().map_err(String::clone)?;
             Ok(Product { log: program.log().to_string(), interface: program.interface(), variants: Mutex::default() })
         };
+        let _span = self.outcome.get().is_none().then(|| self.recipe.store.counters.span(Activity::Compile, "link"));
         self.outcome.get_or_init(|| {
             let Recipe { store, name, shaders, .. } = &*self.recipe;
             let product: Outcome<Product> = store.read(*name).map_or_else(make, Ok);

@@ -25,6 +25,8 @@ pub struct Hardware<'a> {
 
 pub struct Support {
     pub version: Version,
+    /// What the next version needs and the device lacks.
+    pub lacking: Vec<String>,
     pub strings: Strings,
     glsl_extensions: Extensions,
     es_language: u16,
@@ -51,6 +53,7 @@ impl Support {
         };
         Self {
             version,
+            lacking,
             strings: Strings::new(&device.device_name, api, version, es_language, &names),
             es_language,
             glsl_extensions: Extensions::from_names(names.iter().map(String::as_str)),

@@ -83,9 +83,12 @@ impl Device {
 
         let windows = |surface| self.has(Feature::Swapchain) && self.instance.has(surface);
         features.set(Offered::X11_WINDOWS, windows(ash::khr::xcb_surface::NAME));
+        features.set(Offered::WAYLAND_WINDOWS, windows(ash::khr::wayland_surface::NAME));
         features.set(Offered::ANDROID_WINDOWS, windows(ash::khr::android_surface::NAME));
         Capabilities {
             device_name: self.probe.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
+            driver_name: self.probe.driver_name.clone(),
+            notes: self.features.notes().collect(),
             identity: self.identity(),
             memory_layout: if self.has(Feature::UnifiedMemory) {
                 MemoryLayout::Unified

@@ -7,7 +7,7 @@
 use std::ffi::CStr;
 
 use ash::vk;
-use tuff_wire::DeviceProfile;
+use tuff_wire::{DeviceProfile, Note};
 
 use super::features::{DEPENDENCIES, Feature, Row, Source, TABLE};
 use super::probe::{Probe, Switches};
@@ -98,14 +98,15 @@ impl Features {
         (extensions, all)
     }
 
-    /// Says once which fallbacks and choices were taken, and why.
+    /// The fallbacks and the choices that are in force.
+    pub fn notes(self) -> impl Iterator<Item = Note> {
+        let in_force = TABLE.iter().filter(move |row| row.is_chosen() == self.has(row.feature));
+        in_force.map(|row| Note { is_choice: row.is_chosen(), name: row.name, reason: row.reason })
+    }
+
     pub fn log(self) {
-        for row in TABLE {
-            match (row.is_chosen(), self.has(row.feature)) {
-                (false, false) => tracing::info!("without {}: {}", row.name, row.reason),
-                (true, true) => tracing::info!("with {}: {}", row.name, row.reason),
-                _ => {}
-            }
+        for Note { is_choice, name, reason } in self.notes() {
+            tracing::info!("{} {name}: {reason}", if is_choice { "with" } else { "without" });
         }
     }
 }

@@ -11,7 +11,8 @@ use tuff_wire::Loader;
 use crate::error::{Error, Result};
 
 /// The window-system extensions that are enabled wherever the loader has them.
-const SURFACE_EXTENSIONS: [&CStr; 3] = [khr::surface::NAME, khr::xcb_surface::NAME, khr::android_surface::NAME];
+const SURFACE_EXTENSIONS: [&CStr; 4] =
+    [khr::surface::NAME, khr::xcb_surface::NAME, khr::wayland_surface::NAME, khr::android_surface::NAME];
 
 pub struct Instance {
     pub entry: ash::Entry,
@@ -28,8 +29,9 @@ impl Instance {
                 Some(loader) => ash::Entry::from_static_fn(ash::StaticFn {
                     get_instance_proc_addr: transmute::<usize, vk::PFN_vkGetInstanceProcAddr>(loader.address()),
                 }),
-                None => ash::Entry::load()
-                    .map_err(|error| Error::Missing(format!("the Vulkan loader could not be opened: {error}")))?,
+                None => ash::Entry::load().map_err(|error| {
+                    Error::Missing(format!("the Vulkan loader could not be opened ({error}); install libvulkan1"))
+                })?,
             }
         };
         // SAFETY: global queries take no objects.
@@ -46,7 +48,9 @@ impl Instance {
         let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&pointers);
         // SAFETY: everything that `info` points to outlives the call.
         let raw = unsafe { entry.create_instance(&info, None) }.map_err(|result| match result {
-            vk::Result::ERROR_INCOMPATIBLE_DRIVER => Error::Missing("no Vulkan driver is installed".into()),
+            vk::Result::ERROR_INCOMPATIBLE_DRIVER => {
+                Error::Missing("no Vulkan driver is installed; install your GPU's, or mesa-vulkan-drivers".into())
+            }
             other => other.into(),
         })?;
         Ok(Self { entry, raw, extensions })
@@ -63,6 +67,12 @@ impl Instance {
         let candidates: Vec<_> = devices.iter().map(|&device| self.describe(device)).collect();
         let chosen = choose(&candidates, wanted)?;
         Ok(Adapter { raw: devices[chosen], family: candidates[chosen].family.clone().map_err(Error::Missing)? })
+    }
+
+    /// In the order that `TUFF_DEVICE` counts them.
+    pub fn device_names(&self) -> Result<Vec<String>> {
+        // SAFETY: the instance is alive.
+        Ok(unsafe { self.raw.enumerate_physical_devices() }?.into_iter().map(|it| self.describe(it).name).collect())
     }
 
     fn describe(&self, device: vk::PhysicalDevice) -> Candidate {

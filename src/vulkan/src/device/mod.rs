@@ -19,7 +19,8 @@ use tuff_wire::{Counters, MemoryLayout, Settings};
 
 pub use decide::Features;
 pub use features::Feature;
-use instance::{Adapter, Instance};
+use instance::Adapter;
+pub use instance::Instance;
 pub use owned::{Owned, Uid};
 use probe::Probe;
 

@@ -76,6 +76,8 @@ pub struct ExtensionLimits {
 pub struct Probe {
     pub properties: vk::PhysicalDeviceProperties,
     pub driver: vk::DriverId,
+    /// With its version, and that of Vulkan.
+    pub driver_name: String,
     pub memory: vk::PhysicalDeviceMemoryProperties,
     pub extensions: Vec<CString>,
     pub switches: Switches,
@@ -85,6 +87,14 @@ pub struct Probe {
     pub timestamp_bits: u32,
     /// Whether the instance can make window surfaces.
     pub surfaces: bool,
+}
+
+fn driver_name(driver: &vk::PhysicalDeviceDriverProperties, version: u32) -> String {
+    let [name, release] = [driver.driver_name_as_c_str(), driver.driver_info_as_c_str()];
+    let [name, release] = [name, release].map(|text| text.unwrap_or_default().to_string_lossy());
+    let (major, minor, patch) =
+        (vk::api_version_major(version), vk::api_version_minor(version), vk::api_version_patch(version));
+    format!("{name} {release} (Vulkan {major}.{minor}.{patch})").trim_start().into()
 }
 
 impl Probe {
@@ -165,6 +175,7 @@ impl Probe {
             formats: formats.collect(),
             timestamp_bits: adapter.family.timestamp_bits,
             surfaces,
+            driver_name: driver_name(&driver, properties.api_version),
         })
     }
 

@@ -9,6 +9,7 @@ use ash::vk;
 use gpu_allocator::vulkan::{self as gpu, AllocationCreateDesc, AllocationScheme, AllocatorCreateDesc};
 use gpu_allocator::{AllocationSizes, MemoryLocation};
 use parking_lot::Mutex;
+use tuff_wire::Counter;
 
 use super::types::{Policy, Traffic, ranked};
 use crate::device::{Device, Feature, Features};
@@ -106,7 +107,9 @@ impl Allocation {
         let allowed =
             |index: &&u32| needs.memory_type_bits & 1 << **index != 0 && has_room(device, **index, needs.size);
         let raw = device.allocator.types[traffic as usize].iter().filter(allowed).find_map(&mut allocate);
-        Ok(Self { raw: raw.ok_or(Error::OutOfMemory)?, device: device.clone() })
+        let raw = raw.ok_or(Error::OutOfMemory)?;
+        device.counters.add(Counter::MemoryBytes, raw.size());
+        Ok(Self { raw, device: device.clone() })
     }
 
     /// The Vulkan memory and the offset to bind a resource to.
@@ -122,6 +125,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        self.device.counters.subtract(Counter::MemoryBytes, self.raw.size());
         if let Some(inner) = self.device.allocator.inner.lock().as_mut()
             && let Err(error) = inner.free(std::mem::take(&mut self.raw))
         {

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use tuff_cache::{Digest, Folder};
-use tuff_wire::{Assembly, Blend, Counter, DepthStencil, Raster, VertexAttribute, Workers};
+use tuff_wire::{Activity, Assembly, Blend, Counter, DepthStencil, Raster, VertexAttribute, Workers};
 
 use crate::device::{Device, Owned};
 use crate::error::{Error, Result};
@@ -95,6 +95,8 @@ impl Pipeline {
 
     /// Compiles it, or waits for the thread that is doing so.
     pub fn finish(&self) -> Result<vk::Pipeline> {
+        let _span =
+            self.compiled.get().is_none().then(|| self.shared.device.counters.span(Activity::Compile, "pipeline"));
         self.compiled.get_or_init(|| self.compile()).as_deref().copied().map_err(Clone::clone)
     }
 

@@ -4,6 +4,7 @@
 //! the swapchain. So a window that is minimised, busy or lost costs only that blit: the frame is still
 //! submitted, its credit still returns, and its garbage is still released.
 
+mod frame;
 mod swapchain;
 mod xcb;
 
@@ -13,13 +14,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk;
-use tuff_pixel::Swizzle;
-use tuff_wire::{Aspects, Attachment, Corners, Filter, ImageHandle, NativeWindow, Rect, Window, record};
+use tuff_wire::{Activity, ImageHandle, NativeWindow, Window};
 
-use crate::blit::Drawn;
 use crate::error::{Error, Result};
-use crate::hazard::{Access, Hazard};
-use crate::image::{Level, Levels};
+use crate::hazard::Access;
+use crate::image::Levels;
 use crate::pass::Break;
 use crate::queue::Handover;
 use crate::server::Server;
@@ -47,11 +46,19 @@ struct Presenter {
 
 #[derive(Default)]
 pub struct Windows {
+    /// For the next present.
+    pub overlay: Option<ImageHandle>,
     presenters: Vec<Presenter>,
     connections: Vec<(Option<String>, Weak<Connection>)>,
 }
 
 impl Windows {
+    /// As the process ends. A Wayland swapchain is on the program's own connection, which it may have closed by now.
+    pub fn abandon_borrowed(&mut self) {
+        let is_borrowed = |it: &mut Presenter| matches!(it.window.native, NativeWindow::Wayland { .. });
+        self.presenters.extract_if(.., is_borrowed).for_each(std::mem::forget);
+    }
+
     fn take(&mut self, window: &Arc<Window>) -> Option<Presenter> {
         let index = self.presenters.iter().position(|presenter| Arc::ptr_eq(&presenter.window, window))?;
         Some(self.presenters.swap_remove(index))
@@ -71,11 +78,14 @@ impl Windows {
 
 impl Server {
     pub fn present(&mut self, image: ImageHandle, window: Option<Arc<Window>>, interval: u32) -> Result<()> {
+        let overlay = self.windows.overlay.take();
         let Some(window) = window.filter(|window| !window.is_lost()) else { return Ok(()) };
         // The frame goes first, so that the GPU has work while the acquire waits.
         self.submit(None)?;
+        let counters = self.device.counters.clone();
+        let _span = counters.span(Activity::Wait, "present");
         let shown = self.presenter(&window).and_then(|mut presenter| {
-            let shown = self.show(&mut presenter, image, interval);
+            let shown = self.show(&mut presenter, image, overlay, interval);
             self.windows.presenters.push(presenter);
             shown
         });
@@ -105,6 +115,7 @@ impl Server {
             NativeWindow::X11 { display, window } => {
                 Surface::x11(&self.device, self.windows.connection(display)?, *window)?
             }
+            NativeWindow::Wayland { display, surface } => Surface::wayland(&self.device, *display, *surface)?,
             NativeWindow::Android(window) => Surface::android(&self.device, *window)?,
         };
         Ok(Presenter { swapchain: None, surface, window: window.clone(), out_of_date: false, presents: 0 })
@@ -136,7 +147,13 @@ impl Server {
         Ok(())
     }
 
-    fn show(&mut self, presenter: &mut Presenter, image: ImageHandle, interval: u32) -> Result<()> {
+    fn show(
+        &mut self,
+        presenter: &mut Presenter,
+        image: ImageHandle,
+        overlay: Option<ImageHandle>,
+        interval: u32,
+    ) -> Result<()> {
         let Some(frame) = self.images.get(image).map(|image| image.description) else { return Ok(()) };
         let wishes =
             Wishes { size: [frame.size[0], frame.size[1]], srgb: frame.format.info().srgb, synced: interval > 0 };
@@ -145,8 +162,9 @@ impl Server {
             let Some(index) = self.acquire(presenter, wishes)? else { return Ok(()) };
             let Some(swapchain) = &presenter.swapchain else { return Ok(()) };
             let (target, finished) = &swapchain.images[index as usize];
-            let drawn =
-                self.draw_frame(image, *target, swapchain.shape.turns).and_then(|()| self.close_pass(Break::Submit));
+            let drawn = self
+                .draw_frame(image, overlay, *target, swapchain.shape.turns)
+                .and_then(|()| self.close_pass(Break::Submit));
             // Whatever became of the blit, the acquired image has to go back.
             if let Some(target) = self.images.get_mut(*target) {
                 self.encoder.use_image(target, Levels::one(0u8), Access::PRESENT, vk::ImageLayout::PRESENT_SRC_KHR);
@@ -200,55 +218,5 @@ impl Server {
             }
         }
         Ok(None)
-    }
-
-    fn draw_frame(&mut self, frame: ImageHandle, target: ImageHandle, turns: usize) -> Result<()> {
-        let Some(from) = self.images.get(frame).map(|image| image.description) else { return Ok(()) };
-        let Some(image) = self.images.get_mut(target) else { return Ok(()) };
-        image.levels[0] = Level { layout: vk::ImageLayout::UNDEFINED, hazard: Hazard::after(BLIT_STAGES) };
-        let to = image.description;
-        let whole = |image, format| Attachment { image, format, level: 0, first_layer: 0, layers: 1 };
-        let (source, destination) = (whole(frame, from.format), whole(target, to.format));
-        let (rect, aspects, filter, swizzle) =
-            (Rect::of_size(to.size[0], to.size[1]), Aspects::COLOR, Filter::Nearest, Swizzle::IDENTITY);
-        match turns {
-            0 => {
-                let from = Corners { start: [0, from.size[1] as i32], end: [from.size[0] as i32, 0] };
-                let to = Corners { start: [0; 2], end: [rect.width as i32, rect.height as i32] };
-                self.blit(&record::Blit { source, from, destination, to, clip: rect, aspects, filter, swizzle })
-            }
-            _ => {
-                let matrix = rotation(turns, [from.size[0], from.size[1]], [rect.width, rect.height]);
-                self.blit_by_drawing(&Drawn { source, slice: 0.0, destination, rect, matrix, aspects, filter, swizzle })
-            }
-        }
-    }
-}
-
-/// Takes the pixels of a swapchain image to the texels of a frame that is turned upright, then `turns` clockwise.
-fn rotation(turns: usize, frame: [u32; 2], screen: [u32; 2]) -> [[f32; 3]; 2] {
-    let unit = match turns {
-        0 => [[1.0, 0.0, 0.0], [0.0, -1.0, 1.0]],
-        1 => [[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]],
-        2 => [[-1.0, 0.0, 1.0], [0.0, 1.0, 0.0]],
-        _ => [[0.0, -1.0, 1.0], [-1.0, 0.0, 1.0]],
-    };
-    [0, 1].map(|row| {
-        let ([x, y, constant], side) = (unit[row], frame[row] as f32);
-        [x * side / screen[0] as f32, y * side / screen[1] as f32, constant * side]
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_turn_moves_the_frames_top_left_corner_clockwise() {
-        let corners = [([8, 4], [0.0, 0.0]), ([4, 8], [4.0, 0.0]), ([8, 4], [8.0, 4.0]), ([4, 8], [0.0, 8.0])];
-        for (turns, (screen, [x, y])) in corners.into_iter().enumerate() {
-            let read = rotation(turns, [8, 4], screen).map(|[a, b, c]| a * x + b * y + c);
-            assert_eq!(read, [0.0, 4.0], "{turns} turns");
-        }
     }
 }

@@ -56,6 +56,13 @@ impl Surface {
         Self::new(device, raw.or(Err(vk::Result::ERROR_SURFACE_LOST_KHR))?, Some(connection))
     }
 
+    pub fn wayland(device: &Arc<Device>, display: usize, surface: usize) -> Result<Self> {
+        let calls = khr::wayland_surface::Instance::new(&device.instance.entry, &device.instance.raw);
+        let info = vk::WaylandSurfaceCreateInfoKHR::default().display(display as *mut _).surface(surface as *mut _);
+        // SAFETY: the capabilities offer such windows only with this extension, and the client waits for the present.
+        Self::new(device, unsafe { calls.create_wayland_surface(&info, None)? }, None)
+    }
+
     pub fn android(device: &Arc<Device>, window: usize) -> Result<Self> {
         let calls = khr::android_surface::Instance::new(&device.instance.entry, &device.instance.raw);
         let info = vk::AndroidSurfaceCreateInfoKHR::default().window(window as *mut _);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use crossbeam_channel::{Receiver, Sender};
-use tuff_wire::{Counter, Link};
+use tuff_wire::{Activity, Counter, Link};
 
 use super::Submission;
 use crate::device::Device;
@@ -27,6 +27,8 @@ impl Completion {
     pub fn run(self) {
         for mut submission in &self.in_flight {
             if submission.submitted {
+                let name = if submission.presents { "present" } else { "submission" };
+                let _span = self.device.counters.span(Activity::Gpu, name);
                 // SAFETY: the fence was submitted, and the server does not touch it until it is sent back.
                 if let Err(error) = unsafe { self.device.wait_for_fences(&[*submission.fence], true, u64::MAX) } {
                     tracing::error!("the device is lost: {error:?}");

@@ -14,7 +14,7 @@ use std::thread::JoinHandle;
 
 use ash::vk;
 use crossbeam_channel::{Receiver, Sender};
-use tuff_wire::{Counter, Link, Moment};
+use tuff_wire::{Activity, Counter, Link, Moment};
 
 use crate::device::{Device, Owned};
 use crate::error::{Error, Result};
@@ -41,6 +41,8 @@ pub struct Submission {
     moments: Vec<Moment>,
     /// Whether the GPU was given anything. If not, the command buffer is still open.
     submitted: bool,
+    /// Whether it waits for the window system, so that its time is not the GPU's.
+    presents: bool,
     fence: Owned<vk::Fence>,
     pool: Owned<vk::CommandPool>,
 }
@@ -75,6 +77,7 @@ impl Submission {
                 acquired: device.own(device.create_semaphore(&Default::default(), None)?),
                 moments: Vec::new(),
                 submitted: true,
+                presents: false,
                 fence: device.own(device.create_fence(&Default::default(), None)?),
                 pool,
             })
@@ -179,7 +182,11 @@ impl Queue {
         }
         // The one used last has its memory still, so the others stay small unless the GPU falls behind.
         self.spare.extend(self.done.try_iter());
-        let next = self.spare.pop().or_else(|| self.done.recv().ok()).ok_or(LOST)?;
+        let wait = || {
+            let _span = self.device.counters.span(Activity::Wait, "gpu");
+            self.done.recv().ok()
+        };
+        let next = self.spare.pop().or_else(wait).ok_or(LOST)?;
         let full = mem::replace(&mut self.open, next);
         self.spare.iter_mut().chain([&mut self.open]).for_each(|done| self.idle_parts.append(&mut done.parts));
         (self.recorded, self.counted) = (0, 0);
@@ -201,7 +208,7 @@ impl Queue {
             self.device.end_command_buffer(self.open.commands)?;
             self.device.queue_submit(self.raw, &[info], *self.open.fence)?;
         }
-        self.open.submitted = true;
+        (self.open.submitted, self.open.presents) = (true, handover.is_some());
         self.device.counters.add(Counter::Submissions, 1);
         self.device.counters.add(Counter::VulkanCommands, self.recorded as u64);
         Ok(())

@@ -1,0 +1,56 @@
+//! What Tuff makes of each Vulkan device, as JSON. Any thread.
+//!
+//! Each device is started and stopped again, with the settings of the environment, apart from the one in use.
+
+use serde_json::{Value, json};
+use tuff_gl::{Api, Device};
+use tuff_wire::{Features, Settings};
+
+use crate::environment::ENVIRONMENT;
+
+const WINDOW_SYSTEMS: [(Features, &str); 3] =
+    [(Features::X11_WINDOWS, "x11"), (Features::WAYLAND_WINDOWS, "wayland"), (Features::ANDROID_WINDOWS, "android")];
+
+fn started(settings: &Settings) -> Result<std::sync::Arc<Device>, tuff_vulkan::Error> {
+    tuff_vulkan::start(settings).inspect(|link| link.stop_server()).map(|link| Device::new(link, None))
+}
+
+fn describe(device: &Device) -> Value {
+    let capabilities = device.capabilities();
+    let context = |api| {
+        let [major, minor] = device.version(api);
+        json!({ "version": format!("{major}.{minor}"), "held_back_by": device.lacking(api) })
+    };
+    let notes = |is_choice| -> Value {
+        let notes = capabilities.notes.iter().filter(|note| note.is_choice == is_choice);
+        notes.map(|note| json!({ "name": note.name, "reason": note.reason })).collect()
+    };
+    let windows: Value = WINDOW_SYSTEMS.iter().filter(|it| capabilities.has(it.0)).map(|it| it.1).collect();
+    json!({
+        "driver": capabilities.driver_name,
+        "memory_mb": capabilities.identity.memory_mb,
+        "window_systems": windows,
+        "contexts": { "core": context(Api::Core), "compatibility": context(Api::Compatibility), "es": context(Api::Es) },
+        "fallbacks": notes(false),
+        "choices": notes(true),
+    })
+}
+
+pub fn devices() -> Value {
+    let settings = &ENVIRONMENT.device;
+    let profile = settings.profile.map(|profile| format!("{profile:?}").to_lowercase());
+    let mut all = json!({ "version": env!("CARGO_PKG_VERSION"), "device_profile": profile, "devices": [] });
+    let names = tuff_vulkan::device_names(settings).unwrap_or_default();
+    match started(settings) {
+        Ok(chosen) => all["chosen"] = names.iter().position(|name| *name == chosen.capabilities().device_name).into(),
+        Err(error) => all["error"] = error.to_string().into(),
+    }
+    let entry = |(index, name): (usize, String)| {
+        let device = started(&Settings { device: Some(index.to_string()), ..settings.clone() });
+        let mut entry = device.map_or_else(|error| json!({ "error": error.to_string() }), |device| describe(&device));
+        entry["name"] = name.into();
+        entry
+    };
+    all["devices"] = names.into_iter().enumerate().map(entry).collect();
+    all
+}

@@ -1,0 +1,82 @@
+//! The file of `TUFF_TIMELINE`: trace events for Perfetto, one JSON object a line. Any thread.
+//!
+//! Lines are appended whole, so processes can share a file, and one that is killed loses only its last moments.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Instant, SystemTime};
+
+use parking_lot::Mutex;
+use serde_json::json;
+use tuff_wire::{Activity, Timeline};
+
+const BUFFERED_BYTES: usize = 64 << 10;
+const GPU_TRACK: u32 = 1;
+
+pub struct TraceFile {
+    /// An instant, and how many microseconds after 1970 it is.
+    origin: (Instant, f64),
+    output: Mutex<(File, Vec<u8>)>,
+}
+
+impl TraceFile {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let file = File::options().create(true).append(true).open(path)?;
+        let timeline =
+            Self { origin: (Instant::now(), since_1970.as_secs_f64() * 1e6), output: (file, Vec::new()).into() };
+        timeline.name_track(GPU_TRACK, "gpu");
+        Ok(timeline)
+    }
+
+    /// Notes the counters, and writes out all that is buffered.
+    pub fn flush(&self, counters: serde_json::Value) {
+        let now = self.microseconds(Instant::now());
+        self.write(json!({ "ph": "i", "name": "counters", "tid": self.own_track(), "ts": now, "args": counters }));
+        Self::drain(&mut self.output.lock());
+    }
+
+    fn microseconds(&self, instant: Instant) -> f64 {
+        self.origin.1 + instant.duration_since(self.origin.0).as_secs_f64() * 1e6
+    }
+
+    fn own_track(&self) -> u32 {
+        static NEXT: AtomicU32 = AtomicU32::new(GPU_TRACK + 1);
+        thread_local!(static TRACK: Cell<u32> = const { Cell::new(0) });
+        if TRACK.get() == 0 {
+            TRACK.set(NEXT.fetch_add(1, Ordering::Relaxed));
+            self.name_track(TRACK.get(), tuff_wire::thread_name().unwrap_or("client"));
+        }
+        TRACK.get()
+    }
+
+    fn name_track(&self, track: u32, name: &str) {
+        self.write(json!({ "ph": "M", "name": "thread_name", "tid": track, "args": { "name": name } }));
+    }
+
+    fn write(&self, mut event: serde_json::Value) {
+        event["pid"] = std::process::id().into();
+        let output = &mut *self.output.lock();
+        writeln!(output.1, "{event}").expect("memory takes any write");
+        if output.1.len() > BUFFERED_BYTES {
+            Self::drain(output);
+        }
+    }
+
+    fn drain((file, lines): &mut (File, Vec<u8>)) {
+        // A full disk costs the profile, and must not cost the game.
+        let _ = file.write_all(lines);
+        lines.clear();
+    }
+}
+
+impl Timeline for TraceFile {
+    fn record(&self, activity: Activity, name: &str, start: Instant) {
+        let track = if matches!(activity, Activity::Gpu) { GPU_TRACK } else { self.own_track() };
+        let (start, length) = (self.microseconds(start), start.elapsed().as_secs_f64() * 1e6);
+        self.write(json!({ "ph": "X", "cat": activity, "name": name, "tid": track, "ts": start, "dur": length }));
+    }
+}

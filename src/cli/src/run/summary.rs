@@ -1,0 +1,208 @@
+//! Where a run's time went, from the events of its timeline. The keys of its JSON are public.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    pid: u32,
+    tid: u32,
+    cat: String,
+    name: String,
+    /// In microseconds.
+    ts: f64,
+    dur: f64,
+    args: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+struct Tally {
+    count: u64,
+    total_ms: f64,
+    longest_ms: f64,
+}
+
+impl Tally {
+    fn add(&mut self, milliseconds: f64) {
+        (self.count, self.total_ms) = (self.count + 1, self.total_ms + milliseconds);
+        self.longest_ms = self.longest_ms.max(milliseconds);
+    }
+}
+
+#[derive(Default)]
+struct Process {
+    tracks: BTreeMap<u32, String>,
+    frames: Vec<f64>,
+    /// The track that swaps, and when its first frame began.
+    swapper: Option<(u32, f64)>,
+    /// The time of each category of event on each track, before the first frame and from then on.
+    times: [BTreeMap<(u32, String), f64>; 2],
+    summary: Summary,
+}
+
+#[derive(Default)]
+pub struct Processes(BTreeMap<u32, Process>);
+
+#[derive(Default, Serialize)]
+pub struct Summary {
+    /// Those that were timed: all but the first.
+    frames: usize,
+    frame_ms: BTreeMap<&'static str, f64>,
+    /// The client's includes the program's own work. In all, for a program that never swaps.
+    busy_ms_per_frame: BTreeMap<&'static str, f64>,
+    waits: BTreeMap<String, Tally>,
+    pass_breaks: BTreeMap<String, u64>,
+    compile_stalls: BTreeMap<&'static str, Tally>,
+    uploaded_mb: f64,
+    peak_memory_mb: f64,
+    counters: BTreeMap<String, u64>,
+}
+
+const MB: f64 = (1 << 20) as f64;
+
+impl Process {
+    fn add(&mut self, event: Event) {
+        let (summary, milliseconds) = (&mut self.summary, event.dur / 1e3);
+        let track = self.tracks.get(&event.tid).map_or("", String::as_str);
+        match (&*event.cat, &*event.name, track) {
+            (_, "thread_name", _) => {
+                self.tracks.extend(event.args.get("name").and_then(|name| Some((event.tid, name.as_str()?.into()))));
+            }
+            (_, "counters", _) => {
+                summary.counters = event.args.into_iter().filter_map(|(name, it)| Some((name, it.as_u64()?))).collect();
+                summary.peak_memory_mb = summary.peak_memory_mb.max(summary.counter("memory_bytes") / MB);
+            }
+            ("frame", ..) => {
+                self.frames.push(milliseconds);
+                self.swapper.get_or_insert((event.tid, event.ts + event.dur));
+            }
+            ("wait", name, "client") => summary.waits.entry(name.replace("waits_", "")).or_default().add(milliseconds),
+            ("compile", _, "client") => summary.compile_stalls.entry("client").or_default().add(milliseconds),
+            ("compile", _, "tuff-server") => summary.compile_stalls.entry("server").or_default().add(milliseconds),
+            // It waits for the window system.
+            ("gpu", "present", _) => return,
+            _ => {}
+        }
+        // The first frame that is timed ends the start-up, whose waits it would otherwise be charged with.
+        let is_steady = self.swapper.is_some_and(|(_, start)| event.ts >= start);
+        *self.times[usize::from(is_steady)].entry((event.tid, event.cat)).or_default() += milliseconds;
+    }
+
+    fn finish(mut self) -> Summary {
+        let (mut summary, is_steady) = (self.summary, self.frames.len() > 1);
+        let time = |is_track: &dyn Fn(u32) -> bool, category: &str| -> f64 {
+            let times = self.times[usize::from(is_steady)].iter();
+            times.filter(|((track, own), _)| is_track(*track) && own == category).fold(0.0, |sum, (_, time)| sum + time)
+        };
+        let is_server = |track| self.tracks.get(&track).is_some_and(|name| name == "tuff-server");
+        let is_swapper = |track| self.swapper.is_some_and(|(swapper, _)| swapper == track);
+        let busy = [
+            ("client", time(&is_swapper, "frame") - time(&is_swapper, "wait")),
+            ("server", time(&is_server, "work") - time(&is_server, "wait")),
+            ("gpu", time(&|_| true, "gpu")),
+        ];
+        let count = self.frames.len().saturating_sub(1).max(1) as f64;
+        summary.busy_ms_per_frame = busy.map(|(name, total)| (name, total.max(0.0) / count)).into();
+        self.frames.sort_by(f64::total_cmp);
+        if let Some(last) = self.frames.len().checked_sub(1) {
+            let at = |share: f64| self.frames[(last as f64 * share).round() as usize];
+            let mean = self.frames.iter().sum::<f64>() / self.frames.len() as f64;
+            summary.frame_ms =
+                [("mean", mean), ("p50", at(0.5)), ("p90", at(0.9)), ("p99", at(0.99)), ("max", at(1.0))].into();
+        }
+        let breaks = summary.counters.iter().filter(|(_, count)| **count > 0);
+        summary.pass_breaks =
+            breaks.filter_map(|(name, &count)| Some((name.strip_prefix("breaks_")?.into(), count))).collect();
+        Summary { frames: self.frames.len(), uploaded_mb: summary.counter("bytes_uploaded") / MB, ..summary }
+    }
+}
+
+impl Processes {
+    pub fn add(&mut self, event: Event) {
+        self.0.entry(event.pid).or_default().add(event);
+    }
+
+    /// A launcher may start several processes that use GL. The game is the one that draws most.
+    pub fn busiest(self) -> Option<Summary> {
+        self.0.into_values().map(Process::finish).max_by_key(|summary| summary.counters.get("draws").copied())
+    }
+}
+
+impl Summary {
+    fn counter(&self, name: &str) -> f64 {
+        self.counters.get(name).map_or(0.0, |&count| count as f64)
+    }
+}
+
+fn write_tallies<'a>(
+    f: &mut fmt::Formatter,
+    title: &str,
+    tallies: impl Iterator<Item = (&'a str, &'a Tally)>,
+) -> fmt::Result {
+    writeln!(f, "{title:20}{:>10}{:>12}{:>12}", "count", "total ms", "longest ms")?;
+    tallies
+        .into_iter()
+        .try_for_each(|(name, it)| writeln!(f, "  {name:18}{:10}{:12.1}{:12.1}", it.count, it.total_ms, it.longest_ms))
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let list = |figures: &BTreeMap<&str, f64>, names: &[&str]| {
+            names.iter().map(|name| format!("{name} {:.2}", figures[name])).collect::<Vec<_>>().join("   ")
+        };
+        let (each, frames) = (if self.frames > 0 { "a frame" } else { "in all" }, self.counter("frames").max(1.0));
+        if self.frames > 0 {
+            writeln!(f, "Frames              {}, at {:.1} a second", self.frames, 1e3 / self.frame_ms["mean"])?;
+            writeln!(f, "Frame time, ms      {}", list(&self.frame_ms, &["mean", "p50", "p90", "p99", "max"]))?;
+        }
+        let threads = &["client", "server", "gpu"][usize::from(self.frames == 0)..];
+        writeln!(f, "Busy, ms {each:11}{}", list(&self.busy_ms_per_frame, threads))?;
+        let [draws, passes] = ["draws", "render_passes"].map(|name| self.counter(name) / frames);
+        writeln!(
+            f,
+            "Work {each:15}{draws:.0} draws, {passes:.1} passes, {:.3} MB uploaded",
+            self.uploaded_mb / frames
+        )?;
+        writeln!(f, "Peak memory         {:.0} MB", self.peak_memory_mb)?;
+        write_tallies(f, "Waits", self.waits.iter().map(|(name, tally)| (&**name, tally)))?;
+        write_tallies(f, "Compile stalls", self.compile_stalls.iter().map(|(name, tally)| (*name, tally)))?;
+        writeln!(f, "{:20}{:>10}{each:>12}", "Pass breaks", "count")?;
+        self.pass_breaks
+            .iter()
+            .try_for_each(|(name, &count)| writeln!(f, "  {name:18}{count:10}{:12.2}", count as f64 / frames))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn busy_time_leaves_out_waits_and_the_start() {
+        let mut processes = Processes::default();
+        let mut add = |event| processes.add(serde_json::from_value(event).unwrap());
+        for (tid, name) in [(2, "client"), (3, "tuff-server")] {
+            add(json!({ "name": "thread_name", "tid": tid, "args": { "name": name } }));
+        }
+        add(json!({ "cat": "compile", "name": "link", "tid": 2, "ts": 0, "dur": 90_000 }));
+        for ts in [100_000, 110_000, 120_000] {
+            add(json!({ "cat": "wait", "name": "waits_fence", "tid": 2, "ts": ts, "dur": 4000 }));
+            add(json!({ "cat": "wait", "name": "present", "tid": 3, "ts": ts, "dur": 1000 }));
+            add(json!({ "cat": "work", "name": "apply", "tid": 3, "ts": ts, "dur": 3000 }));
+            add(json!({ "cat": "gpu", "name": "submission", "tid": 1, "ts": ts, "dur": 5000 }));
+            add(json!({ "cat": "frame", "name": "frame", "tid": 2, "ts": ts, "dur": 10_000 }));
+        }
+        let summary = serde_json::to_value(processes.busiest().unwrap()).unwrap();
+        assert_eq!(summary["busy_ms_per_frame"], json!({ "client": 6.0, "server": 2.0, "gpu": 5.0 }));
+        assert_eq!(summary["waits"]["fence"], json!({ "count": 3, "total_ms": 12.0, "longest_ms": 4.0 }));
+        assert_eq!(
+            (&summary["frame_ms"]["p99"], &summary["compile_stalls"]["client"]["total_ms"]),
+            (&json!(10.0), &json!(90.0))
+        );
+    }
+}

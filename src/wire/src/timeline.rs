@@ -1,0 +1,45 @@
+//! What each thread did when, for a user who asked. Any thread.
+//!
+//! The times are only ever written down: nothing that Tuff does depends on them.
+
+use std::time::Instant;
+
+/// An event's category.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Activity {
+    /// From one swap to the next.
+    Frame,
+    Work,
+    /// Asleep, inside a frame or some work.
+    Wait,
+    /// Compiling, or waiting for the thread that is.
+    Compile,
+    /// From when the GPU could start on a submission until its fence was seen.
+    Gpu,
+}
+
+pub trait Timeline: Send + Sync {
+    /// Something that ends now, on the calling thread or the GPU.
+    fn record(&self, activity: Activity, name: &str, start: Instant);
+}
+
+/// Records an event as it is dropped.
+pub struct Span<'a> {
+    timeline: &'a dyn Timeline,
+    activity: Activity,
+    name: &'static str,
+    start: Instant,
+}
+
+impl<'a> Span<'a> {
+    pub(crate) fn start(timeline: &'a dyn Timeline, activity: Activity, name: &'static str) -> Self {
+        Self { timeline, activity, name, start: Instant::now() }
+    }
+}
+
+impl Drop for Span<'_> {
+    fn drop(&mut self) {
+        self.timeline.record(self.activity, self.name, self.start);
+    }
+}
