@@ -5,6 +5,7 @@ use super::*;
 tests!(in_each_api:
     advanced_equations_give_their_colours, advanced_blending_weighs_by_coverage_and_sees_earlier_draws,
     an_advanced_equation_needs_the_shaders_consent, each_draw_buffer_blends_its_own_way,
+ advanced_blending_serves_samples_and_targets_without_alpha,
 );
 
 const MULTIPLY: u32 = 0x9294;
@@ -58,6 +59,33 @@ unsafe fn advanced_blending_weighs_by_coverage_and_sees_earlier_draws() {
     gl::BlendEquation(gl::FUNC_ADD);
     draw_cell(2, 0);
     assert_row_near(0, &[[128, 0, 0, 128], [64, 64, 0, 192], [0, 128, 0, 128]]);
+}
+
+unsafe fn advanced_blending_serves_samples_and_targets_without_alpha() {
+    let shown = canvas();
+    blending_program("screen");
+    gl::BlendEquation(SCREEN);
+    set_color([128, 0, 0, 128]);
+    for samples in [0, 4] {
+        let storage = generate(gl::GenRenderbuffers);
+        gl::BindRenderbuffer(gl::RENDERBUFFER, storage);
+        gl::RenderbufferStorageMultisample(
+            gl::RENDERBUFFER,
+            samples,
+            if samples == 0 { gl::RGB8 } else { gl::RGBA8 },
+            SIZE,
+            SIZE,
+        );
+        gl::BindFramebuffer(gl::FRAMEBUFFER, generate(gl::GenFramebuffers));
+        gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, gl::COLOR_ATTACHMENT0, gl::RENDERBUFFER, storage);
+        clear([0, 200, 0, if samples == 0 { 0 } else { 255 }]);
+        draw();
+        draw();
+        gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, shown);
+        gl::BlitFramebuffer(0, 0, SIZE, SIZE, 0, 0, SIZE, SIZE, gl::COLOR_BUFFER_BIT, gl::NEAREST);
+        gl::BindFramebuffer(gl::FRAMEBUFFER, shown);
+        assert_row_near(0, &[[192, 200, 0, 255]]);
+    }
 }
 
 unsafe fn an_advanced_equation_needs_the_shaders_consent() {

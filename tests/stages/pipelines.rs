@@ -6,6 +6,7 @@ tests!(in_each_api:
     each_program_of_a_pipeline_keeps_its_own_uniforms, a_program_in_use_takes_the_place_of_the_pipeline,
     a_pipeline_holds_its_programs_and_follows_their_links, an_invalid_pipeline_does_not_draw,
 );
+tests!(on_desktop: a_pipeline_dispatches_between_its_draws);
 tests!(in_compatibility: fixed_function_fills_a_pipelines_gap);
 
 unsafe fn separable(stage: u32, source: &str) -> u32 {
@@ -98,6 +99,27 @@ unsafe fn an_invalid_pipeline_does_not_draw() {
         draw();
         assert_error(error);
     }
+}
+
+unsafe fn a_pipeline_dispatches_between_its_draws() {
+    if !(offers("compute_shader") && offers("shader_storage_buffer_object")) {
+        return assert!(profile().is_some());
+    }
+    let block = "#extension GL_ARB_shader_storage_buffer_object : enable\nlayout(std430) buffer Shown { vec4 shown; };";
+    let [compute, fragment] = [
+        (gl::COMPUTE_SHADER, "layout(local_size_x = 1) in; uniform vec4 color; void main() { shown = color; }"),
+        (FRAGMENT, "out vec4 result; void main() { result = shown; }"),
+    ]
+    .map(|(stage, source)| separable(stage, &format!("#extension GL_ARB_compute_shader : enable\n{block}\n{source}")));
+    gl::UseProgramStages(pipeline(separable(VERTEX, &cover()), fragment), gl::COMPUTE_SHADER_BIT, compute);
+    gl::BindBufferBase(gl::SHADER_STORAGE_BUFFER, 0, buffer(gl::SHADER_STORAGE_BUFFER, &[0f32; 4]));
+    for (x, color) in (0..).zip([RED, GREEN]) {
+        give_color(compute, color);
+        gl::DispatchCompute(1, 1, 1);
+        gl::MemoryBarrier(gl::SHADER_STORAGE_BARRIER_BIT);
+        draw_cell(x, 0);
+    }
+    assert_row(0, &[RED, GREEN]);
 }
 
 unsafe fn fixed_function_fills_a_pipelines_gap() {

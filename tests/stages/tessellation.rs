@@ -2,7 +2,7 @@
 
 use super::*;
 
-tests!(in_each_api: a_control_shader_shapes_and_colours_its_patch, only_patches_are_tessellated, tessellated_points_are_captured);
+tests!(in_each_api: a_control_shader_shapes_and_colours_its_patch, only_patches_are_tessellated, tessellated_points_are_captured, patches_are_drawn_by_every_kind_of_command);
 tests!(on_desktop: default_levels_and_the_patch_size_reach_the_evaluation_shader);
 tests!(in_compatibility: fixed_function_colours_what_is_tessellated);
 
@@ -57,6 +57,32 @@ unsafe fn a_control_shader_shapes_and_colours_its_patch() {
     gl::FrontFace(gl::CW);
     draw_patch(2, 3);
     assert_row(0, &[GREEN, CLEAR, CLEAR]);
+}
+
+unsafe fn patches_are_drawn_by_every_kind_of_command() {
+    if !tessellates() {
+        return;
+    }
+    clear(CLEAR);
+    quad_program();
+    set_color([1; 4]);
+    gl::Enable(gl::BLEND);
+    gl::BlendFunc(gl::ONE, gl::ONE);
+    // Patches do not restart, so these are two, and one vertex that is left over.
+    gl::Enable(gl::PRIMITIVE_RESTART_FIXED_INDEX);
+    buffer(gl::ELEMENT_ARRAY_BUFFER, &[0u8, 255, 2, 3, 4, 5, 6]);
+    buffer(gl::DRAW_INDIRECT_BUFFER, &[7u32, 2, 0, 0, 0]);
+    let draws: [fn(); 4] = [
+        || gl::DrawElements(gl::PATCHES, 7, gl::UNSIGNED_BYTE, null()),
+        || gl::DrawArraysInstanced(gl::PATCHES, 0, 7, 3),
+        || gl::DrawArraysIndirect(gl::PATCHES, null()),
+        || gl::DrawElementsIndirect(gl::PATCHES, gl::UNSIGNED_BYTE, null()),
+    ];
+    for (x, draw) in (0..).zip(draws) {
+        cell(x, 0);
+        draw();
+    }
+    assert_row(0, &[[2; 4], [6; 4], [4; 4], [4; 4]]);
 }
 
 unsafe fn only_patches_are_tessellated() {
@@ -134,11 +160,16 @@ unsafe fn fixed_function_colours_what_is_tessellated() {
         format!("{header}layout(quads) in; void main() {{ gl_FrontColor = gl_in[1].gl_FrontColor; {SPREAD} }}");
     link(&[(VERTEX, &vertex), (EVALUATION, &evaluation)]);
     gl::PatchParameteri(gl::PATCH_VERTICES, 2);
+    gl::NewList(1, gl::COMPILE_AND_EXECUTE);
     gl::Begin(gl::PATCHES);
     for color in [RED, BLUE] {
         gl::Color4ubv(color.as_ptr());
         gl::Vertex2f(0.0, 0.0);
     }
     gl::End();
+    gl::EndList();
+    assert_row(0, &[BLUE]);
+    clear(CLEAR);
+    gl::CallList(1);
     assert_row(0, &[BLUE]);
 }

@@ -14,6 +14,7 @@ const VERTEX_LISTED: &str = "Material EvalCoord EvalPoint";
 
 /// Kept in lists. Draws are too, but by their own methods.
 const LISTED: &str = "Accum ActiveTexture AlphaFunc BeginConditionalRender BeginQuery BeginTransformFeedback BindSampler \
+    BindTransformFeedback PauseTransformFeedback ResumeTransformFeedback \
     BindTexture. Blend BlitFramebuffer ClampColor Clear. ClearAccum ClearBuffer ClearColor ClearDepth ClearIndex \
     ClearStencil ClipControl ClipPlane ColorMask ColorMaterial CompressedTexImage CompressedTexSubImage CopyPixels \
     CopyTexImage CopyTexSubImage CullFace DepthFunc DepthMask DepthRange. DepthRangef. DepthRangeArrayv DepthRangeIndexed. \

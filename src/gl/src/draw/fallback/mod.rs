@@ -166,7 +166,8 @@ impl Context {
         let (state, outline) = (&self.pipeline, self.outline(mode));
         let lacks = |feature| !self.recorder.capabilities().has(feature);
         let mut detours = Detours::empty();
-        if lacks(Features::LAST_VERTEX_PROVOKES) && state.provoking == Provoking::Last && mode != Mode::Patches {
+        let is_ordered = mode != Mode::Patches || self.geometry_shader().is_some();
+        if lacks(Features::LAST_VERTEX_PROVOKES) && state.provoking == Provoking::Last && is_ordered {
             detours = self.provoking_detours(mode, outline)?;
         } else if lacks(Features::FEEDBACK_KEEPS_PROVOKING) {
             detours.set(Detours::LIST, self.draws.slots.variant.feedback && mode.shares_corners());
@@ -200,7 +201,7 @@ impl Context {
     fn possible_with_patches(&self, detours: Detours) -> Detours {
         let device = self.recorder.device();
         if detours.contains(Detours::RESHAPE) {
-            device.note_unsupported("Outlines, wide lines or large points from tessellation on this device");
+            device.note_unsupported("An outline, wide line, large point or last provoking vertex after tessellation");
         }
         if detours.intersects(Detours::CAPTURE | Detours::COUNT) {
             device.note_unsupported("Capturing or counting tessellated primitives on this device");
