@@ -1,8 +1,9 @@
 //! A long session: chunks stream in and out, programs are relinked, and the window is resized.
 //!
-//! Counts and memory must stay flat. Frame times are printed for whoever runs it at length, and never judged.
+//! Counts and memory must stay flat. It is paced like a game, so that its length is known; the CPU time of a frame is
+//! printed for whoever runs it at length, and never judged.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::driver::{self, driver};
 use super::{resident_mb, rounds};
@@ -10,7 +11,14 @@ use crate::harness::*;
 use crate::windows::egl_window;
 
 const PERIODS: usize = 6;
+const FRAME: Duration = Duration::from_millis(20);
 const CHUNKS: usize = 64;
+
+unsafe fn cpu_ms() -> f64 {
+    let mut time = std::mem::zeroed();
+    libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time);
+    time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
+}
 
 unsafe fn play() {
     driver::install();
@@ -45,13 +53,16 @@ unsafe fn play() {
         swap();
     };
     let period = |_| {
-        let (start, frames) = (Instant::now(), rounds(150));
-        (0..frames).for_each(&mut frame);
+        let (start, spent, frames) = (Instant::now(), cpu_ms(), rounds(50));
+        for number in 0..frames {
+            frame(number);
+            std::thread::sleep((start + FRAME * number as u32).saturating_duration_since(Instant::now()));
+        }
         gl::Finish();
-        let frame_ms = start.elapsed().as_secs_f64() * 1e3 / frames as f64;
+        let frame_ms = (cpu_ms() - spent) / frames as f64;
         let objects: i64 = driver().objects.values().sum();
         let figures = [objects as f64, (driver().memory_in_use() >> 20) as f64, resident_mb()];
-        println!("soak: {figures:.1?} objects, MiB of the device's and MiB resident; {frame_ms:.3} ms a frame");
+        println!("soak: {figures:.1?} objects, MiB of the device's and MiB resident; {frame_ms:.3} ms of CPU a frame");
         figures
     };
     let figures = [(); PERIODS].map(period);

@@ -4,4 +4,5 @@ mod blits;
 mod client;
 mod conversions;
 mod draws;
+mod faults;
 mod passes;
