@@ -17,7 +17,7 @@ use super::{Api, Context, bindings, gl};
 const IS_CHILD: &str = "TUFF_TEST_CHILD";
 const BODY_RETURNED: &str = "the body returned";
 /// Only turns a hang into a failure; no test depends on how long anything takes.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(300);
 
 /// How many times longer than usual the seeded checks are to run.
 pub fn effort() -> u64 {

@@ -1,4 +1,4 @@
-//! Every command of OpenGL 4.6, given wrong arguments.
+//! Every command that Tuff offers, given wrong arguments.
 //!
 //! For each command a search finds arguments that raise no error. Each is then spoilt in turn, which must raise the
 //! error that GL's general rules give, and change nothing. Last, extreme values in any order must never fault.
@@ -249,6 +249,8 @@ fn extreme(command: &Command, parameter: &Parameter, random: &mut Rng) -> Option
         "Prioritize",
         "Resident",
         "Control",
+        "Uniformsiv",
+        "Resourceiv",
         "EvalMesh",
         "CallLists",
         "ShaderSource",

@@ -2,6 +2,7 @@
 //!
 //! Every check is seeded, and runs a short share unless `TUFF_TEST_EFFORT` multiplies it.
 
+mod bounds;
 mod calls;
 mod driver;
 mod faults;

@@ -1,11 +1,11 @@
-//! The commands of OpenGL 4.6 as the registry describes them, and a way to call any of them.
+//! The commands of OpenGL, OpenGL ES and the extensions on offer, as the registry describes them, and a way to call any of them.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::c_void;
 
 use roxmltree::{Document, Node};
 
-use crate::harness::symbol;
+use crate::harness::{Api, Context, gl, string, symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -65,10 +65,19 @@ fn kind_of(parameter: Node) -> Kind {
 
 impl Registry {
     pub unsafe fn load() -> Self {
+        let offered = [Api::Compatibility, Api::Es].map(|api| {
+            let context = Context::current(api);
+            (string(gl::EXTENSIONS), context.destroy()).0
+        });
+        let offered: BTreeSet<_> = offered.iter().flat_map(|list| list.split(' ')).collect();
         let text = std::str::from_utf8(khronos_api::GL_XML).unwrap();
         let document = Document::parse(text.trim_start_matches('\u{feff}')).unwrap();
         let root = document.root();
-        let versions = || named(root, "feature").filter(|feature| feature.attribute("api") == Some("gl"));
+        let is_wanted = |it: &Node| it.attribute("name").is_some_and(|name| offered.contains(name));
+        let versions = || {
+            let versions = named(root, "feature").filter(|it| matches!(it.attribute("api"), Some("gl" | "gles2")));
+            versions.chain(named(root, "extension").filter(is_wanted))
+        };
         let required = |tag| versions().flat_map(move |it| named(it, tag)).filter_map(|it| it.attribute("name"));
         let value = |node: Node| u32::from_str_radix(node.attribute("value")?.strip_prefix("0x")?, 16).ok();
         let values: HashMap<_, _> = named(root, "enum").filter_map(|it| it.attribute("name").zip(value(it))).collect();

@@ -114,6 +114,18 @@ mod tests {
     }
 
     #[test]
+    fn a_full_disk_and_a_killed_writer_lose_nothing_that_was_there() {
+        let home = tempfile::tempdir().unwrap();
+        let (folder, [old, new]) = (folder(&home, 100), [1, 2].map(Digest::of));
+        folder.write(old, b"old");
+        fs::write(folder.path.join("draft-1-0"), b"half of a").unwrap();
+        fs::remove_file(folder.path.join(LEDGER)).unwrap();
+        std::os::unix::fs::symlink("/dev/full", folder.path.join(LEDGER)).unwrap();
+        folder.write(new, b"new");
+        assert_eq!((folder.read(old), folder.read(new)), (Some(b"old".to_vec()), None));
+    }
+
+    #[test]
     fn the_files_used_longest_ago_make_room() {
         let home = tempfile::tempdir().unwrap();
         let (folder, names) = (folder(&home, 3), [0, 1, 2, 3].map(Digest::of));

@@ -22,6 +22,8 @@ use crate::{
 };
 
 const MAX_NESTING: u32 = 64;
+/// A list that calls itself twice would run for ever, so after this many ignored calls all nested ones are.
+const MOST_OVERFLOWS: u32 = 1024;
 /// Higher names are the application's own inventions, and too sparse to index by.
 const DENSE_NAMES: usize = 1 << 20;
 
@@ -56,6 +58,8 @@ pub struct ListState {
     builder: Option<Box<Builder>>,
     pub base: u32,
     depth: u32,
+    /// The calls that were ignored for their depth, since the outermost began.
+    overflows: u32,
     /// By name: lists that this context has called while it was alone.
     pub called: Vec<Option<Arc<[Node]>>>,
 }
@@ -209,6 +213,13 @@ impl Context {
     }
 
     fn replay(&mut self, name: u32) {
+        let lists = &mut self.compat.lists;
+        if lists.depth == 0 {
+            lists.overflows = 0;
+        } else if lists.depth == MAX_NESTING || lists.overflows > MOST_OVERFLOWS {
+            lists.overflows = lists.overflows.saturating_add(1);
+            return self.recorder.device().note_unsupported("Nesting display lists more than 64 deep");
+        }
         let (index, is_alone) = (name as usize, self.is_alone());
         let nodes = self
             .compat
@@ -217,7 +228,7 @@ impl Context {
             .get_mut(index)
             .and_then(Option::take)
             .or_else(|| self.shared.lists.0.lock().get(&name).cloned());
-        let Some(nodes) = nodes.filter(|_| self.compat.lists.depth < MAX_NESTING) else { return };
+        let Some(nodes) = nodes else { return };
         self.compat.lists.depth += 1;
         for node in nodes.iter() {
             let (name, result) = match node {
