@@ -7,6 +7,7 @@ tests!(in_each_api:
     a_cull_distance_drops_only_whole_primitives, sample_shading_runs_a_shader_for_each_sample,
     a_clamp_bounds_the_polygon_offset,
 );
+tests!(on_desktop: a_vertex_shader_chooses_its_viewport);
 
 const SHOW_INVOCATION: &str =
     "flat in int number; out vec4 result; void main() { result = vec4(number, 0, 0, 255) / 255.0; }";
@@ -58,6 +59,21 @@ unsafe fn each_viewport_has_its_own_area_and_scissor() {
     assert_eq!(gl::IsEnabledi(gl::SCISSOR_TEST, 10), gl::FALSE);
     draw_cell(1, 1);
     assert_row(1, &[CLEAR, four, CLEAR]);
+}
+
+unsafe fn a_vertex_shader_chooses_its_viewport() {
+    let vertex = format!(
+        "#version 330\n#extension GL_ARB_shader_viewport_layer_array : require\nvoid main() {{ gl_Position = {COVER}; gl_ViewportIndex = 2 * gl_InstanceID; }}"
+    );
+    if !offers("shader_viewport_layer_array") {
+        return assert!(compile(VERTEX, &vertex).is_err());
+    }
+    clear(CLEAR);
+    link(&[(VERTEX, &vertex), (FRAGMENT, &versioned(SHOW_COLOR))]);
+    set_color(GREEN);
+    (0..3).for_each(|index| gl::ViewportIndexedf(index, index as f32, 0.0, 1.0, 1.0));
+    gl::DrawArraysInstanced(gl::TRIANGLES, 0, 3, 2);
+    assert_row(0, &[GREEN, CLEAR, GREEN]);
 }
 
 unsafe fn a_cull_distance_drops_only_whole_primitives() {

@@ -24,6 +24,8 @@ features! {
     GEOMETRY_SHADER,
     TESSELLATION,
     VIEWPORT_ARRAY,
+    /// Vertex and evaluation shaders can choose the layer and the viewport.
+    VERTEX_LAYER,
     CULL_DISTANCE,
     FLOAT64,
     INT64,

@@ -18,6 +18,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::GeometryShader, Offered::GEOMETRY_SHADER),
     (Feature::Tessellation, Offered::TESSELLATION),
     (Feature::ViewportArray, Offered::VIEWPORT_ARRAY),
+    (Feature::VertexLayer, Offered::VERTEX_LAYER),
     (Feature::CullDistance, Offered::CULL_DISTANCE),
     (Feature::Float64, Offered::FLOAT64),
     (Feature::Int64, Offered::INT64),

@@ -83,6 +83,8 @@ table! {
         "only vertex shaders set the point size";
     Tessellation "tessellation" = offered!(core.tessellation_shader), "there are no tessellation shaders";
     ViewportArray "viewport_array" = offered!(core.multi_viewport), "there is one viewport";
+    VertexLayer "vertex_layer" = offered!(ext::shader_viewport_index_layer::NAME; core.multi_viewport),
+        "only geometry shaders choose the layer and the viewport";
     CullDistance "cull_distance" = offered!(core.shader_cull_distance), "there are no cull distances";
     Float64 "float64" = offered!(core.shader_float64), "shaders compute their doubles as floats";
     Int64 "int64" = offered!(core.shader_int64), "shaders have no 64-bit integers";

@@ -12,6 +12,7 @@ extensions! {
     Desktop if SAMPLE_SHADING: ARB_sample_shading;
     Desktop if TESSELLATION: ARB_tessellation_shader;
     Desktop if GEOMETRY_SHADER VIEWPORT_ARRAY: ARB_fragment_layer_viewport ARB_viewport_array;
+    Desktop if VERTEX_LAYER: AMD_vertex_shader_layer AMD_vertex_shader_viewport_index ARB_shader_viewport_layer_array;
     Desktop if CLIP_DISTANCE CULL_DISTANCE: ARB_cull_distance;
     Desktop if FLOAT64: ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit;
     Desktop, where (|_| cfg!(feature = "spirv")): ARB_gl_spirv ARB_spirv_extensions;
