@@ -105,8 +105,8 @@ pub struct Attribute {
     pub upper_locations: Vec<u32>,
 }
 
-/// An active input of the first stage or output of the last, with blocks, structs and outer arrays spelled out, and
-/// without the array of vertices.
+/// An active input of the first stage or output of the last, with blocks, structs and outer arrays spelled out.
+/// Only a scalar, vector or matrix outside a block keeps its array of vertices.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InterfaceVariable {
     /// An array's name ends in `[0]`.

@@ -9,8 +9,8 @@ use crate::{Dim, Numeric, Scalar, TextureType};
 use std::fmt;
 use std::sync::Arc;
 
-/// The limit on the scalars in one type. It keeps every size in bytes well inside 32 bits.
-pub const MAX_COMPONENTS: u32 = 1 << 24;
+/// The limit on the scalars in one type. It keeps every size in bytes inside 32 bits.
+pub const MAX_COMPONENTS: u32 = 1 << 26;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {

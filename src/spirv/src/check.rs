@@ -1,7 +1,7 @@
 //! What a module must be before SPIRV-Cross reads it, since that trusts its input.
 //!
 //! These are the rules whose breach could make it read out of bounds or recurse for ever: the grammar, ids, the order
-//! of declarations, indices into structs, and calls. Wrong types make wrong GLSL, which Tuff's compiler then refuses.
+//! of declarations, indices into structs, calls, and the structure of control flow. Wrong types make wrong GLSL, which Tuff's compiler then refuses.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,13 +13,14 @@ use rspirv::{
 
 /// SPIR-V's universal limits.
 const MOST_IDS: u32 = 0x3f_ffff;
-const DEEPEST_NESTING: u32 = 255;
+pub const DEEPEST_NESTING: u32 = 255;
 const HEADER_WORDS: usize = 5;
+const MOST_WORDS: usize = 1 << 20;
 
-type Verdict = Result<(), String>;
-type Definitions<'a> = HashMap<u32, &'a Instruction>;
+pub type Verdict = Result<(), String>;
+pub type Definitions<'a> = HashMap<u32, &'a Instruction>;
 
-fn require(condition: bool, fault: &str) -> Verdict {
+pub fn require(condition: bool, fault: &str) -> Verdict {
     if condition { Ok(()) } else { Err(fault.into()) }
 }
 
@@ -29,6 +30,7 @@ fn ids(instruction: &Instruction) -> impl Iterator<Item = u32> {
 
 fn check_framing(words: &[u32]) -> Verdict {
     require(words.len() > HEADER_WORDS && words[0] == MAGIC_NUMBER, "it has no SPIR-V header")?;
+    require(words.len() <= MOST_WORDS, "it is longer than the limit of 4 MiB")?;
     require((1..=MOST_IDS).contains(&words[3]), "its bound on ids is out of range")?;
     let mut rest = &words[HEADER_WORDS..];
     while let Some(first) = rest.first() {
@@ -160,8 +162,12 @@ pub fn load(words: &[u32]) -> Result<Module, String> {
     check_features(&module)?;
     let all = definitions(&module, words[3])?;
     check_declarations(&module)?;
+    crate::operands::check(&all, &module)?;
     module.all_inst_iter().try_for_each(|instruction| check_instruction(&all, instruction))?;
-    module.functions.iter().try_for_each(|function| check_branches(&all, function))?;
+    module
+        .functions
+        .iter()
+        .try_for_each(|function| check_branches(&all, function).and_then(|()| crate::flow::check(function)))?;
     check_calls(&module)?;
     Ok(module)
 }

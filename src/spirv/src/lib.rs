@@ -6,7 +6,9 @@
 #![forbid(unsafe_code)]
 
 mod check;
+mod flow;
 mod names;
+mod operands;
 
 use rspirv::{
     binary::Assemble,
@@ -27,6 +29,8 @@ pub const EXTENSIONS: [&std::ffi::CStr; 4] = [
     c"SPV_KHR_storage_buffer_storage_class",
     c"SPV_KHR_subgroup_vote",
 ];
+
+const STACK_BYTES_PER_WORD: usize = 1024;
 
 /// A module that is well formed.
 pub struct Module(dr::Module);
@@ -118,7 +122,17 @@ fn coordinate_conventions(module: &dr::Module) -> Option<String> {
     (!chosen.is_empty()).then(|| format!("layout({}) in vec4 gl_FragCoord;", chosen.join(", ")))
 }
 
-fn write_glsl(words: &[u32], for_vulkan: bool, header: &[&str]) -> Result<String, SpirvCrossError> {
+/// SPIRV-Cross recurses once for each block, so it gets a thread whose stack grows with the module.
+fn write_glsl(words: &[u32], for_vulkan: bool, header: &[&str]) -> Result<String, String> {
+    let thread = std::thread::Builder::new().stack_size((4 << 20) + STACK_BYTES_PER_WORD * words.len());
+    std::thread::scope(|scope| {
+        let work = || cross_compile(words, for_vulkan, header).map_err(|error| error.to_string());
+        let outcome = thread.spawn_scoped(scope, work).map_err(|error| error.to_string())?.join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn cross_compile(words: &[u32], for_vulkan: bool, header: &[&str]) -> Result<String, SpirvCrossError> {
     let mut compiler = Compiler::<Glsl>::new(spirv_cross2::Module::from_words(words))?;
     let mut options = Glsl::options();
     (options.version, options.vulkan_semantics) = (GlslVersion::Glsl460, for_vulkan);
@@ -154,7 +168,7 @@ impl Module {
         let counters =
             if has_capability(&module, Capability::AtomicStorage) { include_str!("counters.glsl") } else { "" };
         write_glsl(&module.assemble(), false, &[&coordinate_conventions(&module).unwrap_or_default(), counters])
-            .map_err(|error| Failure::Untranslatable(error.to_string()))
+            .map_err(Failure::Untranslatable)
     }
 }
 

@@ -101,4 +101,15 @@ pub fn rename(module: &mut Module) {
     let name =
         |(id, name)| Instruction::new(Op::Name, None, None, vec![Operand::IdRef(id), Operand::LiteralString(name)]);
     module.debug_names = names.into_iter().map(name).collect();
+    // SPIRV-Cross keeps notes on a struct's members only up to the last one that is mentioned, but reads them for all.
+    let structs = module.types_global_values.iter().filter(|it| it.class.opcode == Op::TypeStruct);
+    module.debug_names.extend(structs.filter_map(|it| {
+        let last = Operand::LiteralBit32(it.operands.len().checked_sub(1)? as u32);
+        Some(Instruction::new(
+            Op::MemberName,
+            None,
+            None,
+            vec![Operand::IdRef(it.result_id?), last, Operand::LiteralString(String::new())],
+        ))
+    }));
 }

@@ -68,3 +68,30 @@ pub fn bytes(input: &[u8], random: &mut Rng) -> Vec<u8> {
     bytes.truncate(if random.u8(0..16) == 0 { random.usize(..input.len()) } else { input.len() });
     bytes
 }
+
+/// Changes, removes or repeats an instruction of a SPIR-V module, and keeps the framing whole.
+pub fn instructions(module: &[u8], random: &mut Rng) -> Vec<u8> {
+    let words: Vec<u32> = module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let (header, mut rest) = words.split_at(words.len().min(5));
+    let mut all = Vec::new();
+    while let Some((one, after)) = rest.first().and_then(|first| rest.split_at_checked((first >> 16).max(1) as usize)) {
+        all.push(one.to_vec());
+        rest = after;
+    }
+    let Some((at, other)) = random.choice(0..all.len()).zip(random.choice(&all).cloned()) else {
+        return module.to_vec();
+    };
+    let operand = random.usize(..all[at].len());
+    match random.u8(0..10) {
+        0 => drop(all.remove(at)),
+        1 => all.insert(at, other),
+        2 => all[at].truncate(operand + 1),
+        3 => all[at].push(other[other.len() - 1]),
+        4 => all[at][0] = random.u32(1..330),
+        5 => all[at][operand] = all[at][operand].wrapping_add_signed(random.i32(-3..4)),
+        6 => all[at][operand] = [0, 1, 64, 1 << 16, 1 << 31, u32::MAX][random.usize(..6)],
+        _ => all[at][operand] = other[random.usize(..other.len())],
+    }
+    all.iter_mut().for_each(|one| one[0] = (one.len() as u32) << 16 | one[0] & 0xffff);
+    header.iter().chain(all.iter().flatten()).flat_map(|word| word.to_le_bytes()).collect()
+}

@@ -26,7 +26,26 @@ pub fn run(bytes: &[u8]) -> bool {
 fn a_damaged_module_is_refused_or_translated() {
     let (mut random, mut translated) = (fastrand::Rng::with_seed(1), 0);
     for sample in samples() {
-        translated += (0..60).filter(|_| run(&crate::mutate::bytes(&sample, &mut random))).count();
+        translated += (0..60).filter(|_| run(&crate::mutate::instructions(&sample, &mut random))).count();
     }
     assert!(translated > 10, "only {translated} got as far as SPIRV-Cross");
+}
+
+#[test]
+fn what_made_spirv_cross_recurse_is_refused() {
+    const BRANCH: u32 = 2 << 16 | 249;
+    const LABEL: u32 = 2 << 16 | 248;
+    const NEGATE: u32 = 4 << 16 | 127;
+    let source = b"\n@f#version 330\nin float x; out float o; void main() { if (x > 0.0) o = -x; }";
+    let module = build(source).unwrap().emit(&Variant::default()).remove(0);
+    let find = |word| module.words.iter().position(|&it| it == word).unwrap();
+    let refusal = |at: usize, word: u32| {
+        let mut changed = module.clone();
+        changed.words[at] = word;
+        tuff_spirv::Module::parse(&to_bytes(&changed)).err().unwrap_or_default()
+    };
+    let own_label = module.words[..find(BRANCH)].iter().rposition(|&it| it == LABEL).unwrap() + 1;
+    assert_eq!(refusal(0, module.words[0]), "");
+    assert_eq!(refusal(find(BRANCH) + 1, module.words[own_label]), "control flow is not structured");
+    assert_eq!(refusal(find(NEGATE) + 3, module.words[find(NEGATE) + 2]), "a value is used where it is not defined");
 }

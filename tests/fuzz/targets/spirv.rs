@@ -3,3 +3,13 @@
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     tuff_fuzz::spirv::run(bytes);
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    if seed.is_multiple_of(8) {
+        return libfuzzer_sys::fuzzer_mutate(data, size, most);
+    }
+    let changed = tuff_fuzz::mutate::instructions(&data[..size], &mut fastrand::Rng::with_seed(seed.into()));
+    let size = changed.len().min(most);
+    data[..size].copy_from_slice(&changed[..size]);
+    size
+});

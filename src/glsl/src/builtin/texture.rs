@@ -144,7 +144,9 @@ impl TextureName {
         let available = match shape {
             None if shadow || !rest.is_empty() => false,
             None if four_offsets => dialect.allows(Gate::SHADER5),
-            None => dialect.allows(if op == TextureOp::Gather { GATHER } else { Gate::V130 }),
+            None => {
+                dialect.allows(if op == TextureOp::Gather { GATHER } else { Gate::V130.or(ArbTextureCubeMapArray) })
+            }
             Some(shape) => op != TextureOp::Gather && old_name_exists(call, shape, rest, dialect),
         };
         available.then_some(TextureName {

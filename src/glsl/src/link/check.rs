@@ -57,8 +57,15 @@ pub fn stage(linked: &LinkedStage, rules: Rules, limits: &Limits) -> Result<()> 
     {
         refuse!("the {stage} shader writes both `gl_ClipVertex` and `{}`", other.name);
     }
-    let count: u32 = distances.iter().flatten().map(|array| array.vertex_type(stage).parts()).sum();
-    if distances[1].is_some() && count > limits.combined_clip_and_cull_distances {
+    let is_distances =
+        |it: &&Global| matches!(it.variable.builtin, Some(Builtin::ClipDistance | Builtin::CullDistance));
+    let declared = linked
+        .with_mode(Mode::Out)
+        .map(|(_, it)| it)
+        .filter(is_distances)
+        .filter(|it| it.variable.written || it.variable.redeclared);
+    let sizes: Vec<u32> = declared.map(|it| it.variable.vertex_type(stage).parts()).collect();
+    if sizes.len() > 1 && sizes.iter().sum::<u32>() > limits.combined_clip_and_cull_distances {
         refuse!("the distances of the {stage} shader pass GL_MAX_COMBINED_CLIP_AND_CULL_DISTANCES");
     }
     if u64::from(linked.streams) >> limits.vertex_streams.clamp(1, 4) != 0 {

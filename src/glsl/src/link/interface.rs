@@ -124,20 +124,29 @@ pub fn list(stage: &LinkedStage, mode: Mode, assigned: &[Located]) -> Vec<Interf
         let located = assigned.iter().find(|it| it.global == id).filter(|_| global.variable.builtin.is_none());
         let mut location = located.map(|it| it.location).or(qualifiers.location);
         let (name, ty) = listed(stage, global);
-        for_each_leaf(name.to_owned(), &ty, &mut Path::new(), &mut |name, ty, _| {
-            let Some(element) = ty.innermost().numeric() else { return };
-            entries.push(InterfaceVariable {
-                name: if ty.is_array() { name + "[0]" } else { name },
-                ty: element,
-                array_size: ty.array_len(),
-                location,
-                component: qualifiers.component.unwrap_or(0),
-                index: located.filter(|_| mode == Mode::Out).map(|it| it.index),
-                patch: qualifiers.patch || global.variable.name.starts_with("gl_TessLevel"),
-                stage: stage.stage,
-            });
-            location = location.map(|first| first + ty.locations());
-        });
+        let in_block = global.variable.builtin.is_some() && global.variable.is_per_vertex(stage.stage);
+        // A plain variable shows the array of vertices, which nothing else then does.
+        let is_plain = global.block.is_none() && !in_block && ty.numeric().is_some();
+        let ty = if is_plain { global.variable.ty.clone() } else { ty };
+        for_each_leaf(
+            format!("{}{name}", if in_block { "gl_PerVertex." } else { "" }),
+            &ty,
+            &mut Path::new(),
+            &mut |name, ty, _| {
+                let Some(element) = ty.innermost().numeric() else { return };
+                entries.push(InterfaceVariable {
+                    name: if ty.is_array() { name + "[0]" } else { name },
+                    ty: element,
+                    array_size: ty.array_len(),
+                    location,
+                    component: qualifiers.component.unwrap_or(0),
+                    index: located.filter(|_| mode == Mode::Out).map(|it| it.index),
+                    patch: qualifiers.patch || global.variable.name.starts_with("gl_TessLevel"),
+                    stage: stage.stage,
+                });
+                location = location.map(|first| first + ty.locations());
+            },
+        );
     }
     entries
 }

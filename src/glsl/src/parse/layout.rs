@@ -149,7 +149,11 @@ impl Parser<'_> {
                     since(NEVER, 320).or(KhrBlendEquationAdvanced)
                 }),
             _ => ImageFormat::from_name(name).and_then(|format| {
-                let in_es = if format.is_basic() { Gate::IMAGES } else { only(NvImageFormats) };
+                let in_es = match name.trim_end_matches("_snorm") {
+                    _ if format.is_basic() => Gate::IMAGES,
+                    "r16" | "rg16" | "rgba16" => since(NEVER, NEVER),
+                    _ => only(NvImageFormats),
+                };
                 set(&mut qualifiers.format, Some(format), if self.dialect.es() { in_es } else { Gate::IMAGES })
             }),
         };

@@ -39,6 +39,8 @@ fn a_limit_is_named() {
     let blocks: String = (0..9).map(|n| format!("buffer B{n} {{ float f{n}; }};")).collect();
     let source = fragment(&blocks, "f0 + f1 + f2 + f3 + f4 + f5 + f6 + f7 + f8");
     assert_link_error(&[(Fragment, &source)], "GL_MAX_FRAGMENT_SHADER_STORAGE_BLOCKS");
+    let source = fragment("buffer B { vec4 v[8388609]; };", "v[i]");
+    assert_link_error(&[(Fragment, &source)], "GL_MAX_SHADER_STORAGE_BLOCK_SIZE");
     let vertex = v460("void main() {}");
     for (body, expected) in [
         (

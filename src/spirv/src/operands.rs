@@ -1,0 +1,200 @@
+//! That each operand is the kind of thing that its instruction takes, and that a value is defined before its use.
+
+use std::collections::HashSet;
+
+use rspirv::{
+    dr::{Function, Instruction, Module, Operand},
+    grammar::{GlslStd450InstructionTable, reflect},
+    spirv::{BuiltIn, Op},
+};
+
+use crate::check::{Definitions, Verdict, require};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Type,
+    Value,
+    Label,
+    Function,
+    Other,
+}
+
+fn kind(all: &Definitions, definition: &Instruction) -> Kind {
+    match definition.class.opcode {
+        Op::Label => Kind::Label,
+        Op::Function => Kind::Function,
+        op if reflect::is_type(op) => Kind::Type,
+        _ if definition.result_type.is_some_and(|ty| all[&ty].class.opcode != Op::TypeVoid) => Kind::Value,
+        _ => Kind::Other,
+    }
+}
+
+fn expected(op: Op, index: usize) -> Kind {
+    match (op, index) {
+        (Op::TypeArray, 1) => Kind::Value,
+        (Op::Function, _) => Kind::Type,
+        _ if reflect::is_type(op) => Kind::Type,
+        (Op::FunctionCall, 0) => Kind::Function,
+        (Op::ExtInst | Op::Line, 0) => Kind::Other,
+        (Op::Branch | Op::LoopMerge | Op::SelectionMerge, _) | (Op::BranchConditional | Op::Switch, 1..) => Kind::Label,
+        (Op::Phi, _) if index % 2 == 1 => Kind::Label,
+        _ => Kind::Value,
+    }
+}
+
+/// Whether an instruction has a pointer among its operands, or `None` if it may or may not.
+fn takes_pointers(op: Op) -> Option<bool> {
+    match op {
+        Op::FunctionCall | Op::ExtInst | Op::CopyObject => None,
+        Op::Load | Op::Store | Op::CopyMemory | Op::AccessChain | Op::InBoundsAccessChain => Some(true),
+        _ => Some(
+            matches!(op, Op::ArrayLength | Op::ImageTexelPointer)
+                || (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32)),
+        ),
+    }
+}
+
+fn makes_pointers(op: Op) -> Option<bool> {
+    match op {
+        Op::FunctionParameter | Op::CopyObject => None,
+        _ => Some(matches!(op, Op::Variable | Op::AccessChain | Op::InBoundsAccessChain | Op::ImageTexelPointer)),
+    }
+}
+
+/// The types of an instruction's result and operands.
+struct Types<'a>(&'a Definitions<'a>);
+
+impl<'a> Types<'a> {
+    fn named(&self, operand: &Operand) -> Option<&'a Instruction> {
+        Some(self.0[&operand.id_ref_any()?])
+    }
+
+    fn of(&self, operand: &Operand) -> Option<&'a Instruction> {
+        Some(self.0[&self.named(operand)?.result_type?])
+    }
+
+    fn pointee(&self, pointer: &Instruction) -> Option<&'a Instruction> {
+        self.named(pointer.operands.get(1).filter(|_| pointer.class.opcode == Op::TypePointer)?)
+    }
+
+    /// The number of parts of a composite type. An array's may be specialised.
+    fn parts(&self, ty: &Instruction) -> Option<usize> {
+        let count = match (ty.class.opcode, &ty.operands[..]) {
+            (Op::TypeStruct, members) => return Some(members.len()),
+            (Op::TypeVector | Op::TypeMatrix, [_, count]) => count,
+            (Op::TypeArray, [_, length]) => self.named(length)?.operands.first()?,
+            _ => return None,
+        };
+        if let Operand::LiteralBit32(count) = *count { Some(count as usize) } else { None }
+    }
+
+    /// `None` or false if the operands' types or number are wrong.
+    fn fit(&self, instruction: &Instruction) -> Option<bool> {
+        let result = instruction.result_type.map(|id| self.0[&id]);
+        let is = |ty: &Instruction, ops: &[Op]| ops.contains(&ty.class.opcode);
+        Some(match (instruction.class.opcode, &instruction.operands[..]) {
+            (Op::TypeVector, [part, _]) => is(self.named(part)?, &[Op::TypeBool, Op::TypeInt, Op::TypeFloat]),
+            (Op::TypeMatrix, [part, _]) => is(self.named(part)?, &[Op::TypeVector]),
+            (Op::TypeImage, [texel, ..]) => is(self.named(texel)?, &[Op::TypeInt, Op::TypeFloat, Op::TypeVoid]),
+            (Op::TypeSampledImage, [image]) => is(self.named(image)?, &[Op::TypeImage]),
+            (Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer, parts) => !parts
+                .iter()
+                .filter_map(|it| self.named(it))
+                .any(|it| is(it, &[Op::TypeVoid, Op::TypeFunction, Op::TypePointer])),
+            (Op::ConstantComposite | Op::SpecConstantComposite, parts) => {
+                let whole = result?;
+                let wanted = |index| self.named(&whole.operands[if is(whole, &[Op::TypeStruct]) { index } else { 0 }]);
+                self.parts(whole)? == parts.len()
+                    && parts.iter().enumerate().all(|(index, part)| self.of(part) == wanted(index))
+            }
+            (Op::CompositeConstruct, parts) if is(result?, &[Op::TypeVector]) => (1..=4).contains(&parts.len()),
+            (Op::CompositeConstruct, parts) => self.parts(result?)? == parts.len(),
+            (Op::Variable, [class, initial @ ..]) => {
+                let held = self.pointee(result?)?;
+                result?.operands[0] == *class && initial.iter().all(|it| self.of(it) == Some(held))
+            }
+            (Op::CopyObject, [value]) => self.of(value)? == result?,
+            (Op::Load, [pointer, ..]) => self.pointee(self.of(pointer)?)? == result?,
+            (Op::Store, [pointer, value, ..]) => self.pointee(self.of(pointer)?)? == self.of(value)?,
+            (Op::AccessChain | Op::InBoundsAccessChain, [base, ..]) => {
+                self.pointee(self.of(base)?).and(self.pointee(result?)).is_some()
+            }
+            (Op::VectorShuffle, [first, second, lanes @ ..]) => {
+                let size = |ty| self.parts(ty).filter(|_| is(ty, &[Op::TypeVector]));
+                let count = size(self.of(first)?)? + size(self.of(second)?)?;
+                size(result?)? == lanes.len()
+                    && lanes.iter().all(
+                        |it| matches!(*it, Operand::LiteralBit32(lane) if lane == u32::MAX || (lane as usize) < count),
+                    )
+            }
+            (Op::ExtInst, [set, Operand::LiteralExtInstInteger(number), arguments @ ..]) => {
+                self.named(set)?.operands == [Operand::LiteralString("GLSL.std.450".into())]
+                    && GlslStd450InstructionTable::lookup_opcode(*number)?.operands.len() == arguments.len()
+            }
+            _ => true,
+        })
+    }
+}
+
+/// Whether a built-in that is an array is declared as one.
+fn builtin_fits(types: &Types, annotation: &Instruction) -> Option<bool> {
+    use BuiltIn::{ClipDistance, CullDistance, SampleMask, TessLevelInner, TessLevelOuter};
+    let ty = match &annotation.operands[..] {
+        [_, .., Operand::BuiltIn(builtin)]
+            if ![ClipDistance, CullDistance, SampleMask, TessLevelInner, TessLevelOuter].contains(builtin) =>
+        {
+            return Some(true);
+        }
+        [variable, _, Operand::BuiltIn(_)] => types.pointee(types.of(variable)?)?,
+        [block, Operand::LiteralBit32(member), _, Operand::BuiltIn(_)] => {
+            types.named(types.named(block)?.operands.get(*member as usize)?)?
+        }
+        _ => return Some(true),
+    };
+    Some(ty.class.opcode == Op::TypeArray)
+}
+
+fn check_one(all: &Definitions, instruction: &Instruction, is_defined: impl Fn(u32) -> bool) -> Verdict {
+    let op = instruction.class.opcode;
+    for (index, id) in instruction.operands.iter().enumerate().filter_map(|(index, it)| Some((index, it.id_ref_any()?)))
+    {
+        let found = kind(all, all[&id]);
+        require(found == expected(op, index), "an operand is the wrong kind of thing")?;
+        require(found != Kind::Value || is_defined(id), "a value is used where it is not defined")?;
+    }
+    let is_pointer = |ty: &Instruction| ty.class.opcode == Op::TypePointer;
+    let makes_pointer = instruction.result_type.is_some_and(|ty| is_pointer(all[&ty]));
+    let takes_pointer = instruction.operands.iter().filter_map(|it| Types(all).of(it)).any(is_pointer);
+    require(
+        takes_pointers(op).is_none_or(|takes| takes == takes_pointer)
+            && makes_pointers(op).is_none_or(|makes| makes == makes_pointer),
+        "a pointer is misplaced",
+    )?;
+    require(Types(all).fit(instruction) == Some(true), "an instruction's operands do not fit it")
+}
+
+fn check_function(all: &Definitions, globals: &HashSet<u32>, function: &Function) -> Verdict {
+    let own: HashSet<u32> = function.all_inst_iter().filter_map(|it| it.result_id).collect();
+    let mut so_far = HashSet::new();
+    for instruction in function.all_inst_iter() {
+        let visible = if instruction.class.opcode == Op::Phi { &own } else { &so_far };
+        check_one(all, instruction, |id| globals.contains(&id) || visible.contains(&id))?;
+        so_far.extend(instruction.result_id);
+    }
+    let signature = function.def.as_ref().and_then(|it| Types(all).named(it.operands.get(1)?));
+    let declared = function.def.iter().chain(&function.parameters).map(|it| it.result_type);
+    let fits = |ty: &Instruction| {
+        ty.class.opcode == Op::TypeFunction && ty.operands.iter().map(Operand::id_ref_any).eq(declared)
+    };
+    require(signature.is_some_and(fits), "a function does not have its type")
+}
+
+pub fn check(all: &Definitions, module: &Module) -> Verdict {
+    require(
+        module.annotations.iter().all(|it| builtin_fits(&Types(all), it) == Some(true)),
+        "a built-in has a wrong type",
+    )?;
+    let globals = module.types_global_values.iter().filter_map(|it| it.result_id).collect();
+    module.types_global_values.iter().try_for_each(|declaration| check_one(all, declaration, |_| true))?;
+    module.functions.iter().try_for_each(|function| check_function(all, &globals, function))
+}
