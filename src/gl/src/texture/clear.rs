@@ -12,7 +12,7 @@ use super::{
     Base, InternalFormat, Texture, TextureState, TextureTarget, client_layout, lossless_layout,
     upload::{Area, NAMED, Place},
 };
-use crate::{Context, Error, Result, edge::In, error::require, recorder::Recorder};
+use crate::{Api, Context, Error, Result, edge::In, error::require, recorder::Recorder};
 
 /// As the wire has it.
 fn clear_value(format: &InternalFormat, texel: Source) -> [u32; 4] {
@@ -85,7 +85,8 @@ impl Context {
         let own = state.shape(level, 0).ok_or(Error::InvalidOperation)?.format;
         let same_aspects = (own.base == Base::DepthStencil) == (layout.order == Order::DepthStencil);
         require(!own.is_compressed() && same_aspects, Error::InvalidOperation)?;
-        own.check_transfer(self.api(), layout)?;
+        // ES's table of formats and types is for uploads alone.
+        own.check_transfer(Api::Core, layout)?;
         require(places.clone().all(|place| state.check_place(place).is_ok()), Error::InvalidOperation)?;
 
         let texel = if data.is_null() { &[0; 16][..layout.pixel_bytes()] } else { data.bytes(layout.pixel_bytes())? };

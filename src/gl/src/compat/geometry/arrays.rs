@@ -161,15 +161,28 @@ impl Context {
         require(unit < UNITS, Error::InvalidEnum).map(|()| self.compat.client_unit = unit)
     }
 
+    fn set_legacy_pointer(
+        &mut self,
+        attribute: usize,
+        size: i32,
+        component: Component,
+        fetch: Fetch,
+        stride: u32,
+        pointer: In<u8>,
+    ) -> Result {
+        require(component != Component::Fixed, Error::InvalidEnum)?;
+        self.set_pointer(attribute, size, component, fetch, stride, pointer)
+    }
+
     pub fn vertex_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require((2..=4).contains(&size), Error::InvalidValue)?;
         require(is_signed_and_wide(component), Error::InvalidEnum)?;
-        self.set_pointer(POSITION, size, component, Fetch::Float, stride, pointer)
+        self.set_legacy_pointer(POSITION, size, component, Fetch::Float, stride, pointer)
     }
 
     pub fn normal_pointer(&mut self, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(is_signed_and_wide(component) || component == Component::I8, Error::InvalidEnum)?;
-        self.set_pointer(
+        self.set_legacy_pointer(
             vertex::NORMAL,
             if component.is_packed() { 4 } else { 3 },
             component,
@@ -181,31 +194,31 @@ impl Context {
 
     pub fn color_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(size >= 3, Error::InvalidValue)?;
-        self.set_pointer(vertex::COLOR, size, component, Fetch::Normalized, stride, pointer)
+        self.set_legacy_pointer(vertex::COLOR, size, component, Fetch::Normalized, stride, pointer)
     }
 
     pub fn secondary_color_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(size >= 3, Error::InvalidValue)?;
-        self.set_pointer(vertex::SECONDARY_COLOR, size, component, Fetch::Normalized, stride, pointer)
+        self.set_legacy_pointer(vertex::SECONDARY_COLOR, size, component, Fetch::Normalized, stride, pointer)
     }
 
     pub fn tex_coord_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(size <= 4, Error::InvalidValue)?;
         require(is_signed_and_wide(component), Error::InvalidEnum)?;
-        self.set_pointer(COORDINATES + self.compat.client_unit, size, component, Fetch::Float, stride, pointer)
+        self.set_legacy_pointer(COORDINATES + self.compat.client_unit, size, component, Fetch::Float, stride, pointer)
     }
 
     pub fn fog_coord_pointer(&mut self, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(component.is_float(), Error::InvalidEnum)?;
-        self.set_pointer(vertex::FOG, 1, component, Fetch::Float, stride, pointer)
+        self.set_legacy_pointer(vertex::FOG, 1, component, Fetch::Float, stride, pointer)
     }
 
     pub fn index_pointer(&mut self, component: Component, stride: u32, pointer: In<u8>) -> Result {
-        self.set_pointer(vertex::INDEX, 1, component, Fetch::Float, stride, pointer)
+        self.set_legacy_pointer(vertex::INDEX, 1, component, Fetch::Float, stride, pointer)
     }
 
     pub fn edge_flag_pointer(&mut self, stride: u32, pointer: In<u8>) -> Result {
-        self.set_pointer(vertex::EDGE_FLAG, 1, Component::U8, Fetch::Float, stride, pointer)
+        self.set_legacy_pointer(vertex::EDGE_FLAG, 1, Component::U8, Fetch::Float, stride, pointer)
     }
 
     pub fn interleaved_arrays(&mut self, format: u32, stride: u32, pointer: In<u8>) -> Result {
@@ -220,7 +233,7 @@ impl Context {
             self.vertices.current_mut().set_enabled(attribute, words > 0);
             let (size, component) = if words == 1 { (4, Component::U8) } else { (words as i32, Component::F32) };
             if words > 0 {
-                self.set_pointer(attribute, size, component, Fetch::Normalized, stride, pointer.skip(offset))?;
+                self.set_legacy_pointer(attribute, size, component, Fetch::Normalized, stride, pointer.skip(offset))?;
             }
             offset += 4 * words as usize;
         }
