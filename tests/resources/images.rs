@@ -7,6 +7,7 @@ tests!(in_each_api:
     stores_are_sampled_blended_and_read_back,
     an_image_sees_what_was_drawn_to_it,
     an_image_reinterprets_its_texels,
+    floats_are_exchanged_atomically,
     levels_and_layers_are_bound_singly,
     an_empty_unit_loads_zeros,
     units_keep_their_state,
@@ -63,6 +64,21 @@ unsafe fn an_image_reinterprets_its_texels() {
     gl::MemoryBarrier(gl::FRAMEBUFFER_BARRIER_BIT);
     framebuffer(texture);
     assert_row(0, &[[5, 26, 7, 8]]);
+}
+
+unsafe fn floats_are_exchanged_atomically() {
+    bind(storage(gl::TEXTURE_2D, gl::R32F, 1, [2, 1, 1]), gl::R32F);
+    let image = "layout(r32f, binding = 0) uniform coherent image2D image;";
+    let swap = "imageStore(image, ivec2(0), vec4(0.2)); float old = imageAtomicExchange(image, ivec2(0), 0.6);";
+    compute(image, &format!("{swap} imageStore(image, ivec2(1, 0), vec4(old));"));
+    gl::DispatchCompute(1, 1, 1);
+    gl::MemoryBarrier(gl::ALL_BARRIER_BITS);
+    for declaration in [image, &image.replace("coherent", "readonly")] {
+        clear(BLUE);
+        fragments(declaration, "result = imageLoad(image, at);");
+        draw();
+        assert_row(0, &[[153, 0, 0, 255], [51, 0, 0, 255]]);
+    }
 }
 
 unsafe fn levels_and_layers_are_bound_singly() {

@@ -286,7 +286,8 @@ impl Context {
         let (mut chosen, mut taken) = ([Choice::default(); MAX_COLOR_ATTACHMENTS], 0);
         for (index, &raw) in buffers.slice(count as usize)?.iter().enumerate() {
             let means_several = matches!(raw, gl::FRONT | gl::LEFT | gl::RIGHT | gl::FRONT_AND_BACK);
-            require(!means_several && (raw != gl::BACK || self.is_es() || count == 1), Error::InvalidEnum)?;
+            require(!means_several, Error::InvalidEnum)?;
+            require(raw != gl::BACK || count == 1, Error::InvalidOperation)?;
             chosen[index] = self.choice(which, raw)?;
             let points = chosen[index].points;
             let in_order = !self.is_es() || which.name == 0 || points & !(1 << index) == 0;

@@ -1,6 +1,6 @@
 //! Image units: levels that shaders load from and store to.
 
-use tuff_glsl::TextureType;
+use tuff_glsl::{Scalar, TextureType};
 use tuff_pixel::Format;
 use tuff_wire::{Features, FormatUses, ImageUsage, Sampler, View};
 
@@ -47,6 +47,8 @@ impl ImageUnit {
         let (Some(texture), Some(format)) = (&self.texture, self.format.map(InternalFormat::nominal)) else {
             return Ok(None);
         };
+        // The compiler reaches floats that may be exchanged atomically as integers.
+        let format = if (format, wanted.scalar) == (Format::R32Float, Scalar::Uint) { Format::R32Uint } else { format };
         let layer = (texture.target.is_layered() && !self.is_layered).then_some(self.layer);
         let target = if layer.is_some() { layer_target(texture.target) } else { texture.target };
         let is_storable = recorder.capabilities().format(format).uses.contains(FormatUses::STORE);

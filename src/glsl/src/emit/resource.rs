@@ -15,7 +15,7 @@ use crate::link::piece::Path;
 use crate::link::resource::Resource;
 use crate::qualifiers::Memory;
 use crate::types::Type;
-use crate::{DescriptorKind, Dim, PUSH_CONSTANT_BYTES, Scalar, TextureType, UNIFORM_SET};
+use crate::{Descriptor, DescriptorKind, Dim, PUSH_CONSTANT_BYTES, Scalar, TextureType, UNIFORM_SET};
 use spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -191,7 +191,8 @@ impl<'a> Emitter<'a> {
     pub(super) fn texture_pointer(&mut self, id: ExprId, texture: TextureType) -> TexturePointer {
         let (handle, ty) = self.handle(id);
         let is_storage = matches!(ty, Type::Image(_));
-        let format = self.resource(&handle).0.variable.qualifiers.format;
+        let Descriptor { kind, format, first_slot, .. } = self.program.reflection.descriptors[self.resource(&handle).1];
+        let texture = if let DescriptorKind::Image(declared) = kind { declared } else { texture };
         if format.is_some_and(|format| !format.is_basic()) {
             self.module.require(Capability::StorageImageExtendedFormats);
         }
@@ -207,8 +208,7 @@ impl<'a> Emitter<'a> {
             }
         };
         let element = if let Element::Constant(element) = handle.element { element } else { 0 };
-        let slot = self.program.reflection.descriptors[self.resource(&handle).1].first_slot + element;
-        TexturePointer { pointer, pointee, image_type: image, format, slot }
+        TexturePointer { pointer, pointee, image_type: image, format, slot: first_slot + element }
     }
 
     fn image_type(&mut self, texture: TextureType, is_storage: bool, format: ImageFormat) -> Id {

@@ -50,16 +50,22 @@ impl Emitter<'_> {
         };
         let TexturePointer { pointer, pointee, image_type, format, slot } = self.texture_pointer(arguments[0], ty);
         let values = self.values(&arguments[1..]);
+        let holds_bits = ty.scalar == Scalar::Float && format == ImageFormat::R32ui;
         if let TextureOp::Atomic(op) = call.op {
             // Through a parameter an image of any format can get here. GL leaves that undefined; Vulkan forbids it.
-            if !matches!(format, ImageFormat::R32i | ImageFormat::R32ui | ImageFormat::R32f) {
+            if !matches!(format, ImageFormat::R32i | ImageFormat::R32ui) {
                 return self.null(result);
             }
             let (sample, operands) =
                 if ty.multisampled { (values[1], &values[2..]) } else { (self.int(0), &values[1..]) };
-            let scalar = self.type_id(result);
+            let scalar = self.type_id(&if holds_bits { Type::UINT } else { result.clone() });
             let pointer_type = self.pointer_id(StorageClass::Image, scalar);
             let texel = self.op_with_type_id(Op::ImageTexelPointer, pointer_type, &[pointer, values[0], sample]);
+            if holds_bits {
+                let bits = self.op(Op::Bitcast, &Type::UINT, operands);
+                let previous = self.atomic(op, texel, Scope::Device, &[bits], &Type::UINT, &Type::UINT);
+                return self.op(Op::Bitcast, result, &[previous]);
+            }
             return self.atomic(op, texel, Scope::Device, operands, result, result);
         }
         let texture = Loaded {
@@ -79,6 +85,7 @@ impl Emitter<'_> {
             }
             TextureOp::Fetch => self.fetch(call, &texture, &values, result),
             TextureOp::Size => self.size(&texture, values.first().copied()),
+            TextureOp::Load | TextureOp::Store if holds_bits => self.access_bits(call.op, &texture, values, result),
             TextureOp::Load | TextureOp::Store => self.image_access(call.op, &texture, format, &values, result),
             _ => {
                 self.module.require(Capability::ImageQuery);
@@ -155,6 +162,18 @@ impl Emitter<'_> {
         }
         self.instruction(Op::ImageWrite, &options.after(&[image.id, values[0], values[values.len() - 1]]));
         0
+    }
+
+    /// Loads or stores a float that the image holds as an integer.
+    fn access_bits(&mut self, op: TextureOp, image: &Loaded, mut values: Words, result: &Type) -> Id {
+        let (words, last) = (Type::vector(Scalar::Uint, 4), values.len() - 1);
+        if op == TextureOp::Store {
+            values[last] = self.op(Op::Bitcast, &words, &[values[last]]);
+            return self.image_access(op, image, ImageFormat::R32ui, &values, result);
+        }
+        let bits = self.image_access(op, image, ImageFormat::R32ui, &values, &words);
+        let (texel, one) = (self.op(Op::Bitcast, result, &[bits]), self.float(1.0));
+        self.op(Op::CompositeInsert, result, &[one, texel, 3])
     }
 
     /// `textureGatherOffsets`, as four gathers, since devices need not take four offsets at once.

@@ -5,9 +5,11 @@ use super::piece::Path;
 use super::stage::{LinkedStage, Reach, merge};
 use crate::ir::{Bits, Mode, Variable};
 use crate::log::{Result, refuse};
-use crate::qualifiers::Memory;
+use crate::qualifiers::{ImageFormat, Memory, Qualifiers};
 use crate::types::Type;
-use crate::{CounterBuffer, Descriptor, DescriptorKind, Limits, STORAGE_SET, Stage, Stages, TEXTURE_SET, UNIFORM_SET};
+use crate::{
+    CounterBuffer, Descriptor, DescriptorKind, Limits, STORAGE_SET, Scalar, Stage, Stages, TEXTURE_SET, UNIFORM_SET,
+};
 use rustc_hash::FxHashMap;
 
 /// A uniform, a uniform block or a storage block.
@@ -219,6 +221,19 @@ pub struct Bindings {
     pub counter_buffers: Vec<CounterBuffer>,
 }
 
+impl Descriptor {
+    /// Few devices exchange floats atomically, so an image that may be asked to holds their bits as integers.
+    fn set_format(&mut self, qualifiers: &Qualifiers) {
+        self.format = qualifiers.format;
+        if let DescriptorKind::Image(ty) = &mut self.kind
+            && self.format == ImageFormat::from_name("r32f")
+            && !qualifiers.memory.intersects(Memory::READ_ONLY | Memory::WRITE_ONLY)
+        {
+            (ty.scalar, self.format) = (Scalar::Uint, ImageFormat::from_name("r32ui"));
+        }
+    }
+}
+
 impl Bindings {
     pub fn next_slot(&self, kind: DescriptorKind) -> u32 {
         next_slot(&self.descriptors, kind)
@@ -259,7 +274,7 @@ impl Bindings {
             for_each_opaque(&variable.ty, 1, &mut Path::new(), &mut |path, ty, count| {
                 let written = matches!(ty, Type::Image(_)) && !variable.qualifiers.memory.contains(Memory::READ_ONLY);
                 if let Some(index) = kind_of(ty).map(|kind| self.add(kind, count, *stages, written)) {
-                    self.descriptors[index].format = variable.qualifiers.format;
+                    self.descriptors[index].set_format(&variable.qualifiers);
                     descriptors.push((path.clone(), index));
                 }
             });
