@@ -138,7 +138,15 @@ fn compression_keeps_flat_colours_in_partial_blocks() {
         let mut decoded = vec![0; texels.len()];
         compress(format, &texels, size, &mut blocks);
         decompress(format, &blocks, size, &mut decoded);
-        assert_eq!(decoded, texels, "{format:?}");
+        if format.is_bptc() {
+            // The endpoints of the modes that are written have fewer bits than the texels.
+            let mut values = [[0.0f32; 4]; 30];
+            decode_row(plain.into(), Aspect::Color, &decoded, &mut values);
+            let mut pairs = values.as_flattened().iter().zip(colors.as_flattened().as_flattened());
+            assert!(pairs.all(|(got, given)| (got - given).abs() < 0.01), "{format:?}: {values:?}");
+        } else {
+            assert_eq!(decoded, texels, "{format:?}");
+        }
     }
 }
 
