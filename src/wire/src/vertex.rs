@@ -237,6 +237,7 @@ impl IndexRewrite {
         }
     }
 
+    #[inline(always)]
     pub fn output_count(self, input_count: u32) -> u32 {
         match self {
             Self::Keep => input_count,

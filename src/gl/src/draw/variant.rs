@@ -129,11 +129,8 @@ impl Context {
         for uniform in uniforms {
             let start = uniform.offset as usize / 4;
             if let State::Matrix(matrix, MatrixForm::Plain) = uniform.state {
-                let columns: [[u32; 4]; 4] = bytemuck::cast(self.compat.matrices.get(matrix).to_cols_array());
-                // A translation changes only the last, and only what changes is sent.
-                for (column, words) in columns.iter().enumerate() {
-                    self.dirty |= self.program.image.store(start + 4 * column, words);
-                }
+                let columns = bytemuck::cast(self.compat.matrices.get(matrix).to_cols_array());
+                self.dirty |= self.program.image.store_matrix(start, columns);
                 continue;
             }
             for (column, words) in self.state_words(uniform.state)[..uniform.ty.columns.into()].iter().enumerate() {

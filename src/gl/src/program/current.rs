@@ -83,6 +83,26 @@ impl UniformImage {
         Dirty::PUSH_CONSTANTS
     }
 
+    /// A translation changes only the last column, and only what changes is sent.
+    #[inline(always)]
+    pub fn store_matrix(&mut self, start: usize, columns: [u128; 4]) -> Dirty {
+        let own = self.words[start..start + 16].as_chunks_mut::<4>().0;
+        let mut changed = 0;
+        for (index, (own, column)) in own.iter_mut().zip(columns).enumerate() {
+            let old: u128 = bytemuck::cast(std::mem::replace(own, bytemuck::cast(column)));
+            changed |= (u32::from(old != column) * 0xf) << (4 * index);
+        }
+        if changed == 0 {
+            Dirty::empty()
+        } else if start >= PUSH_WORDS {
+            self.upload = None;
+            Dirty::LOOSE_BLOCK
+        } else {
+            self.unsent |= changed << start;
+            Dirty::PUSH_CONSTANTS
+        }
+    }
+
     /// The offset in bytes and the words of the push constants that have changed since the last call.
     #[inline]
     pub fn take_push_constants(&mut self) -> Option<(u32, &[u32])> {

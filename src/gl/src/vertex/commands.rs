@@ -288,7 +288,10 @@ impl Context {
         let (attribute, step) = self.pointer_format(index, size, component, fetch, stride)?;
         let array = self.vertices.current_mut();
         if let Some(buffer) = self.buffers.bound(BufferTarget::Array)
-            && array.attributes.get(index) == Some(&attribute)
+            && array.attributes.get(index).is_some_and(
+                #[inline(always)]
+                |own| own.packed() == attribute.packed(),
+            )
             && let Some(slot) = array.buffer_at(index, pointer.offset(), step)
         {
             let old = slot.replace(self.shared.buffers.another(buffer));

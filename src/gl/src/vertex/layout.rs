@@ -146,7 +146,7 @@ impl VertexArray {
         candidates.into_iter().find(|&index| self.is_enabled(index))
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_one_memory(&self, bindings: u32) -> bool {
         let lead = &self.binding(bindings.trailing_zeros() as usize).source;
         super::indices_of(bindings).skip(1).all(|index| self.binding(index).source.is_same_memory(lead))

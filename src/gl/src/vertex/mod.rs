@@ -74,6 +74,25 @@ pub struct Attribute {
 }
 
 impl Attribute {
+    /// For comparing in registers, which the derived comparison does not.
+    #[inline(always)]
+    fn packed(&self) -> ([u8; 7], u16, u32) {
+        let Self {
+            format: VertexFormat { component, count, fetch, bgra },
+            binding,
+            offset,
+            normalized,
+            is_long,
+            given_stride,
+        } = *self;
+        (
+            [component as u8, count, fetch as u8, bgra.into(), binding, normalized.into(), is_long.into()],
+            offset,
+            given_stride,
+        )
+    }
+
+    #[inline(always)]
     fn initial(index: usize) -> Self {
         let count = match index {
             NORMAL | SECONDARY_COLOR => 3,
