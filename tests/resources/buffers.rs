@@ -1,12 +1,13 @@
-//! Clearing, invalidating and binding many buffers at once.
+//! Clearing buffers, invalidating them, binding many at once, and sampling them.
 
-use super::assert_error;
+use super::{assert_error, offers};
 use crate::harness::*;
 
 tests!(in_compatibility:
     a_clear_repeats_a_texel_of_any_size,
     a_clear_or_invalidation_does_not_reach_earlier_draws,
     one_bad_name_does_not_stop_a_multiple_binding,
+    a_buffer_texture_has_three_components,
 );
 
 unsafe fn a_clear_repeats_a_texel_of_any_size() {
@@ -66,5 +67,22 @@ unsafe fn one_bad_name_does_not_stop_a_multiple_binding() {
         gl::Uniform1i(uniform("image"), 4 + x);
         draw_cell(x, 0);
     }
+    assert_row(0, &[RED, GREEN]);
+}
+
+unsafe fn a_buffer_texture_has_three_components() {
+    if !offers("ARB_texture_buffer_object_rgb32") {
+        return assert!(integer(gl::MAJOR_VERSION) < 4);
+    }
+    let texels = buffer(gl::TEXTURE_BUFFER, &[[1f32, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+    gl::BindTexture(gl::TEXTURE_BUFFER, generate(gl::GenTextures));
+    gl::TexBuffer(gl::TEXTURE_BUFFER, gl::RGB32F, texels);
+    let fetch = "#version 150\nuniform samplerBuffer texels; out vec4 result;
+        void main() { result = texelFetch(texels, int(gl_FragCoord.x) & 1); }";
+    let vertex = format!("#version 150\nvoid main() {{ gl_Position = {COVER}; }}");
+    link(&[(gl::VERTEX_SHADER, &vertex), (gl::FRAGMENT_SHADER, fetch)]);
+    draw_cell(0, 0);
+    buffer_sub_data(gl::TEXTURE_BUFFER, 12, &[0f32, 1.0, 0.0]);
+    draw_cell(1, 0);
     assert_row(0, &[RED, GREEN]);
 }

@@ -47,6 +47,7 @@ struct TexelView {
     key: (u32, u32, Format),
     uid: Uid,
     raw: Owned<vk::BufferView>,
+    _alias: Option<Owned<vk::Buffer>>,
 }
 
 pub struct Buffers {
@@ -116,6 +117,7 @@ impl Buffers {
     pub fn texel_view(
         &mut self,
         device: &std::sync::Arc<Device>,
+        heap: &Heap,
         buffer: &Buffer,
         range: BufferRange,
         format: Format,
@@ -129,14 +131,19 @@ impl Buffers {
         if let Some(view) = views.iter().find(|view| view.key == key) {
             return Ok((view.uid, *view.raw));
         }
+        // A view's format must suit every usage of its buffer, and blocks have them all.
+        let is_storable = device.formats.buffer(format).contains(vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER);
+        let alias = (!is_storable)
+            .then(|| heap.alias(buffer.storage.block, vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER))
+            .transpose()?;
         let info = vk::BufferViewCreateInfo::default()
-            .buffer(buffer.block.raw)
+            .buffer(alias.as_deref().copied().unwrap_or(buffer.block.raw))
             .format(to_vulkan(format))
             .offset(key.0.into())
             .range(key.1.into());
         // SAFETY: the range is inside the block, and the client checked the format and the alignment.
         let (uid, raw) = (Uid::fresh(), unsafe { device.create_buffer_view(&info, None)? });
-        views.push(TexelView { key, uid, raw: device.own(raw) });
+        views.push(TexelView { key, uid, raw: device.own(raw), _alias: alias });
         Ok((uid, raw))
     }
 }

@@ -89,7 +89,7 @@ impl Server {
             }
             (BindingKind::TexelBuffer | BindingKind::StorageTexelBuffer, Some(&mut Texture::Texels(range, format))) => {
                 let buffer = self.use_rare_buffer(range, input)?;
-                let (uid, view) = self.buffers.texel_view(&self.device, &buffer, range, format)?;
+                let (uid, view) = self.buffers.texel_view(&self.device, &self.heap, &buffer, range, format)?;
                 Ok(Descriptor::Texels { uid, view })
             }
             _ => Err(Stop::Skip),

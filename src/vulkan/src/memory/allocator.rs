@@ -77,7 +77,7 @@ fn has_room(device: &Device, memory_type: u32, size: u64) -> bool {
 pub enum Tenant {
     Image,
     /// A block that is large enough for an allocation of its own.
-    Buffer(vk::Buffer),
+    Buffer,
     SmallBuffer,
 }
 
@@ -98,7 +98,8 @@ impl Allocation {
                 location: MemoryLocation::Unknown,
                 linear: tenant != Tenant::Image,
                 allocation_scheme: match tenant {
-                    Tenant::Buffer(buffer) => AllocationScheme::DedicatedBuffer(buffer),
+                    // Naming the buffer would forbid its aliases.
+                    Tenant::Buffer => AllocationScheme::DedicatedBuffer(vk::Buffer::null()),
                     Tenant::Image | Tenant::SmallBuffer => AllocationScheme::GpuAllocatorManaged,
                 },
             };

@@ -14,7 +14,7 @@ use super::cache::{Direction, HostCache};
 use super::slices::Slices;
 use super::{Allocation, Tenant, Traffic};
 use crate::device::{Device, Feature, Owned};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Each new block is as large as those before it together, within these bounds.
 const FIRST_BLOCK: u32 = 4 << 20;
@@ -88,6 +88,20 @@ impl Heap {
         let pool = self.pools[id as usize % POOLS].lock();
         let block = &pool.blocks[pool.position(id)?];
         Some(BlockInfo { raw: *block.buffer, size: block.size, is_shared: block.slices.is_some() })
+    }
+
+    /// A second buffer over a block, with only one usage.
+    pub fn alias(&self, id: u32, usage: vk::BufferUsageFlags) -> Result<Owned<vk::Buffer>> {
+        let pool = self.pools[id as usize % POOLS].lock();
+        let block = &pool.blocks[pool.position(id).ok_or(Error::OutOfMemory)?];
+        let (info, (memory, offset)) =
+            (vk::BufferCreateInfo::default().size(block.size.into()).usage(usage), block.memory.place());
+        // SAFETY: with fewer usages it asks no more of the memory, which is dedicated to no buffer.
+        unsafe {
+            let buffer = self.device.own(self.device.create_buffer(&info, None)?);
+            self.device.bind_buffer_memory(*buffer, memory, offset)?;
+            Ok(buffer)
+        }
     }
 
     /// Frees storage that the GPU has finished with.
@@ -184,7 +198,7 @@ impl Heap {
             let buffer = device.own(device.create_buffer(&info, None)?);
             let needs = device.get_buffer_memory_requirements(*buffer);
             let needs = needs.alignment(needs.alignment.max(self.alignment.into()));
-            let tenant = if size < FIRST_BLOCK { Tenant::SmallBuffer } else { Tenant::Buffer(*buffer) };
+            let tenant = if size < FIRST_BLOCK { Tenant::SmallBuffer } else { Tenant::Buffer };
             let memory = Allocation::new(device, needs, traffic, tenant)?;
             let (raw, offset) = memory.place();
             device.bind_buffer_memory(*buffer, raw, offset)?;
