@@ -63,8 +63,6 @@ unsafe fn draw_a_long_pass() {
     color_program();
     let (location, query) = (uniform("color"), generate(gl::GenQueries));
     for frame in 0..3 {
-        // Only a server that has fallen behind shares its work.
-        hold_server();
         clear(CLEAR);
         gl::BeginQuery(gl::SAMPLES_PASSED, query);
         for number in 0..DRAWS as i32 {
@@ -72,7 +70,6 @@ unsafe fn draw_a_long_pass() {
             draw_cell(number % (SIZE - number / 512), 0);
         }
         gl::EndQuery(gl::SAMPLES_PASSED);
-        release_server();
         assert_row(0, &(0..SIZE).map(|x| shade(SIZE - 1 - x + frame)).collect::<Vec<_>>());
         let mut samples = 0;
         gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut samples);

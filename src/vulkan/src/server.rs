@@ -109,12 +109,7 @@ impl Server {
                     self.link.counters.add(Counter::BufferRenames, mem::take(&mut self.buffers.renames));
                     self.encoder.queue.note(&moment);
                     inbox.applied(chunk, &moment);
-                    match self.is_submission_due() {
-                        true => self.submit(None),
-                        // A server that keeps up has time to record for itself, and workers would only cost CPU.
-                        false if inbox.is_empty() => Ok(()),
-                        false => self.share_recording(),
-                    }
+                    if self.is_submission_due() { self.submit(None) } else { self.share_recording() }
                 }
                 Message::Submit => self.submit(None),
                 Message::CloseContext(context) => {
