@@ -1,4 +1,4 @@
-//! A long session: chunks stream in and out, programs are relinked, and the window is resized.
+//! A long game: chunks stream in and out, programs are relinked, and the window is resized.
 //!
 //! Counts and memory must stay flat. It is paced like a game, so that its length is known; the CPU time of a frame is
 //! printed for whoever runs it at length, and never judged.
@@ -72,7 +72,7 @@ unsafe fn play() {
 }
 
 #[test]
-fn a_long_session_stays_flat() {
+fn a_long_game_stays_flat() {
     // The layer and the driver's own disk cache keep histories.
     let child = Child::new().with_x11().without_validation().env("MESA_SHADER_CACHE_DISABLE", "true");
     let outcome = child.run(play).assert_passed();
