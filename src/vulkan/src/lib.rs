@@ -48,8 +48,9 @@ pub fn start(settings: &Settings) -> Result<Arc<Link>, Error> {
     let serve = move || match Server::new(device, heap, inbox.link().clone()) {
         Ok(server) => {
             let _ = started.send(Ok(()));
-            // The server is gone before the inbox, so whoever waits for its end finds its windows free.
-            server.run(&inbox);
+            // Whoever waits for the end must find the windows free, and be the one that destroys the device.
+            let last = server.run(&inbox);
+            drop((inbox, last));
         }
         Err(error) => _ = started.send(Err(error)),
     };

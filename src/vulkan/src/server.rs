@@ -98,11 +98,12 @@ impl Server {
         })
     }
 
-    pub fn run(mut self, inbox: &Inbox) {
+    /// Returns the message that ended it, whose sender must wait until all of the server is gone.
+    pub fn run(mut self, inbox: &Inbox) -> Option<Message> {
         while let Some(message) = inbox.receive(None) {
             let _span = inbox.link().counters.span(Activity::Work, "apply");
             let outcome = match message {
-                _ if self.link.is_lost() => return drop(self),
+                _ if self.link.is_lost() => return Some(message),
                 Message::Apply(chunk, moment) => {
                     self.enter_context(moment.clocks.context());
                     self.apply(&chunk);
@@ -118,14 +119,15 @@ impl Server {
                 }
                 Message::CloseWindow(window, _done) => self.close_window(&window),
                 Message::Echo(_done) => Ok(()),
-                Message::Stop(_done) => {
+                Message::Stop(_) => {
                     self.windows.abandon_borrowed();
                     self.submit(None).unwrap_or_else(|error| self.report(error));
-                    return drop(self);
+                    return Some(message);
                 }
             };
             outcome.unwrap_or_else(|error| self.report(error));
         }
+        None
     }
 
     /// Gives back all the memory that can be had by waiting.
