@@ -7,7 +7,10 @@ use super::rounds;
 use crate::harness::*;
 
 /// Programs that once went wrong.
-const REGRESSIONS: &[&str] = &[];
+const REGRESSIONS: &[&str] = &[
+    // A capture by stores overtook a draw that read its buffer.
+    "draw:576040 capture:994168",
+];
 const BATCH: u64 = 2000;
 
 /// A variable and its value.

@@ -34,6 +34,8 @@ pub struct Capture {
     vertices_left: Option<u64>,
     /// The primitives that Tuff has counted into the buffers, where the device does not capture.
     pub stored: u32,
+    /// A host has stored since the begin or the resume. A barrier comes before that, and one after.
+    is_storing: bool,
 }
 
 /// Where the number of vertices that went to a stream is.
@@ -234,6 +236,7 @@ impl Context {
             running: false,
             vertices_left,
             stored: 0,
+            is_storing: false,
         });
         self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;
         Ok(())
@@ -258,6 +261,14 @@ impl Context {
         Ok(())
     }
 
+    /// GL orders a capture after earlier draws, while stores are ordered only by a barrier.
+    pub(crate) fn start_storing(&mut self) {
+        let capture = self.feedbacks.current_mut().capture.as_mut();
+        if capture.is_some_and(|capture| !std::mem::replace(&mut capture.is_storing, true)) {
+            self.recorder.stream.write(Barrier {});
+        }
+    }
+
     /// Keeps the device from capturing, until the next draw is prepared.
     pub(crate) fn suspend_capture(&mut self) {
         if self.feedbacks.current_mut().capture.as_mut().is_some_and(|capture| std::mem::take(&mut capture.running)) {
@@ -268,7 +279,7 @@ impl Context {
     fn stop_capture(&mut self) -> Result<&mut Capture> {
         self.suspend_capture();
         let capture = self.feedbacks.current_mut().capture.as_mut().ok_or(Error::InvalidOperation)?;
-        if capture.stored > 0 {
+        if std::mem::take(&mut capture.is_storing) {
             self.recorder.stream.write(Barrier {});
         }
         self.dirty |= Dirty::PROGRAM | Dirty::VARIANT;

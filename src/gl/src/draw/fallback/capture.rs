@@ -66,6 +66,7 @@ impl Context {
             }
             let buffers = || executable.capture_buffers().filter(|&(buffer, _)| executable.stream_of(buffer) == stream);
             for (buffer, _) in buffers().filter(|_| room > 0) {
+                self.start_storing();
                 self.run_phase(call, &work, Phase::Write { buffer })?;
             }
             self.account_for(&work, captures && buffers().count() > 0)?;
