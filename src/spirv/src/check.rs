@@ -1,7 +1,7 @@
 //! What a module must be before SPIRV-Cross reads it, since that trusts its input.
 //!
-//! These are the rules whose breach could make it read out of bounds or recurse for ever: the grammar, ids, the order
-//! of declarations, indices into structs, calls, and the structure of control flow. Wrong types make wrong GLSL, which Tuff's compiler then refuses.
+//! These are the rules whose breach could make it abort, read out of bounds or run for ever: the grammar, ids, the order
+//! of declarations, types, indices, the size of constants, calls, and the structure of control flow.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,11 +11,14 @@ use rspirv::{
     spirv::{Capability, MAGIC_NUMBER, Op},
 };
 
+use crate::operands::Types;
+
 /// SPIR-V's universal limits.
 const MOST_IDS: u32 = 0x3f_ffff;
 pub const DEEPEST_NESTING: u32 = 255;
 const HEADER_WORDS: usize = 5;
 const MOST_WORDS: usize = 1 << 20;
+const MOST_SPELT_OUT: u64 = 1 << 17;
 
 pub type Verdict = Result<(), String>;
 pub type Definitions<'a> = HashMap<u32, &'a Instruction>;
@@ -87,8 +90,28 @@ fn check_declarations(module: &Module) -> Verdict {
     Ok(())
 }
 
-/// Follows indices into a type. One that is `None` is not a constant.
-fn check_indices(all: &Definitions, mut ty: Option<u32>, indices: impl Iterator<Item = Option<u32>>) -> Verdict {
+/// SPIRV-Cross spells out a constant at each use, and a few words can declare a vast one.
+fn check_constants(all: &Definitions, module: &Module) -> Verdict {
+    let mut sizes = HashMap::<u32, u64>::new();
+    for ty in module.types_global_values.iter().filter(|it| is_type(it.class.opcode)) {
+        let parts = ids(ty).filter_map(|id| sizes.get(&id)).fold(0u64, |sum, &size| sum.saturating_add(size));
+        let count = Types(all).parts(ty).filter(|_| ty.class.opcode != Op::TypeStruct).unwrap_or(1);
+        sizes.extend(ty.result_id.map(|id| (id, parts.max(1).saturating_mul(count as u64))));
+    }
+    let named = module.all_inst_iter().flat_map(|it| ids(it).chain(it.result_id)).map(|id| all[&id]);
+    let constants = named.filter(|it| matches!(it.class.opcode, Op::ConstantNull | Op::ConstantComposite));
+    // Vectors and matrices cost no more than the words that name them.
+    let large = constants.filter_map(|it| sizes.get(&it.result_type?)).filter(|&&size| size > 16);
+    let total = large.fold(0u64, |sum, &size| sum.saturating_add(size));
+    require(total <= MOST_SPELT_OUT, "its constant arrays are past the limit of 131,072 scalars")
+}
+
+/// The type that indices lead to. One that is `None` is not a constant.
+fn follow(
+    all: &Definitions,
+    mut ty: Option<u32>,
+    indices: impl Iterator<Item = Option<u32>>,
+) -> Result<Option<u32>, String> {
     for index in indices {
         let outer = ty.map(|id| all[&id]).ok_or("something that is no value is indexed")?;
         let part = match (outer.class.opcode, &outer.operands[..]) {
@@ -101,7 +124,7 @@ fn check_indices(all: &Definitions, mut ty: Option<u32>, indices: impl Iterator<
         };
         ty = Some(part.and_then(Operand::id_ref_any).ok_or("an index is out of range")?);
     }
-    Ok(())
+    Ok(ty)
 }
 
 fn check_instruction(all: &Definitions, instruction: &Instruction) -> Verdict {
@@ -110,18 +133,31 @@ fn check_instruction(all: &Definitions, instruction: &Instruction) -> Verdict {
     let constant = |operand| {
         defined(operand).filter(|it| it.class.opcode == Op::Constant).and_then(|it| literal(it.operands.first()?))
     };
-    let pointee = |operand| all[&defined(operand)?.result_type?].operands.get(1)?.id_ref_any();
-    match (instruction.class.opcode, &instruction.operands[..]) {
+    let type_of = |operand| defined(operand)?.result_type;
+    let pointee = |ty: Option<u32>| all[&ty?].operands.get(1)?.id_ref_any();
+    let leads_to = |found: Option<u32>, wanted| require(found == wanted, "indices lead to another type");
+    let (op, operands) = match &instruction.operands[..] {
+        [Operand::LiteralSpecConstantOpInteger(op), operands @ ..] => (*op, operands),
+        operands => (instruction.class.opcode, operands),
+    };
+    match (op, operands) {
         (Op::MemberDecorate | Op::MemberName, [ty, member, ..]) => {
-            check_indices(all, ty.id_ref_any(), [literal(member)].into_iter())
+            follow(all, ty.id_ref_any(), [literal(member)].into_iter()).map(drop)
         }
-        (Op::CompositeExtract, [whole, indices @ ..]) | (Op::CompositeInsert, [_, whole, indices @ ..]) => {
-            check_indices(all, defined(whole).and_then(|it| it.result_type), indices.iter().map(literal))
+        (Op::CompositeExtract, [whole, indices @ ..]) if !indices.is_empty() => {
+            leads_to(follow(all, type_of(whole), indices.iter().map(literal))?, instruction.result_type)
         }
-        (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
-            check_indices(all, pointee(base), indices.iter().map(constant))
+        (Op::CompositeInsert, [part, whole, indices @ ..]) if !indices.is_empty() => {
+            leads_to(follow(all, type_of(whole), indices.iter().map(literal))?, type_of(part))
         }
-        (Op::ArrayLength, [block, member]) => check_indices(all, pointee(block), [literal(member)].into_iter()),
+        (Op::CompositeExtract | Op::CompositeInsert, _) => Err("a composite is not indexed".into()),
+        (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => leads_to(
+            follow(all, pointee(type_of(base)), indices.iter().map(constant))?,
+            pointee(instruction.result_type),
+        ),
+        (Op::ArrayLength, [block, member]) => {
+            follow(all, pointee(type_of(block)), [literal(member)].into_iter()).map(drop)
+        }
         (Op::EntryPoint, [_, function, ..]) => require(
             defined(function).is_some_and(|it| it.class.opcode == Op::Function),
             "an entry point is no function",
@@ -163,6 +199,7 @@ pub fn load(words: &[u32]) -> Result<Module, String> {
     let all = definitions(&module, words[3])?;
     check_declarations(&module)?;
     crate::operands::check(&all, &module)?;
+    check_constants(&all, &module)?;
     module.all_inst_iter().try_for_each(|instruction| check_instruction(&all, instruction))?;
     module
         .functions

@@ -9,6 +9,7 @@ mod check;
 mod flow;
 mod names;
 mod operands;
+mod signatures;
 
 use rspirv::{
     binary::Assemble,

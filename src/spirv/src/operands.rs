@@ -62,23 +62,23 @@ fn makes_pointers(op: Op) -> Option<bool> {
 }
 
 /// The types of an instruction's result and operands.
-struct Types<'a>(&'a Definitions<'a>);
+pub struct Types<'a>(pub &'a Definitions<'a>);
 
 impl<'a> Types<'a> {
-    fn named(&self, operand: &Operand) -> Option<&'a Instruction> {
+    pub fn named(&self, operand: &Operand) -> Option<&'a Instruction> {
         Some(self.0[&operand.id_ref_any()?])
     }
 
-    fn of(&self, operand: &Operand) -> Option<&'a Instruction> {
+    pub fn of(&self, operand: &Operand) -> Option<&'a Instruction> {
         Some(self.0[&self.named(operand)?.result_type?])
     }
 
-    fn pointee(&self, pointer: &Instruction) -> Option<&'a Instruction> {
+    pub fn pointee(&self, pointer: &Instruction) -> Option<&'a Instruction> {
         self.named(pointer.operands.get(1).filter(|_| pointer.class.opcode == Op::TypePointer)?)
     }
 
     /// The number of parts of a composite type. An array's may be specialised.
-    fn parts(&self, ty: &Instruction) -> Option<usize> {
+    pub fn parts(&self, ty: &Instruction) -> Option<usize> {
         let count = match (ty.class.opcode, &ty.operands[..]) {
             (Op::TypeStruct, members) => return Some(members.len()),
             (Op::TypeVector | Op::TypeMatrix, [_, count]) => count,
@@ -94,21 +94,46 @@ impl<'a> Types<'a> {
         let is = |ty: &Instruction, ops: &[Op]| ops.contains(&ty.class.opcode);
         Some(match (instruction.class.opcode, &instruction.operands[..]) {
             (Op::TypeVector, [part, _]) => is(self.named(part)?, &[Op::TypeBool, Op::TypeInt, Op::TypeFloat]),
-            (Op::TypeMatrix, [part, _]) => is(self.named(part)?, &[Op::TypeVector]),
+            (Op::TypeMatrix, [part, _]) => {
+                let column = self.named(part)?;
+                is(column, &[Op::TypeVector]) && is(self.named(&column.operands[0])?, &[Op::TypeFloat])
+            }
+            (Op::TypeInt | Op::TypeFloat, [width, ..]) => matches!(width, Operand::LiteralBit32(32 | 64)),
+            (Op::Constant | Op::SpecConstant, _) => is(result?, &[Op::TypeInt, Op::TypeFloat]),
+            (Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse, _) => {
+                is(result?, &[Op::TypeBool])
+            }
+            (Op::SpecConstantOp, _) => self.has_its_signature(instruction)?,
+            (Op::Phi, pairs) => pairs.iter().step_by(2).all(|value| self.of(value) == result),
+            (Op::CompositeInsert, [_, whole, ..]) => self.of(whole) == result,
+            (Op::CopyMemory, [target, source, ..]) => {
+                self.pointee(self.of(target)?)? == self.pointee(self.of(source)?)?
+            }
+            (Op::FunctionCall, [function, arguments @ ..]) => {
+                let signature = self.named(self.named(function)?.operands.get(1)?)?;
+                let given = [result].into_iter().chain(arguments.iter().map(|it| self.of(it)));
+                signature.operands.iter().map(|it| self.named(it)).eq(given)
+            }
             (Op::TypeImage, [texel, ..]) => is(self.named(texel)?, &[Op::TypeInt, Op::TypeFloat, Op::TypeVoid]),
             (Op::TypeSampledImage, [image]) => is(self.named(image)?, &[Op::TypeImage]),
             (Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer, parts) => !parts
                 .iter()
                 .filter_map(|it| self.named(it))
                 .any(|it| is(it, &[Op::TypeVoid, Op::TypeFunction, Op::TypePointer])),
-            (Op::ConstantComposite | Op::SpecConstantComposite, parts) => {
+            (Op::CompositeConstruct, parts) if is(result?, &[Op::TypeVector]) => {
+                let scalar = self.named(&result?.operands[0]);
+                let lanes = |part| match self.of(part)? {
+                    ty if is(ty, &[Op::TypeVector]) && self.named(&ty.operands[0]) == scalar => self.parts(ty),
+                    ty => (Some(ty) == scalar).then_some(1),
+                };
+                parts.iter().map(lanes).sum::<Option<usize>>()? == self.parts(result?)?
+            }
+            (Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct, parts) => {
                 let whole = result?;
                 let wanted = |index| self.named(&whole.operands[if is(whole, &[Op::TypeStruct]) { index } else { 0 }]);
                 self.parts(whole)? == parts.len()
                     && parts.iter().enumerate().all(|(index, part)| self.of(part) == wanted(index))
             }
-            (Op::CompositeConstruct, parts) if is(result?, &[Op::TypeVector]) => (1..=4).contains(&parts.len()),
-            (Op::CompositeConstruct, parts) => self.parts(result?)? == parts.len(),
             (Op::Variable, [class, initial @ ..]) => {
                 let held = self.pointee(result?)?;
                 result?.operands[0] == *class && initial.iter().all(|it| self.of(it) == Some(held))
@@ -179,6 +204,18 @@ fn check_function(all: &Definitions, globals: &HashSet<u32>, function: &Function
     for instruction in function.all_inst_iter() {
         let visible = if instruction.class.opcode == Op::Phi { &own } else { &so_far };
         check_one(all, instruction, |id| globals.contains(&id) || visible.contains(&id))?;
+        require(
+            Types(all).has_its_signature(instruction) == Some(true),
+            "an instruction is not offered, or has wrong types",
+        )?;
+        if let (Op::ReturnValue, [value], Some(declared)) =
+            (instruction.class.opcode, &instruction.operands[..], &function.def)
+        {
+            require(
+                Types(all).named(value).and_then(|it| it.result_type) == declared.result_type,
+                "a function returns a wrong type",
+            )?;
+        }
         so_far.extend(instruction.result_id);
     }
     let signature = function.def.as_ref().and_then(|it| Types(all).named(it.operands.get(1)?));

@@ -32,6 +32,32 @@ fn a_damaged_module_is_refused_or_translated() {
 }
 
 #[test]
+fn no_valid_module_is_refused_for_its_types() {
+    for refusal in samples().iter().filter_map(|sample| tuff_spirv::Module::parse(sample).err()) {
+        assert!(refusal.ends_with("which is not offered"), "{refusal}");
+    }
+}
+
+#[test]
+fn what_made_spirv_cross_abort_or_crawl_is_refused() {
+    const NOT: u32 = 4 << 16 | 168;
+    let source =
+        b"\n@f#version 330\nin float x; out float o; float a[77]; void main() { bool b = x > 0.0; o = a[int(!b)]; }";
+    let module = build(source).unwrap().emit(&Variant::default()).remove(0);
+    let refusal = |old: u32, new: u32| {
+        let mut changed = module.clone();
+        changed.words.iter_mut().filter(|word| **word == old).for_each(|word| *word = new);
+        tuff_spirv::Module::parse(&to_bytes(&changed)).err().unwrap_or_default()
+    };
+    assert_eq!(refusal(NOT, NOT), "");
+    // A bit cast, an integer's negation and a query of sparse texels, each of a boolean.
+    for op in [124, 126, 316] {
+        assert_eq!(refusal(NOT, 4 << 16 | op), "an instruction is not offered, or has wrong types");
+    }
+    assert_eq!(refusal(77, 1 << 30), "its constant arrays are past the limit of 131,072 scalars");
+}
+
+#[test]
 fn what_made_spirv_cross_recurse_is_refused() {
     const BRANCH: u32 = 2 << 16 | 249;
     const LABEL: u32 = 2 << 16 | 248;
