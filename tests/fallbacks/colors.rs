@@ -101,6 +101,33 @@ fn blending_from_two_sources() {
 }
 
 #[test]
+fn alpha_becomes_coverage_or_one_before_blending() {
+    let hidden = ["alpha_to_one", "dual_source_blend", "alpha_to_one,dual_source_blend"];
+    compare(&hidden, Tolerance { levels: 3, ..ROUNDED }, || unsafe {
+        set_up();
+        target(gl::RGBA8, 4);
+        // Which samples an alpha covers is the device's choice, so nothing overlaps and no edge shows.
+        fill_program(
+            "layout(location = 0, index = 1) out vec4 second;",
+            "(second = vec4(0.9, 0.3, 0.6, 0.4), vec4(0.8, 0.1, 0.5, float(int(gl_FragCoord.x) % 5) / 4.0))",
+        );
+        gl::Enable(gl::BLEND);
+        let operations = [gl::SAMPLE_ALPHA_TO_COVERAGE, gl::SAMPLE_ALPHA_TO_ONE];
+        for enabled in [&operations[..1], &operations[1..], &operations] {
+            enabled.iter().for_each(|&operation| gl::Enable(operation));
+            for factors in
+                [[gl::SRC_ALPHA, gl::CONSTANT_COLOR], [gl::SRC1_COLOR, gl::ZERO], [gl::SRC_ALPHA, gl::SRC1_COLOR]]
+            {
+                gl::BlendFunc(factors[0], factors[1]);
+                draw();
+                show(&format!("{enabled:x?} {factors:x?}"));
+            }
+            enabled.iter().for_each(|&operation| gl::Disable(operation));
+        }
+    });
+}
+
+#[test]
 fn floats_blend_where_the_device_cannot() {
     compare(&["float32_blending"], ROUNDED, || unsafe {
         set_up();

@@ -23,7 +23,7 @@
 //!
 //! | Name | Meaning |
 //! |---|---|
-//! | `combine()` | Replaces `uvec4 source` for `int location`, given `uvec4 second` and `uvec4 destination` |
+//! | `combine()` | Replaces `uvec4 source` for `int location`, given `uvec4 second`, `uvec4 destination` and its `int sample_index` |
 //! | `to_window()`, `clamp_depth()` | Replace `float depth`: from 0..1 to the window's range, and into that range |
 
 use crate::emit::{FIRST_VARYING_SLOT, Job};

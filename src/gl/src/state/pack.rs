@@ -27,15 +27,6 @@ fn without_destination_alpha(factor: BlendFactor, is_alpha: bool) -> BlendFactor
     }
 }
 
-/// Whether the device has `feature`. If not, the log says once that `what` goes without.
-fn granted(device: &Device, feature: Features, what: &'static str) -> bool {
-    let has = device.capabilities().has(feature);
-    if !has {
-        device.note_unsupported(what);
-    }
-    has
-}
-
 impl PipelineState {
     fn has(&self, flag: Enables) -> bool {
         self.enabled.contains(flag)
@@ -73,12 +64,19 @@ impl PipelineState {
         if is_aliased { self.line_width.round().max(1.0) } else { self.line_width }
     }
 
+    /// Whether alpha to coverage, or alpha to one, takes effect.
+    pub fn applies_to_alpha(&self, operation: Enables, target: &DrawTarget) -> bool {
+        self.has(Enables::MULTISAMPLE | operation)
+            && target.target.samples > 1
+            && target.colors[0].is_none_or(|format| !format.is_integer())
+    }
+
     pub fn pack_raster(&self, device: &Device, target: &DrawTarget) -> Raster {
         let can = |feature| device.capabilities().has(feature);
         let mode = if can(Features::POLYGON_MODES) { self.polygon_mode() } else { PolygonMode::Fill };
         let samples = target.target.samples;
         let per_sample = |flag| samples > 1 && self.has(Enables::MULTISAMPLE | flag);
-        let from_alpha = |flag| per_sample(flag) && target.colors[0].is_none_or(|format| !format.is_integer());
+        let from_alpha = |operation| self.applies_to_alpha(operation, target);
 
         let mut flags = RasterFlags::empty();
         // Rows keep GL's order, in which Vulkan's sign for a triangle's area is the opposite of GL's.
@@ -90,9 +88,7 @@ impl PipelineState {
         let last = self.provoking == Provoking::Last && can(Features::LAST_VERTEX_PROVOKES);
         flags.set(RasterFlags::LAST_VERTEX_PROVOKES, last);
         flags.set(RasterFlags::ALPHA_TO_COVERAGE, from_alpha(Enables::SAMPLE_ALPHA_TO_COVERAGE));
-        let to_one = from_alpha(Enables::SAMPLE_ALPHA_TO_ONE)
-            && granted(device, Features::ALPHA_TO_ONE, "GL_SAMPLE_ALPHA_TO_ONE on this device");
-        flags.set(RasterFlags::ALPHA_TO_ONE, to_one);
+        flags.set(RasterFlags::ALPHA_TO_ONE, from_alpha(Enables::SAMPLE_ALPHA_TO_ONE) && can(Features::ALPHA_TO_ONE));
         flags.set(RasterFlags::CENTERED_SAMPLES, samples > 1 && !self.has(Enables::MULTISAMPLE));
         flags.set(RasterFlags::SMOOTH_LINES, self.has(Enables::LINE_SMOOTH));
 

@@ -227,7 +227,9 @@ impl Emitter<'_> {
         let here = self.uniform_constant(Numeric::vector(Scalar::Int, 2), 0);
         let mut operands = vec![self.op_with_type_id(Op::Load, image_type, &[variable]), here];
         if multisampled {
-            operands.extend([ImageOperands::SAMPLE.bits(), self.builtin_input(BuiltIn::SampleId, &Type::INT)]);
+            let sample = self.builtin_input(BuiltIn::SampleId, &Type::INT);
+            self.give_host("sample_index", &[], sample);
+            operands.extend([ImageOperands::SAMPLE.bits(), sample]);
         }
         self.op(Op::ImageRead, &ty.into(), &operands)
     }

@@ -146,7 +146,7 @@ table! {
     SampleLocations "sample_locations" = offered!(ext::sample_locations::NAME;),
         "a multisampled target is always drawn with multisampling";
     SampleShading "sample_shading" = offered!(core.sample_rate_shading), "shaders run once a pixel";
-    AlphaToOne "alpha_to_one" = offered!(core.alpha_to_one), "alpha is not forced to one";
+    AlphaToOne "alpha_to_one" = offered!(core.alpha_to_one), "shaders force alpha to one";
     IndependentBlend "independent_blend" = offered!(core.independent_blend), "all attachments blend alike";
     DualSourceBlend "dual_source_blend" = offered!(core.dual_src_blend), "shaders blend from the second source";
     LogicOp "logic_op" = offered!(core.logic_op), "logic ops are blends, or shaders that read the framebuffer";

@@ -29,6 +29,8 @@ pub struct Job {
     pub offset: [f32; 3],
     pub culled: u32,
     pub layer: Option<u32>,
+    /// Alpha to coverage and alpha to one, where the fragment host does them in the device's place.
+    pub alpha_operations: RasterFlags,
     /// The source, the first index, the base vertex and the primitives.
     indices: [u32; 4],
     /// The phase, the invocations, the room and the vertex stream.
@@ -147,6 +149,8 @@ impl Context {
             state.provoking == Provoking::Last,
             flags.contains(RasterFlags::FRONT_IS_CLOCKWISE),
         ];
+        let [covered, to_one] = [RasterFlags::ALPHA_TO_COVERAGE, RasterFlags::ALPHA_TO_ONE]
+            .map(|it| u32::from(job.alpha_operations.contains(it)));
         let floats = [
             state.blend_color,
             [width, height, view.x + width, view.y + height],
@@ -161,7 +165,7 @@ impl Context {
             &[job.offset[2], resolution, state.rasterised_line_width(target).min(super::WIDEST_LINE), state.point_size]
                 .map(f32::to_bits),
             &switches.map(u32::from),
-            &[job.culled, job.layer.unwrap_or(u32::MAX)],
+            &[job.culled, job.layer.unwrap_or(u32::MAX), covered * u32::from(target.target.samples), to_one],
             &job.indices,
             &job.progress,
             &job.destination,

@@ -84,6 +84,7 @@ pub fn has_detours(capabilities: &Capabilities) -> bool {
         | Features::DEPTH_CLAMP
         | Features::LOGIC_OP
         | Features::DUAL_SOURCE_BLEND
+        | Features::ALPHA_TO_ONE
         | Features::GEOMETRY_SHADER
         | Features::WIDE_LINES
         | Features::GEOMETRY_POINT_SIZE

@@ -86,13 +86,16 @@ impl Context {
         if emulation.hosting.vertex.is_some() {
             emulation.sources = self.send_sources(&mut job, run, run.count / self.inputs(call.mode)?, 0)?;
             self.override_topology(if outline.is_wide { Shape::Triangles } else { outline.shape() }.topology());
-            self.override_raster(|raster| {
+        }
+        self.override_raster(|raster| {
+            raster.flags -= job.alpha_operations;
+            if emulation.hosting.vertex.is_some() {
                 raster.polygon_mode = PolygonMode::Fill;
                 if outline.shape() != Shape::Triangles {
                     (raster.cull, raster.flags) = (Cull::None, raster.flags - RasterFlags::DEPTH_BIAS);
                 }
-            });
-        }
+            }
+        });
         if let Some(face) = share.face {
             job.culled |= 2 >> face;
             self.override_stencil(face);

@@ -1,6 +1,6 @@
-// Depth clamping, logic ops and blending. Numbers are those of the wire's enums.
+// Depth clamping, alpha's operations, logic ops and blending. Numbers are those of the wire's enums.
 uvec4 source, second, destination;
-int location;
+int location, sample_index;
 float depth;
 
 const uint UNORM = 0u, SNORM = 1u, SINT = 3u, FLOAT = 4u;
@@ -62,6 +62,13 @@ uvec4 logic(uint op, uvec4 s, uvec4 d) {
 void combine() {
     uvec4 target = job.targets[location];
     uint kind = target.y;
+    float coverage = uintBitsToFloat(source.a) * float(job.covered_samples);
+    if (location == 0 && job.covered_samples != 0u && coverage < float(sample_index) + 0.5) {
+        discard;
+    }
+    if (job.alpha_is_one && (kind <= SNORM || kind == FLOAT)) {
+        source.a = second.a = floatBitsToUint(1.0);
+    }
     if (target.z >= ADVANCED) {
         vec4 old = uintBitsToFloat(destination);
         old.a = target.w != 0u ? old.a : 1.0;

@@ -12,6 +12,8 @@ layout(std140) uniform Job {
     bool lines_are_rectangles, clips_depth, last_provokes, positive_is_front;
     uint culled; // 1 for the front and 2 for the back.
     uint layer; // The only one that is drawn, or ANY_LAYER.
+    uint covered_samples; // The samples that an alpha of 1 covers, or 0 if alpha is not coverage.
+    bool alpha_is_one;
     uint index_source, first_index, base_vertex, primitives; // The primitives of one instance.
     uint phase, invocations, room, stream; // The room is in primitives.
     uint capture_buffer, first_word, stride;
