@@ -127,6 +127,23 @@ fn alpha_becomes_coverage_or_one_before_blending() {
     });
 }
 
+tests!(alone: with_no_first_colour_alpha_covers_everything);
+
+unsafe fn with_no_first_colour_alpha_covers_everything() {
+    Context::current(Api::Compatibility);
+    target(gl::RGBA8, 4);
+    gl::DrawBuffers(2, [gl::NONE, gl::COLOR_ATTACHMENT0].as_ptr());
+    gl::Enable(gl::SAMPLE_ALPHA_TO_COVERAGE);
+    let vertex = format!("#version 130\nvoid main() {{ gl_Position = {COVER}; }}");
+    let fragment = "void main() { gl_FragData[1] = vec4(0.0, 1.0, 0.0, 1.0); }";
+    gl::UseProgram(link(&[(gl::VERTEX_SHADER, &vertex), (gl::FRAGMENT_SHADER, fragment)]));
+    draw();
+    gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, 0);
+    gl::BlitFramebuffer(0, 0, 4, 4, 0, 0, 4, 4, gl::COLOR_BUFFER_BIT, gl::NEAREST);
+    gl::BindFramebuffer(gl::READ_FRAMEBUFFER, 0);
+    assert_row(0, &[GREEN; 4]);
+}
+
 #[test]
 fn floats_blend_where_the_device_cannot() {
     compare(&["float32_blending"], ROUNDED, || unsafe {

@@ -366,6 +366,8 @@ pub struct Usage {
     /// The advanced blend equations that the fragment shader allows: a bit for each of [`BLEND_EQUATIONS`].
     pub blend_support: u16,
     pub writes_frag_color: bool,
+    /// It writes the colour at location 0, in any way.
+    pub writes_first_color: bool,
     pub writes_frag_depth: bool,
     pub point_coord: bool,
     pub discards: bool,

@@ -25,6 +25,7 @@ pub struct Shaders {
     pub modules: Vec<(vk::ShaderStageFlags, Owned<vk::ShaderModule>)>,
     pub layout: Arc<Layout>,
     pub viewports: u32,
+    pub writes_first_color: bool,
     /// Of the code and the device, to find its files by.
     pub name: Digest,
     pub known: Known,
@@ -129,7 +130,15 @@ impl Server {
         let name = Digest::of((&code.stages, &code.bindings, driver, device.features, self.link.settings.profile));
         let (layout, known) = (self.descriptors.layout(device, &entries)?, self.compiler.recall(name));
         let viewports = if code.chooses_viewport { MAX_VIEWPORTS as u32 } else { 1 };
-        let shaders = Arc::new(Shaders { modules, layout, viewports, name, known, cache: OnceLock::new() });
+        let shaders = Arc::new(Shaders {
+            modules,
+            layout,
+            viewports,
+            writes_first_color: code.writes_first_color,
+            name,
+            known,
+            cache: OnceLock::new(),
+        });
         let mut pipelines = FxHashMap::default();
         let is_compute = code.stages.iter().any(|&(stage, _)| stage == Stage::Compute);
         // A compute program has one pipeline, so it can start compiling at once.

@@ -65,6 +65,8 @@ pub struct ProgramCode {
     pub counts_primitives: bool,
     /// Its primitives go to any of [`MAX_VIEWPORTS`](crate::MAX_VIEWPORTS), and not only to the first.
     pub chooses_viewport: bool,
+    /// If not, there is no alpha to take coverage from, and Vulkan forbids asking for that.
+    pub writes_first_color: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

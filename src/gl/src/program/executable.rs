@@ -380,6 +380,7 @@ impl Executable {
             counts_primitives: reflection.usage.primitive_id || hosting.vertex.is_some(),
             reads_vertex_index: reflection.usage.vertex_id || hosting.vertex.is_some(),
             chooses_viewport: reflection.usage.writes_viewport_index,
+            writes_first_color: reflection.usage.writes_first_color,
         }
     }
 }

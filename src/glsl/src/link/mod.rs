@@ -170,7 +170,7 @@ pub fn link(units: &[Arc<Unit>], options: &LinkOptions) -> Result<Linked> {
         subroutines: Vec::new(),
         subroutine_uniforms: Vec::new(),
         local_size: find(&stages, Stage::Compute).and_then(|compute| compute.layout.local_size),
-        usage: usage::usage(&stages, last.map_or(&[], |last| &outputs[last])),
+        usage: usage::usage(&stages, last.map_or(&[], |last| &outputs[last]), &colors),
     };
     reflect::list_resources(&resources, &bindings, limits, &mut reflection)?;
     for stage in &stages {

@@ -1,6 +1,7 @@
 //! Which built-ins a program uses, and the GL state that its variants may need.
 
 use super::image::{Implicit, Member};
+use super::location::Located;
 use super::piece::Piece;
 use super::resource::{Resource, counter_bindings};
 use super::stage::{Global, LinkedStage};
@@ -29,7 +30,7 @@ pub fn implicit_state(stages: &[LinkedStage], resources: &[Resource], rules: Rul
             members.push(Member::implicit(planes, Type::array(Type::VEC4, Some(limits.clip_distances)), last.stage));
         }
     }
-    let used = usage(stages, &[]);
+    let used = usage(stages, &[], &[]);
     let parameters = [
         (used.instance_id || used.base_instance, Implicit::BaseInstance),
         (used.base_vertex, Implicit::BaseVertex),
@@ -62,7 +63,13 @@ pub fn implicit_state(stages: &[LinkedStage], resources: &[Resource], rules: Rul
     members
 }
 
-pub fn usage(stages: &[LinkedStage], pieces: &[Piece]) -> Usage {
+fn is_first_color(fragment: &LinkedStage, color: &Located) -> bool {
+    let global = &fragment[color.global];
+    let skips_it = global.variable.builtin == Some(Builtin::FragData) && !global.reaches(&[0]);
+    global.active && (color.location, color.index) == (0, 0) && !skips_it
+}
+
+pub fn usage(stages: &[LinkedStage], pieces: &[Piece], colors: &[Located]) -> Usage {
     use spirv::BuiltIn::{
         BaseInstance, BaseVertex, DrawIndex, Layer, PrimitiveId, SampleId, SampleMask, SamplePosition, ViewportIndex,
     };
@@ -88,6 +95,7 @@ pub fn usage(stages: &[LinkedStage], pieces: &[Piece]) -> Usage {
         writes_layer: writes(last, Builtin::Vulkan(Layer)),
         clip_distances: global(last, Mode::Out, Builtin::ClipDistance).map_or(0, |array| array.variable.ty.parts()),
         writes_frag_color: writes(fragment, Builtin::FragColor),
+        writes_first_color: fragment.is_some_and(|fragment| colors.iter().any(|color| is_first_color(fragment, color))),
         writes_frag_depth: writes(fragment, Builtin::FragDepth),
         point_coord: reads(fragment, Builtin::PointCoord),
         discards: fragment.is_some_and(|fragment| fragment.discards),

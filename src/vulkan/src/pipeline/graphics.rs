@@ -94,7 +94,7 @@ impl Graphics {
             .sample_mask(&sample_mask)
             .sample_shading_enable(self.raster.shaded_samples > 0)
             .min_sample_shading((f32::from(self.raster.shaded_samples) / f32::from(self.shape.samples)).min(1.0))
-            .alpha_to_coverage_enable(flags.contains(RasterFlags::ALPHA_TO_COVERAGE))
+            .alpha_to_coverage_enable(flags.contains(RasterFlags::ALPHA_TO_COVERAGE) && shaders.writes_first_color)
             .alpha_to_one_enable(flags.contains(RasterFlags::ALPHA_TO_ONE));
         let centers = [vk::SampleLocationEXT { x: 0.5, y: 0.5 }; 16];
         let centers = vk::SampleLocationsInfoEXT::default()

@@ -268,6 +268,7 @@ fn compile(stages: &[(Stage, &str)], captured: &[&str]) -> (ProgramCode, u32) {
         reads_vertex_index: reflection.usage.vertex_id,
         counts_primitives: reflection.usage.primitive_id,
         chooses_viewport: false,
+        writes_first_color: reflection.usage.writes_first_color,
     };
     (code, push_offset.unwrap_or(0))
 }
