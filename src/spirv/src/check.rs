@@ -31,6 +31,19 @@ fn ids(instruction: &Instruction) -> impl Iterator<Item = u32> {
     instruction.result_type.into_iter().chain(instruction.operands.iter().filter_map(Operand::id_ref_any))
 }
 
+fn can_be_specialised(op: u32) -> bool {
+    use Op::*;
+    let ranges = [
+        [VectorShuffle, VectorShuffle],
+        [CompositeExtract, CompositeInsert],
+        [UConvert, QuantizeToF16],
+        [SNegate, SMod],
+        [LogicalEqual, SLessThanEqual],
+        [ShiftRightLogical, Not],
+    ];
+    ranges.into_iter().any(|[first, last]| (first as u32..=last as u32).contains(&op))
+}
+
 fn check_framing(words: &[u32]) -> Verdict {
     require(words.len() > HEADER_WORDS && words[0] == MAGIC_NUMBER, "it has no SPIR-V header")?;
     require(words.len() <= MOST_WORDS, "it is longer than the limit of 4 MiB")?;
@@ -38,7 +51,13 @@ fn check_framing(words: &[u32]) -> Verdict {
     let mut rest = &words[HEADER_WORDS..];
     while let Some(first) = rest.first() {
         let length = (first >> 16) as usize;
-        rest = rest.get(length..).filter(|_| length > 0).ok_or("an instruction has a wrong length")?;
+        let (instruction, after) =
+            rest.split_at_checked(length).filter(|_| length > 0).ok_or("an instruction has a wrong length")?;
+        // The parser would panic on the operands of some others.
+        if first & 0xffff == Op::SpecConstantOp as u32 {
+            require(instruction.get(3).is_some_and(|&op| can_be_specialised(op)), "a constant has a wrong operation")?;
+        }
+        rest = after;
     }
     Ok(())
 }
@@ -74,10 +93,24 @@ fn definitions(module: &Module, bound: u32) -> Result<Definitions<'_>, String> {
     Ok(all)
 }
 
+fn is_offered_declaration(op: Op) -> bool {
+    use Op::*;
+    let is_within = |[first, last]: [Op; 2]| (first as u32..=last as u32).contains(&(op as u32));
+    let ranges = [
+        [TypeVoid, TypeImage],
+        [TypeSampledImage, TypeStruct],
+        [TypePointer, TypeFunction],
+        [ConstantTrue, ConstantComposite],
+        [ConstantNull, SpecConstantOp],
+    ];
+    matches!(op, Variable | Undef | NoLine) || ranges.into_iter().any(is_within)
+}
+
 /// Each names only those before it, so nothing contains itself.
 fn check_declarations(module: &Module) -> Verdict {
     let mut depths = HashMap::new();
     for declaration in module.types_global_values.iter().filter(|it| it.class.opcode != Op::Line) {
+        require(is_offered_declaration(declaration.class.opcode), "a declaration is of a kind that is not offered")?;
         let parts: Option<Vec<u32>> = ids(declaration).map(|id| depths.get(&id).copied()).collect();
         let depth = 1 + parts.ok_or("a declaration names a later one")?.into_iter().max().unwrap_or(0);
         require(depth <= DEEPEST_NESTING, "declarations nest too deeply")?;
@@ -192,9 +225,7 @@ fn check_branches(all: &Definitions, function: &Function) -> Verdict {
 
 pub fn load(words: &[u32]) -> Result<Module, String> {
     check_framing(words)?;
-    // The parser panics on some operands that its grammar has no rule for.
-    let parsed = std::panic::catch_unwind(|| dr::load_words(words).map_err(|error| error.to_string()));
-    let module = parsed.unwrap_or_else(|_| Err("an instruction has an unknown form".into()))?;
+    let module = dr::load_words(words).map_err(|error| error.to_string())?;
     check_features(&module)?;
     let all = definitions(&module, words[3])?;
     check_declarations(&module)?;

@@ -68,8 +68,10 @@ fn decoration(module: &dr::Module, id: u32, wanted: Decoration) -> Option<u32> {
 }
 
 fn set_constant(module: &mut dr::Module, number: u32, value: u32) -> Result<(), Failure> {
-    let is_wanted =
-        |it: &dr::Instruction| it.result_id.and_then(|id| decoration(module, id, Decoration::SpecId)) == Some(number);
+    let is_wanted = |it: &dr::Instruction| {
+        matches!(it.class.opcode, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse)
+            && it.result_id.and_then(|id| decoration(module, id, Decoration::SpecId)) == Some(number)
+    };
     let index = module.types_global_values.iter().position(is_wanted).ok_or(Failure::NoConstant(number))?;
     let constant = &mut module.types_global_values[index];
     match &mut constant.operands[..] {
@@ -168,7 +170,10 @@ impl Module {
         names::rename(&mut module);
         let counters =
             if has_capability(&module, Capability::AtomicStorage) { include_str!("counters.glsl") } else { "" };
-        write_glsl(&module.assemble(), false, &[&coordinate_conventions(&module).unwrap_or_default(), counters])
+        // What has been changed could break a rule too, as a constant that is an array's length can.
+        let words = module.assemble();
+        check::load(&words).map_err(Failure::Untranslatable)?;
+        write_glsl(&words, false, &[&coordinate_conventions(&module).unwrap_or_default(), counters])
             .map_err(Failure::Untranslatable)
     }
 }

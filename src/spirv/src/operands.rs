@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rspirv::{
     dr::{Function, Instruction, Module, Operand},
     grammar::{GlslStd450InstructionTable, reflect},
-    spirv::{BuiltIn, Op},
+    spirv::{BuiltIn, Op, StorageClass},
 };
 
 use crate::check::{Definitions, Verdict, require};
@@ -116,6 +116,12 @@ impl<'a> Types<'a> {
             }
             (Op::TypeImage, [texel, ..]) => is(self.named(texel)?, &[Op::TypeInt, Op::TypeFloat, Op::TypeVoid]),
             (Op::TypeSampledImage, [image]) => is(self.named(image)?, &[Op::TypeImage]),
+            (Op::TypeArray, [_, length])
+                if !is(self.of(length)?, &[Op::TypeInt])
+                    || self.named(length)?.operands == [Operand::LiteralBit32(0)] =>
+            {
+                false
+            }
             (Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer, parts) => !parts
                 .iter()
                 .filter_map(|it| self.named(it))
@@ -198,6 +204,10 @@ fn check_one(all: &Definitions, instruction: &Instruction, is_defined: impl Fn(u
     require(Types(all).fit(instruction) == Some(true), "an instruction's operands do not fit it")
 }
 
+fn is_local(variable: &Instruction) -> bool {
+    variable.operands.first() == Some(&Operand::StorageClass(StorageClass::Function))
+}
+
 fn check_function(all: &Definitions, globals: &HashSet<u32>, function: &Function) -> Verdict {
     let own: HashSet<u32> = function.all_inst_iter().filter_map(|it| it.result_id).collect();
     let mut so_far = HashSet::new();
@@ -216,6 +226,10 @@ fn check_function(all: &Definitions, globals: &HashSet<u32>, function: &Function
                 "a function returns a wrong type",
             )?;
         }
+        require(
+            instruction.class.opcode != Op::Variable || is_local(instruction),
+            "a function declares a global variable",
+        )?;
         so_far.extend(instruction.result_id);
     }
     let signature = function.def.as_ref().and_then(|it| Types(all).named(it.operands.get(1)?));
@@ -231,6 +245,8 @@ pub fn check(all: &Definitions, module: &Module) -> Verdict {
         module.annotations.iter().all(|it| builtin_fits(&Types(all), it) == Some(true)),
         "a built-in has a wrong type",
     )?;
+    let mut variables = module.types_global_values.iter().filter(|it| it.class.opcode == Op::Variable);
+    require(!variables.any(is_local), "a local variable is outside any function")?;
     let globals = module.types_global_values.iter().filter_map(|it| it.result_id).collect();
     module.types_global_values.iter().try_for_each(|declaration| check_one(all, declaration, |_| true))?;
     module.functions.iter().try_for_each(|function| check_function(all, &globals, function))

@@ -58,6 +58,27 @@ fn what_made_spirv_cross_abort_or_crawl_is_refused() {
 }
 
 #[test]
+fn only_a_constant_can_be_specialised() {
+    const DECORATE: u32 = 4 << 16 | 71;
+    const FLOAT: u32 = 3 << 16 | 22;
+    const SPEC_ID: u32 = 1;
+    let mut module =
+        build(b"\n@f#version 330\nout float o; void main() { o = 1.0; }").unwrap().emit(&Variant::default()).remove(0);
+    let at = module.words.iter().position(|&word| word == FLOAT).unwrap();
+    module.words.extend([DECORATE, module.words[at + 1], SPEC_ID, 7]);
+    let outcome = tuff_spirv::Module::parse(&to_bytes(&module)).unwrap().specialize(Stage::Fragment, "main", &[(7, 0)]);
+    assert_eq!(outcome, Err(tuff_spirv::Failure::NoConstant(7)));
+}
+
+#[test]
+fn what_made_the_parser_panic_is_refused() {
+    const SPECIALISED: u32 = 4 << 16 | 52;
+    let words = [0x0723_0203, 0x1_0300, 0, 9, 0, SPECIALISED, 1, 2, 52];
+    let refusal = tuff_spirv::Module::parse(words.map(u32::to_le_bytes).as_flattened()).err();
+    assert_eq!(refusal.as_deref(), Some("a constant has a wrong operation"));
+}
+
+#[test]
 fn what_made_spirv_cross_recurse_is_refused() {
     const BRANCH: u32 = 2 << 16 | 249;
     const LABEL: u32 = 2 << 16 | 248;
