@@ -84,9 +84,10 @@ fn shrunk(setting: Setting, steps: Vec<Step>) -> Vec<Step> {
 
 #[test]
 fn random_programs_agree() {
-    let count = rounds(100);
-    for first in (0..count).step_by(BATCH as usize) {
-        let generated = (first..count.min(first + BATCH)).map(generate_program);
+    let start = std::env::var("TUFF_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let end = start + rounds(100);
+    for first in (start..end).step_by(BATCH as usize) {
+        let generated = (first..end.min(first + BATCH)).map(generate_program);
         let programs: Vec<_> = REGRESSIONS.iter().map(|text| parsed(text)).chain(generated).collect();
         let expected = digests(REFERENCE, &programs);
         assert!(expected.iter().collect::<std::collections::BTreeSet<_>>().len() > programs.len() * 9 / 10);
@@ -95,6 +96,6 @@ fn random_programs_agree() {
                 panic!("with {setting:?}, this differs from llvmpipe: {}", written(&shrunk(setting, steps)));
             }
         }
-        println!("{} programs agree", count.min(first + BATCH));
+        println!("programs {start} to {} agree", end.min(first + BATCH) - 1);
     }
 }
