@@ -104,7 +104,8 @@ pub fn generate(registry: &Registry, list: &str) -> String {
                     format!("cx.{}({})", method_name(name), each(|index, _| format!("FromRaw::from_raw(a{index})?")));
                 let call = format!("IntoRaw::into_raw({call})");
                 let before = guard + &crate::lists::interception(name, command, &call) + &name_limit(name, command);
-                (declared, format!("dispatch(\"{name}\", {failure}, move |cx| {{ {before}{call} }})"))
+                // Arguments that are moved into the closure are packed in memory, and reading them back stalls.
+                (declared, format!("dispatch(\"{name}\", {failure}, |cx| {{ {before}{call} }})"))
             }
         };
         writeln!(code, "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}({declared}) -> {result} {{ {body} }}")

@@ -25,6 +25,12 @@ pub struct Stamps {
 }
 
 impl Stamps {
+    /// Starts fetching what [`Self::mark`] writes.
+    #[inline(always)]
+    pub fn expect_mark(&self) {
+        tuff_wire::claim_line(&self.first_serial);
+    }
+
     #[inline]
     pub fn mark(&self, now: &Moment) {
         if Arc::ptr_eq(self.first.get_or_init(|| now.clocks.clone()), &now.clocks) {

@@ -21,7 +21,7 @@ const CLAIMED_AHEAD: usize = 512;
 
 /// Asks for the cache line, to write to it soon. Any address will do.
 #[inline(always)]
-fn claim_line(address: *const Word) {
+pub fn claim_line<T>(address: *const T) {
     // SAFETY: a prefetch changes nothing and never faults.
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     unsafe {

@@ -34,7 +34,7 @@ mod window;
 mod workers;
 
 pub use capabilities::{Capabilities, Features, FormatSupport, FormatUses, Identity, Limits, Note, Subgroups};
-pub use chunk::{Chunk, Parcel, Records};
+pub use chunk::{Chunk, Parcel, Records, claim_line};
 pub use clock::{Clocks, ContextId, Moment, Serial};
 pub use counters::{Counter, Counters, WaitCause};
 pub use handle::{BufferHandle, Handle, HandleMap, HandlePool, Handles, ImageHandle, ProgramHandle};

@@ -217,6 +217,7 @@ pub enum IndexRewrite {
     CloseLoop,
     /// Output `i` is input `i / 6 * advance + corners[i % 6]`: two triangles for every four corners.
     Quads {
+        /// 2 or 4.
         advance: u8,
         corners: [u8; 6],
     },
@@ -244,7 +245,7 @@ impl IndexRewrite {
             Self::CloseLoop if input_count < 2 => 0,
             Self::CloseLoop => input_count + 1,
             Self::Quads { advance, .. } => {
-                input_count.checked_sub(4).map_or(0, |rest| (rest / u32::from(advance) + 1).saturating_mul(6))
+                input_count.checked_sub(4).map_or(0, |rest| ((rest >> advance.trailing_zeros()) + 1).saturating_mul(6))
             }
             Self::Fan { .. } => input_count.saturating_sub(2).saturating_mul(3),
             Self::List(list) => list.primitives(input_count).saturating_mul(list.corners()),

@@ -147,6 +147,8 @@ impl Context {
     pub fn bind_buffer(&mut self, target: BufferTarget, name: u32) -> Result {
         if !is_bound(self.buffer_binding(target)?, name) {
             let new = self.buffer_for_binding(name)?;
+            // Among thousands of buffers this one is not in the cache, and a draw from it is a few calls away.
+            new.iter().for_each(|buffer| buffer.resource.stamps.expect_mark());
             let old = std::mem::replace(self.buffer_binding(target)?, new);
             self.recycle_buffer(old);
         }

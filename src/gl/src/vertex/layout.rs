@@ -149,7 +149,8 @@ impl VertexArray {
     #[inline(always)]
     fn is_one_memory(&self, bindings: u32) -> bool {
         let lead = &self.binding(bindings.trailing_zeros() as usize).source;
-        super::indices_of(bindings).skip(1).all(|index| self.binding(index).source.is_same_memory(lead))
+        let others = bindings & bindings.wrapping_sub(1);
+        super::indices_of(others).all(|index| self.binding(index).source.is_same_memory(lead))
     }
 
     /// Of the bindings in `used`, the first that is interleaved with binding `own`.

@@ -161,6 +161,7 @@ impl Context {
         require(unit < UNITS, Error::InvalidEnum).map(|()| self.compat.client_unit = unit)
     }
 
+    #[inline(always)]
     fn set_legacy_pointer(
         &mut self,
         attribute: usize,
@@ -174,12 +175,14 @@ impl Context {
         self.set_pointer(attribute, size, component, fetch, stride, pointer)
     }
 
+    #[inline]
     pub fn vertex_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require((2..=4).contains(&size), Error::InvalidValue)?;
         require(is_signed_and_wide(component), Error::InvalidEnum)?;
         self.set_legacy_pointer(POSITION, size, component, Fetch::Float, stride, pointer)
     }
 
+    #[inline]
     pub fn normal_pointer(&mut self, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(is_signed_and_wide(component) || component == Component::I8, Error::InvalidEnum)?;
         self.set_legacy_pointer(
@@ -192,6 +195,7 @@ impl Context {
         )
     }
 
+    #[inline]
     pub fn color_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(size >= 3, Error::InvalidValue)?;
         self.set_legacy_pointer(vertex::COLOR, size, component, Fetch::Normalized, stride, pointer)
@@ -202,6 +206,7 @@ impl Context {
         self.set_legacy_pointer(vertex::SECONDARY_COLOR, size, component, Fetch::Normalized, stride, pointer)
     }
 
+    #[inline]
     pub fn tex_coord_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: In<u8>) -> Result {
         require(size <= 4, Error::InvalidValue)?;
         require(is_signed_and_wide(component), Error::InvalidEnum)?;
