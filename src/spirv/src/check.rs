@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::{
     dr::{self, Function, Instruction, Module, Operand},
     grammar::reflect::is_type,
-    spirv::{Capability, MAGIC_NUMBER, Op},
+    spirv::{Capability, Decoration, MAGIC_NUMBER, Op},
 };
 
 use crate::operands::Types;
@@ -173,9 +173,21 @@ fn check_instruction(all: &Definitions, instruction: &Instruction) -> Verdict {
         [Operand::LiteralSpecConstantOpInteger(op), operands @ ..] => (*op, operands),
         operands => (instruction.class.opcode, operands),
     };
+    let has_member = |ty: Option<u32>, member: Option<u32>| {
+        require(ty.is_some_and(|id| all[&id].class.opcode == Op::TypeStruct), "only a structure has members")?;
+        follow(all, ty, [member].into_iter()).map(drop)
+    };
     match (op, operands) {
-        (Op::MemberDecorate | Op::MemberName, [ty, member, ..]) => {
-            follow(all, ty.id_ref_any(), [literal(member)].into_iter()).map(drop)
+        (Op::MemberDecorate | Op::MemberDecorateString | Op::MemberName, [ty, member, ..]) => {
+            has_member(ty.id_ref_any(), literal(member))
+        }
+        (Op::GroupMemberDecorate, [_, pairs @ ..]) => {
+            pairs.chunks_exact(2).try_for_each(|pair| has_member(pair[0].id_ref_any(), literal(&pair[1])))
+        }
+        (Op::Decorate, [ty, Operand::Decoration(Decoration::Block | Decoration::BufferBlock)])
+            if defined(ty).is_some_and(|it| it.class.opcode != Op::DecorationGroup) =>
+        {
+            has_member(ty.id_ref_any(), Some(0))
         }
         (Op::CompositeExtract, [whole, indices @ ..]) if !indices.is_empty() => {
             leads_to(follow(all, type_of(whole), indices.iter().map(literal))?, instruction.result_type)
@@ -188,9 +200,7 @@ fn check_instruction(all: &Definitions, instruction: &Instruction) -> Verdict {
             follow(all, pointee(type_of(base)), indices.iter().map(constant))?,
             pointee(instruction.result_type),
         ),
-        (Op::ArrayLength, [block, member]) => {
-            follow(all, pointee(type_of(block)), [literal(member)].into_iter()).map(drop)
-        }
+        (Op::ArrayLength, [block, member]) => has_member(pointee(type_of(block)), literal(member)),
         (Op::EntryPoint, [_, function, ..]) => require(
             defined(function).is_some_and(|it| it.class.opcode == Op::Function),
             "an entry point is no function",

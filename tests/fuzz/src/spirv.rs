@@ -71,6 +71,24 @@ fn only_a_constant_can_be_specialised() {
 }
 
 #[test]
+fn only_a_structure_has_members() {
+    const VECTOR: u32 = 4 << 16 | 23;
+    const DECORATE_MEMBER: u32 = 5 << 16 | 72;
+    const DECORATE: u32 = 3 << 16 | 71;
+    const OFFSET: u32 = 35;
+    const BLOCK: u32 = 2;
+    let source = b"\n@f#version 330\nout vec4 o; void main() { o = vec4(1); }";
+    let module = build(source).unwrap().emit(&Variant::default()).remove(0);
+    let vector = module.words[module.words.iter().position(|&word| word == VECTOR).unwrap() + 1];
+    for annotation in [&[DECORATE_MEMBER, vector, 0, OFFSET, 0][..], &[DECORATE, vector, BLOCK]] {
+        let mut changed = module.clone();
+        changed.words.extend(annotation);
+        let refusal = tuff_spirv::Module::parse(&to_bytes(&changed)).err();
+        assert_eq!(refusal.as_deref(), Some("only a structure has members"));
+    }
+}
+
+#[test]
 fn what_made_the_parser_panic_is_refused() {
     const SPECIALISED: u32 = 4 << 16 | 52;
     let words = [0x0723_0203, 0x1_0300, 0, 9, 0, SPECIALISED, 1, 2, 52];
