@@ -67,7 +67,7 @@ use_lavapipe() {
     need_packages mesa-vulkan-drivers vulkan-validationlayers spirv-tools
     drivers=(/usr/share/vulkan/icd.d/lvp_icd*.json)
     # Older layers know only this way to turn on synchronisation checks.
-    export VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+    export TUFF_LAVAPIPE=system VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
   fi
   VK_ICD_FILENAMES=$(IFS=: && echo "${drivers[*]}")
   export VK_ICD_FILENAMES VK_DRIVER_FILES=$VK_ICD_FILENAMES

@@ -177,12 +177,20 @@ impl Child {
     }
 }
 
+/// Debian 12's layer ignores dynamic offsets, and takes an indexed draw to read all of its vertex buffer. So it sees a clash
+/// with whatever a vertex shader has stored elsewhere in the block. Later layers word their hazards differently.
+fn is_false_alarm(line: &str) -> bool {
+    let guesses = line.contains("UNIFORM_BUFFER_DYNAMIC")
+        || line.contains("vkCmdDrawIndexed: Hazard READ_AFTER_WRITE for vertex");
+    guesses && line.contains("_READ, prior_usage: SYNC_VERTEX_SHADER_SHADER_STORAGE_WRITE")
+}
+
 impl Outcome {
     /// Why the validation lane rejects this run, if it does.
     pub fn objection(&self) -> Option<&str> {
         let is_complaint = |line: &&str| {
             let from_layer = ["VUID-", "SYNC-HAZARD", "Validation Error"].iter().any(|mark| line.contains(mark));
-            from_layer
+            from_layer && !is_false_alarm(line)
                 || line.trim_start_matches("[Vulkan Loader] ").starts_with("ERROR") && !line.contains("ERROR tuff")
         };
         let inserts_layer =

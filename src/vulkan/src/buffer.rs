@@ -134,7 +134,7 @@ impl Buffers {
         // A view's format must suit every usage of its buffer, and blocks have them all.
         let is_storable = device.formats.buffer(format).contains(vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER);
         let alias = (!is_storable)
-            .then(|| heap.alias(buffer.storage.block, vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER))
+            .then(|| heap.alias(buffer.storage.block, 0, vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER))
             .transpose()?;
         let info = vk::BufferViewCreateInfo::default()
             .buffer(alias.as_deref().copied().unwrap_or(buffer.block.raw))

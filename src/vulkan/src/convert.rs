@@ -7,12 +7,11 @@ use ash::vk;
 use tuff_wire::{BufferOffset, IndexRewrite, IndirectDraws, record};
 
 use crate::buffer::Buffer;
-use crate::descriptor::Descriptor;
+use crate::descriptor::{Descriptor, push_stages};
 use crate::error::Result;
 use crate::hazard::Access;
 use crate::internal::Shader;
 use crate::pipeline::Key;
-use crate::program::PUSH_STAGES;
 use crate::server::Server;
 
 const GROUP_SIZE: u32 = 64;
@@ -93,7 +92,7 @@ impl Server {
         unsafe {
             device.cmd_bind_pipeline(commands, point, pipeline);
             device.cmd_bind_descriptor_sets(commands, point, *layout.raw, 2, &[set], &[]);
-            device.cmd_push_constants(commands, *layout.raw, PUSH_STAGES, 0, bytemuck::cast_slice(&constants));
+            device.cmd_push_constants(commands, *layout.raw, push_stages(point), 0, bytemuck::cast_slice(&constants));
             device.cmd_dispatch(commands, count.div_ceil(GROUP_SIZE).min(MOST_GROUPS), 1, 1);
         }
         Ok(())

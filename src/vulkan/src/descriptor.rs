@@ -14,7 +14,6 @@ use tuff_wire::Counter;
 use crate::device::{Device, Owned, Uid};
 use crate::error::Result;
 use crate::intern::{Id, Interner};
-use crate::program::PUSH_STAGES;
 use crate::queue::Garbage;
 
 pub const SETS: usize = 3;
@@ -39,6 +38,14 @@ pub enum Descriptor {
     Texels { uid: Uid, view: vk::BufferView },
 }
 
+/// Never both kinds: lavapipe 22.3 crashes on constants for a kind of pipeline that has not been bound.
+pub fn push_stages(point: vk::PipelineBindPoint) -> vk::ShaderStageFlags {
+    match point {
+        vk::PipelineBindPoint::COMPUTE => vk::ShaderStageFlags::COMPUTE,
+        _ => vk::ShaderStageFlags::ALL_GRAPHICS,
+    }
+}
+
 pub struct Layout {
     pub raw: Owned<vk::PipelineLayout>,
     pub sets: [SetLayoutId; SETS],
@@ -54,22 +61,27 @@ pub struct Descriptors {
     entries: Interner<Vec<Entry>>,
     /// By [`SetLayoutId`], made on first use.
     set_layouts: Vec<Option<SetLayout>>,
-    layouts: FxHashMap<[SetLayoutId; SETS], Arc<Layout>>,
+    layouts: FxHashMap<(vk::PipelineBindPoint, [SetLayoutId; SETS]), Arc<Layout>>,
     pools: Vec<Owned<vk::DescriptorPool>>,
     cached: usize,
 }
 
 impl Descriptors {
-    /// Every layout has the same push-constant range, so the constants outlast a change of program.
-    pub fn layout(&mut self, device: &Arc<Device>, sets: &[Vec<Entry>; SETS]) -> Result<Arc<Layout>> {
+    /// Every layout of a kind has the same push-constant range, so the constants outlast a change of program.
+    pub fn layout(
+        &mut self,
+        device: &Arc<Device>,
+        point: vk::PipelineBindPoint,
+        sets: &[Vec<Entry>; SETS],
+    ) -> Result<Arc<Layout>> {
         let ids = sets.each_ref().map(|entries| self.entries.intern(entries));
-        if let Some(layout) = self.layouts.get(&ids) {
+        if let Some(layout) = self.layouts.get(&(point, ids)) {
             return Ok(layout.clone());
         }
         let used = sets.iter().rposition(|entries| !entries.is_empty()).map_or(0, |last| last + 1);
         let set_layouts: Vec<_> = ids[..used].iter().map(|&id| self.set_layout(device, id)).collect::<Result<_>>()?;
         let push = [vk::PushConstantRange {
-            stage_flags: PUSH_STAGES,
+            stage_flags: push_stages(point),
             offset: 0,
             size: tuff_wire::PUSH_CONSTANT_BYTES as u32,
         }];
@@ -77,7 +89,7 @@ impl Descriptors {
         // SAFETY: the set layouts are alive.
         let raw = device.own(unsafe { device.create_pipeline_layout(&info, None)? });
         let layout = Arc::new(Layout { raw, sets: ids });
-        self.layouts.insert(ids, layout.clone());
+        self.layouts.insert((point, ids), layout.clone());
         Ok(layout)
     }
 

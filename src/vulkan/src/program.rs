@@ -17,7 +17,6 @@ use crate::hazard::Access;
 use crate::pipeline::{Cache, Key, Known, Pipeline};
 use crate::server::Server;
 
-pub const PUSH_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
 /// More than any device's limit makes useful, and small enough for an array.
 pub const MOST_DYNAMIC_OFFSETS: usize = 16;
 
@@ -128,7 +127,9 @@ impl Server {
             device.probe.properties;
         let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
         let name = Digest::of((&code.stages, &code.bindings, driver, device.features, self.link.settings.profile));
-        let (layout, known) = (self.descriptors.layout(device, &entries)?, self.compiler.recall(name));
+        let is_compute = code.stages.iter().any(|(stage, _)| *stage == Stage::Compute);
+        let point = if is_compute { vk::PipelineBindPoint::COMPUTE } else { vk::PipelineBindPoint::GRAPHICS };
+        let (layout, known) = (self.descriptors.layout(device, point, &entries)?, self.compiler.recall(name));
         let viewports = if code.chooses_viewport { MAX_VIEWPORTS as u32 } else { 1 };
         let shaders = Arc::new(Shaders {
             modules,
@@ -140,7 +141,6 @@ impl Server {
             cache: OnceLock::new(),
         });
         let mut pipelines = FxHashMap::default();
-        let is_compute = code.stages.iter().any(|&(stage, _)| stage == Stage::Compute);
         // A compute program has one pipeline, so it can start compiling at once.
         if is_compute {
             pipelines.insert(Key::default(), self.compiler.start(shaders.clone(), None));

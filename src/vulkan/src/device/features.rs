@@ -246,6 +246,8 @@ table! {
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
         DrawLoneAspects "draw_lone_aspects" = Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe transfers depth and stencil together, whichever is asked for";
+    AliasIndirectIndices "alias_indirect_indices" = Source::Chosen(|probe| probe.is_lavapipe_before([23, 3])),
+        "lavapipe before 23.3 may ignore the index buffer's offset in an indirect draw, so a buffer is made that starts there";
     HostedOutlines "hosted_outlines" = Source::Chosen(|probe| probe.driver == vk::DriverId::GOOGLE_SWIFTSHADER),
         "SwiftShader's polygon modes lose a triangle's facing and flat values, so their fallback is taken";
     ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| probe.is_adreno_before([512, 762, 12])),

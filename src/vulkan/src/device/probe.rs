@@ -185,6 +185,12 @@ impl Probe {
         self.driver == vk::DriverId::QUALCOMM_PROPRIETARY && self.properties.driver_version < fixed
     }
 
+    /// A lavapipe that gives its version as 0.0.1 is before any.
+    pub fn is_lavapipe_before(&self, [major, minor]: [u32; 2]) -> bool {
+        self.driver == vk::DriverId::MESA_LLVMPIPE
+            && self.properties.driver_version < vk::make_api_version(0, major, minor, 0)
+    }
+
     pub fn has(&self, extension: &CStr) -> bool {
         self.extensions.iter().any(|offer| **offer == *extension)
     }

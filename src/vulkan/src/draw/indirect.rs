@@ -4,10 +4,10 @@
 //! the slice itself. That serves later draws too, until the binding changes.
 
 use ash::vk;
-use tuff_wire::{BufferOffset, IndirectDraws, record};
+use tuff_wire::{BufferOffset, IndirectDraws, Storage, record};
 
 use super::{Dirty, Stop};
-use crate::device::Device;
+use crate::device::{Device, Feature};
 use crate::error::Result;
 use crate::hazard::Access;
 use crate::pass::Rare;
@@ -59,7 +59,7 @@ impl Server {
         let mut record = || {
             self.unshift_vertices()?;
             if is_indexed {
-                self.unshift_indices();
+                self.unshift_indices()?;
             }
             let arguments = self.arguments(start, draws.span())?;
             let limit = limit.map(|limit| self.arguments(limit, 4)).transpose()?;
@@ -109,11 +109,20 @@ impl Server {
         Ok(())
     }
 
-    fn unshift_indices(&mut self) {
-        let (bound, Some((_, index_type))) = (&mut self.pass.bound, self.state.indices) else { return };
-        if bound.index_shift != 0 {
-            let offset = std::mem::take(&mut bound.index_shift) << index_type as u32;
-            self.pass.list.push_rare(Rare::Indices(std::mem::take(&mut bound.indices.0), offset, bound.indices.1));
+    fn unshift_indices(&mut self) -> Result<(), Stop> {
+        let (bound, Some((handle, _))) = (&mut self.pass.bound, self.state.indices) else { return Ok(()) };
+        if bound.index_shift == 0 {
+            return Ok(());
         }
+        let Storage { block, offset, .. } = self.buffers.map.get(handle).ok_or(Stop::Skip)?.storage;
+        let mut start = (bound.indices.0, offset);
+        if self.device.has(Feature::AliasIndirectIndices) {
+            let alias = self.heap.alias(block, offset, vk::BufferUsageFlags::INDEX_BUFFER)?;
+            start = (*alias, 0);
+            self.encoder.garbage().object(alias);
+        }
+        (bound.indices.0, bound.index_shift) = (vk::Buffer::null(), 0);
+        self.pass.list.push_rare(Rare::Indices(start.0, start.1, bound.indices.1));
+        Ok(())
     }
 }

@@ -90,16 +90,17 @@ impl Heap {
         Some(BlockInfo { raw: *block.buffer, size: block.size, is_shared: block.slices.is_some() })
     }
 
-    /// A second buffer over a block, with only one usage.
-    pub fn alias(&self, id: u32, usage: vk::BufferUsageFlags) -> Result<Owned<vk::Buffer>> {
+    /// A second buffer over a block, with only one usage. It starts at 0 or where a slice does.
+    pub fn alias(&self, id: u32, start: u32, usage: vk::BufferUsageFlags) -> Result<Owned<vk::Buffer>> {
         let pool = self.pools[id as usize % POOLS].lock();
         let block = &pool.blocks[pool.position(id).ok_or(Error::OutOfMemory)?];
         let (info, (memory, offset)) =
-            (vk::BufferCreateInfo::default().size(block.size.into()).usage(usage), block.memory.place());
-        // SAFETY: with fewer usages it asks no more of the memory, which is dedicated to no buffer.
+            (vk::BufferCreateInfo::default().size((block.size - start).into()).usage(usage), block.memory.place());
+        // SAFETY: with fewer usages it asks no more of the memory, which is dedicated to no buffer. Slices are
+        // aligned for a buffer on the one driver that needs this of them.
         unsafe {
             let buffer = self.device.own(self.device.create_buffer(&info, None)?);
-            self.device.bind_buffer_memory(*buffer, memory, offset)?;
+            self.device.bind_buffer_memory(*buffer, memory, offset + u64::from(start))?;
             Ok(buffer)
         }
     }

@@ -10,11 +10,11 @@ use ash::vk;
 use tuff_wire::{DynamicValues, MAX_CAPTURE_BUFFERS};
 
 use super::targets::READ_OWN_COLORS;
+use crate::descriptor::push_stages;
 use crate::device::{Device, Feature};
 use crate::draw::Indirect;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
-use crate::program::PUSH_STAGES;
 use crate::queue::QuerySlot;
 
 /// A run of items in one of the list's side arrays.
@@ -211,7 +211,7 @@ impl CommandList {
                     }
                     Command::Push { offset, words } => {
                         let bytes = bytemuck::cast_slice(words.of(&self.words));
-                        device.cmd_push_constants(buffer, layout, PUSH_STAGES, offset, bytes);
+                        device.cmd_push_constants(buffer, layout, push_stages(point), offset, bytes);
                     }
                     Command::Vertices { binding, buffer: vertices, offset } => {
                         device.cmd_bind_vertex_buffers(buffer, binding.into(), &[vertices], &[offset.into()]);
