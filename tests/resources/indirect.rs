@@ -191,6 +191,12 @@ unsafe fn direct_draws_go_on_after_an_indirect_one() {
     assert_row(0, &[RED, GREEN, BLUE, RED]);
 }
 
+#[test]
+fn indices_can_be_reached_through_an_alias() {
+    let child = Child::new().in_apis(&[Api::Core]).env("TUFF_DISABLE", "+alias_indirect_indices");
+    child.run(direct_draws_go_on_after_an_indirect_one).assert_passed();
+}
+
 unsafe fn invalid_indirect_draws_are_refused() {
     clear(CLEAR);
     color_program();

@@ -248,8 +248,9 @@ table! {
         "lavapipe transfers depth and stencil together, whichever is asked for";
     AliasIndirectIndices "alias_indirect_indices" = Source::Chosen(|probe| probe.is_lavapipe_before([23, 3])),
         "lavapipe before 23.3 may ignore the index buffer's offset in an indirect draw, so a buffer is made that starts there";
-    HostedOutlines "hosted_outlines" = Source::Chosen(|probe| probe.driver == vk::DriverId::GOOGLE_SWIFTSHADER),
-        "SwiftShader's polygon modes lose a triangle's facing and flat values, so their fallback is taken";
+    HostedOutlines "hosted_outlines" =
+        Source::Chosen(|probe| probe.driver == vk::DriverId::GOOGLE_SWIFTSHADER || probe.is_lavapipe_before([23, 3])),
+        "polygon modes take their fallback: SwiftShader's lose facing and flat values, and an old lavapipe's a geometry shader's edges";
     ClearByDrawing "clear_by_drawing" = Source::Chosen(|probe| probe.is_adreno_before([512, 762, 12])),
         "attachment clears race with draws on Adreno drivers before 512.762.12";
     CopyBySlice "copy_by_slice" = Source::Chosen(|probe| probe.driver == vk::DriverId::QUALCOMM_PROPRIETARY),
