@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod builtins;
 mod check;
 mod flow;
 mod names;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rspirv::{
     dr::{Function, Instruction, Module, Operand},
     grammar::{GlslStd450InstructionTable, reflect},
-    spirv::{BuiltIn, Op, StorageClass},
+    spirv::{Op, StorageClass},
 };
 
 use crate::check::{Definitions, Verdict, require};
@@ -167,24 +167,6 @@ impl<'a> Types<'a> {
     }
 }
 
-/// Whether a built-in that is an array is declared as one.
-fn builtin_fits(types: &Types, annotation: &Instruction) -> Option<bool> {
-    use BuiltIn::{ClipDistance, CullDistance, SampleMask, TessLevelInner, TessLevelOuter};
-    let ty = match &annotation.operands[..] {
-        [_, .., Operand::BuiltIn(builtin)]
-            if ![ClipDistance, CullDistance, SampleMask, TessLevelInner, TessLevelOuter].contains(builtin) =>
-        {
-            return Some(true);
-        }
-        [variable, _, Operand::BuiltIn(_)] => types.pointee(types.of(variable)?)?,
-        [block, Operand::LiteralBit32(member), _, Operand::BuiltIn(_)] => {
-            types.named(types.named(block)?.operands.get(*member as usize)?)?
-        }
-        _ => return Some(true),
-    };
-    Some(ty.class.opcode == Op::TypeArray)
-}
-
 fn check_one(all: &Definitions, instruction: &Instruction, is_defined: impl Fn(u32) -> bool) -> Verdict {
     let op = instruction.class.opcode;
     for (index, id) in instruction.operands.iter().enumerate().filter_map(|(index, it)| Some((index, it.id_ref_any()?)))
@@ -241,13 +223,13 @@ fn check_function(all: &Definitions, globals: &HashSet<u32>, function: &Function
 }
 
 pub fn check(all: &Definitions, module: &Module) -> Verdict {
-    require(
-        module.annotations.iter().all(|it| builtin_fits(&Types(all), it) == Some(true)),
-        "a built-in has a wrong type",
-    )?;
     let mut variables = module.types_global_values.iter().filter(|it| it.class.opcode == Op::Variable);
     require(!variables.any(is_local), "a local variable is outside any function")?;
     let globals = module.types_global_values.iter().filter_map(|it| it.result_id).collect();
     module.types_global_values.iter().try_for_each(|declaration| check_one(all, declaration, |_| true))?;
+    require(
+        module.annotations.iter().all(|it| crate::builtins::fits(&Types(all), it) == Some(true)),
+        "a built-in has a wrong type",
+    )?;
     module.functions.iter().try_for_each(|function| check_function(all, &globals, function))
 }

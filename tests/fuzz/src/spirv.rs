@@ -89,6 +89,21 @@ fn only_a_structure_has_members() {
 }
 
 #[test]
+fn a_built_in_must_have_its_type() {
+    const BUILT_IN: u32 = 11;
+    const FRONT_FACING: u32 = 17;
+    const HELPER: u32 = 23;
+    const WORKGROUP: u32 = 26;
+    let source = b"\n@f#version 330\nout float o; void main() { o = float(gl_FrontFacing); }";
+    let mut module = build(source).unwrap().emit(&Variant::default()).remove(0);
+    let at = module.words.windows(2).position(|pair| pair == [BUILT_IN, FRONT_FACING]).unwrap() + 1;
+    for (builtin, refusal) in [(HELPER, None), (WORKGROUP, Some("a built-in has a wrong type"))] {
+        module.words[at] = builtin;
+        assert_eq!(tuff_spirv::Module::parse(&to_bytes(&module)).err().as_deref(), refusal);
+    }
+}
+
+#[test]
 fn what_made_the_parser_panic_is_refused() {
     const SPECIALISED: u32 = 4 << 16 | 52;
     let words = [0x0723_0203, 0x1_0300, 0, 9, 0, SPECIALISED, 1, 2, 52];
