@@ -1,9 +1,10 @@
 //! Built-in functions other than texture and image lookups.
 
 use super::Emitter;
+use super::place::Place;
 use super::writer::{Id, Words};
 use crate::builtin::{AtomicOp, Op as Builtin, subgroup};
-use crate::ir::{BinaryOp, ExprId};
+use crate::ir::{BinaryOp, ExprId, ExprKind};
 use crate::types::Type;
 use crate::{Scalar, ShaderFeatures, Stage};
 use spirv::{Capability, GLOp, MemorySemantics, Op, Scope, StorageClass};
@@ -21,7 +22,8 @@ impl Emitter<'_> {
                 let scope = if place.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
                 let (pointer, operands) = (self.pointer(&place), self.values(&arguments[1..]));
                 if place.indirect.is_none() {
-                    return self.atomic(op, pointer, scope, &operands, ty, ty);
+                    let inside = self.is_inside_buffer(arguments[0], &place);
+                    return self.value_if(inside, ty, |this| this.atomic(op, pointer, scope, &operands, ty, ty));
                 }
                 let words: Words = operands.iter().map(|&it| self.op(Op::Bitcast, &Type::UINT, &[it])).collect();
                 let old = self.atomic(op, pointer, scope, &words, ty, &Type::UINT);
@@ -227,6 +229,35 @@ impl Emitter<'_> {
             }
         };
         self.op(opcode, ty, &[pointer, scope, relaxed, operands[0]])
+    }
+
+    /// For a place in the array that ends a buffer: whether its element exists. SwiftShader faults on an atomic
+    /// operation past the end, in spite of robust access.
+    fn is_inside_buffer(&mut self, mut id: ExprId, place: &Place) -> Option<Id> {
+        let (block, member) = loop {
+            match self.unit[id].kind {
+                ExprKind::Field(block, member) if self.unit[block].ty.is_block() => break (block, member),
+                ExprKind::Index(base, _) | ExprKind::Field(base, _) | ExprKind::Swizzle(base, _) => id = base,
+                _ => return None,
+            }
+        };
+        let is_last = member + 1 == self.unit[block].ty.parts();
+        if !is_last || place.class != StorageClass::StorageBuffer || self.unit[id].ty.as_array()?.len.is_some() {
+            return None;
+        }
+        let pointer = self.block_pointer(block, place);
+        let length = self.op(Op::ArrayLength, &Type::UINT, &[pointer, member]);
+        Some(self.op(Op::ULessThan, &Type::BOOL, &[place.chain[place.block_steps + 1], length]))
+    }
+
+    /// Zero where the condition fails.
+    fn value_if(&mut self, condition: Option<Id>, ty: &Type, value: impl FnOnce(&mut Self) -> Id) -> Id {
+        let Some(condition) = condition else { return value(self) };
+        let (zero, before, merge) = (self.constant(ty, &[0]), self.body.block.unwrap_or_default(), self.module.id());
+        self.begin_selection(condition, merge, merge);
+        let (value, inside) = (value(self), self.body.block.unwrap_or_default());
+        self.fall_into(merge);
+        self.op(Op::Phi, ty, &[zero, before, value, inside])
     }
 
     fn counter(&mut self, op: Builtin, counter: ExprId) -> Id {

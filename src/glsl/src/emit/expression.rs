@@ -100,13 +100,7 @@ impl Emitter<'_> {
             return self.int(len);
         };
         let place = self.block(block);
-        let pointer = match self.block_type(block).filter(|_| place.chain.len() > 1) {
-            Some(block_type) => {
-                let pointer_type = self.pointer_id(place.class, block_type);
-                self.op_with_type_id(Op::AccessChain, pointer_type, &place.chain)
-            }
-            None => place.chain[0],
-        };
+        let pointer = self.block_pointer(block, &place);
         let length = match place.layout.filter(|_| place.indirect.is_some()) {
             Some(layout) => self.length_in_words(pointer, &place.ty, layout, member),
             None => self.op(Op::ArrayLength, &Type::UINT, &[pointer, member]),

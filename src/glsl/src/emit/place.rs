@@ -24,7 +24,8 @@ pub struct Place {
     pub class: StorageClass,
     pub ty: Type,
     pub layout: Option<Layout>,
-    pub in_block: bool,
+    /// How much of the chain names the block that it is in, or 0.
+    pub block_steps: usize,
     /// Picks from the vector that the rest names.
     pub swizzle: Option<Swizzle>,
     pub indirect: Option<Box<Indirect>>,
@@ -55,7 +56,7 @@ impl Place {
             class,
             ty,
             layout: None,
-            in_block: false,
+            block_steps: 0,
             swizzle: None,
             indirect: None,
         }
@@ -194,7 +195,8 @@ impl Emitter<'_> {
                 base.descend(lane, None)
             }
             (_, None) => {
-                let at = if base.in_block { self.value(index) } else { self.clamped_index(index, base.ty.parts()) };
+                let at =
+                    if base.block_steps > 0 { self.value(index) } else { self.clamped_index(index, base.ty.parts()) };
                 base.descend(at, None)
             }
         }

@@ -154,14 +154,26 @@ impl<'a> Emitter<'a> {
         });
         self.block_types[index] = Some(block_type);
         let (variable, element) = self.descriptor(&handle, class, block_type);
-        let mut place = Place { layout: Some(layout), in_block: true, ..Place::new(variable, class, ty.clone()) };
+        let mut place = Place { layout: Some(layout), ..Place::new(variable, class, ty.clone()) };
         place.chain.extend(element);
+        place.block_steps = place.chain.len();
         if as_words { place.through(Root::Words { ty, layout, in_vectors }) } else { place }
     }
 
     pub(super) fn block_type(&mut self, id: ExprId) -> Option<Id> {
         let global = self.stage.global_id(self.unit_index, self.unit.root(id)?)?;
         self.block_types[self.program.resources[self.stage[global].resource?].descriptor(&[])?]
+    }
+
+    /// A pointer to `block`, from a place that is in it.
+    pub(super) fn block_pointer(&mut self, block: ExprId, place: &Place) -> Id {
+        match self.block_type(block).filter(|_| place.block_steps > 1) {
+            Some(block_type) => {
+                let pointer_type = self.pointer_id(place.class, block_type);
+                self.op_with_type_id(Op::AccessChain, pointer_type, &place.chain[..place.block_steps])
+            }
+            None => place.chain[0],
+        }
     }
 
     pub(super) fn counter_pointer(&mut self, id: ExprId) -> Id {

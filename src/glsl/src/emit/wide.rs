@@ -159,7 +159,7 @@ impl Emitter<'_> {
             );
             let mut chain = place.chain.clone();
             if *in_vectors {
-                chain.extend((place.in_block).then_some(member));
+                chain.extend((place.block_steps > 0).then_some(member));
                 chain.extend([
                     self.with_constant(Op::ShiftRightLogical, at, 2),
                     self.with_constant(Op::BitwiseAnd, at, 3),
