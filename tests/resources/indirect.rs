@@ -151,6 +151,7 @@ fn shaders_get_each_draw_s_parameters() {
         }
     }
     on_each(&[Api::Core], body);
+    Child::new().in_apis(&[Api::Core]).env("TUFF_DISABLE", "draw_parameters").run(body).assert_passed();
 }
 
 #[test]

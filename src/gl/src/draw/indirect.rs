@@ -159,7 +159,7 @@ impl Context {
     fn plan(&mut self, request: &Request) -> Option<Plan> {
         let id = self.vertices.layout(self.recorder.device());
         let repeats = self.vertices.layouts.get(id).feeds.iter().any(|feed| feed.repeats > 1);
-        let reordering = self.only_reordering(request.mode).filter(|_| !repeats)?;
+        let reordering = self.only_reordering(request.mode).filter(|_| !repeats && !self.lacks_parameters())?;
         let rewrite = reordering.map_or_else(|| request.mode.rewrite(self.order()), |(rewrite, _)| rewrite);
         let inputs = match &request.indices {
             Some((reading, _)) if reading.splits => return None,

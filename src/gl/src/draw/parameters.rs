@@ -4,7 +4,7 @@
 //! so the rest pay nothing. Only the base vertex is too common for that, and is looked at by every draw of a program
 //! that reads it.
 
-use tuff_wire::{IndexType, Instances};
+use tuff_wire::{Features, IndexType, Instances};
 
 use super::{Dirty, Mode};
 use crate::{Context, Result, edge::In};
@@ -22,6 +22,14 @@ impl Context {
     pub(super) fn tells_draws_apart(&self) -> bool {
         let usage = self.program.executable.as_ref().map(|executable| &executable.reflection().usage);
         usage.is_some_and(|usage| usage.base_vertex || usage.draw_id)
+    }
+
+    /// Whether the prepared program reads parameters that the device cannot give it from a buffer.
+    pub(super) fn lacks_parameters(&self) -> bool {
+        let reads_base_instance =
+            self.program.executable.as_ref().is_some_and(|it| it.reflection().usage.base_instance);
+        !self.recorder.capabilities().has(Features::DRAW_PARAMETERS)
+            && (reads_base_instance || self.tells_draws_apart())
     }
 
     /// A program that is not prepared yet has all its uniforms written anyway.
