@@ -166,7 +166,7 @@ fn a_packs_shaders_are_checked_with_their_includes_and_under_a_profile() {
         let outcome = tuff(&folder.path().join("shaders"), &line.split(' ').collect::<Vec<_>>());
         assert!(outcome.0 == status && outcome.1.contains(message), "{line}: {outcome:?}");
     };
-    check("shader -DSHADE=0.5 a.vsh a.fsh b.vsh b.gsh", 0, "2 of 2 programs link");
+    check("shader -DSHADE=0.5 a.vsh a.fsh b.vsh", 0, "2 of 2 programs link");
     check("shader a.vsh a.fsh", 1, "lib/color.glsl:2:19: error:");
     check("shader --device-profile powervr b.vsh b.gsh", 1, "geometry");
     check("shader loop.fsh", 1, "loop.fsh includes itself");

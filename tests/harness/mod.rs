@@ -59,6 +59,11 @@ pub fn profile() -> Option<String> {
     std::env::var("TUFF_DEVICE_PROFILE").ok().filter(|name| !name.is_empty())
 }
 
+/// Whether the current context may lack part of OpenGL 4.6. On lavapipe with no profile it may not.
+pub unsafe fn is_restricted() -> bool {
+    profile().is_some() || !string(gl::RENDERER).contains("llvmpipe")
+}
+
 /// Runs the body as on a discrete GPU, as with unified memory, and as on a phone that needs the fallbacks.
 /// Under a profile it runs once, as that phone.
 pub fn on_each_device(child: impl Fn() -> Child, body: unsafe fn()) {

@@ -17,6 +17,8 @@ const VERTEX: &str = "
     void main() {
         vec3 world = position + vec3(section) - camera.xyz;
         gl_Position = vec4(world.xy / 48.0, world.z / 64.0, 1.0 + world.z / 128.0);
+        // Onto a grid that every rasteriser holds exactly, and off the pixels' centres.
+        gl_Position.xy = (round(gl_Position.xy / gl_Position.w * 32.0) + vec2(0.25, 0.125)) / 32.0 * gl_Position.w;
         tint = color * vec4(vec3(float(light.x + light.y) / 480.0), 1);
         place = uv;
         fade = visibility * color.g;

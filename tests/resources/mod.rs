@@ -57,7 +57,7 @@ unsafe fn storage(target: u32, format: u32, levels: i32, [width, height, depth]:
     name
 }
 
-unsafe fn extensions() -> Vec<String> {
+pub unsafe fn extensions() -> Vec<String> {
     let name = |index| CStr::from_ptr(gl::GetStringi(gl::EXTENSIONS, index).cast()).to_str().unwrap().to_owned();
     (0..integer(gl::NUM_EXTENSIONS) as u32).map(name).collect()
 }

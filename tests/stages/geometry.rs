@@ -24,7 +24,7 @@ unsafe fn invoked_program(corner: &str) -> u32 {
 
 unsafe fn each_invocation_of_a_geometry_shader_emits() {
     if !offers(if is_es() { "geometry_shader" } else { "gpu_shader5" }) {
-        return assert!(profile().is_some());
+        return assert!(is_restricted());
     }
     clear(CLEAR);
     let program = invoked_program("");

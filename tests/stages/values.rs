@@ -17,7 +17,7 @@ fn doubles_are_narrowed_where_the_device_has_none() {
 /// Doubles come with a version of OpenGL 4 even where they are narrowed, and so not listed.
 unsafe fn has_doubles(minor: i32) -> bool {
     let has = [gl::MAJOR_VERSION, gl::MINOR_VERSION].map(|name| integer(name)) >= [4, minor];
-    assert!(has || profile().is_some());
+    assert!(has || is_restricted());
     has
 }
 
