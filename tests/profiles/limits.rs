@@ -6,6 +6,7 @@ both_paths! {
     multi_draws_become_indirect: "multi_draw",
     multi_draws_become_a_loop: "multi_draw,multi_draw_indirect",
     timers_read_the_hosts_clock: "timestamps",
+    a_bias_reaches_every_level: "lod_bias",
 }
 
 fn under_each_profile(body: unsafe fn()) {
@@ -139,4 +140,48 @@ unsafe fn timers_read_the_hosts_clock() {
     });
     assert!(0 < interval && interval <= after - before, "{before} {interval} {after}");
     see(gl::GetError());
+}
+
+unsafe fn a_bias_reaches_every_level() {
+    assert!(integer(gl::MAX_TEXTURE_LOD_BIAS) >= 14);
+    for unit in 0..2 {
+        gl::ActiveTexture(gl::TEXTURE0 + unit);
+        storage_with_numbered_levels();
+    }
+    // Unbiased, each of these reads level 4 of unit 1, whose bias differs from unit 0's.
+    let declarations = "uniform sampler2D maps[2]; uniform int one; uniform float own;
+        #define AT (gl_FragCoord.xy / 32.0)
+        ";
+    let lookups = [
+        "texture(maps[1], AT, own)",
+        "texture(maps[one], AT, own)",
+        "texture(maps[1], AT * exp2(own))",
+        "textureProj(maps[1], vec3(AT * 3.0, 3.0), own)",
+        "textureLod(maps[1], AT, 4.0 + own)",
+        "textureGrad(maps[1], AT, vec2(exp2(own) / 32.0, 0.0), vec2(0.0))",
+    ];
+    for lookup in lookups {
+        fill_program(declarations, lookup);
+        gl::Uniform1iv(uniform("maps"), 2, [0, 1].as_ptr());
+        gl::Uniform1i(uniform("one"), 1);
+        let cases = [(0, 0), (-4, 0), (3, 0), (5, 0), (0, 5), (0, -3), (-9, 12), (13, -10)];
+        for (x, (sampler, own)) in (0..).zip(cases) {
+            gl::TexParameterf(gl::TEXTURE_2D, gl::TEXTURE_LOD_BIAS, sampler as f32);
+            gl::Uniform1f(uniform("own"), own as f32);
+            draw_cell(x, 0);
+        }
+        assert_eq!(row(0, 8), cases.map(|(sampler, own)| [(4 + sampler + own) as u8; 4]), "{lookup}");
+        see(row(0, 8));
+    }
+}
+
+/// A new texture of 512 texels a side, left bound, whose every level is filled with its number.
+unsafe fn storage_with_numbered_levels() {
+    let name = generate(gl::GenTextures);
+    gl::BindTexture(gl::TEXTURE_2D, name);
+    gl::TexStorage2D(gl::TEXTURE_2D, 10, gl::RGBA8, 512, 512);
+    gl::TexParameteri(gl::TEXTURE_2D, gl::TEXTURE_MIN_FILTER, gl::NEAREST_MIPMAP_NEAREST as i32);
+    for level in 0..10 {
+        gl::ClearTexImage(name, level, gl::RGBA, gl::UNSIGNED_BYTE, [level as u8; 4].as_ptr().cast());
+    }
 }

@@ -72,6 +72,8 @@ features! {
     INDEPENDENT_BLEND,
     PRECISE_OCCLUSION,
     CUBE_SEAMS,
+    /// Samplers add a level-of-detail bias as large as a mip chain is long.
+    LOD_BIAS,
     ANISOTROPY,
     CUSTOM_BORDER,
     FULL_INDEX_RANGE,

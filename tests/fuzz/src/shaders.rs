@@ -10,7 +10,10 @@ fn options(has: impl Fn(u8) -> bool) -> (Options, LinkOptions) {
     let policy = if has(b'l') { Policy::Lenient } else { Policy::Strict };
     let captured = ["gl_Position", "gl_NextBuffer", "a", "gl_SkipComponents2", "B.b[1]"];
     let features = if has(b'n') {
-        !(ShaderFeatures::FLOAT64 | ShaderFeatures::GATHER_OFFSETS | ShaderFeatures::SUBGROUP_VOTE)
+        !(ShaderFeatures::FLOAT64
+            | ShaderFeatures::GATHER_OFFSETS
+            | ShaderFeatures::LOD_BIAS
+            | ShaderFeatures::SUBGROUP_VOTE)
     } else {
         ShaderFeatures::all()
     };

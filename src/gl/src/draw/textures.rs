@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tuff_glsl::{Dim, Scalar, TextureType, Variant};
 use tuff_wire::{
-    FloatBits,
+    Features, FloatBits,
     record::{BindTexelBuffer, BindTexture},
 };
 
@@ -71,6 +71,7 @@ impl Context {
     pub(super) fn bind_sampled_textures(&mut self) -> Result {
         self.draws.answers.generation += u64::from(!self.is_alone() || self.dirty.contains(Dirty::SAMPLING));
         let seamless = self.pipeline.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS);
+        let splits_bias = !self.recorder.capabilities().has(Features::LOD_BIAS);
         let mut textured = Variant::default();
         for slot in 0.. {
             let executable = self.program.executable.as_ref().ok_or(Error::InvalidOperation)?;
@@ -81,8 +82,10 @@ impl Context {
                 needs.add_to(&mut textured, slot);
             }
             if let Sampled::Image(_, sampler) = &mut sampled {
-                let (bias, most) = (self.textures.units[unit].lod_bias, self.recorder.capabilities().limits.lod_bias);
-                sampler.lod_bias = FloatBits::new((sampler.lod_bias.get() + bias).clamp(-most, most));
+                let bias = sampler.lod_bias.get() + self.textures.units[unit].lod_bias;
+                let most = self.recorder.capabilities().limits.lod_bias;
+                let bias = if splits_bias { textured.bias_steps.take(slot, bias) } else { bias.clamp(-most, most) };
+                sampler.lod_bias = FloatBits::new(bias);
                 sampler.separate_faces = wanted.dim == Dim::Cube && !seamless && wanted.scalar == Scalar::Float;
             }
             if self.draws.slots.textures.differs(slot, sampled) {
@@ -95,7 +98,8 @@ impl Context {
                 }
             }
         }
-        if self.is_compatibility() && std::mem::replace(&mut self.draws.slots.textured, textured) != textured {
+        let needs_shader = self.is_compatibility() || splits_bias;
+        if needs_shader && std::mem::replace(&mut self.draws.slots.textured, textured) != textured {
             self.dirty |= Dirty::VARIANT;
         }
         Ok(())

@@ -3,6 +3,7 @@
 //! The shader's inputs and outputs become private variables. A generated entry point fills the inputs, calls the
 //! shader's `main` and writes the outputs, which is where a [`Variant`] does its work. Drivers inline it all.
 
+mod bias;
 mod builtin;
 mod expression;
 mod extras;

@@ -40,8 +40,15 @@ pub struct TexturePointer {
     pub pointee: Id,
     pub image_type: Id,
     pub format: ImageFormat,
-    /// With an index that is not constant, the first of its array.
-    pub slot: u32,
+    pub slots: Slots,
+}
+
+/// The texture slots that a handle may name.
+#[derive(Clone, Copy)]
+pub struct Slots {
+    pub first: u32,
+    /// An index from `first` that is not constant, and how many slots it chooses from.
+    pub dynamic: Option<(Id, u32)>,
 }
 
 impl<'a> Emitter<'a> {
@@ -203,7 +210,8 @@ impl<'a> Emitter<'a> {
     pub(super) fn texture_pointer(&mut self, id: ExprId, texture: TextureType) -> TexturePointer {
         let (handle, ty) = self.handle(id);
         let is_storage = matches!(ty, Type::Image(_));
-        let Descriptor { kind, format, first_slot, .. } = self.program.reflection.descriptors[self.resource(&handle).1];
+        let Descriptor { kind, format, first_slot, count, .. } =
+            self.program.reflection.descriptors[self.resource(&handle).1];
         let texture = if let DescriptorKind::Image(declared) = kind { declared } else { texture };
         if format.is_some_and(|format| !format.is_basic()) {
             self.module.require(Capability::StorageImageExtendedFormats);
@@ -219,8 +227,11 @@ impl<'a> Emitter<'a> {
                 self.op_with_type_id(Op::AccessChain, pointer_type, &[variable, element])
             }
         };
-        let element = if let Element::Constant(element) = handle.element { element } else { 0 };
-        TexturePointer { pointer, pointee, image_type: image, format, slot: first_slot + element }
+        let slots = match handle.element {
+            Element::Constant(element) => Slots { first: first_slot + element, dynamic: None },
+            Element::Dynamic(index) => Slots { first: first_slot, dynamic: Some((index, count)) },
+        };
+        TexturePointer { pointer, pointee, image_type: image, format, slots }
     }
 
     fn image_type(&mut self, texture: TextureType, is_storage: bool, format: ImageFormat) -> Id {

@@ -3,7 +3,7 @@
 //! Vulkan has no rectangle textures and, outside gathers, no offsets that are not constant, so both are folded into the coordinates.
 
 use super::Emitter;
-use super::resource::TexturePointer;
+use super::resource::{Slots, TexturePointer};
 use super::writer::{Id, Words};
 use crate::builtin::{TextureCall, TextureOp};
 use crate::ir::{BinaryOp, Bits, ExprId};
@@ -18,7 +18,18 @@ struct Loaded {
     /// The type of the image inside it, if it comes with a sampler.
     inner_image: Option<Id>,
     is_storage: bool,
-    slot: u32,
+    slots: Slots,
+}
+
+/// How a lookup asks for its level of detail.
+#[derive(Clone, Copy)]
+enum Level {
+    Implicit {
+        bias: Option<Id>,
+    },
+    /// The base level if there is none.
+    Explicit(Option<Id>),
+    Gradients([Id; 2]),
 }
 
 /// The optional operands of an image instruction, which must be added in the order of their bits.
@@ -48,7 +59,7 @@ impl Emitter<'_> {
         let (&Type::Sampler(ty) | &Type::Image(ty)) = &self.unit[arguments[0]].ty else {
             unreachable!("the first argument of a lookup is a sampler or an image");
         };
-        let TexturePointer { pointer, pointee, image_type, format, slot } = self.texture_pointer(arguments[0], ty);
+        let TexturePointer { pointer, pointee, image_type, format, slots } = self.texture_pointer(arguments[0], ty);
         let values = self.values(&arguments[1..]);
         let holds_bits = ty.scalar == Scalar::Float && format == ImageFormat::R32ui;
         if let TextureOp::Atomic(op) = call.op {
@@ -73,7 +84,7 @@ impl Emitter<'_> {
             id: self.op_with_type_id(Op::Load, pointee, &[pointer]),
             inner_image: (pointee != image_type).then_some(image_type),
             is_storage: matches!(self.unit[arguments[0]].ty, Type::Image(_)),
-            slot,
+            slots,
         };
         match call.op {
             TextureOp::Gather if call.offset_argument(ty).is_some_and(|at| self.unit[arguments[at]].ty.is_array()) => {
@@ -90,7 +101,9 @@ impl Emitter<'_> {
             _ => {
                 self.module.require(Capability::ImageQuery);
                 if call.op == TextureOp::QueryLod {
-                    return self.op(Op::ImageQueryLod, result, &[texture.id, values[0]]);
+                    let (bias, shape) = (self.bias_left_to_shader(slots), self.numeric(arguments[1]));
+                    let coordinates = bias.map_or(values[0], |bias| self.scale_by_bias(values[0], shape, bias));
+                    return self.op(Op::ImageQueryLod, result, &[texture.id, coordinates]);
                 }
                 let image = self.image(&texture);
                 self.op(
@@ -215,7 +228,7 @@ impl Emitter<'_> {
         let clamped = self
             .variant
             .clamped_coordinates
-            .map(|slots| slots.checked_shr(texture.slot).is_some_and(|bit| bit & 1 != 0));
+            .map(|slots| slots.checked_shr(texture.slots.first).is_some_and(|bit| bit & 1 != 0));
         for axis in (0..texture.ty.axes()).filter(|&axis| clamped[usize::from(axis)] && texture.ty.dim != Dim::Cube) {
             let (value, zero, one) = (self.slice(coordinates, shape, axis, 1), self.float(0.0), self.float(1.0));
             let value = self.extended(spirv::GLOp::FClamp, &Type::FLOAT, &[value, zero, one]);
@@ -226,6 +239,40 @@ impl Emitter<'_> {
             };
         }
         coordinates
+    }
+
+    /// Adds the operand for `level`, and returns whether the lookup is left to find its own gradients.
+    fn choose_level(
+        &mut self,
+        level: Level,
+        texture: &Loaded,
+        (at, shape): (Id, Numeric),
+        options: &mut Options,
+    ) -> bool {
+        let (axes, mut left) = (floats(texture.ty.axes()), self.bias_left_to_shader(texture.slots));
+        let takes_any_bias = self.job.program.limits.features.contains(ShaderFeatures::LOD_BIAS);
+        let gradients = match level {
+            Level::Explicit(lod) => {
+                let lod = lod.unwrap_or_else(|| self.float(0.0));
+                options.add(ImageOperands::LOD, &[self.add_bias(lod, left)]);
+                return false;
+            }
+            Level::Implicit { bias } if left.is_none() && (takes_any_bias || bias.is_none()) => {
+                if let Some(bias) = bias {
+                    options.add(ImageOperands::BIAS, &[bias]);
+                }
+                return true;
+            }
+            Level::Implicit { bias } => {
+                left = bias.map(|bias| self.add_bias(bias, left)).or(left);
+                let at = self.slice(at, shape, 0, axes.rows);
+                [Op::DPdx, Op::DPdy].map(|derivative| self.op(derivative, &axes.into(), &[at]))
+            }
+            Level::Gradients(gradients) => gradients,
+        };
+        let gradients = gradients.map(|slope| left.map_or(slope, |bias| self.scale_by_bias(slope, axes, bias)));
+        options.add(ImageOperands::GRAD, &gradients);
+        false
     }
 
     /// `vector` is the type of the first value, and `known` the offset if it is constant.
@@ -254,15 +301,13 @@ impl Emitter<'_> {
                 .map(|pair| pair.map(|gradient| self.lanewise(BinaryOp::Divide, gradient, extent, axes, axes)));
         }
         coordinates = self.clamp_coordinates(texture, coordinates, shape);
+        let level = match gradients {
+            Some(gradients) => Level::Gradients(gradients),
+            None if lod.is_none() && self.stage.stage == Stage::Fragment => Level::Implicit { bias: last },
+            None => Level::Explicit(lod.or(last)),
+        };
         let mut options = Options::default();
-        let is_implicit = lod.is_none() && gradients.is_none() && self.stage.stage == Stage::Fragment;
-        match (lod, gradients, last) {
-            _ if is_gather => {}
-            (_, Some(gradients), _) => options.add(ImageOperands::GRAD, &gradients),
-            (_, _, Some(bias)) if is_implicit => options.add(ImageOperands::BIAS, &[bias]),
-            _ if is_implicit => {}
-            _ => options.add(ImageOperands::LOD, &[lod.or(last).unwrap_or_else(|| self.float(0.0))]),
-        }
+        let is_implicit = !is_gather && self.choose_level(level, texture, (coordinates, shape), &mut options);
         if let Some(offset) = offset {
             let limits = &self.job.program.limits;
             let is_taken = !is_gather || limits.features.contains(ShaderFeatures::GATHER_OFFSETS);
@@ -300,7 +345,7 @@ impl Emitter<'_> {
             return visibility;
         }
         let (zero, one) = (self.float(0.0), self.float(1.0));
-        let components = match self.variant.shadow_modes.get(texture.slot) {
+        let components = match self.variant.shadow_modes.get(texture.slots.first) {
             ShadowMode::Luminance => [visibility, visibility, visibility, one],
             ShadowMode::Intensity => [visibility; 4],
             ShadowMode::Alpha => [zero, zero, zero, visibility],

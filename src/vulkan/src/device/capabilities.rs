@@ -56,6 +56,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::IndependentBlend, Offered::INDEPENDENT_BLEND),
     (Feature::PreciseOcclusion, Offered::PRECISE_OCCLUSION),
     (Feature::CubeSeams, Offered::CUBE_SEAMS),
+    (Feature::LodBias, Offered::LOD_BIAS),
     (Feature::Anisotropy, Offered::ANISOTROPY),
     (Feature::CustomBorder, Offered::CUSTOM_BORDER),
     (Feature::FullIndexRange, Offered::FULL_INDEX_RANGE),

@@ -155,6 +155,8 @@ table! {
     CubeArrays "cube_arrays" = offered!(core.image_cube_array), "there are no cube map arrays";
     CubeSeams "cube_seams" = offered!(ext::non_seamless_cube_map::NAME; cube_seams.non_seamless_cube_map),
         "cube maps always filter across faces";
+    LodBias "lod_bias" = Source::Found(|probe| probe.properties.limits.max_sampler_lod_bias >= 14.0),
+        "shaders apply a level-of-detail bias of over 2";
     Anisotropy "anisotropy" = offered!(core.sampler_anisotropy), "filtering is isotropic";
     MirrorClamp "mirror_clamp" = offered!(khr::sampler_mirror_clamp_to_edge::NAME;), "mirror-once repeats";
     CustomBorder "custom_border" = offered!(
@@ -164,7 +166,7 @@ table! {
     Etc2 "etc2" = offered!(core.texture_compression_etc2), "ETC2 and EAC are decoded on upload";
     Astc "astc" = offered!(core.texture_compression_astc_ldr), "ASTC is decoded on upload";
 
-        Depth24Stencil8 "depth24_stencil8" = formats!(Can::SAMPLED_IMAGE; D24_UNORM_S8_UINT),
+    Depth24Stencil8 "depth24_stencil8" = formats!(Can::SAMPLED_IMAGE; D24_UNORM_S8_UINT),
         "depth with stencil is stored as 32-bit floats";
     Depth32Stencil8 "depth32_stencil8" = formats!(Can::SAMPLED_IMAGE; D32_SFLOAT_S8_UINT),
         "depth with stencil is stored in 24 bits";
@@ -217,7 +219,7 @@ table! {
         A2R10G10B10_UINT_PACK32 A2R10G10B10_SINT_PACK32 A2B10G10R10_UINT_PACK32
     ), "11-bit float attributes, and most in BGRA order, are converted";
 
-        EightSamples "eight_samples" = Source::Found(|probe| {
+    EightSamples "eight_samples" = Source::Found(|probe| {
         probe.properties.limits.framebuffer_color_sample_counts.contains(vk::SampleCountFlags::TYPE_8)
     }), "multisampling stops at four samples";
     Timestamps "timestamps" = Source::Found(|probe| probe.timestamp_bits > 0), "timer queries read the host's clock";
@@ -244,7 +246,7 @@ table! {
     GuardLinearRasteriser "guard_linear_rasteriser" =
         Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
-        DrawLoneAspects "draw_lone_aspects" = Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
+    DrawLoneAspects "draw_lone_aspects" = Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe transfers depth and stencil together, whichever is asked for";
     AliasIndirectIndices "alias_indirect_indices" = Source::Chosen(|probe| probe.is_lavapipe_before([23, 3])),
         "lavapipe before 23.3 may ignore the index buffer's offset in an indirect draw, so a buffer is made that starts there";

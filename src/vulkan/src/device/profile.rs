@@ -20,6 +20,7 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
         FormatList
         | ByteIndices
         | StorageFormats
+        | LodBias
         | DepthClamp
         | PreciseOcclusion
         | Depth24

@@ -1,5 +1,6 @@
 //! The limits of buffers, textures and framebuffers.
 
+use tuff_glsl::BiasSteps;
 use tuff_pixel::Format;
 use tuff_wire::Features;
 
@@ -50,7 +51,10 @@ impl Context {
             gl::COMPRESSED_TEXTURE_FORMATS => return Some(self.general_compressed_formats().collect()),
             gl::MIN_PROGRAM_TEXEL_OFFSET => return Some(shader.min_texel_offset.into()),
             gl::MAX_PROGRAM_TEXEL_OFFSET => return Some(shader.max_texel_offset.into()),
-            gl::MAX_TEXTURE_LOD_BIAS => return Some(device.lod_bias.into()),
+            gl::MAX_TEXTURE_LOD_BIAS if self.recorder.capabilities().has(Features::LOD_BIAS) => {
+                return Some(device.lod_bias.into());
+            }
+            gl::MAX_TEXTURE_LOD_BIAS => return Some(BiasSteps::REACH.into()),
             gl::MAX_TEXTURE_MAX_ANISOTROPY => return Some(device.anisotropy.into()),
             gl::MIN_PROGRAM_TEXTURE_GATHER_OFFSET => return Some(shader.min_gather_offset.into()),
             gl::MAX_PROGRAM_TEXTURE_GATHER_OFFSET => return Some(shader.max_gather_offset.into()),

@@ -24,6 +24,7 @@ fn shader_features(capabilities: &Capabilities) -> ShaderFeatures {
         (Features::CULL_DISTANCE, ShaderFeatures::CULL_DISTANCE),
         (Features::SAMPLE_SHADING, ShaderFeatures::SAMPLE_SHADING),
         (Features::CUBE_ARRAY, ShaderFeatures::CUBE_ARRAYS),
+        (Features::LOD_BIAS, ShaderFeatures::LOD_BIAS),
     ];
     let offered = pairs.into_iter().filter(|(needed, _)| capabilities.has(*needed)).map(|(_, feature)| feature);
     // The compiler's bits have the same order, from voting on.
