@@ -167,6 +167,8 @@ fn a_packs_shaders_are_checked_with_their_includes_and_under_a_profile() {
         assert!(outcome.0 == status && outcome.1.contains(message), "{line}: {outcome:?}");
     };
     check("shader -DSHADE=0.5 a.vsh a.fsh b.vsh", 0, "2 of 2 programs link");
+    let (status, message) = if device_lacks("geometry_shader") { (1, "geometry") } else { (0, "2 of 2 programs link") };
+    check("shader -DSHADE=0.5 a.vsh a.fsh b.vsh b.gsh", status, message);
     check("shader a.vsh a.fsh", 1, "lib/color.glsl:2:19: error:");
     check("shader --device-profile powervr b.vsh b.gsh", 1, "geometry");
     check("shader loop.fsh", 1, "loop.fsh includes itself");

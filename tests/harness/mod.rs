@@ -64,6 +64,12 @@ pub unsafe fn is_restricted() -> bool {
     profile().is_some() || !string(gl::RENDERER).contains("llvmpipe")
 }
 
+/// Whether the device does without this row of the feature table. It needs no context.
+pub fn device_lacks(row: &str) -> bool {
+    let info = std::process::Command::new(built("tuff")).arg("info").output().unwrap().stdout;
+    String::from_utf8(info).unwrap().contains(&format!(" {row} "))
+}
+
 /// Runs the body as on a discrete GPU, as with unified memory, and as on a phone that needs the fallbacks.
 /// Under a profile it runs once, as that phone.
 pub fn on_each_device(child: impl Fn() -> Child, body: unsafe fn()) {

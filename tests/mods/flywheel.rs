@@ -132,8 +132,7 @@ fn culled_instances_are_what_mesa_draws() {
     unsafe fn unlisted() {
         assert!(is_restricted() && !extensions().iter().any(|name| name == "GL_ARB_shader_draw_parameters"));
     }
-    let device = std::process::Command::new(built("tuff")).arg("info").output().unwrap().stdout;
-    if String::from_utf8(device).unwrap().contains(" draw_parameters ") {
+    if device_lacks("draw_parameters") {
         Child::new().in_apis(&[Api::Core]).run(unlisted).assert_passed();
     } else {
         compare_with_mesa(body);
