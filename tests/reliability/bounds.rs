@@ -27,8 +27,10 @@ unsafe fn indices_and_indirect_parameters_may_be_out_of_range() {
     }
     for command in [[3, 1, FAR, 0, 0], [3, 1, 3, FAR, 0], [3, 1, 3, 0, FAR], [3000, 1, 3, 0, 0]] {
         buffer(gl::DRAW_INDIRECT_BUFFER, &command);
-        gl::DrawArraysIndirect(gl::TRIANGLES, null());
-        gl::DrawElementsIndirect(gl::TRIANGLES, gl::UNSIGNED_INT, null());
+        for mode in [gl::TRIANGLES, gl::LINE_LOOP] {
+            gl::DrawArraysIndirect(mode, null());
+            gl::DrawElementsIndirect(mode, gl::UNSIGNED_INT, null());
+        }
     }
     assert_still_draws();
 }
@@ -64,6 +66,34 @@ unsafe fn shaders_may_reach_out_of_range() {
     gl::MemoryBarrier(gl::ALL_BARRIER_BITS);
     assert_eq!(buffer_contents::<[u32; 3]>(gl::SHADER_STORAGE_BUFFER), [FAR >> 6, 1, 7]);
     assert_still_draws();
+}
+
+#[test]
+fn atomics_may_reach_out_of_range() {
+    unsafe fn body() {
+        Context::current(Api::Core);
+        let source = "#version 430
+            layout(local_size_x = 1) in;
+            struct Pair { ivec2 sides[2]; };
+            layout(std430, binding = 0) buffer Data { int far; int near[2]; Pair pairs[1 << 20]; int unbound; Pair rest[]; };
+            layout(binding = 0) uniform atomic_uint counters[4];
+            void main() {
+                atomicAdd(near[far], 1), atomicAdd(near[-far], 1), atomicOr(unbound, 1);
+                atomicMax(pairs[0].sides[far].x, 1), atomicMax(rest[0].sides[0][far], 1);
+                atomicCounterIncrement(counters[3]);
+                near[0] = atomicMin(near[1], -5) + int(atomicCounterIncrement(counters[0]));
+            }";
+        link(&[(gl::COMPUTE_SHADER, source)]);
+        gl::BindBufferBase(gl::ATOMIC_COUNTER_BUFFER, 0, buffer(gl::ATOMIC_COUNTER_BUFFER, &[20u32]));
+        gl::BindBufferBase(gl::SHADER_STORAGE_BUFFER, 0, buffer(gl::SHADER_STORAGE_BUFFER, &[FAR >> 6, 0, 7]));
+        gl::DispatchCompute(1, 1, 1);
+        gl::MemoryBarrier(gl::ALL_BARRIER_BITS);
+        assert_eq!(buffer_contents::<[i32; 3]>(gl::SHADER_STORAGE_BUFFER), [FAR as i32 >> 6, 27, -5]);
+        assert_eq!(buffer_contents::<[u32; 1]>(gl::ATOMIC_COUNTER_BUFFER), [21]);
+    }
+    for forced in ["", "+guard_atomics"] {
+        Child::new().env("TUFF_DISABLE", forced).run(body).assert_passed();
+    }
 }
 
 #[test]

@@ -173,14 +173,16 @@ bitflags::bitflags! {
         const CUBE_ARRAYS = 1 << 10;
         /// Without it a lookup's bias scales its gradients, since the device may stop adding at 2.
         const LOD_BIAS = 1 << 11;
+        /// Without it a written block is bare words, and an atomic operation first checks that its word exists.
+        const ROBUST_ATOMICS = 1 << 12;
         /// Without it `anyInvocation` and its like ask only their own invocation.
-        const SUBGROUP_VOTE = 1 << 12;
-        const SUBGROUP_ARITHMETIC = 1 << 13;
-        const SUBGROUP_BALLOT = 1 << 14;
-        const SUBGROUP_SHUFFLE = 1 << 15;
-        const SUBGROUP_SHUFFLE_RELATIVE = 1 << 16;
-        const SUBGROUP_CLUSTERED = 1 << 17;
-        const SUBGROUP_QUAD = 1 << 18;
+        const SUBGROUP_VOTE = 1 << 13;
+        const SUBGROUP_ARITHMETIC = 1 << 14;
+        const SUBGROUP_BALLOT = 1 << 15;
+        const SUBGROUP_SHUFFLE = 1 << 16;
+        const SUBGROUP_SHUFFLE_RELATIVE = 1 << 17;
+        const SUBGROUP_CLUSTERED = 1 << 18;
+        const SUBGROUP_QUAD = 1 << 19;
     }
 }
 

@@ -91,6 +91,8 @@ features! {
     ANDROID_WINDOWS,
     /// A fault: the simplest fragment shaders read push constants from offset 0.
     MISREADS_PUSH_CONSTANTS,
+    /// A fault: robust access does not cover atomic operations.
+    ATOMICS_OVERRUN,
 }
 
 bitflags! {

@@ -13,6 +13,7 @@ fn options(has: impl Fn(u8) -> bool) -> (Options, LinkOptions) {
         !(ShaderFeatures::FLOAT64
             | ShaderFeatures::GATHER_OFFSETS
             | ShaderFeatures::LOD_BIAS
+            | ShaderFeatures::ROBUST_ATOMICS
             | ShaderFeatures::SUBGROUP_VOTE)
     } else {
         ShaderFeatures::all()

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::place::Place;
 use super::writer::{Id, Words};
 use crate::builtin::{AtomicOp, Op as Builtin, subgroup};
-use crate::ir::{BinaryOp, ExprId, ExprKind};
+use crate::ir::{BinaryOp, ExprId};
 use crate::types::Type;
 use crate::{Scalar, ShaderFeatures, Stage};
 use spirv::{Capability, GLOp, MemorySemantics, Op, Scope, StorageClass};
@@ -20,18 +20,19 @@ impl Emitter<'_> {
             Builtin::Atomic(op) => {
                 let place = self.place(arguments[0]);
                 let scope = if place.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
-                let (pointer, operands) = (self.pointer(&place), self.values(&arguments[1..]));
+                let operands = self.values(&arguments[1..]);
                 if place.indirect.is_none() {
-                    let inside = self.is_inside_buffer(arguments[0], &place);
-                    return self.value_if(inside, ty, |this| this.atomic(op, pointer, scope, &operands, ty, ty));
+                    let pointer = self.pointer(&place);
+                    return self.atomic(op, pointer, scope, &operands, ty, ty);
                 }
                 let words: Words = operands.iter().map(|&it| self.op(Op::Bitcast, &Type::UINT, &[it])).collect();
-                let old = self.atomic(op, pointer, scope, &words, ty, &Type::UINT);
+                let (word, block) = (self.word_places(&place).remove(0), self.block_pointer(arguments[0], &place));
+                let old = self.atomic_on_word(op, block, &word, &words, ty);
                 self.op(Op::Bitcast, ty, &[old])
             }
             Builtin::Counter(op) => {
-                let (pointer, operands) = (self.counter_pointer(arguments[0]), self.values(&arguments[1..]));
-                self.atomic(op, pointer, Scope::Device, &operands, ty, ty)
+                let (word, operands) = (self.counter_place(arguments[0]), self.values(&arguments[1..]));
+                self.atomic_on_word(op, word.chain[0], &word, &operands, ty)
             }
             Builtin::Vote(op) => {
                 let limits = &self.job.program.limits;
@@ -231,23 +232,18 @@ impl Emitter<'_> {
         self.op(opcode, ty, &[pointer, scope, relaxed, operands[0]])
     }
 
-    /// For a place in the array that ends a buffer: whether its element exists. SwiftShader faults on an atomic
-    /// operation past the end, in spite of robust access.
-    fn is_inside_buffer(&mut self, mut id: ExprId, place: &Place) -> Option<Id> {
-        let (block, member) = loop {
-            match self.unit[id].kind {
-                ExprKind::Field(block, member) if self.unit[block].ty.is_block() => break (block, member),
-                ExprKind::Index(base, _) | ExprKind::Field(base, _) | ExprKind::Swizzle(base, _) => id = base,
-                _ => return None,
-            }
-        };
-        let is_last = member + 1 == self.unit[block].ty.parts();
-        if !is_last || place.class != StorageClass::StorageBuffer || self.unit[id].ty.as_array()?.len.is_some() {
-            return None;
-        }
-        let pointer = self.block_pointer(block, place);
-        let length = self.op(Op::ArrayLength, &Type::UINT, &[pointer, member]);
-        Some(self.op(Op::ULessThan, &Type::BOOL, &[place.chain[place.block_steps + 1], length]))
+    pub(super) fn guards_atomics(&self) -> bool {
+        !self.job.program.limits.features.contains(ShaderFeatures::ROBUST_ATOMICS)
+    }
+
+    /// `word` is in the array that is all of `block`, and is taken for a `ty`.
+    fn atomic_on_word(&mut self, op: AtomicOp, block: Id, word: &Place, operands: &[Id], ty: &Type) -> Id {
+        let exists = word.chain.last().filter(|_| self.guards_atomics()).map(|&at| {
+            let length = self.op(Op::ArrayLength, &Type::UINT, &[block, 0]);
+            self.op(Op::ULessThan, &Type::BOOL, &[at, length])
+        });
+        let pointer = self.pointer(word);
+        self.value_if(exists, &Type::UINT, |this| this.atomic(op, pointer, Scope::Device, operands, ty, &Type::UINT))
     }
 
     /// Zero where the condition fails.
@@ -261,14 +257,14 @@ impl Emitter<'_> {
     }
 
     fn counter(&mut self, op: Builtin, counter: ExprId) -> Id {
-        let pointer = self.counter_pointer(counter);
+        let word = self.counter_place(counter);
         let step = match op {
             Builtin::CounterIncrement => 1,
             Builtin::CounterDecrement => u32::MAX,
             _ => 0,
         };
         let step = self.uint(step);
-        let old = self.atomic(AtomicOp::Add, pointer, Scope::Device, &[step], &Type::UINT, &Type::UINT);
+        let old = self.atomic_on_word(AtomicOp::Add, word.chain[0], &word, &[step], &Type::UINT);
         // A decrement, alone, gives the new value.
         if op == Builtin::CounterDecrement { self.op(Op::IAdd, &Type::UINT, &[old, step]) } else { old }
     }

@@ -45,7 +45,7 @@ pub struct Indirect {
 pub enum Root {
     /// An input or output of a tessellation stage, which lies in its pieces.
     Pieces(GlobalId),
-    /// A value in a buffer that is declared as bare words, since it holds doubles and the device has none.
+    /// A value in a buffer that is declared as bare words, for doubles that the device lacks or to guard atomics.
     Words { ty: Type, layout: Layout, in_vectors: bool },
 }
 

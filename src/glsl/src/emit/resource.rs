@@ -147,8 +147,9 @@ impl<'a> Emitter<'a> {
         };
         let layout = Layout::of_block(&resource.variable.qualifiers);
         let fields = ty.as_struct().map_or(&[][..], |block| &block.fields);
-        let (as_words, in_vectors) =
-            (self.narrows && ty.contains_scalar(Scalar::Double), class == StorageClass::Uniform);
+        let in_vectors = class == StorageClass::Uniform;
+        let is_guarded = is_written && !in_vectors && self.guards_atomics();
+        let as_words = is_guarded || self.narrows && ty.contains_scalar(Scalar::Double);
         let block_type = self.block_types[index].unwrap_or_else(|| {
             if !as_words {
                 return self.struct_id(fields, layout, true, memory);
@@ -183,7 +184,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub(super) fn counter_pointer(&mut self, id: ExprId) -> Id {
+    pub(super) fn counter_place(&mut self, id: ExprId) -> Place {
         let (handle, _) = self.handle(id);
         let counters = Type::array(Type::UINT, None);
         let member = Placed { ty: &counters, layout: Layout::SHARED, offset: 0, memory: Memory::empty() };
@@ -204,7 +205,7 @@ impl<'a> Emitter<'a> {
         let index = self.op(Op::IAdd, &Type::UINT, &[first, element]);
         let mut place = Place::new(variable, StorageClass::StorageBuffer, Type::UINT);
         place.chain.extend([zero, index]);
-        self.pointer(&place)
+        place
     }
 
     pub(super) fn texture_pointer(&mut self, id: ExprId, texture: TextureType) -> TexturePointer {

@@ -128,8 +128,12 @@ impl Emitter<'_> {
         }
     }
 
-    /// A pointer to each word of a scalar or a vector in a buffer of bare words.
     pub(super) fn word_pointers(&mut self, place: &Place) -> Words {
+        self.word_places(place).iter().map(|word| self.pointer(word)).collect()
+    }
+
+    /// Each word of a scalar or a vector in a buffer of bare words.
+    pub(super) fn word_places(&mut self, place: &Place) -> Vec<Place> {
         let (Some(Indirect { root: Root::Words { ty, layout, in_vectors }, steps }), Some(vector)) =
             (place.indirect.as_deref(), place.ty.numeric())
         else {
@@ -151,7 +155,7 @@ impl Emitter<'_> {
             (layout, ty) = (layout.of_part(&ty, constant.unwrap_or(0)), ty.part(constant.unwrap_or(0)));
         }
         let (width, member) = (vector.scalar.words(), self.int(0));
-        let pointers = (0..vector.words()).map(|word| {
+        let places = (0..vector.words()).map(|word| {
             let at = self.with_constant(
                 Op::IAdd,
                 start,
@@ -167,9 +171,9 @@ impl Emitter<'_> {
             } else {
                 chain.extend([member, at]);
             }
-            self.pointer(&Place { chain, ..Place::new(0, place.class, Type::UINT) })
+            Place { chain, ..Place::new(0, place.class, Type::UINT) }
         });
-        pointers.collect()
+        places.collect()
     }
 
     pub(super) fn load_words(&mut self, place: &Place, ty: Numeric) -> Id {

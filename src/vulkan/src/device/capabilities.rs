@@ -68,6 +68,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::StorageMultisample, Offered::STORAGE_MULTISAMPLE),
     (Feature::StorageSlices, Offered::STORAGE_SLICES),
     (Feature::GuardLinearRasteriser, Offered::MISREADS_PUSH_CONSTANTS),
+    (Feature::GuardAtomics, Offered::ATOMICS_OVERRUN),
 ];
 
 impl Device {

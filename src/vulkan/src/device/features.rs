@@ -246,6 +246,8 @@ table! {
     GuardLinearRasteriser "guard_linear_rasteriser" =
         Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";
+    GuardAtomics "guard_atomics" = Source::Chosen(|probe| probe.driver == vk::DriverId::GOOGLE_SWIFTSHADER),
+        "SwiftShader faults on an atomic operation past the end of a buffer, so shaders check first";
     DrawLoneAspects "draw_lone_aspects" = Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe transfers depth and stencil together, whichever is asked for";
     AliasIndirectIndices "alias_indirect_indices" = Source::Chosen(|probe| probe.is_lavapipe_before([23, 3])),

@@ -29,7 +29,8 @@ fn shader_features(capabilities: &Capabilities) -> ShaderFeatures {
     let offered = pairs.into_iter().filter(|(needed, _)| capabilities.has(*needed)).map(|(_, feature)| feature);
     // The compiler's bits have the same order, from voting on.
     let operations = u32::from(capabilities.limits.subgroups.operations >> 1) * ShaderFeatures::SUBGROUP_VOTE.bits();
-    offered.chain([ShaderFeatures::from_bits_truncate(operations)]).collect()
+    let atomics = (!capabilities.has(Features::ATOMICS_OVERRUN)).then_some(ShaderFeatures::ROBUST_ATOMICS);
+    offered.chain(atomics).chain([ShaderFeatures::from_bits_truncate(operations)]).collect()
 }
 
 fn subgroup_stages(capabilities: &Capabilities) -> Stages {
