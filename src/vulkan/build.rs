@@ -60,7 +60,9 @@ fn graphics(fragment: &str, defines: &[(&str, String)]) -> String {
 }
 
 fn compute(name: &str) -> String {
-    let shared = [include_str!("../wire/src/vertex.glsl"), &source("convert.glsl")].concat();
+    let shared =
+        [include_str!("../wire/src/vertex.glsl"), include_str!("../wire/src/index.glsl"), &source("convert.glsl")]
+            .concat();
     program(Api::Es, &[(Stage::Compute, format!("#version 310 es\n{shared}#line 1\n{}", source(name)))])
 }
 

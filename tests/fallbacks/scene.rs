@@ -119,7 +119,7 @@ pub unsafe fn set_up() {
 /// A way to draw a mode, and its name.
 type Style = (&'static str, unsafe fn(u32));
 
-pub const STYLES: [Style; 6] = [
+pub const STYLES: [Style; 8] = [
     ("arrays", |mode| unsafe { gl::DrawArrays(mode, 1, 11) }),
     ("instances", |mode| unsafe { gl::DrawArraysInstanced(mode, 2, 8, 3) }),
     ("elements", |mode| unsafe { indexed(|| gl::DrawElementsBaseVertex(mode, 8, gl::UNSIGNED_BYTE, offset(8), 1)) }),
@@ -132,6 +132,18 @@ pub const STYLES: [Style; 6] = [
     ("runs", |mode| unsafe {
         let offsets = [offset(0), offset(10)];
         indexed(|| gl::MultiDrawElements(mode, [7, 6].as_ptr(), gl::UNSIGNED_BYTE, offsets.as_ptr(), 2));
+    }),
+    ("indirect arrays", |mode| unsafe {
+        gl::DrawArrays(mode, 6, 6);
+        buffer(gl::DRAW_INDIRECT_BUFFER, &[8u32, 3, 2, 0, 7, 1, 4, 0]);
+        gl::MultiDrawArraysIndirect(mode, null(), 2, 0);
+        gl::DrawArrays(mode, 0, 6);
+    }),
+    ("indirect restarts", |mode| unsafe {
+        gl::Enable(gl::PRIMITIVE_RESTART);
+        buffer(gl::DRAW_INDIRECT_BUFFER, &[14u32, 2, 1, 1, 1]);
+        indexed(|| gl::DrawElementsIndirect(mode, gl::UNSIGNED_BYTE, null()));
+        gl::Disable(gl::PRIMITIVE_RESTART);
     }),
 ];
 

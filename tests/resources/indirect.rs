@@ -48,51 +48,133 @@ unsafe fn scene() -> [(u32, u32, usize); 2] {
     [(bytes, gl::UNSIGNED_BYTE, 1), (buffer(gl::ELEMENT_ARRAY_BUFFER, &indices.map(u16::from)), gl::UNSIGNED_SHORT, 2)]
 }
 
+/// The count, instances, first and base vertex of each draw. The firsts have every phase of a primitive.
+const DRAWS: [[u32; 4]; 5] = [[9, 1, 1, 2], [0, 1, 0, 0], [8, 2, 14, 0], [7, 1, 3, 5], [22, 1, 2, 1]];
+
+/// A buffer of indices, their type and the bytes in one.
+type Indices = Option<(u32, u32, usize)>;
+
+/// Makes [`DRAWS`] directly, and then from parameters that the GPU is still to write, which must not be waited for.
+unsafe fn assert_drawn_alike(mode: u32, indices: Indices, label: &str) {
+    clear(CLEAR);
+    gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, indices.map_or(0, |(name, ..)| name));
+    for [count, instances, first, base] in DRAWS.map(|draw| draw.map(u32::cast_signed)) {
+        match indices {
+            Some((_, kind, size)) => {
+                gl::DrawElementsInstancedBaseVertex(mode, count, kind, offset(first as usize * size), instances, base)
+            }
+            None => gl::DrawArraysInstanced(mode, first, count, instances),
+        }
+    }
+    let expected = picture();
+    assert!(expected.iter().any(|&pixel| pixel != CLEAR), "{label}, mode {mode}");
+    clear(CLEAR);
+    let padded = |[count, instances, first, base]: [u32; 4]| {
+        [count, instances, first, base * u32::from(indices.is_some()), 0, 99]
+    };
+    from_the_gpu(&[&[77][..], DRAWS.map(padded).as_flattened()].concat());
+    let waits = counter("waits_readback");
+    match indices {
+        Some((_, kind, _)) => gl::MultiDrawElementsIndirect(mode, kind, offset(4), DRAWS.len() as i32, 24),
+        None => gl::MultiDrawArraysIndirect(mode, offset(4), DRAWS.len() as i32, 24),
+    }
+    assert_eq!(counter("waits_readback"), waits, "{label}, mode {mode} with {indices:?}");
+    assert_eq!(picture(), expected, "{label}, mode {mode} with {indices:?}");
+}
+
+unsafe fn modes() -> std::ops::RangeInclusive<u32> {
+    let is_legacy = !is_es() && integer(gl::CONTEXT_PROFILE_MASK) as u32 == gl::CONTEXT_COMPATIBILITY_PROFILE_BIT;
+    gl::POINTS..=if is_legacy { gl::POLYGON } else { gl::TRIANGLE_FAN }
+}
+
 #[test]
 fn every_primitive_is_drawn_as_it_is_directly() {
-    /// The count, instances, first and base vertex of each draw. The firsts have every phase of a primitive.
-    const DRAWS: [[u32; 4]; 4] = [[9, 1, 1, 2], [0, 1, 0, 0], [8, 2, 14, 0], [7, 1, 3, 5]];
-
     unsafe fn body() {
-        let elements = scene();
-        let is_legacy = !is_es() && integer(gl::CONTEXT_PROFILE_MASK) as u32 == gl::CONTEXT_COMPATIBILITY_PROFILE_BIT;
-        for mode in gl::POINTS..=if is_legacy { gl::POLYGON } else { gl::TRIANGLE_FAN } {
-            for indices in [None, Some(elements[0]), Some(elements[1])] {
-                clear(CLEAR);
-                gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, indices.map_or(0, |(name, ..)| name));
-                for [count, instances, first, base] in DRAWS.map(|draw| draw.map(u32::cast_signed)) {
-                    match indices {
-                        Some((_, kind, size)) => gl::DrawElementsInstancedBaseVertex(
-                            mode,
-                            count,
-                            kind,
-                            offset(first as usize * size),
-                            instances,
-                            base,
-                        ),
-                        None => gl::DrawArraysInstanced(mode, first, count, instances),
-                    }
-                }
-                let expected = picture();
-                assert!(expected.iter().any(|&pixel| pixel != CLEAR));
-                clear(CLEAR);
-                let padded = |[count, instances, first, base]: [u32; 4]| {
-                    [count, instances, first, base * u32::from(indices.is_some()), 0, 99]
-                };
-                from_the_gpu(&[&[77][..], DRAWS.map(padded).as_flattened()].concat());
-                let waits = counter("waits_readback");
-                match indices {
-                    Some((_, kind, _)) => gl::MultiDrawElementsIndirect(mode, kind, offset(4), 4, 24),
-                    None => gl::MultiDrawArraysIndirect(mode, offset(4), 4, 24),
-                }
-                let may_wait = matches!(mode, gl::LINES..=gl::LINE_STRIP)
-                    || matches!(mode, gl::TRIANGLE_FAN | gl::POLYGON) && indices.is_some();
-                assert!(may_wait || counter("waits_readback") == waits, "mode {mode} waits with {indices:?}");
-                assert_eq!(picture(), expected, "mode {mode} with {indices:?}");
-            }
+        let [bytes, shorts] = scene().map(Some);
+        for mode in modes() {
+            [None, bytes, shorts].into_iter().for_each(|indices| assert_drawn_alike(mode, indices, "plain"));
         }
     }
     on_each(&[Api::Compatibility, Api::Es], body);
+}
+
+#[test]
+fn restarts_break_indirect_draws_as_they_do_direct_ones() {
+    unsafe fn body() {
+        let [_, unbroken] = scene().map(Some);
+        let indices: [u8; 30] =
+            std::array::from_fn(|at| if [2, 8, 9, 17, 19].contains(&at) { u8::MAX } else { (at * 7 % 23) as u8 });
+        let broken = Some((buffer(gl::ELEMENT_ARRAY_BUFFER, &indices), gl::UNSIGNED_BYTE, 1));
+        gl::Enable(gl::PRIMITIVE_RESTART_FIXED_INDEX);
+        for mode in modes() {
+            [broken, unbroken].into_iter().for_each(|indices| assert_drawn_alike(mode, indices, "restarts"));
+        }
+    }
+    on_each(&[Api::Compatibility, Api::Es], body);
+}
+
+#[test]
+fn no_fallback_waits_for_the_parameters() {
+    unsafe fn body() {
+        let [_, shorts] = scene().map(Some);
+        let each = |label| {
+            for mode in [gl::LINE_LOOP, gl::TRIANGLE_STRIP] {
+                [None, shorts].into_iter().for_each(|indices| assert_drawn_alike(mode, indices, label));
+            }
+        };
+        gl::VertexAttribDivisor(0, 2);
+        each("a divisor");
+        gl::VertexAttribDivisor(0, 0);
+        gl::Enable(gl::DEPTH_CLAMP);
+        each("clamped depth");
+        gl::PolygonMode(gl::FRONT_AND_BACK, gl::LINE);
+        each("outlines");
+        gl::PolygonMode(gl::FRONT_AND_BACK, gl::FILL);
+
+        let vertex = "flat out vec4 v; void main() {
+            v = vec4(gl_VertexID, 32, 0, 32) / 32.0;
+            gl_Position = vec4(fract(vec2(0.618, 0.271) * float(gl_VertexID * gl_VertexID)) * 2.0 - 1.0, 0, 1);
+        }";
+        program(vertex, "flat in vec4 v; out vec4 result; void main() { result = v; }");
+        each("no attributes");
+    }
+    on_each(&[Api::Core], body);
+    Child::new().in_apis(&[Api::Core]).env("TUFF_DISABLE", "depth_clamp,provoking_last").run(body).assert_passed();
+}
+
+#[test]
+fn a_long_indirect_draw_is_captured_in_order() {
+    const COUNT: u32 = 10_000;
+
+    unsafe fn body() {
+        let vertex = "flat out int id; void main() { id = gl_VertexID + 100000 * gl_InstanceID; }";
+        let name = program(vertex, "void main() {}");
+        gl::TransformFeedbackVaryings(name, 1, [c"id".as_ptr()].as_ptr(), gl::INTERLEAVED_ATTRIBS);
+        gl::LinkProgram(name);
+        let captured = buffer(gl::TRANSFORM_FEEDBACK_BUFFER, &[0u32; 2 * COUNT as usize + 3]);
+        gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, captured);
+        from_the_gpu(&[COUNT, 2, 5, 0]);
+        gl::Enable(gl::RASTERIZER_DISCARD);
+        gl::BeginTransformFeedback(gl::POINTS);
+        gl::DrawArrays(gl::POINTS, 1, 1);
+        gl::DrawArraysIndirect(gl::POINTS, null());
+        gl::DrawArrays(gl::POINTS, 2, 1);
+        gl::EndTransformFeedback();
+        assert_eq!(counter("waits_readback"), 0);
+        let ids = [0, 100_000].into_iter().flat_map(|instance| instance + 5..instance + 5 + COUNT);
+        let words = buffer_contents::<[u32; 2 * COUNT as usize + 3]>(gl::TRANSFORM_FEEDBACK_BUFFER);
+        assert!(words.into_iter().eq([1].into_iter().chain(ids).chain([2, 0])));
+
+        let (query, mut drawn) = (generate(gl::GenQueries), 0);
+        gl::BeginQuery(gl::PRIMITIVES_GENERATED, query);
+        gl::DrawTransformFeedback(gl::POINTS, 0);
+        gl::EndQuery(gl::PRIMITIVES_GENERATED);
+        gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut drawn);
+        assert_eq!(drawn, 2 * COUNT + 2);
+    }
+    for hidden in ["", "transform_feedback"] {
+        Child::new().in_apis(&[Api::Core]).env("TUFF_DISABLE", hidden).run(body).assert_passed();
+    }
 }
 
 #[test]
@@ -143,7 +225,9 @@ fn shaders_get_each_draw_s_parameters() {
             // The baseline profile's indirect draws start at instance 0.
             let base = if offers("ARB_base_instance") { 2 } else { 0 };
             from_the_gpu(&[1, 3, 0, 8, base, 1, 3, 1, 9, 2 * base]);
+            let waits = counter("waits_readback");
             gl::MultiDrawElementsIndirect(points, shorts, null(), 2, 0);
+            assert_eq!(counter("waits_readback"), waits);
             [0, 1].into_iter().for_each(|y| assert_row(y, &instances(8 + y as u8, base as u8 * (y as u8 + 1))));
             from_the_gpu(&[1, 3, 6, base]);
             gl::DrawArraysIndirect(points, null());

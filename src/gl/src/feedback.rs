@@ -47,8 +47,11 @@ pub enum Count {
         offset: u32,
         stride: u32,
     },
-    /// The stream's word of the positions counts primitives of this shape.
-    Primitives(Shape),
+    /// The stream's word of the positions counts the primitives that came after those `known`.
+    Primitives {
+        shape: Shape,
+        known: u32,
+    },
 }
 
 pub struct Captured {
@@ -65,7 +68,7 @@ impl Capture {
                 None => Count::Known(0),
                 Some(_) if !self.started => Count::Known(self.stored * self.shape.vertices()),
                 Some((buffer, stride)) if self.by_device => Count::Bytes { offset: 4 * buffer as u32, stride },
-                Some(_) => Count::Primitives(self.shape),
+                Some(_) => Count::Primitives { shape: self.shape, known: self.stored },
             }
         };
         Captured { counts: std::array::from_fn(count), positions: self.positions }

@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `uvec2 invocation` | The vertex and instance index, or the global invocation |
 //! | `uvec4 attributes[]`, `ivec4 ids` | By location; the vertex, instance, primitive and geometry invocation |
+//! | `ivec2 bases` | Optional: the base vertex and instance, in place of the state uniforms |
 //! | `uvec4 vertex[SLOTS]` | The position; point size or 0, layer, primitive, facing; 8 clip distances; varyings |
 //! | `uvec4 corners[][SLOTS]` | The geometry shader's input |
 //! | `uint stream` | Optional: set before each `emit()` and `cut()`. Without it, only stream 0 reaches them |

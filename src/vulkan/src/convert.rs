@@ -4,7 +4,7 @@
 //! The constants are laid out as the shaders in `shaders/` read them.
 
 use ash::vk;
-use tuff_wire::{BufferOffset, IndexRewrite, IndirectDraws, record};
+use tuff_wire::{BufferOffset, IndirectDraws, record};
 
 use crate::buffer::Buffer;
 use crate::descriptor::{Descriptor, push_stages};
@@ -34,19 +34,7 @@ impl Server {
     pub fn convert_indices(&mut self, record: &record::ConvertIndices) -> Result<()> {
         let &record::ConvertIndices { source, index_type, count, rewrite, restart, destination } = record;
         let input = [index_type.bytes(), count, restart.is_some().into(), restart.unwrap_or(0)];
-        let rule = match rewrite {
-            IndexRewrite::Keep | IndexRewrite::CloseLoop => [0; 4],
-            IndexRewrite::Quads { advance, corners } => {
-                [1, advance.into(), corners.iter().rev().fold(0, |all, &corner| all << 4 | u32::from(corner)), 0]
-            }
-            IndexRewrite::Fan { rotation } => [2, rotation.into(), 0, 0],
-            IndexRewrite::List(list) => {
-                let corners = |is_odd| {
-                    (0..list.corners()).rev().fold(0, |all, corner| all << 4 | (list.offset(corner, is_odd) + 2) as u32)
-                };
-                [3, list.spacing()[0] | list.corners() << 8, corners(false), corners(true)]
-            }
-        };
+        let [rule, _] = rewrite.words();
         self.convert(Shader::ConvertIndices, [source, destination], rewrite.output_count(count), 4, [input, rule])
     }
 
@@ -57,9 +45,10 @@ impl Server {
             self.copy_buffer(&record::CopyBuffer { source, destination, size: 4 })?;
         }
         let [period, part_length] = relisting.map_or([0; 2], |it| [it.period, it.part_length()]);
-        let flags = u32::from(draws.is_indexed) | u32::from(limit.is_some()) << 1;
+        let is_hosted = relisting.is_some_and(|it| it.is_hosted);
+        let flags = u32::from(draws.is_indexed) | u32::from(limit.is_some()) << 1 | u32::from(is_hosted) << 2;
         let rule = relisting.map_or([0; 4], |it| [it.advance, it.reach, it.corners, it.inputs]);
-        let bytes = IndirectDraws::draw_bytes(draws.is_indexed || relisting.is_some());
+        let bytes = IndirectDraws::draw_bytes(relisting.map_or(draws.is_indexed, |_| !is_hosted));
         let parameters = [[draws.stride, flags, period, part_length], rule];
         self.convert(Shader::ConvertDraws, [draws.start, destination], draws.count, bytes, parameters)
     }

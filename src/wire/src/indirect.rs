@@ -40,21 +40,36 @@ pub struct Relisting {
     pub period: u32,
     /// The indices or vertices that the list was made from.
     pub inputs: u32,
+    /// There is no list. The draws come out unindexed, from vertex 0 and instance 0, for a shader that finds its own.
+    pub is_hosted: bool,
 }
 
 impl Relisting {
     /// `None` if a primitive depends on where its draw ends or, for indices, starts.
     pub fn of(rewrite: IndexRewrite, inputs: u32, is_indexed: bool) -> Option<Self> {
-        let ([advance, reach], corners, turns) = match rewrite {
-            IndexRewrite::Quads { advance, .. } => ([advance.into(), 4], 6, false),
-            IndexRewrite::Fan { .. } if !is_indexed => ([1, 3], 3, false),
+        let turns = match rewrite {
+            IndexRewrite::Quads { .. } => false,
+            IndexRewrite::Fan { .. } if !is_indexed => false,
             IndexRewrite::List(list) if rewrite.only_grows() => {
-                let turns = matches!(list.topology, Topology::TriangleStrip | Topology::TriangleStripAdjacency);
-                (list.spacing(), list.corners(), turns)
+                matches!(list.topology, Topology::TriangleStrip | Topology::TriangleStripAdjacency)
             }
             _ => return None,
         };
-        Some(Self { advance, reach, corners, period: if turns { 2 * advance } else { advance }, inputs })
+        let [advance, reach, corners, _] = rewrite.spacing();
+        Some(Self {
+            advance,
+            reach,
+            corners,
+            period: if turns { 2 * advance } else { advance },
+            inputs,
+            is_hosted: false,
+        })
+    }
+
+    /// `corners` vertices for each step of `rewrite`, and perhaps for a few that it turns out not to have.
+    pub fn hosted(rewrite: IndexRewrite, inputs: u32, corners: u32) -> Self {
+        let [advance, reach, _, closing] = rewrite.spacing();
+        Self { advance, reach: reach - closing, corners, period: advance, inputs, is_hosted: true }
     }
 
     /// The room for each start's part of the list.

@@ -104,7 +104,7 @@ records! {
         destination: BufferOffset,
     };
     /// Packs the arguments of `draws`, of which those from the number at `limit` on draw nothing.
-    /// With a `relisting` they come out indexed. `destination` has a spare word before it.
+    /// With a `relisting` they come out indexed, unless it is hosted. `destination` has a spare word before it.
     ConvertDraws waits None {
         draws: IndirectDraws, limit: Option<BufferOffset>, relisting: Option<Relisting>, destination: BufferOffset,
     };

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// GLSL whose `decode` gives one component of an element of any [`VertexFormat`], as the bits that a shader takes.
 pub const VERTEX_DECODER: &str = include_str!("vertex.glsl");
+/// GLSL that follows any [`IndexRewrite`].
+pub const INDEX_REWRITER: &str = include_str!("index.glsl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Component {
@@ -250,6 +252,39 @@ impl IndexRewrite {
             Self::Fan { .. } => input_count.saturating_sub(2).saturating_mul(3),
             Self::List(list) => list.primitives(input_count).saturating_mul(list.corners()),
         }
+    }
+
+    /// From one step's first input to the next one's, the inputs that a step needs, the outputs that it gets, and the
+    /// steps that closing a loop adds.
+    pub fn spacing(self) -> [u32; 4] {
+        match self {
+            Self::Keep => [1, 1, 1, 0],
+            Self::CloseLoop => [1, 2, 1, 2],
+            Self::Quads { advance, .. } => [advance.into(), 4, 6, 0],
+            Self::Fan { .. } => [1, 3, 3, 0],
+            Self::List(list) => [list.spacing()[0], list.spacing()[1], list.corners(), list.closes.into()],
+        }
+    }
+
+    /// The rule and the spacing, as [`INDEX_REWRITER`] takes them.
+    ///
+    /// A rule is the kind, the advance or rotation, and four bits a corner for even and for odd primitives. A list's
+    /// corners count from -2, and it has their number above its advance.
+    pub fn words(self) -> [[u32; 4]; 2] {
+        let rule = match self {
+            Self::Keep | Self::CloseLoop => [0; 4],
+            Self::Quads { advance, corners } => {
+                [1, advance.into(), corners.iter().rev().fold(0, |all, &corner| all << 4 | u32::from(corner)), 0]
+            }
+            Self::Fan { rotation } => [2, rotation.into(), 0, 0],
+            Self::List(list) => {
+                let corners = |is_odd| {
+                    (0..list.corners()).rev().fold(0, |all, corner| all << 4 | (list.offset(corner, is_odd) + 2) as u32)
+                };
+                [3, list.spacing()[0] | list.corners() << 8, corners(false), corners(true)]
+            }
+        };
+        [rule, self.spacing()]
     }
 
     /// The input position that output position `output` repeats.

@@ -88,6 +88,12 @@ pub enum Derivation {
         index_type: IndexType,
         rewrite: IndexRewrite,
     },
+    /// All the indices, and then where each run between restarts is and how much `rewrite` makes of those before it.
+    Runs {
+        index_type: IndexType,
+        rewrite: IndexRewrite,
+        restart: u32,
+    },
     /// Indices with their restarts resolved, in whole primitives of `step` if they become a list.
     Split {
         offset: u32,
@@ -375,6 +381,17 @@ impl Buffer {
         let contents = self.contents.lock();
         let (_, copy) = contents.derived.iter().find(|(known, _)| *known == derivation)?;
         Some(copy.at(stream, 0).with_size(copy.storage().size))
+    }
+
+    /// Keeps `words`, which the CPU has derived from the present contents. There is at least one.
+    pub fn derived_here(&self, recorder: &mut Recorder, derivation: Derivation, words: &[u32]) -> Result<BufferRange> {
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        let (mut staging, size) = (recorder.scratch(bytes.len() as u64, Placement::HostWrite)?, bytes.len() as u32);
+        staging.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
+        let start = self.derived(recorder, derivation, size.into(), |stream, destination| {
+            stream.write(CopyBuffer { source: staging.at(stream, 0), destination, size });
+        })?;
+        Ok(start.with_size(size))
     }
 
     /// The `size` bytes that `make` derives from the present contents, given where they are to go.

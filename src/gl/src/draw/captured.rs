@@ -75,7 +75,9 @@ impl Context {
                 return Ok(());
             }
             Count::Bytes { offset, stride } => self.read_position(feedback, offset)? / stride,
-            Count::Primitives(shape) => self.read_position(feedback, 4 * stream as u32)? * shape.vertices(),
+            Count::Primitives { shape, known } => {
+                (known + self.read_position(feedback, 4 * stream as u32)?) * shape.vertices()
+            }
         };
         if let Some(ended) = self.feedbacks.objects.get_mut(feedback).and_then(|it| it.ended.as_mut()) {
             ended.counts[stream] = Count::Known(count);

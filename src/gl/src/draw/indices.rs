@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use tuff_wire::{
     BufferHandle, BufferOffset, BufferRange, Features, IndexRewrite, IndexType, IndexedRun, Order, Placement,
-    record::{BindIndexBuffer, ConvertIndices, CopyBuffer},
+    record::{BindIndexBuffer, ConvertIndices},
 };
 
 use super::{Mode, differs, scan};
@@ -115,6 +115,12 @@ impl Reading {
         Self { rewrite, splits: self.restart.is_some(), is_list: true, is_native: false, ..self }
     }
 
+    /// For indices that are known to hold no restart.
+    pub fn unbroken(self) -> Self {
+        let is_native = self.rewrite == IndexRewrite::Keep && self.index_type != IndexType::U8;
+        Self { restart: None, splits: false, is_list: false, is_native, ..self }
+    }
+
     /// The bytes to convert for those of `range`. For separate triangles that is whole blocks, which many draws share.
     fn to_convert(self, buffer: &Buffer, range: &Range<u32>) -> Range<u32> {
         if self.mode != Mode::Triangles || self.rewrite == IndexRewrite::Keep {
@@ -130,7 +136,7 @@ impl Reading {
         inside(buffer, self.index_type, offset, count)
     }
 
-    fn decode<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = u32> + use<'a> {
+    pub fn decode<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = u32> + use<'a> {
         bytes.chunks_exact(self.index_type.bytes() as usize).map(|index| match *index {
             [a, b] => u16::from_ne_bytes([a, b]).into(),
             [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]),
@@ -156,16 +162,7 @@ impl Reading {
             return Ok(known);
         }
         let rewritten = self.rewritten(&buffer.read(recorder, range)?);
-        let bytes: &[u8] = bytemuck::cast_slice(&rewritten);
-        if bytes.is_empty() {
-            return Ok(None);
-        }
-        let (mut staging, size) = (recorder.scratch(bytes.len() as u64, Placement::HostWrite)?, bytes.len() as u32);
-        staging.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
-        let start = buffer.derived(recorder, derivation, size.into(), |stream, destination| {
-            stream.write(CopyBuffer { source: staging.at(stream, 0), destination, size });
-        })?;
-        Ok(Some(start.with_size(size)))
+        (!rewritten.is_empty()).then(|| buffer.derived_here(recorder, derivation, &rewritten)).transpose()
     }
 
     fn rewritten(&self, bytes: &[u8]) -> Vec<u32> {

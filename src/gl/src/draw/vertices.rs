@@ -33,6 +33,8 @@ pub(super) struct Bound {
     pub first_vertex: u32,
     /// The draw's.
     pub instances: Instances,
+    /// The instances are not known, so a host applies the divisors that the device lacks.
+    pub host_divides: bool,
 }
 
 impl Bound {
@@ -56,6 +58,10 @@ impl Bound {
     /// The element of a binding that is to be bound as element 0.
     fn first_element(&self, binding: &Binding) -> u32 {
         if binding.divisor == 0 && binding.stride > 0 { self.first_vertex } else { 0 }
+    }
+
+    pub fn repeats(&self, feed: &Feed) -> u32 {
+        if self.host_divides { 1 } else { feed.repeats }
     }
 
     /// The elements before the base instance, which a divisor does not apply to, and which so are not repeated.
@@ -113,7 +119,7 @@ impl Bound {
         let Some(element) = buffer.range(start, format.bytes() as usize) else {
             return Ok(None);
         };
-        let (repeats, held) = (feed.repeats, (buffer.size() - element.end).checked_div(stride).unwrap_or(0) + 1);
+        let (repeats, held) = (self.repeats(feed), (buffer.size() - element.end).checked_div(stride).unwrap_or(0) + 1);
         // A divisor can be huge, so elements are repeated only about as far as the draw reads.
         let count = if repeats > 1 {
             held.saturating_mul(repeats).min(self.instances.count.max(FEWEST_REPEATED).next_power_of_two())

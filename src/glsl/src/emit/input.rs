@@ -122,7 +122,10 @@ impl<'a> Emitter<'a> {
 
     fn draw_parameter(&mut self, builtin: BuiltIn) -> Id {
         let from_device = self.variant.device_draw_parameters && self.host.is_none();
+        let from_host = self.host.as_ref().is_some_and(|host| host.declares("bases"));
         match builtin {
+            BuiltIn::BaseVertex if from_host => self.take_from_host("bases", &[0]),
+            BuiltIn::BaseInstance if from_host => self.take_from_host("bases", &[1]),
             BuiltIn::DrawIndex if from_device => {
                 let parts = [self.builtin_input(builtin, &Type::INT), self.implicit(Implicit::DrawId, &[])];
                 self.op(Op::IAdd, &Type::INT, &parts)

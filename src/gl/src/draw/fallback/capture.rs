@@ -1,7 +1,7 @@
 //! Transform feedback, vertex streams and the queries that count primitives, where the device lacks them.
 //!
-//! A host runs the program for each primitive and stores its outputs. Without a geometry shader every count is known
-//! here. With one they stay on the GPU, so no draw waits.
+//! A host runs the program for each primitive and stores its outputs. The counts are known here until a geometry
+//! shader or an indirect draw comes into a capture. From then on they stay on the GPU, so no draw waits.
 
 use tuff_glsl::{Hosting, VertexRole};
 use tuff_wire::{
@@ -31,13 +31,13 @@ const GENERATED: u32 = 8;
 const WRITTEN: u32 = 12;
 const DROPPED: u32 = 16;
 const HEADER_WORDS: u32 = 5;
+/// They share the primitives of an indirect draw, however many those are.
+const INDIRECT_INVOCATIONS: u32 = 4096;
 
 /// One draw's capture from one vertex stream.
 struct Work {
     stream: usize,
     sides: u32,
-    /// In one instance.
-    primitives: u32,
     invocations: u32,
     /// The primitives that the buffers hold already, if that is known, and those that they can still take.
     before: u32,
@@ -47,20 +47,23 @@ struct Work {
 
 impl Context {
     pub(super) fn capture_by_stores(&mut self, call: Call, detours: Detours) -> Result {
-        let Some(primitives) =
-            self.pass(call, Some(self.listing(call.mode)), |context, run| Ok(run.count / context.inputs(call.mode)?))?
-        else {
+        let Some(primitives) = self.host_pass(call, |context, run| Ok(run.count / context.inputs(call.mode)?))? else {
             return Ok(());
         };
         let (sides, executable) = (self.produced(call.mode).vertices(), self.drawing()?.clone());
         let factors = [amplification(executable.reflection(), sides)[0], call.instances.count];
-        let invocations = factors.into_iter().try_fold(primitives, u32::checked_mul).ok_or(Error::OutOfMemory)?;
+        let invocations = match call.is_indirect() {
+            true => INDIRECT_INVOCATIONS,
+            false => factors.into_iter().try_fold(primitives, u32::checked_mul).ok_or(Error::OutOfMemory)?,
+        };
         let captures = detours.contains(Detours::CAPTURE);
+        let has_tallied = captures && self.feedbacks.current().capture.as_ref().is_some_and(|it| it.started);
+        let tallies = has_tallied || call.is_indirect() || executable.reflection().geometry.is_some();
         for stream in indices_of(executable.streams()).filter(|_| invocations > 0) {
             let progress = captures.then(|| self.feedbacks.current().progress(stream, &self.recorder.stream));
             let (before, room) = progress.unwrap_or_default();
-            let mut work = Work { stream, sides, primitives, invocations, before, room, tally: None };
-            if executable.reflection().geometry.is_some() {
+            let mut work = Work { stream, sides, invocations, before, room, tally: None };
+            if tallies {
                 work.tally = Some(self.start_tally(&work, captures)?);
                 [Phase::Count, Phase::Sum].into_iter().try_for_each(|phase| self.run_phase(call, &work, phase))?;
             }
@@ -72,7 +75,7 @@ impl Context {
             self.account_for(&work, captures && buffers().count() > 0)?;
         }
         if let Some(capture) = self.feedbacks.current_mut().capture.as_mut().filter(|_| captures && invocations > 0) {
-            capture.started = executable.reflection().geometry.is_some();
+            capture.started = tallies;
         }
         Ok(())
     }
@@ -119,9 +122,9 @@ impl Context {
     fn run_phase(&mut self, call: Call, work: &Work, phase: Phase) -> Result {
         // Only a dispatch is ordered after the stores of the phase before it.
         let computes = work.tally.is_some() || !self.recorder.capabilities().has(Features::VERTEX_STORES);
-        let prepared = self.pass(call, Some(self.listing(call.mode)), |context, run| {
+        let prepared = self.host_pass(call, |context, run| {
             let mut job = Job::default();
-            let sources = context.send_sources(&mut job, run, work.primitives, 1 + u32::from(work.tally.is_some()))?;
+            let sources = context.send_sources(&mut job, call, run, 1 + u32::from(work.tally.is_some()))?;
             let (number, destination) = match phase {
                 Phase::Count | Phase::Sum => {
                     (u32::from(phase == Phase::Sum), context.draws.slots.sink.range(&mut context.recorder)?)
@@ -145,8 +148,13 @@ impl Context {
                 vertex: Some(if computes { VertexRole::Computes } else { VertexRole::Stores }),
                 ..Hosting::default()
             };
-            let emulation =
-                Emulation { hosting, outline: Outline { sides: work.sides, ..Outline::default() }, sources };
+            let emulation = Emulation {
+                hosting,
+                outline: Outline { sides: work.sides, ..Outline::default() },
+                sources,
+                is_indirect: call.is_indirect(),
+                tallies: work.tally.is_some(),
+            };
             context.suspend_capture();
             context.override_topology(Topology::Triangles);
             context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);

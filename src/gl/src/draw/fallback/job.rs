@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 use tuff_glsl::{DescriptorKind, Variant};
 use tuff_pixel::Numeric;
 use tuff_wire::{
-    BufferHandle, BufferOffset, Fetch, IndexedRun, MAX_COLOR_ATTACHMENTS, MAX_VERTEX_ATTRIBUTES, Placement,
-    RasterFlags,
+    BufferHandle, BufferOffset, BufferRange, Fetch, IndexedRun, IndirectDraws, MAX_COLOR_ATTACHMENTS,
+    MAX_VERTEX_ATTRIBUTES, Placement, RasterFlags,
     record::{CopyBuffer, SetVertexLayout},
 };
 
-use super::Emulation;
+use super::{Call, Elements, Emulation};
 use crate::{
     Context, Error, Result,
     state::{Enables, Provoking},
@@ -31,12 +31,19 @@ pub struct Job {
     pub layer: Option<u32>,
     /// Alpha to coverage and alpha to one, where the fragment host does them in the device's place.
     pub alpha_operations: RasterFlags,
-    /// The source, the first index, the base vertex and the primitives.
-    indices: [u32; 4],
+    /// The source, the first index and the primitives.
+    indices: [u32; 3],
     /// The phase, the invocations, the room and the vertex stream.
     pub progress: [u32; 4],
     /// The buffer, its first word and its stride.
     pub destination: [u32; 3],
+    /// The indices, and the entries of the table of runs.
+    extent: [u32; 2],
+    rewrite: [[u32; 4]; 2],
+    /// The base vertex and the first instance.
+    bases: [u32; 2],
+    /// Copied over the job's end, if the draw is indirect.
+    parameters: Option<IndirectDraws>,
 }
 
 impl Context {
@@ -77,17 +84,15 @@ impl Context {
         Ok(())
     }
 
-    /// Lets a vertex host fetch what is bound for `run`, a list of `primitives`, in place of the device.
-    /// Returns how many sources that takes, leaving room for `written` blocks after them.
-    pub(super) fn send_sources(
-        &mut self,
-        job: &mut Job,
-        run: IndexedRun,
-        primitives: u32,
-        written: u32,
-    ) -> Result<u32> {
+    pub(super) fn room_for_sources(&self, written: u32) -> Result<u32> {
         let taken = self.next_slot(DescriptorKind::StorageBuffer)? + written;
-        let most = self.recorder.capabilities().limits.stage_storage_buffers.saturating_sub(taken).min(MOST_SOURCES);
+        Ok(self.recorder.capabilities().limits.stage_storage_buffers.saturating_sub(taken).min(MOST_SOURCES))
+    }
+
+    /// Lets a vertex host fetch what is bound for `run`, in place of the device.
+    /// Returns how many sources that takes, leaving room for `written` blocks after them.
+    pub(super) fn send_sources(&mut self, job: &mut Job, call: Call, run: IndexedRun, written: u32) -> Result<u32> {
+        let most = self.room_for_sources(written)?;
         if most == 0 {
             self.recorder.device().note_unsupported("A fallback for a program with this many storage blocks");
             return Err(Error::InvalidOperation);
@@ -118,19 +123,44 @@ impl Context {
             let is_cast = (layout.casts[0] | layout.casts[1]) >> location & 1 != 0;
             let fetch = if is_cast { Fetch::Float } else { format.fetch };
             job.formats[usize::from(location)] = tuff_wire::VertexFormat { fetch, ..format }.words();
-            // A host counts its instances from zero.
-            let first = if attribute.divisor > 0 { self.draws.vertices.instances.first } else { 0 };
-            let offset =
-                (start.offset + u32::from(attribute.offset)).wrapping_add(first.wrapping_mul(attribute.stride.into()));
-            job.places[usize::from(location)] = [source(start), offset, attribute.stride.into(), attribute.divisor];
+            let feed = layout.feeds.get(usize::from(attribute.binding));
+            let divisor = attribute.divisor * feed.map_or(1, |feed| feed.repeats / self.draws.vertices.repeats(feed));
+            job.places[usize::from(location)] =
+                [source(start), start.offset + u32::from(attribute.offset), attribute.stride.into(), divisor];
         }
-        job.indices = [source(starts[bindings]), starts[bindings].offset / 4, run.base_vertex as u32, primitives];
+        job.indices = [source(starts[bindings]), starts[bindings].offset / 4, run.count / self.inputs(call.mode)?];
+        job.bases = [run.base_vertex as u32, call.instances.first];
+        if let Elements::Indirect(command) = call.elements {
+            job.extent = [command.inputs(), run.count.saturating_sub(command.inputs()) / 2];
+            job.rewrite = self.listing(call.mode).0.words();
+            job.parameters = Some(command.draws(&self.recorder.stream));
+        }
         // Few counts, so few programs.
         let count = (sources.len() as u32).next_multiple_of(3).min(most);
         (0..count).try_for_each(|block| self.bind_to_host(block, sources[block as usize % sources.len()]))?;
         self.draws.vertices.layout = None;
         self.recorder.stream.write_with_tail(SetVertexLayout {}, &[]);
         Ok(count)
+    }
+
+    fn upload_job(&mut self, bytes: &[u8], alignment: u32, parameters: Option<IndirectDraws>) -> Result<BufferRange> {
+        let size = bytes.len().next_multiple_of(16);
+        let Some(IndirectDraws { start, is_indexed, .. }) = parameters else {
+            let (start, room) = self.recorder.transient(size, alignment)?;
+            room[..bytes.len()].copy_from_slice(bytes);
+            return Ok(start.with_size(size as u32));
+        };
+        // A copy into the ring, which the open pass reads, could not go ahead of that pass.
+        let mut job = self.recorder.scratch(size as u64, Placement::HostWrite)?;
+        job.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
+        let (stream, at) = (&mut self.recorder.stream, bytes.len() as u32 - IndirectDraws::draw_bytes(true));
+        // Without indices there is no base vertex before the first instance.
+        let copies: &[[u32; 3]] = if is_indexed { &[[0, 0, 20]] } else { &[[0, 0, 12], [12, 16, 4]] };
+        for &[from, to, size] in copies {
+            let source = BufferOffset { offset: start.offset + from, ..start };
+            stream.write(CopyBuffer { source, destination: job.at(stream, at + to), size });
+        }
+        Ok(job.at(stream, 0).with_size(size as u32))
     }
 
     /// Binds the job, and the program that runs with it.
@@ -156,7 +186,7 @@ impl Context {
             [width, height, view.x + width, view.y + height],
             [view.near, view.far, job.offset[0], job.offset[1]],
         ];
-        let parts: [&[u32]; 11] = [
+        let parts: [&[u32]; 15] = [
             job.formats.as_flattened(),
             job.places.as_flattened(),
             job.targets.as_flattened(),
@@ -169,25 +199,24 @@ impl Context {
             &job.indices,
             &job.progress,
             &job.destination,
+            &job.extent,
+            job.rewrite.as_flattened(),
+            &[0; 3],
+            &job.bases,
         ];
-        let (size, alignment) =
-            (parts.iter().copied().map(size_of_val).sum::<usize>(), limits.uniform_alignment.max(16));
+        let (words, alignment): (SmallVec<[u32; 512]>, _) =
+            (parts.into_iter().flatten().copied().collect(), limits.uniform_alignment.max(16));
+        let range = self.upload_job(bytemuck::cast_slice(&words), alignment, job.parameters)?;
         let slot = self.next_slot(DescriptorKind::UniformBuffer)?;
-        let (start, room) = self.recorder.transient(size.next_multiple_of(16), alignment)?;
-        room.chunks_exact_mut(4)
-            .zip(parts.into_iter().flatten())
-            .for_each(|(room, word)| room.copy_from_slice(&word.to_ne_bytes()));
-        self.draws.slots.bind_uniform_buffer(
-            &mut self.recorder,
-            slot,
-            start.with_size(size.next_multiple_of(16) as u32),
-        );
+        self.draws.slots.bind_uniform_buffer(&mut self.recorder, slot, range);
 
-        // A host fetches floats as floats, and captures are drawn apart.
-        let casts = u32::from(emulation.hosting.vertex.is_none());
+        // A host fetches floats as floats, counts its instances from zero, and captures are drawn apart.
+        let device_fetches = emulation.hosting.vertex.is_none();
+        let casts = u32::from(device_fetches);
         let variant = Variant {
             feedback: false,
-            subtract_base_instance: variant.subtract_base_instance && emulation.hosting.vertex.is_none(),
+            subtract_base_instance: variant.subtract_base_instance && device_fetches,
+            device_draw_parameters: variant.device_draw_parameters && device_fetches,
             signed_attributes: variant.signed_attributes * casts,
             unsigned_attributes: variant.unsigned_attributes * casts,
             ..*variant

@@ -1,13 +1,13 @@
 //! Draws that the device cannot make as they are. `docs/fallbacks.md` describes each fallback.
 //!
 //! A change of state works out the [`Detours`], and a draw that has none pays one test. Any other is first prepared as
-//! usual, which raises its errors, and then made in *passes*. Each pass prepares it again, and as its last step
-//! overrides what the server has. The overridden state is left dirty.
+//! usual, which raises its errors, and then made in *passes*.
 
 mod capture;
 mod color;
 mod hosts;
 mod job;
+mod pass;
 mod raster;
 
 use std::sync::Arc;
@@ -15,15 +15,14 @@ use std::sync::Arc;
 use bitflags::bitflags;
 pub use hosts::Emulation;
 use hosts::Outline;
-use tuff_glsl::{Points, Variant};
+use tuff_glsl::{Points, Stage, Variant};
 use tuff_pixel::{Aspect, Format, Numeric};
 use tuff_wire::{
-    Assembly, Capabilities, Features, FormatSupport, FormatUses, IndexRewrite, IndexedRun, Instances, Order,
-    PolygonMode, QueryKind, Raster, RasterFlags, Topology,
-    record::{SetAssembly, SetRaster},
+    Capabilities, Features, FormatSupport, FormatUses, IndexRewrite, Instances, Order, PolygonMode, QueryKind,
+    RasterFlags, Topology,
 };
 
-use super::{Dirty, Mode, Shape, differs, indices::Reading};
+use super::{Dirty, Mode, Shape, indices::Reading, indirect::Command};
 use crate::{
     Context, Error, Result,
     edge::In,
@@ -53,17 +52,25 @@ bitflags! {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Elements {
+pub(super) enum Elements<'a> {
     Consecutive { first: u32, count: u32 },
     Indexed { reading: Reading, count: u32, indices: In<u8>, base_vertex: i32 },
+    Indirect(Command<'a>),
 }
 
 /// One drawing command.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
+pub(super) struct Call<'a> {
     pub mode: Mode,
-    pub elements: Elements,
+    pub elements: Elements<'a>,
+    /// One, if it is indirect.
     pub instances: Instances,
+}
+
+impl Call<'_> {
+    fn is_indirect(self) -> bool {
+        matches!(self.elements, Elements::Indirect(_))
+    }
 }
 
 /// How a command's primitives become a list, and that list's topology.
@@ -126,7 +133,7 @@ impl Context {
         Outline { is_wide, ..thin }
     }
 
-    fn listing(&self, mode: Mode) -> Listing {
+    pub(super) fn listing(&self, mode: Mode) -> Listing {
         let order = if self.pipeline.provoking == Provoking::Last { Order::Last } else { Order::First };
         mode.listing(order, self.geometry_shader().is_some())
     }
@@ -144,6 +151,51 @@ impl Context {
         let (detours, captures) = (self.draws.detours, self.draws.slots.variant.feedback);
         let reorders = if captures { Detours::LIST } else { Detours::LIST | Detours::ROTATE };
         reorders.contains(detours).then(|| self.reordering(mode, detours))
+    }
+
+    /// The detours of a prepared draw whose parameters are in a buffer. `None` if its counts must be known.
+    /// `assembles` says whether the device can make its primitives, after a listing or as they are.
+    pub(super) fn indirect_detours(
+        &mut self,
+        mode: Mode,
+        assembles: impl Fn(&mut Self, Option<Listing>) -> bool,
+    ) -> Result<Option<Detours>> {
+        let (detours, mut emulation) = (self.draws.detours, Emulation::default());
+        if detours.contains(Detours::COLORS) {
+            self.share_colors(&mut job::Job::default(), &mut emulation);
+        }
+        if self.takes_turns(mode, &emulation) || self.is_watched() && !assembles(self, self.watched_listing(mode)) {
+            return Ok(None);
+        }
+        if detours.contains(Detours::RESHAPE) || self.is_idle()? || assembles(self, self.reordering(mode, detours)) {
+            return Ok(Some(detours));
+        }
+        Ok(self.host_changes_nothing(mode)?.then_some(detours | Detours::RESHAPE))
+    }
+
+    /// Whether a vertex host would do all that the device's own vertex stages do, and no more.
+    fn host_changes_nothing(&self, mode: Mode) -> Result<bool> {
+        let reflection = self.drawing()?.reflection();
+        let mut written = reflection.descriptors.iter().filter(|it| it.written);
+        let stores = written.any(|it| it.stages.contains(Stage::Vertex) || it.stages.contains(Stage::Geometry));
+        let is_beyond = reflection.usage.writes_viewport_index || reflection.usage.cull_distances > 0;
+        Ok(mode != Mode::Patches && !stores && !is_beyond && self.room_for_sources(0)? > 0)
+    }
+
+    /// Whether the device captures or counts the primitives.
+    fn is_watched(&self) -> bool {
+        let device_counts = self.recorder.capabilities().has(Features::PRIMITIVES_GENERATED_QUERY);
+        self.draws.slots.variant.feedback || (device_counts && self.queries.counts(QueryKind::PrimitivesGenerated))
+    }
+
+    fn watched_listing(&self, mode: Mode) -> Option<Listing> {
+        (mode != Mode::Patches).then(|| self.listing(mode))
+    }
+
+    /// Whether nothing would come of the device's drawing.
+    fn is_idle(&self) -> Result<bool> {
+        let discards = self.pipeline.enabled.contains(Enables::RASTERIZER_DISCARD);
+        Ok(discards && !self.is_watched() && !self.drawing()?.has_storage())
     }
 
     /// The detours that the last provoking vertex takes on a device that has only the first.
@@ -222,26 +274,22 @@ impl Context {
         result
     }
 
-    fn take_detours(&mut self, call: Call, detours: Detours) -> Result {
+    pub(super) fn take_detours(&mut self, call: Call, detours: Detours) -> Result {
         if detours.intersects(Detours::CAPTURE | Detours::COUNT) {
             self.capture_by_stores(call, detours)?;
         }
-        let (discards, captures) =
-            (self.pipeline.enabled.contains(Enables::RASTERIZER_DISCARD), self.draws.slots.variant.feedback);
-        let device_counts = self.recorder.capabilities().has(Features::PRIMITIVES_GENERATED_QUERY);
-        let is_watched = captures || (device_counts && self.queries.counts(QueryKind::PrimitivesGenerated));
+        let captures = self.draws.slots.variant.feedback;
         let is_hosted = detours.intersects(Detours::RESHAPE | Detours::CLAMP | Detours::COLORS);
         if !(is_hosted || captures && detours.contains(Detours::ROTATE)) {
-            let is_idle = discards && !is_watched && !self.drawing()?.has_storage();
-            return if is_idle {
+            return if self.is_idle()? {
                 Ok(())
             } else {
                 self.draw_assembled(call, self.reordering(call.mode, detours), |_| Ok(()))
             };
         }
         // The device captures and counts the primitives as they are, and sees nothing of what is rasterised.
-        if is_watched {
-            self.draw_assembled(call, (call.mode != Mode::Patches).then(|| self.listing(call.mode)), |context| {
+        if self.is_watched() {
+            self.draw_assembled(call, self.watched_listing(call.mode), |context| {
                 context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);
                 Ok(())
             })?;
@@ -256,66 +304,9 @@ impl Context {
     }
 
     fn draw_assembled(&mut self, call: Call, listing: Option<Listing>, adjust: impl Fn(&mut Self) -> Result) -> Result {
-        if let Some(run) = self.pass(call, listing, |context, run| adjust(context).map(|()| run))? {
-            self.write_indexed(run, call.instances);
+        if let Some(drawn) = self.device_pass(call, listing, adjust)? {
+            self.write_drawn(drawn, call.instances);
         }
         Ok(())
-    }
-
-    /// Prepares the draw with indices, as a list if there is a `listing`, and then calls `last`, which may be repeated.
-    fn pass<T>(
-        &mut self,
-        call: Call,
-        listing: Option<Listing>,
-        last: impl Fn(&mut Self, IndexedRun) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let restarts = matches!(call.elements, Elements::Indexed { reading, .. } if reading.restarts());
-        let own = std::cell::Cell::new(None);
-        let result = self.prepare_draw(call.mode, restarts, |context| {
-            own.set(own.get().or(Some(context.overridable())));
-            let rewrite = listing.map(|(rewrite, _)| rewrite);
-            let (run, base_vertex) = match call.elements {
-                Elements::Consecutive { first, count } => {
-                    let rewrite = rewrite.unwrap_or_else(|| call.mode.rewrite(context.order()));
-                    (context.draws.indices.bind_pattern(&mut context.recorder, rewrite, count)?, first as i32)
-                }
-                Elements::Indexed { reading, count, indices, base_vertex } => (
-                    context.bind_indices(rewrite.map_or(reading, |it| reading.as_list(it)), count, indices)?,
-                    base_vertex,
-                ),
-            };
-            listing.into_iter().for_each(|(_, topology)| context.override_topology(topology));
-            let base_vertex = base_vertex.wrapping_sub_unsigned(context.draws.vertices.first_vertex);
-            last(context, IndexedRun { base_vertex, ..run })
-        });
-        // A pass that only reorders indices leaves the next draw nothing to do.
-        if own.get() != Some(self.overridable()) {
-            self.dirty |= Dirty::RASTER | Dirty::DEPTH_STENCIL | Dirty::BLEND | Dirty::VALUES | Dirty::VARIANT;
-        }
-        if self.draws.vertices.layout.is_none() {
-            self.dirty |= Dirty::VERTICES;
-        }
-        result
-    }
-
-    /// Every pass that overrides anything changes one of these.
-    fn overridable(&self) -> (Option<tuff_wire::ProgramHandle>, Option<Raster>) {
-        (self.draws.slots.program, self.draws.raster)
-    }
-
-    pub(super) fn override_topology(&mut self, topology: Topology) {
-        let assembly = Assembly { topology, ..Assembly::default() };
-        if differs(&mut self.draws.assembly, assembly) {
-            self.draws.forget_mode();
-            self.recorder.stream.write(SetAssembly { assembly });
-        }
-    }
-
-    fn override_raster(&mut self, change: impl FnOnce(&mut Raster)) {
-        let mut raster = self.pipeline.pack_raster(self.recorder.device(), &self.draws.target);
-        change(&mut raster);
-        if differs(&mut self.draws.raster, raster) {
-            self.recorder.stream.write(SetRaster { raster });
-        }
     }
 }

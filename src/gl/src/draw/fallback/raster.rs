@@ -2,11 +2,16 @@
 
 use tuff_glsl::{Variant, VertexRole};
 use tuff_wire::{
-    Attachment, Cull, Features, IndexedRun, Instances, PolygonMode, RasterFlags, Target,
-    record::{Draw, DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget, ShowColors},
+    Attachment, Cull, Features, IndexedRun, Instances, PolygonMode, RasterFlags, Relisting, Target,
+    record::{DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget, ShowColors},
 };
 
-use super::{Call, Detours, Emulation, hosts::amplification, job::Job};
+use super::{
+    Call, Detours, Elements, Emulation,
+    hosts::{Outline, amplification},
+    job::Job,
+    pass::Drawn,
+};
 use crate::{
     Context, Error, Result,
     draw::{Mode, Shape, differs},
@@ -22,18 +27,22 @@ struct Share {
 }
 
 impl Context {
+    /// Whether each primitive must be drawn alone, to read what the one before it drew.
+    /// GL leaves overlaps within a draw undefined for advanced equations, so theirs need not.
+    pub(super) fn takes_turns(&self, mode: Mode, emulation: &Emulation) -> bool {
+        emulation.hosting.read != 0 && self.pipeline.advanced_equation(0).is_none() && mode != Mode::Patches
+    }
+
     pub(super) fn rasterise_hosted(&mut self, call: Call, detours: Detours) -> Result {
         let (mut job, mut emulation) = (Job::default(), Emulation::default());
         let blend = detours.contains(Detours::COLORS).then(|| self.share_colors(&mut job, &mut emulation));
         let (state, outline) = (&self.pipeline, self.outline(call.mode));
-        // GL leaves overlaps within a draw undefined for advanced equations, so those primitives need not take turns.
-        let reads = emulation.hosting.read != 0;
-        let takes_turns = reads && state.advanced_equation(0).is_none() && call.mode != Mode::Patches;
-        let fetches = detours.contains(Detours::RESHAPE) || takes_turns;
+        let fetches = detours.contains(Detours::RESHAPE) || self.takes_turns(call.mode, &emulation);
         emulation.hosting.clamps_depth = detours.contains(Detours::CLAMP);
         if fetches {
             let role = if outline.shape() == Shape::Points { VertexRole::DrawsPoints } else { VertexRole::Draws };
             (emulation.hosting.vertex, emulation.outline) = (Some(role), outline);
+            emulation.is_indirect = call.is_indirect();
         }
         let is_outlined = fetches && outline.polygon_mode != PolygonMode::Fill;
         // An outline's offset is the vertex host's work, and else a clamped depth's is the fragment host's.
@@ -55,18 +64,21 @@ impl Context {
         for layer in 0..if is_layered { layers } else { 1 } {
             for &face in &faces {
                 let share = Share { face, layer: is_layered.then_some(layer) };
-                let listing = if fetches { Some(self.listing(call.mode)) } else { self.reordering(call.mode, detours) };
-                let run = self.pass(call, listing, |context, run| {
+                let send = |context: &mut Self, fetched| {
                     if let Some(blend) = blend.filter(|&blend| differs(&mut context.draws.blend, blend)) {
                         context.recorder.stream.write(SetBlend { blend });
                     }
-                    context.send_share(call, run, share, job.clone(), emulation).map(|()| run)
-                })?;
-                match run {
-                    Some(run) if fetches => self.draw_fetched(call, run, share, &emulation)?,
-                    Some(run) if reads => self.draw_reading(call, run),
-                    Some(run) => self.write_indexed(run, call.instances),
-                    None => {}
+                    context.send_share(call, fetched, share, job.clone(), emulation)
+                };
+                let drawn = match fetches {
+                    true => self.host_pass(call, |context, run| {
+                        send(context, Some(run))?;
+                        context.hosted_vertices(call, run, outline)
+                    }),
+                    false => self.device_pass(call, self.reordering(call.mode, detours), |context| send(context, None)),
+                };
+                if let Some(drawn) = drawn? {
+                    self.draw_share(drawn, call.instances, share, &emulation);
                 }
             }
         }
@@ -76,15 +88,15 @@ impl Context {
     fn send_share(
         &mut self,
         call: Call,
-        run: IndexedRun,
+        fetched: Option<IndexedRun>,
         share: Share,
         mut job: Job,
         mut emulation: Emulation,
     ) -> Result {
         self.suspend_capture();
         let outline = emulation.outline;
-        if emulation.hosting.vertex.is_some() {
-            emulation.sources = self.send_sources(&mut job, run, run.count / self.inputs(call.mode)?, 0)?;
+        if let Some(run) = fetched {
+            emulation.sources = self.send_sources(&mut job, call, run, 0)?;
             self.override_topology(if outline.is_wide { Shape::Triangles } else { outline.shape() }.topology());
         }
         self.override_raster(|raster| {
@@ -127,23 +139,22 @@ impl Context {
         self.recorder.stream.write(SetDynamicValues { values });
     }
 
-    fn draw_reading(&mut self, call: Call, run: IndexedRun) {
-        let target = self.draws.target.target;
-        self.recorder.stream.write(SetTarget { target: Target { reads: true, ..target } });
-        self.recorder.stream.write(ShowColors {});
-        self.write_indexed(run, call.instances);
-        self.recorder.stream.write(SetTarget { target });
+    /// What a vertex host is to be run for.
+    fn hosted_vertices(&mut self, call: Call, run: IndexedRun, outline: Outline) -> Result<Drawn> {
+        let [invocations, most_primitives] = amplification(self.drawing()?.reflection(), outline.sides);
+        let (factors, inputs) =
+            ([invocations, most_primitives, outline.parts(), outline.step()], self.inputs(call.mode)?);
+        let vertices =
+            |indices: u32| factors.into_iter().try_fold(indices / inputs, u32::checked_mul).ok_or(Error::OutOfMemory);
+        let Elements::Indirect(command) = call.elements else { return vertices(run.count).map(Drawn::Vertices) };
+        let (rewrite, _) = self.listing(call.mode);
+        let [.., corners, _] = rewrite.spacing();
+        self.relist_command(command, Relisting::hosted(rewrite, command.inputs(), vertices(corners)?))
+            .map(Drawn::Indirect)
     }
 
-    fn draw_fetched(&mut self, call: Call, run: IndexedRun, share: Share, emulation: &Emulation) -> Result {
-        let (outline, instances, reads) =
-            (emulation.outline, Instances { first: 0, ..call.instances }, emulation.hosting.read != 0);
-        let [invocations, most_primitives] = amplification(self.drawing()?.reflection(), outline.sides);
-        let factors = [invocations, most_primitives, outline.parts(), outline.step()];
-        let count = factors
-            .into_iter()
-            .try_fold(run.count / self.inputs(call.mode)?, u32::checked_mul)
-            .ok_or(Error::OutOfMemory)?;
+    fn draw_share(&mut self, drawn: Drawn, instances: Instances, share: Share, emulation: &Emulation) {
+        let reads = emulation.hosting.read != 0;
         let whole = self.draws.target.target;
         let mut target = Target { reads, ..whole };
         if let Some(layer) = share.layer {
@@ -153,15 +164,24 @@ impl Context {
             (target.colors, target.depth_stencil, target.size[2]) =
                 (whole.colors.map(one), one(whole.depth_stencil), 1);
         }
-        let stream = &mut self.recorder.stream;
-        if count > 0 {
-            stream.write(SetTarget { target });
-            match reads {
-                true => stream.write(DrawInTurn { count, step: outline.step(), instances }),
-                false => stream.write(Draw { first: 0, count, instances }),
-            }
-            stream.write(SetTarget { target: whole });
+        let retargets = reads || share.layer.is_some();
+        if retargets {
+            self.recorder.stream.write(SetTarget { target });
         }
-        Ok(())
+        match drawn {
+            Drawn::Vertices(count) if reads && count > 0 => {
+                let (step, instances) = (emulation.outline.step(), Instances { first: 0, ..instances });
+                self.recorder.stream.write(DrawInTurn { count, step, instances });
+            }
+            _ => {
+                if reads {
+                    self.recorder.stream.write(ShowColors {});
+                }
+                self.write_drawn(drawn, instances);
+            }
+        }
+        if retargets {
+            self.recorder.stream.write(SetTarget { target: whole });
+        }
     }
 }

@@ -1,28 +1,29 @@
 //! Draws whose parameters are in a buffer.
 //!
-//! The GPU reads them. Where the indices must be rewritten, all of them are, and a compute pass moves each draw to its
-//! part of the result. Only what cannot be done without knowing the counts reads the parameters here, and so waits if
-//! the GPU is still to write them: `docs/fallbacks.md` lists those cases.
+//! The GPU reads them: the device if it can assemble the primitives, and otherwise a vertex host. Only what neither can
+//! do without the counts reads the parameters here, and so waits if the GPU is still to write them:
+//! `docs/fallbacks.md` lists those cases.
 
-use tuff_wire::{
-    BufferOffset, Features, IndexRewrite, IndexType, IndirectDraws, Instances, Placement, Relisting,
-    record::{ConvertDraws, ConvertIndices, DrawIndirect},
-};
+mod detour;
+mod plan;
 
-use super::{Dirty, Mode, fallback::Listing, indices::Reading};
+pub(super) use detour::Command;
+use tuff_wire::{BufferOffset, IndexType, IndirectDraws, Instances, Stream};
+
+use super::{Dirty, Mode, indices::Reading};
 use crate::{
     Context, Error, Result,
-    buffer::{Buffer, BufferTarget, Derivation},
+    buffer::{Buffer, BufferTarget},
     edge::In,
     error::require,
     names::Shared,
-    vertex::Source,
 };
 
 /// A buffer, and an offset that was checked against it.
 type Place = (Shared<Buffer>, u32);
 
 /// One command, less where its parameters are.
+#[derive(Clone)]
 struct Request {
     mode: Mode,
     indices: Option<(Reading, Shared<Buffer>)>,
@@ -41,16 +42,22 @@ impl Request {
         IndirectDraws::draw_bytes(self.indices.is_some())
     }
 
+    /// The `count` draws from `first` on, and the limit.
+    fn given(
+        &self,
+        stream: &Stream,
+        (buffer, offset): &Place,
+        first: u32,
+        count: u32,
+    ) -> (IndirectDraws, Option<BufferOffset>) {
+        let (stride, is_indexed) = (self.stride, self.indices.is_some());
+        let limit = self.limit.as_ref().map(|(buffer, offset)| buffer.at(stream, *offset));
+        (IndirectDraws { start: buffer.at(stream, offset + first * stride), count, stride, is_indexed }, limit)
+    }
+
     fn span(&self) -> usize {
         self.count.checked_sub(1).map_or(0, |last| last as usize * self.stride as usize + self.draw_bytes() as usize)
     }
-}
-
-/// How the device draws a request.
-#[derive(Clone, Copy)]
-struct Plan {
-    reordering: Option<Listing>,
-    relisting: Option<(IndexRewrite, Relisting)>,
 }
 
 impl Context {
@@ -139,124 +146,27 @@ impl Context {
         })
     }
 
-    /// The most vertices that the prepared draw's buffers hold. `None` if it fetches none.
-    fn vertices_held(&mut self) -> Option<u32> {
-        let id = self.vertices.layout(self.recorder.device());
-        let bindings =
-            self.vertices.layouts.get(id).feeds.iter().map(|feed| self.vertices.current().binding(feed.binding.into()));
-        let held = bindings.filter(|binding| binding.divisor == 0 && binding.stride > 0).map(|binding| match &binding
-            .source
-        {
-            Source::Buffer(Some(buffer), start) => {
-                (buffer.size() as usize).saturating_sub(*start).div_ceil(binding.stride as usize) as u32
-            }
-            _ => 0,
-        });
-        held.min()
-    }
-
-    /// For the prepared draw. `None` if its counts must be known.
-    fn plan(&mut self, request: &Request) -> Option<Plan> {
-        let id = self.vertices.layout(self.recorder.device());
-        let repeats = self.vertices.layouts.get(id).feeds.iter().any(|feed| feed.repeats > 1);
-        let reordering = self.only_reordering(request.mode).filter(|_| !repeats && !self.lacks_parameters())?;
-        let rewrite = reordering.map_or_else(|| request.mode.rewrite(self.order()), |(rewrite, _)| rewrite);
-        let inputs = match &request.indices {
-            Some((reading, _)) if reading.splits => return None,
-            _ if rewrite == IndexRewrite::Keep => return Some(Plan { reordering, relisting: None }),
-            Some((reading, _)) if reading.restart.is_some() => return None,
-            Some((reading, buffer)) => buffer.size() / reading.index_type.bytes(),
-            None => self.vertices_held()?,
-        };
-        Some(Plan {
-            reordering,
-            relisting: Some((rewrite, Relisting::of(rewrite, inputs, request.indices.is_some())?)),
-        })
-    }
-
-    /// Binds every index that any draw could name.
-    fn bind_all_indices(&mut self, request: &Request, plan: Plan) -> Result {
-        let (bound, recorder) = (&mut self.draws.indices, &mut self.recorder);
-        let Some((reading @ Reading { index_type, restart, .. }, buffer)) =
-            request.indices.as_ref().map(|(reading, buffer)| (*reading, buffer))
-        else {
-            return plan
-                .relisting
-                .map_or(Ok(()), |(rewrite, it)| bound.bind_pattern(recorder, rewrite, it.inputs).map(drop));
-        };
-        let inputs = buffer.size() / index_type.bytes();
-        let (derivation, rewrite, parts, length) = match plan.relisting {
-            None if reading.is_native => {
-                let start = buffer.at(&recorder.stream, 0);
-                bound.bind(recorder, start, index_type);
-                return Ok(());
-            }
-            None => {
-                let rewrite = IndexRewrite::Keep;
-                (Derivation::Indices { offset: 0, count: inputs, index_type, rewrite, restart }, rewrite, 1, inputs)
-            }
-            Some((rewrite, it)) => (Derivation::Relisted { index_type, rewrite }, rewrite, it.period, it.part_length()),
-        };
-        let start =
-            buffer.derived(recorder, derivation, 4 * u64::from(parts) * u64::from(length), |stream, start| {
-                for part in 0..parts.min(inputs) {
-                    let (source, count) = (buffer.at(stream, part * index_type.bytes()), inputs - part);
-                    let destination = BufferOffset { offset: 4 * part * length, ..start };
-                    stream.write(ConvertIndices { source, index_type, count, rewrite, restart, destination });
-                }
-            })?;
-        bound.bind(recorder, start, IndexType::U32);
-        Ok(())
-    }
-
-    /// Returns false, having drawn nothing, if the device cannot.
-    fn draw_from_buffer(&mut self, request: &Request, (buffer, offset): &Place) -> Result<bool> {
-        if self.prepare_draw(request.mode, request.restarts(), |_| Ok(()))?.is_none() {
+    /// Returns false, having drawn nothing, if the parameters must be known here.
+    fn draw_from_buffer(&mut self, request: &Request, arguments: &Place) -> Result<bool> {
+        let mode = request.mode;
+        if self.prepare_draw(mode, request.restarts(), |_| Ok(()))?.is_none() {
             return Ok(true);
         }
-        let Some(plan) = self.plan(request) else { return Ok(false) };
-        let &Request { count, stride, .. } = request;
-        let capabilities = self.recorder.capabilities();
-        let (most, is_indexed) = (capabilities.limits.indirect_draws, request.indices.is_some());
-        let overlaps = stride < request.draw_bytes();
-        let can_limit = capabilities.has(Features::INDIRECT_COUNT) && count <= most;
-        let converts = plan.relisting.is_some() || overlaps || (request.limit.is_some() && !can_limit);
-        let given = |context: &Self, first: u32, count| {
-            let stream = &context.recorder.stream;
-            let limit = request.limit.as_ref().map(|(buffer, offset)| buffer.at(stream, *offset));
-            (IndirectDraws { start: buffer.at(stream, offset + first * stride), count, stride, is_indexed }, limit)
-        };
-        let comes_indexed = is_indexed || plan.relisting.is_some();
-        let bytes = IndirectDraws::draw_bytes(comes_indexed);
-        let converted =
-            converts.then(|| self.recorder.scratch(4 + u64::from(count) * u64::from(bytes), Placement::Device));
-        let converted = converted.transpose()?;
-        if let Some(converted) = &converted {
-            let ((draws, limit), stream) = (given(self, 0, count), &mut self.recorder.stream);
-            let (relisting, destination) = (plan.relisting.map(|(_, it)| it), converted.at(stream, 4));
-            stream.write(ConvertDraws { draws, limit, relisting, destination });
+        if let Some(plan) = self.only_reordering(mode).and_then(|reordering| self.plan(request, reordering)) {
+            return self.draw_planned(request, arguments, plan).map(|()| true);
         }
-        // The server's own loop would number each of its commands' draws from zero.
-        let step = if self.tells_draws_apart() { most } else { count };
-        let result = (0..count).step_by(step as usize).try_for_each(|first| {
-            self.set_draw_id(first);
-            self.prepare_draw(request.mode, request.restarts(), |context| {
-                plan.reordering.into_iter().for_each(|(_, topology)| context.override_topology(topology));
-                context.bind_all_indices(request, plan)
-            })?;
-            let count = step.min(count - first);
-            let (draws, limit) = match &converted {
-                Some(it) => {
-                    (IndirectDraws::packed(it.at(&self.recorder.stream, 4 + first * bytes), count, comes_indexed), None)
-                }
-                None => given(self, first, count),
-            };
-            self.recorder.stream.write(DrawIndirect { draws, limit });
-            self.recorder.stream.end_call();
-            Ok(())
-        });
-        self.set_draw_id(0);
-        result.map(|()| true)
+        // Programs leave restarts enabled for buffers that have none.
+        if let Some((reading, buffer)) = &request.indices
+            && reading.restart.is_some()
+            && self.runs(*reading, buffer, self.listing(mode).0)?.is_none()
+        {
+            let indices = Some((reading.unbroken(), buffer.clone()));
+            return self.draw_from_buffer(&Request { indices, ..request.clone() }, arguments);
+        }
+        match self.indirect_detours(mode, |context, listing| context.plan(request, listing).is_some())? {
+            Some(detours) => self.draw_each_by_detour(request, arguments, detours).map(|()| true),
+            None => Ok(false),
+        }
     }
 
     pub fn draw_arrays_indirect(&mut self, mode: Mode, pointer: In<u8>) -> Result {

@@ -1,12 +1,13 @@
 // Transform feedback into one buffer, with an invocation for each primitive that goes in.
+// An indirect draw has a fixed number of invocations, which share its primitives out.
 layout(std430) writeonly buffer Destination { uint destination[]; };
 
 const uint COUNT = 0u, SUM = 1u, WRITE = 2u;
 uint first_primitive;
 
-#if GEOMETRY
-// Where a geometry shader's output goes depends on how much came before. So it is counted, for each invocation and
-// for each block of them, and the blocks are summed, before it runs again to write.
+#if TALLIES
+// Where an invocation's output goes depends on how much came before. So it is counted, for each invocation and
+// for each block of them, and the blocks are summed, before the program runs again to write.
 layout(std430) buffer Tally {
     uint before, after, generated, written, dropped;
     uint counts[]; // The invocations', and then the blocks'.
@@ -50,7 +51,7 @@ void main() {
         return;
     }
     first_primitive = id;
-#if GEOMETRY
+#if TALLIES
     if (job.phase == SUM) {
         if (id == 0u) {
             sum();
@@ -64,9 +65,18 @@ void main() {
         }
     }
 #endif
+#if INDIRECT
+    uint in_instance = most_primitives() * INVOCATIONS, total = in_instance * job.instances;
+    uint share = (total + job.invocations - 1u) / job.invocations;
+    for (uint number = id * share; number < min((id + 1u) * share, total); number++) {
+        in_strip = emitted = stream = 0u;
+        shade(number % in_instance, number / in_instance);
+    }
+#else
     uint in_instance = job.primitives * INVOCATIONS;
     shade(id % in_instance, id / in_instance);
-#if GEOMETRY
+#endif
+#if TALLIES
     if (job.phase == COUNT) {
         tally.counts[id] = produced;
         atomicAdd(tally.counts[job.invocations + id / BLOCK], produced);

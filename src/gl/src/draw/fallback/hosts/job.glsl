@@ -14,12 +14,15 @@ layout(std140) uniform Job {
     uint layer; // The only one that is drawn, or ANY_LAYER.
     uint covered_samples; // The samples that an alpha of 1 covers, or 0 if alpha is not coverage.
     bool alpha_is_one;
-    uint index_source, first_index, base_vertex, primitives; // The primitives of one instance.
+    uint index_source, first_index, primitives; // The primitives of one instance.
     uint phase, invocations, room, stream; // The room is in primitives.
     uint capture_buffer, first_word, stride;
+    uint indices, runs; // Of an indirect draw: all that there are, or CONSECUTIVE, and the entries of the table after them.
+    uvec4 rule, spacing; // How its primitives are listed.
+    uint count, instances, first, base_vertex, first_instance; // Its parameters. A direct draw has the last two.
 } job;
 
-const uint ANY_LAYER = 0xffffffffu;
+const uint ANY_LAYER = 0xffffffffu, CONSECUTIVE = 0xffffffffu;
 
 float polygon_offset(vec2 slope, float depth) {
     float of_float = uintBitsToFloat(floatBitsToUint(depth) & 0x7f800000u) / 8388608.0;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use tuff_glsl::{Hosting, Reflection};
-use tuff_wire::{PolygonMode, VERTEX_DECODER};
+use tuff_wire::{INDEX_REWRITER, PolygonMode, VERTEX_DECODER};
 
 use crate::draw::Shape;
 
@@ -49,6 +49,10 @@ pub struct Emulation {
     pub outline: Outline,
     /// The storage buffers that vertices are fetched from.
     pub sources: u32,
+    /// The vertex host finds the primitives from a draw's parameters, and not in a list.
+    pub is_indirect: bool,
+    /// A capture keeps its counts on the GPU.
+    pub tallies: bool,
 }
 
 /// How often the geometry shader runs for a primitive, and the most primitives of `sides` that one run makes.
@@ -74,6 +78,8 @@ impl Emulation {
             ("ATTRIBUTES", ends.max().unwrap_or(0)),
             ("GEOMETRY", geometry.is_some().into()),
             ("WIDE", outline.is_wide.into()),
+            ("INDIRECT", self.is_indirect.into()),
+            ("TALLIES", self.tallies.into()),
         ];
         let unsigned = [
             ("INVOCATIONS", invocations),
@@ -92,8 +98,10 @@ impl Emulation {
         (1..self.sources)
             .for_each(|source| _ = write!(text, " if (source == {source}u) return sources[{source}].words[at];"));
         let main = if self.hosting.rasterises() { include_str!("draw.glsl") } else { include_str!("capture.glsl") };
+        let finder =
+            if self.is_indirect { [INDEX_REWRITER, include_str!("indirect.glsl")].concat() } else { String::new() };
         [
-            [&text, "\n", JOB, VERTEX_DECODER, include_str!("primitives.glsl"), main].concat(),
+            [&text, "\n", JOB, VERTEX_DECODER, &finder, include_str!("primitives.glsl"), main].concat(),
             [JOB, include_str!("advanced.glsl"), include_str!("fragment.glsl")].concat(),
         ]
     }

@@ -33,7 +33,7 @@ uint word(uint at) {
 
 void fetch(int location, uint index, uint instance) {
     uvec4 format = job.formats[location], place = job.places[location];
-    uint start = place.y + place.z * (place.w == 0u ? index : instance / place.w);
+    uint start = place.y + place.z * (place.w == 0u ? index : job.first_instance + instance / place.w);
     for (uint at = 0u; at < 5u; at++) {
         element[at] = read(place.x, start / 4u + at);
     }
@@ -72,10 +72,19 @@ int in_order(int side) {
 // `number` counts each invocation of a geometry shader.
 void shade(uint number, uint instance) {
     uint primitive = number / INVOCATIONS;
+#if INDIRECT
+    if (!find(primitive)) {
+        return;
+    }
+#endif
     ids = ivec4(0, instance, primitive, number % INVOCATIONS);
     for (int corner = 0; corner < INPUTS; corner++) {
+#if INDIRECT
+        uint index = found_index(uint(corner)) + job.base_vertex;
+#else
         uint at = job.first_index + primitive * uint(INPUTS) + uint(corner);
         uint index = read(job.index_source, at) + job.base_vertex;
+#endif
         for (int location = 0; location < ATTRIBUTES; location++) {
             if (job.formats[location].y > 0u) {
                 fetch(location, index, instance);

@@ -1,0 +1,66 @@
+// Finds the primitives of an indirect draw, for which no list could be made beforehand.
+//
+// If there are restarts, a table follows the indices. For each run between them it has the first index, and the corners
+// that the earlier runs list. Two more runs start past the end.
+uint read(uint source, uint at);
+
+ivec2 bases;
+uint run_start, run_length, first_corner;
+
+uint of_run(uint run, uint lane) {
+    return read(job.index_source, job.first_index + job.indices + 2u * run + lane);
+}
+
+uint last_run_within(uint lane, uint most) {
+    uint low = 0u, high = job.runs - 1u;
+    while (high - low > 1u) {
+        uint middle = (low + high) / 2u;
+        if (of_run(middle, lane) <= most) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+// The first of the draw's indices or vertices, and how many of them exist.
+uvec2 drawn_range() {
+    uint first = min(job.first, job.indices);
+    return uvec2(first, min(job.count, job.indices - first));
+}
+
+// Restarts may leave fewer.
+uint most_primitives() {
+    return rewritten_count(job.spacing, drawn_range().y) / uint(INPUTS);
+}
+
+// False if the draw has no such primitive.
+bool find(uint primitive) {
+    uvec2 range = drawn_range();
+    uint end = range.x + range.y, stop = end;
+    bases = ivec2(job.base_vertex, job.first_instance);
+    run_start = range.x;
+    first_corner = primitive * uint(INPUTS);
+    if (job.runs > 0u) {
+        uint next = last_run_within(0u, run_start) + 1u;
+        stop = min(of_run(next, 0u) - 1u, end);
+        // The draw may start anywhere in a run, so the table does not know what that one lists.
+        uint in_first = rewritten_count(job.spacing, stop - run_start);
+        if (first_corner >= in_first) {
+            uint corner = first_corner - in_first + of_run(next, 1u), run = last_run_within(1u, corner);
+            first_corner = corner - of_run(run, 1u);
+            run_start = min(of_run(run, 0u), end);
+            stop = min(of_run(run + 1u, 0u) - 1u, end);
+        }
+    }
+    run_length = stop - run_start;
+    return first_corner < rewritten_count(job.spacing, run_length);
+}
+
+// A corner of the primitive that was found.
+uint found_index(uint corner) {
+    uint corners = rewritten_count(job.spacing, run_length);
+    uint at = run_start + rewritten_from(job.rule, first_corner + corner, run_length, corners);
+    return job.indices == CONSECUTIVE ? at : read(job.index_source, job.first_index + at);
+}

@@ -1,0 +1,122 @@
+//! One pass of a detour: it prepares the draw again, and as its last step overrides what the server has.
+//!
+//! That step may be repeated, like the others. The overridden state is left dirty.
+
+use tuff_wire::{
+    Assembly, IndexedRun, IndirectDraws, Instances, Raster, Topology,
+    record::{Draw, DrawIndirect, SetAssembly, SetRaster},
+};
+
+use super::{Call, Elements, Listing};
+use crate::{
+    Context, Result,
+    draw::{Dirty, differs},
+};
+
+/// What a prepared pass draws.
+#[derive(Clone, Copy)]
+pub(super) enum Drawn {
+    /// For a vertex host, from vertex 0 and instance 0.
+    Vertices(u32),
+    Indices(IndexedRun),
+    Indirect(IndirectDraws),
+}
+
+impl Context {
+    /// The device assembles the primitives, from a list if there is a `listing`.
+    pub(super) fn device_pass(
+        &mut self,
+        call: Call,
+        listing: Option<Listing>,
+        adjust: impl Fn(&mut Self) -> Result,
+    ) -> Result<Option<Drawn>> {
+        self.pass(call, |context| {
+            let drawn = match call.elements {
+                Elements::Indirect(command) => Drawn::Indirect(context.bind_command(command, listing)?),
+                _ => Drawn::Indices(context.bind_elements(call, listing)?),
+            };
+            listing.into_iter().for_each(|(_, topology)| context.override_topology(topology));
+            adjust(context).map(|()| drawn)
+        })
+    }
+
+    /// A vertex host assembles the primitives, from the indices that `last` is given.
+    pub(super) fn host_pass<T>(
+        &mut self,
+        call: Call,
+        last: impl Fn(&mut Self, IndexedRun) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.pass(call, |context| {
+            let run = context.bind_elements(call, Some(context.listing(call.mode)))?;
+            last(context, run)
+        })
+    }
+
+    fn bind_elements(&mut self, call: Call, listing: Option<Listing>) -> Result<IndexedRun> {
+        let listed = listing.map(|(rewrite, _)| rewrite);
+        let rewrite = listed.unwrap_or_else(|| call.mode.rewrite(self.order()));
+        let (run, base_vertex) = match call.elements {
+            Elements::Consecutive { first, count } => {
+                (self.draws.indices.bind_pattern(&mut self.recorder, rewrite, count)?, first as i32)
+            }
+            Elements::Indexed { reading, count, indices, base_vertex } => {
+                (self.bind_indices(listed.map_or(reading, |it| reading.as_list(it)), count, indices)?, base_vertex)
+            }
+            Elements::Indirect(command) => (self.bind_unlisted(command, rewrite)?, 0),
+        };
+        Ok(IndexedRun { base_vertex: base_vertex.wrapping_sub_unsigned(self.draws.vertices.first_vertex), ..run })
+    }
+
+    fn pass<T>(&mut self, call: Call, last: impl Fn(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        let restarts = match call.elements {
+            Elements::Consecutive { .. } => false,
+            Elements::Indexed { reading, .. } => reading.restarts(),
+            Elements::Indirect(command) => command.restarts(),
+        };
+        let own = std::cell::Cell::new(None);
+        let result = self.prepare_draw(call.mode, restarts, |context| {
+            own.set(own.get().or(Some(context.overridable())));
+            last(context)
+        });
+        // A pass that only reorders indices leaves the next draw nothing to do.
+        if own.get() != Some(self.overridable()) {
+            self.dirty |= Dirty::RASTER | Dirty::DEPTH_STENCIL | Dirty::BLEND | Dirty::VALUES | Dirty::VARIANT;
+        }
+        if self.draws.vertices.layout.is_none() {
+            self.dirty |= Dirty::VERTICES;
+        }
+        result
+    }
+
+    pub(super) fn write_drawn(&mut self, drawn: Drawn, instances: Instances) {
+        match drawn {
+            Drawn::Vertices(0) => {}
+            Drawn::Vertices(count) => {
+                self.recorder.stream.write(Draw { first: 0, count, instances: Instances { first: 0, ..instances } })
+            }
+            Drawn::Indices(run) => self.write_indexed(run, instances),
+            Drawn::Indirect(draws) => self.recorder.stream.write(DrawIndirect { draws, limit: None }),
+        }
+    }
+
+    /// Every pass that overrides anything changes one of these.
+    fn overridable(&self) -> (Option<tuff_wire::ProgramHandle>, Option<Raster>) {
+        (self.draws.slots.program, self.draws.raster)
+    }
+
+    pub(in crate::draw) fn override_topology(&mut self, topology: Topology) {
+        let assembly = Assembly { topology, ..Assembly::default() };
+        if differs(&mut self.draws.assembly, assembly) {
+            self.draws.forget_mode();
+            self.recorder.stream.write(SetAssembly { assembly });
+        }
+    }
+
+    pub(super) fn override_raster(&mut self, change: impl FnOnce(&mut Raster)) {
+        let mut raster = self.pipeline.pack_raster(self.recorder.device(), &self.draws.target);
+        change(&mut raster);
+        if differs(&mut self.draws.raster, raster) {
+            self.recorder.stream.write(SetRaster { raster });
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Indirect draws that take a detour, one by one. Their parameters stay on the GPU.
+//!
+//! No list can be made for a vertex host without the counts. It is given all the indices and the rule for listing them,
+//! and `hosts/indirect.glsl` finds each primitive.
+
+use tuff_wire::{
+    BufferRange, IndexRewrite, IndexType, IndexedRun, IndirectDraws, Instances, Placement, Relisting, Stream,
+    record::ConvertDraws,
+};
+
+use super::{Place, Request};
+use crate::{
+    Context, Error, Result,
+    buffer::{Buffer, Derivation},
+    draw::{
+        fallback::{Call, Detours, Elements, Listing},
+        indices::Reading,
+    },
+    recorder::Scratch,
+};
+
+/// One draw of a request.
+#[derive(Clone, Copy)]
+pub struct Command<'a> {
+    request: &'a Request,
+    packed: &'a Scratch,
+    number: u32,
+}
+
+impl Command<'_> {
+    pub fn restarts(self) -> bool {
+        self.request.restarts()
+    }
+
+    /// The indices that it could name. Consecutive vertices have no end.
+    pub fn inputs(self) -> u32 {
+        self.request.indices.as_ref().map_or(u32::MAX, |(reading, buffer)| buffer.size() / reading.index_type.bytes())
+    }
+
+    pub fn draws(self, stream: &Stream) -> IndirectDraws {
+        let start = self.packed.at(stream, 4 + self.number * self.request.draw_bytes());
+        IndirectDraws::packed(start, 1, self.request.indices.is_some())
+    }
+}
+
+/// The table that `hosts/indirect.glsl` describes.
+fn table_of_runs(indices: &[u32], restart: u32, rewrite: IndexRewrite) -> Vec<u32> {
+    let lengths = indices.split(|&index| index == restart).map(|run| run.len() as u32).chain([0, 0]);
+    let entries = lengths.scan([0, 0u32], |next, length| {
+        let [start, corners] = *next;
+        *next = [start + length + 1, corners.saturating_add(rewrite.output_count(length))];
+        Some([start, corners])
+    });
+    entries.flatten().collect()
+}
+
+impl Context {
+    pub(super) fn draw_each_by_detour(&mut self, request: &Request, arguments: &Place, detours: Detours) -> Result {
+        let packed = self.pack_draws(request, arguments, None)?;
+        self.draws.vertices.host_divides = self.repeats_elements();
+        let result = self.draw_each(0..request.count, |context, number| {
+            let elements = Elements::Indirect(Command { request, packed: &packed, number });
+            let result =
+                context.take_detours(Call { mode: request.mode, elements, instances: Instances::ONE }, detours);
+            context.recorder.end_call();
+            result
+        });
+        self.draws.vertices.host_divides = false;
+        result
+    }
+
+    /// The indices in 32 bits and then their table of runs, made once for each version. `None` if they have no restart.
+    pub(super) fn runs(
+        &mut self,
+        reading: Reading,
+        buffer: &Buffer,
+        rewrite: IndexRewrite,
+    ) -> Result<Option<BufferRange>> {
+        let Some(restart) = reading.restart.filter(|_| buffer.size() > 0) else { return Ok(None) };
+        let derivation = Derivation::Runs { index_type: reading.index_type, rewrite, restart };
+        let range = match buffer.find_derived(&self.recorder.stream, derivation) {
+            Some(range) => range,
+            None => {
+                let mut words: Vec<u32> = reading.decode(&buffer.read(&mut self.recorder, 0..buffer.size())?).collect();
+                // One word alone remembers that there is none.
+                match words.contains(&restart) {
+                    true => words.extend(table_of_runs(&words, restart, rewrite)),
+                    false => words = vec![0],
+                }
+                buffer.derived_here(&mut self.recorder, derivation, &words)?
+            }
+        };
+        Ok((range.size > 4).then_some(range))
+    }
+
+    /// For a vertex host, which follows `rewrite` itself.
+    pub(in crate::draw) fn bind_unlisted(&mut self, command: Command, rewrite: IndexRewrite) -> Result<IndexedRun> {
+        let Some((reading, buffer)) = &command.request.indices else {
+            // It reads none, but has a slot for them.
+            return self.draws.indices.bind_pattern(&mut self.recorder, IndexRewrite::Keep, 1);
+        };
+        let (start, count) = match self.runs(*reading, buffer, rewrite)? {
+            Some(range) => (range.start(), range.size / 4),
+            None => (self.all_indices(*reading, buffer, None)?, command.inputs()),
+        };
+        Ok(IndexedRun {
+            first: self.draws.indices.bind(&mut self.recorder, start, IndexType::U32),
+            count,
+            base_vertex: 0,
+        })
+    }
+
+    /// For the device, which is known to have a plan.
+    pub(in crate::draw) fn bind_command(
+        &mut self,
+        command: Command,
+        listing: Option<Listing>,
+    ) -> Result<IndirectDraws> {
+        let plan = self.plan(command.request, listing).ok_or(Error::InvalidOperation)?;
+        self.bind_all_indices(command.request, plan)?;
+        match plan.relisting {
+            Some((_, relisting)) => self.relist_command(command, relisting),
+            None => Ok(command.draws(&self.recorder.stream)),
+        }
+    }
+
+    pub(in crate::draw) fn relist_command(&mut self, command: Command, relisting: Relisting) -> Result<IndirectDraws> {
+        let is_indexed = !relisting.is_hosted;
+        let moved = self.recorder.scratch(4 + u64::from(IndirectDraws::draw_bytes(is_indexed)), Placement::Device)?;
+        let stream = &mut self.recorder.stream;
+        let (draws, destination) = (command.draws(stream), moved.at(stream, 4));
+        stream.write(ConvertDraws { draws, limit: None, relisting: Some(relisting), destination });
+        Ok(IndirectDraws::packed(destination, 1, is_indexed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_has_each_run_and_two_past_the_end() {
+        let table = table_of_runs(&[0, 1, 2, 3, 9, 9, 4, 5, 6], 9, IndexRewrite::Fan { rotation: 0 });
+        assert_eq!(table, [[0, 0], [5, 6], [6, 6], [10, 9], [11, 9]].as_flattened());
+    }
+}
