@@ -297,13 +297,17 @@ impl<T> SharedNames<T> {
     #[cold]
     fn look_up(&mut self, name: u32) -> Option<Shared<T>> {
         let object = self.table.lock().get(name)?.clone();
-        let index = name as usize;
+        Some(self.remember(object))
+    }
+
+    fn remember(&mut self, object: Shared<T>) -> Shared<T> {
+        let index = object.name as usize;
         if index < DENSE_NAMES {
             self.cache
                 .resize_with(self.cache.len().max(index + 1), || Known { object: Weak::new(), spares: Spares::NONE });
             self.cache[index].object = Arc::downgrade(&object);
         }
-        Some(object)
+        object
     }
 
     /// Whether `name` was generated, but is not an object yet.
@@ -330,8 +334,9 @@ impl<T> SharedNames<T> {
     }
 
     #[cold]
-    fn bind_first(&self, name: u32, invent: bool, make: impl FnOnce() -> T) -> Result<Shared<T>> {
-        Ok(self.table.lock().get_or_make(name, invent, || Named::new(name, make()))?.clone())
+    fn bind_first(&mut self, name: u32, invent: bool, make: impl FnOnce() -> T) -> Result<Shared<T>> {
+        let object = self.table.lock().get_or_make(name, invent, || Named::new(name, make()))?.clone();
+        Ok(self.remember(object))
     }
 
     pub fn remove(&mut self, name: u32) -> Option<Shared<T>> {
@@ -357,6 +362,15 @@ mod tests {
         assert_eq!(names.remove(u32::MAX), Some('a'));
         assert_eq!(names.remove(1), Some('a'));
         assert_eq!((names.reserve(), names.reserve()), (1, 3));
+    }
+
+    #[test]
+    fn an_object_that_was_bound_only_once_keeps_spares() {
+        let mut names = SharedNames::default();
+        let bound = names.for_binding(3, true, || "streamed").unwrap().unwrap();
+        let count = Arc::strong_count(&bound);
+        names.keep_spare(bound.clone());
+        assert_eq!(Arc::strong_count(&bound), count + 1);
     }
 
     #[test]
