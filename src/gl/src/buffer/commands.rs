@@ -62,9 +62,11 @@ buffer_commands! {
 
     fn buffer_sub_data | named_buffer_sub_data(cx, buffer, offset: usize, size: usize, data: In<u8>) -> Result {
         let range = buffer.range(offset, size).ok_or(Error::InvalidValue)?;
-        let dynamic = buffer.contents.lock().purpose.allowed().contains(Access::DYNAMIC_STORAGE);
-        require(dynamic && !buffer.is_lent_in(&range), Error::InvalidOperation)?;
-        if data.is_null() { Ok(()) } else { buffer.write(&mut cx.recorder, range.start, data.bytes(size)?) }
+        require(!buffer.is_lent_in(&range), Error::InvalidOperation)?;
+        let contents = buffer.contents.lock();
+        require(contents.purpose.allowed().contains(Access::DYNAMIC_STORAGE), Error::InvalidOperation)?;
+        let data = if data.is_null() { &[] } else { data.bytes(size)? };
+        buffer.write_locked(contents, &mut cx.recorder, range.start, data, None)
     }
 
     fn clear_buffer_sub_data | clear_named_buffer_sub_data(

@@ -10,8 +10,8 @@ use std::{
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tuff_wire::{
-    Allocation, BufferHandle, BufferOffset, BufferRange, Features, IndexRewrite, IndexType, Placement, Storage, Stream,
-    VertexFormat, WaitCause,
+    Allocation, BufferHandle, BufferOffset, BufferRange, Features, IndexRewrite, IndexType, Placement, Serial, Storage,
+    Stream, VertexFormat, WaitCause,
     record::{CopyBuffer, SetStorage},
 };
 
@@ -220,7 +220,7 @@ impl Buffer {
         start
     }
 
-    /// Gives the buffer new storage, with the bytes written so far if `keep`.
+    /// Gives the buffer new storage, with the bytes written so far if `keep`. Returns the chunk that says so.
     pub(super) fn rename(
         &self,
         contents: &mut Contents,
@@ -228,7 +228,7 @@ impl Buffer {
         size: u64,
         placement: Placement,
         keep: bool,
-    ) -> Result {
+    ) -> Result<Serial> {
         let allocation = recorder.allocate(size, placement)?;
         let storage = allocation.storage;
         let old = contents.allocation.replace(allocation);
@@ -241,8 +241,9 @@ impl Buffer {
         let stream = &mut recorder.stream;
         stream.hold(old.map_or(0, |old| old.storage.size.into()));
         stream.write(SetStorage { buffer: self.resource.use_in(stream), storage, keep: contents.written.end });
+        let serial = stream.serial();
         recorder.publish_if_shared();
-        Ok(())
+        Ok(serial)
     }
 
     /// `glBufferData` and `glBufferStorage`.
@@ -253,21 +254,21 @@ impl Buffer {
         purpose: Purpose,
         data: Option<&[u8]>,
     ) -> Result {
-        let contents = &mut *self.contents.lock();
+        let mut contents = self.contents.lock();
         let placement = match (purpose, purpose.placement(size, recorder.capabilities().features)) {
             (Purpose::Mutable(_), Placement::Device) => contents.moved_to.unwrap_or(Placement::Device),
             (_, placement) => placement,
         };
         let reusable =
             size == self.size() as usize && placement == contents.placement && !self.resource.stamps.is_busy();
-        if size > 0 && !reusable {
-            self.rename(contents, recorder, size as u64, placement, false)?;
-        }
+        let renamed_in = (size > 0 && !reusable)
+            .then(|| self.rename(&mut contents, recorder, size as u64, placement, false))
+            .transpose()?;
         self.size.store(size as u32, Ordering::Relaxed);
         self.lent.store(false, Ordering::Relaxed);
         (contents.purpose, contents.written, contents.map) = (purpose, 0..0, None);
         contents.derived.clear();
-        data.map_or(Ok(()), |data| self.write_locked(contents, recorder, 0, data))
+        data.map_or(Ok(()), |data| self.write_locked(contents, recorder, 0, data, renamed_in))
     }
 
     /// Replaces the contents of a buffer of Tuff's own.
@@ -289,26 +290,47 @@ impl Buffer {
 
     /// The range lies inside the buffer.
     pub fn write(&self, recorder: &mut Recorder, offset: u32, data: &[u8]) -> Result {
-        self.write_locked(&mut self.contents.lock(), recorder, offset, data)
+        self.write_locked(self.contents.lock(), recorder, offset, data, None)
     }
 
-    fn write_locked(&self, contents: &mut Contents, recorder: &mut Recorder, offset: u32, data: &[u8]) -> Result {
+    pub(super) fn write_locked(
+        &self,
+        mut contents: MutexGuard<Contents>,
+        recorder: &mut Recorder,
+        offset: u32,
+        data: &[u8],
+        mut renamed_in: Option<Serial>,
+    ) -> Result {
         if data.is_empty() {
             return Ok(());
         }
         let range = offset..offset + data.len() as u32;
-        let mut free = self.is_free(contents, &range);
-        if !free && self.should_rename(contents, &range) {
-            self.rename(contents, recorder, self.size().into(), contents.placement, false)?;
+        let mut free = self.is_free(&contents, &range);
+        if !free && self.should_rename(&contents, &range) {
+            let placement = contents.placement;
+            renamed_in = Some(self.rename(&mut contents, recorder, self.size().into(), placement, false)?);
             free = true;
         }
-        if free && contents.incoherent(recorder).is_some() {
+        let is_coherent = contents.incoherent(recorder).is_none();
+        if free && !is_coherent {
             free = !self.gpu_writes.is_busy() && contents.map.is_none();
             contents.invalidate(recorder, &range);
         }
         recorder.stream.count_upload(data.len());
 
         match contents.allocation.as_mut().and_then(|allocation| allocation.mapping.as_mut()) {
+            // Unlocking after a copy to video memory would stall until the bytes had crossed the bus.
+            Some(mapping) if free && is_coherent && renamed_in == Some(recorder.stream.serial()) => {
+                let room = mapping.bytes_mut(range.start as usize..range.end as usize).as_mut_ptr();
+                contents.note_write(range);
+                drop(contents);
+                // SAFETY: `room` is as long as `data`. Only the server releases storage, and it cannot learn of this
+                // one until this thread publishes the open chunk.
+                #[expect(unsafe_code, reason = "mapped memory")]
+                unsafe {
+                    room.copy_from_nonoverlapping(data.as_ptr(), data.len());
+                }
+            }
             Some(mapping) if free => {
                 mapping.bytes_mut(range.start as usize..range.end as usize).copy_from_slice(data);
                 contents.flush(recorder, &range);
@@ -316,7 +338,7 @@ impl Buffer {
             }
             _ => {
                 let source = recorder.transient_copy(data, 16)?;
-                let destination = self.gpu_write(contents, &recorder.stream, range);
+                let destination = self.gpu_write(&mut contents, &recorder.stream, range);
                 recorder.stream.write(CopyBuffer { source, destination, size: data.len() as u32 });
             }
         }
