@@ -143,6 +143,29 @@ fn no_fallback_waits_for_the_parameters() {
 }
 
 #[test]
+fn an_indirect_draw_blends_by_an_advanced_equation() {
+    const MULTIPLY: u32 = 0x9294;
+
+    unsafe fn body() {
+        let fragment =
+            "layout(blend_support_multiply) out; out vec4 result; void main() { result = vec4(1, 0, 1, 1); }";
+        let vertex = "void main() { gl_Position = vec4(ivec2(gl_VertexID & 1, gl_VertexID >> 1) * 4 - 1, 0, 1); }";
+        let [vertex, fragment] = [vertex, fragment].map(|it| {
+            format!("#version 310 es\n#extension GL_KHR_blend_equation_advanced : enable\nprecision highp float;\n{it}")
+        });
+        link(&[(gl::VERTEX_SHADER, &vertex), (gl::FRAGMENT_SHADER, &fragment)]);
+        clear([255, 255, 0, 255]);
+        gl::Enable(gl::BLEND);
+        gl::BlendEquation(MULTIPLY);
+        from_the_gpu(&[3, 1, 0, 0]);
+        gl::DrawArraysIndirect(gl::TRIANGLES, null());
+        assert_eq!(counter("waits_readback"), 0);
+        assert_row(0, &[RED; 2]);
+    }
+    on_each(&[Api::Es], body);
+}
+
+#[test]
 fn a_long_indirect_draw_is_captured_in_order() {
     const COUNT: u32 = 10_000;
 
