@@ -6,10 +6,10 @@ use super::*;
 
 tests!(on_desktop: stages_of_a_module_meet_by_location, specialising_checks_its_names);
 
-unsafe fn assembled() -> Vec<u32> {
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/stages/pair.spvasm");
+unsafe fn assembled(name: &str) -> Vec<u32> {
+    let source = format!("{}/stages/{name}.spvasm", env!("CARGO_MANIFEST_DIR"));
     let output = Command::new("spirv-as")
-        .args(["--target-env", "opengl4.5", source, "-o", "-"])
+        .args(["--target-env", "opengl4.5", &source, "-o", "-"])
         .env_remove("LD_PRELOAD")
         .output()
         .unwrap();
@@ -30,7 +30,7 @@ unsafe fn shader_parameter(shader: u32, name: u32) -> i32 {
 }
 
 unsafe fn stages_of_a_module_meet_by_location() {
-    let ([vertex, fragment], program) = (load(&assembled()), gl::CreateProgram());
+    let ([vertex, fragment], program) = (load(&assembled("pair")), gl::CreateProgram());
     gl::SpecializeShader(vertex, c"place".as_ptr(), 0, null(), null());
     gl::SpecializeShader(fragment, c"paint".as_ptr(), 1, &7, &2f32.to_bits());
     [vertex, fragment].into_iter().for_each(|shader| gl::AttachShader(program, shader));
@@ -46,7 +46,7 @@ unsafe fn stages_of_a_module_meet_by_location() {
 }
 
 unsafe fn specialising_checks_its_names() {
-    let [vertex, _] = load(&assembled());
+    let [vertex, _] = load(&assembled("pair"));
     let status = || [gl::SPIR_V_BINARY, gl::COMPILE_STATUS].map(|name| shader_parameter(vertex, name));
     for (entry, constant, error) in [
         (c"paint", 7, gl::INVALID_VALUE),
@@ -67,7 +67,7 @@ unsafe fn specialising_checks_its_names() {
 #[test]
 fn a_damaged_module_is_refused_or_translated() {
     unsafe fn body() {
-        let whole = assembled();
+        let whole = assembled("pair");
         for length in [0, 4, whole.len() - 1] {
             load(&whole[..length]);
             assert_error(gl::INVALID_VALUE);
@@ -86,6 +86,21 @@ fn a_damaged_module_is_refused_or_translated() {
                 gl::DeleteShader(shader);
             }
         }
+    }
+    Child::new().in_apis(&[Api::Core]).env("TUFF_LOG", "off").run(body).assert_passed();
+}
+
+#[test]
+fn a_failed_assertion_of_the_translator_fails_only_the_shader() {
+    unsafe fn body() {
+        let [_, fragment] = load(&assembled("late_pointer"));
+        gl::SpecializeShader(fragment, c"paint".as_ptr(), 0, null(), null());
+        let mut log = [0; 256];
+        gl::GetShaderInfoLog(fragment, log.len() as i32, std::ptr::null_mut(), log.as_mut_ptr());
+        let log = CStr::from_ptr(log.as_ptr()).to_string_lossy();
+        assert!(log.contains("SPIRV-Cross expected"), "{log}");
+        assert_eq!(shader_parameter(fragment, gl::COMPILE_STATUS), 0);
+        stages_of_a_module_meet_by_location();
     }
     Child::new().in_apis(&[Api::Core]).env("TUFF_LOG", "off").run(body).assert_passed();
 }
