@@ -10,6 +10,8 @@ mod linking;
 mod primitives;
 mod scene;
 
+pub use linking::refusal;
+
 use crate::harness::*;
 
 const MARK: &str = "reported ";

@@ -178,11 +178,13 @@ impl Child {
 }
 
 /// Debian 12's layer ignores dynamic offsets, and takes an indexed draw to read all of its vertex buffer. So it sees a clash
-/// with whatever a vertex shader has stored elsewhere in the block. Later layers word their hazards differently.
+/// with whatever a vertex shader stores elsewhere in the block. Later layers word their hazards differently.
 fn is_false_alarm(line: &str) -> bool {
     let guesses = line.contains("UNIFORM_BUFFER_DYNAMIC")
         || line.contains("vkCmdDrawIndexed: Hazard READ_AFTER_WRITE for vertex");
+    let stores_later = "SYNC_VERTEX_SHADER_SHADER_STORAGE_WRITE, prior_usage: SYNC_VERTEX_SHADER_UNIFORM_READ";
     guesses && line.contains("_READ, prior_usage: SYNC_VERTEX_SHADER_SHADER_STORAGE_WRITE")
+        || line.contains(stores_later)
 }
 
 impl Outcome {
