@@ -1,7 +1,7 @@
 //! What a module must be before SPIRV-Cross reads it, since that trusts its input.
 //!
 //! These are the rules whose breach could make it abort, read out of bounds or run for ever: the grammar, ids, the order
-//! of declarations, types, indices, the size of constants, calls, and the structure of control flow.
+//! of declarations, types, indices, the size of constants, calls, the structure of control flow, and dominance.
 
 use std::collections::{HashMap, HashSet};
 
@@ -235,17 +235,19 @@ fn check_branches(all: &Definitions, function: &Function) -> Verdict {
 
 pub fn load(words: &[u32]) -> Result<Module, String> {
     check_framing(words)?;
-    let module = dr::load_words(words).map_err(|error| error.to_string())?;
+    let mut module = dr::load_words(words).map_err(|error| error.to_string())?;
+    crate::reach::prune(&mut module);
     check_features(&module)?;
     let all = definitions(&module, words[3])?;
     check_declarations(&module)?;
     crate::operands::check(&all, &module)?;
     check_constants(&all, &module)?;
     module.all_inst_iter().try_for_each(|instruction| check_instruction(&all, instruction))?;
-    module
-        .functions
-        .iter()
-        .try_for_each(|function| check_branches(&all, function).and_then(|()| crate::flow::check(function)))?;
+    for function in &module.functions {
+        check_branches(&all, function)?;
+        crate::flow::check(function)?;
+        crate::dominance::check(function)?;
+    }
     check_calls(&module)?;
     Ok(module)
 }

@@ -19,6 +19,7 @@ struct Exits {
     loop_merge: Option<u32>,
     /// The continue target or, from there on, the loop's header.
     next: Option<u32>,
+    is_continuing: bool,
     switch_merge: Option<u32>,
     /// The case that control may fall into.
     following_case: Option<u32>,
@@ -34,13 +35,19 @@ impl Exits {
 struct Walk<'a> {
     unclaimed: HashMap<u32, &'a Block>,
     waiting: Vec<(u32, &'a Block, Exits)>,
+    /// The headers of the loops whose back edge is still to come.
+    open_loops: HashSet<u32>,
 }
 
-fn labels(instruction: &Instruction) -> impl Iterator<Item = u32> {
+pub fn labels(instruction: &Instruction) -> impl Iterator<Item = u32> {
     let has_selector = matches!(instruction.class.opcode, Op::BranchConditional | Op::Switch);
     let has_labels =
         has_selector || matches!(instruction.class.opcode, Op::Branch | Op::LoopMerge | Op::SelectionMerge);
     instruction.operands.iter().filter(move |_| has_labels).skip(has_selector.into()).filter_map(|it| it.id_ref_any())
+}
+
+pub fn successors(block: &Block) -> impl Iterator<Item = u32> {
+    block.instructions.last().into_iter().flat_map(labels)
 }
 
 impl Walk<'_> {
@@ -63,14 +70,18 @@ impl Walk<'_> {
             ([_], Op::Switch) => Exits { switch_merge: inner.merge, following_case: None, ..inner },
             (&[merge, next], Op::Branch | Op::BranchConditional) => {
                 let exits = Exits { loop_merge: Some(merge), next: Some(next), depth: inner.depth, ..Exits::default() };
-                if next != own {
-                    self.claim(next, Exits { next: Some(own), ..exits })?;
-                }
-                exits
+                require(positions[&own] > 0, "a function starts with a loop's header")?;
+                self.open_loops.insert(own);
+                let continuing = Exits { next: Some(own), is_continuing: true, ..exits };
+                if next == own { continuing } else { self.claim(next, continuing).map(|()| exits)? }
             }
             _ => return Err("a merge does not fit its branch".into()),
         };
         named.first().map_or(Ok(()), |&merge| self.claim(merge, outer))?;
+
+        if let Some(header) = exits.next.filter(|&next| exits.is_continuing && labels(last).any(|it| it == next)) {
+            require(self.open_loops.remove(&header), "a loop has two back edges")?;
+        }
 
         let entered: HashSet<u32> = labels(last).filter(|&label| !exits.has(label)).collect();
         let mut entered: Vec<u32> = entered.into_iter().collect();
@@ -88,10 +99,10 @@ impl Walk<'_> {
 pub fn check(function: &Function) -> Verdict {
     let blocks = || function.blocks.iter().filter_map(|block| Some((block.label_id()?, block)));
     let positions = blocks().enumerate().map(|(position, (label, _))| (label, position)).collect();
-    let mut walk = Walk { unclaimed: blocks().collect(), waiting: Vec::new() };
+    let mut walk = Walk { unclaimed: blocks().collect(), waiting: Vec::new(), open_loops: HashSet::new() };
     walk.claim(blocks().next().ok_or("a function has no body")?.0, Exits::default())?;
     while let Some((label, block, exits)) = walk.waiting.pop() {
         walk.visit(label, block, exits, &positions)?;
     }
-    Ok(())
+    require(walk.open_loops.is_empty(), "a loop has no back edge")
 }

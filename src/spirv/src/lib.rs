@@ -7,9 +7,11 @@
 
 mod builtins;
 mod check;
+mod dominance;
 mod flow;
 mod names;
 mod operands;
+mod reach;
 mod signatures;
 
 use rspirv::{

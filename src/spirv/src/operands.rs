@@ -104,7 +104,7 @@ impl<'a> Types<'a> {
                 is(result?, &[Op::TypeBool])
             }
             (Op::SpecConstantOp, _) => self.has_its_signature(instruction)?,
-            (Op::Phi, pairs) => pairs.iter().step_by(2).all(|value| self.of(value) == result),
+            (Op::Phi, pairs) => !pairs.is_empty() && pairs.iter().step_by(2).all(|value| self.of(value) == result),
             (Op::CompositeInsert, [_, whole, ..]) => self.of(whole) == result,
             (Op::CopyMemory, [target, source, ..]) => {
                 self.pointee(self.of(target)?)? == self.pointee(self.of(source)?)?

@@ -2,6 +2,7 @@
 //!
 //! Each module has a `run`, which a libFuzzer target calls, and a test that calls it with seeded changes to the samples.
 
+pub mod flow;
 pub mod mutate;
 pub mod shaders;
 pub mod spirv;

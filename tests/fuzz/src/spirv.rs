@@ -32,6 +32,13 @@ fn a_damaged_module_is_refused_or_translated() {
 }
 
 #[test]
+fn any_control_flow_is_refused_or_translated() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let translated = (0..1500).filter(|_| run(&crate::flow::module(&mut random))).count();
+    assert!(translated > 300, "only {translated} were translated");
+}
+
+#[test]
 fn no_valid_module_is_refused_for_its_types() {
     for refusal in samples().iter().filter_map(|sample| tuff_spirv::Module::parse(sample).err()) {
         assert!(refusal.ends_with("which is not offered"), "{refusal}");
@@ -128,4 +135,51 @@ fn what_made_spirv_cross_recurse_is_refused() {
     assert_eq!(refusal(0, module.words[0]), "");
     assert_eq!(refusal(find(BRANCH) + 1, module.words[own_label]), "control flow is not structured");
     assert_eq!(refusal(find(NEGATE) + 3, module.words[find(NEGATE) + 2]), "a value is used where it is not defined");
+}
+
+/// The GLSL of a fragment shader whose `main` has these instructions, or why it is refused.
+#[cfg(test)]
+fn translate(body: &str) -> Result<String, String> {
+    use std::{io::Write, process::Stdio};
+    let text = format!(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %main \"main\" %out
+        OpExecutionMode %main OriginLowerLeft OpName %dead \"dead\" OpDecorate %out Location 0
+        %void = OpTypeVoid %fn = OpTypeFunction %void %bool = OpTypeBool %int = OpTypeInt 32 1
+        %to_int = OpTypePointer Output %int %out = OpVariable %to_int Output %one = OpConstant %int 1
+        %true = OpConstantTrue %bool %main = OpFunction %void None %fn %entry = OpLabel {body}
+        %dead = OpLabel OpLoopMerge %entry %entry None OpBranch %entry OpFunctionEnd"
+    );
+    let mut command = std::process::Command::new("spirv-as");
+    command.args(["--target-env", "spv1.0", "-o", "-", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().expect("spirv-as must be on PATH");
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    let module = tuff_spirv::Module::parse(&child.wait_with_output().unwrap().stdout)?;
+    Ok(module.specialize(Stage::Fragment, "main", &[]).unwrap())
+}
+
+#[test]
+fn control_flow_that_spirv_cross_never_left_is_refused() {
+    let header = "OpBranch %a %a = OpLabel OpLoopMerge %end %next None OpBranch %next";
+    for (body, refusal) in [
+        ("OpBranch %a %a = OpLabel %own = OpPhi %int %own %entry OpStore %out %own OpReturn", "a value is used where"),
+        ("OpLoopMerge %end %entry None OpBranch %entry %end = OpLabel OpReturn", "a function starts with a loop"),
+        (&format!("{header} %next = OpLabel OpKill %end = OpLabel OpReturn"), "a loop has no back edge"),
+        (
+            &format!(
+                "{header} %next = OpLabel OpBranchConditional %true %a %b %b = OpLabel OpBranch %a %end = OpLabel OpReturn"
+            ),
+            "a loop has two back edges",
+        ),
+    ] {
+        assert!(translate(body).is_err_and(|error| error.starts_with(refusal)), "{body}");
+    }
+}
+
+#[test]
+fn a_loop_stays_one_if_its_condition_changes_nothing() {
+    let source = translate(
+        "OpBranch %a %a = OpLabel OpLoopMerge %end %a None OpBranchConditional %true %b %b
+        %b = OpLabel OpStore %out %one OpBranchConditional %true %end %a %end = OpLabel OpReturn",
+    );
+    assert!(source.as_ref().is_ok_and(|source| source.contains("for (;;)")), "{source:?}");
 }
