@@ -42,6 +42,8 @@ pub struct Driver {
     pub memory: BTreeMap<u64, u64>,
     pub capacity: Option<u64>,
     pub most_memory: u64,
+    /// Runs before the next call of that function.
+    pub hook: Option<(&'static str, fn())>,
     find_for_device: Option<vk::PFN_vkGetDeviceProcAddr>,
 }
 
@@ -102,6 +104,8 @@ unsafe fn size_asked(arguments: [usize; 8]) -> u64 {
 unsafe fn call(index: usize, arguments: [usize; 8]) -> vk::Result {
     let (name, function) = driver().functions[index].clone();
     let [a, b, c, d, e, f, g, h] = arguments;
+    let hook = driver().hook.take_if(|(function, _)| *function == name);
+    hook.into_iter().for_each(|(_, hook)| hook());
     if name == "vkFreeMemory" {
         driver().memory.remove(&(b as u64));
     }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
+use super::driver::{self, driver};
 use super::rounds;
 use crate::harness::*;
 
@@ -164,4 +165,52 @@ fn a_thread_that_never_used_gl_can_exit_while_another_draws() {
         }
     }
     Child::new().run(body).assert_passed();
+}
+
+/// Layers and drivers make their statics at the first call that needs them, and register the destructors then.
+#[test]
+fn tuff_stops_before_a_destructor_that_its_last_work_registered() {
+    static REGISTERED: AtomicBool = AtomicBool::new(false);
+
+    extern "C" fn destructor() {
+        println!("{} command pools outlived a static", driver().objects["CommandPool"]);
+    }
+    fn make_static() {
+        // Long enough for a thread that does not wait for this to be gone.
+        thread::sleep(std::time::Duration::from_millis(200));
+        // SAFETY: the destructor is part of this program.
+        unsafe { libc::atexit(destructor) };
+        REGISTERED.store(true, Ordering::Relaxed);
+    }
+    unsafe fn body() {
+        driver::install();
+        let [function, ending] = ["FUNCTION", "ENDING"].map(|name| &*std::env::var(name).unwrap().leak());
+        let (done, is_done) = mpsc::channel();
+        let user = thread::spawn(move || {
+            let context = Context::current(Api::Core);
+            driver().hook = Some((function, make_static));
+            clear(RED);
+            link(&[(gl::COMPUTE_SHADER, "#version 430\nlayout(local_size_x = 1) in; void main() {}")]);
+            gl::DispatchCompute(1, 1, 1);
+            if ending == "context" {
+                context.destroy();
+                done.send(()).unwrap();
+                loop {
+                    thread::park();
+                }
+            }
+        });
+        if is_done.recv().is_err() {
+            user.join().unwrap();
+        }
+        while !REGISTERED.load(Ordering::Relaxed) {
+            thread::yield_now();
+        }
+    }
+    for function in ["vkCreateComputePipelines", "vkQueueSubmit", "vkWaitForFences"] {
+        for ending in ["thread", "context"] {
+            let outcome = Child::new().env("FUNCTION", function).env("ENDING", ending).run(body).assert_passed();
+            assert!(outcome.output.contains("\n0 command pools outlived"), "{outcome}");
+        }
+    }
 }

@@ -2,9 +2,9 @@
 //!
 //! `exit` runs the calling thread's thread-local destructors, then the exit handlers, newest first.
 //! Vulkan drivers and layers register destructors late, as they first need things, and the server
-//! must have stopped before any of them runs. So Tuff registers its handler again whenever a thread
-//! that used GL ends, which puts it first if that end is an `exit`. Java exits from a thread of its
-//! own, so the handler is also renewed at other moments.
+//! must have stopped before any of them runs. So when a thread that used GL ends, or a context does, Tuff lets the work
+//! so far finish and then registers its handler again, which puts it first. Java can exit from a thread of its own while
+//! a context lives, so swaps renew the handler too.
 //!
 //! GL calls from later handlers find the device lost: they return, and draw nothing.
 
@@ -29,7 +29,7 @@ pub fn watch_thread() {
     struct Ending;
     impl Drop for Ending {
         fn drop(&mut self) {
-            renew_handler();
+            guard((), prepare);
         }
     }
     thread_local!(static ENDING: Ending = const { Ending });
@@ -45,8 +45,16 @@ pub fn note_frame() {
     }
 }
 
-/// Puts Tuff's exit handler ahead of all that have been registered so far.
-pub fn renew_handler() {
+/// Puts Tuff's exit handler ahead of all that the work so far can register.
+pub fn prepare() {
+    if OWNER.load(Ordering::Relaxed) == std::process::id() {
+        device::running().iter().for_each(|link| link.settle());
+        renew_handler();
+    }
+}
+
+/// Puts it ahead of all that have been registered.
+fn renew_handler() {
     // Android's `atexit` is not in its C library but in the NDK's start-up files, which Tuff can be linked without.
     unsafe extern "C" {
         fn __cxa_atexit(handler: extern "C" fn(*mut c_void), argument: *mut c_void, library: *mut c_void) -> c_int;

@@ -119,6 +119,11 @@ impl Server {
                 }
                 Message::CloseWindow(window, _done) => self.close_window(&window),
                 Message::Echo(_done) => Ok(()),
+                Message::Settle(moment, done) => {
+                    self.compiler.drop_when_done(done);
+                    self.encoder.queue.note(&moment);
+                    self.submit(None)
+                }
                 Message::Stop(_) => {
                     self.windows.abandon_borrowed();
                     self.submit(None).unwrap_or_else(|error| self.report(error));

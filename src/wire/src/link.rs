@@ -10,7 +10,8 @@ use std::{
 
 use crate::sync::{self, AtomicBool, Condvar, Mutex, Receiver, Sender};
 use crate::{
-    Activity, Capabilities, Chunk, ContextId, Counter, Counters, Handles, Memory, Moment, Settings, WaitCause, Window,
+    Activity, Capabilities, Chunk, Clocks, ContextId, Counter, Counters, Handles, Memory, Moment, Serial, Settings,
+    WaitCause, Window,
 };
 
 /// Chunks kept for reuse: a frame or two of the heaviest scenes.
@@ -27,6 +28,8 @@ pub enum Message {
     CloseWindow(Arc<Window>, Sender<()>),
     /// Only drop the sender.
     Echo(Sender<()>),
+    /// Submit everything applied so far, with this moment. Drop the sender once the pipelines begun so far are made.
+    Settle(Moment, Sender<()>),
     /// Finish on the GPU, destroy everything, end the threads, and drop the sender last.
     Stop(Sender<()>),
 }
@@ -128,6 +131,10 @@ impl Link {
         }
         self.counters.add(cause.counter(), 1);
         let _span = self.counters.span(Activity::Wait, cause.counter().name());
+        self.sleep_until(deadline, reached)
+    }
+
+    fn sleep_until(&self, deadline: Option<Instant>, reached: impl Fn() -> bool) -> WaitOutcome {
         let (lock, progress) = &self.progress;
         let mut guard = lock.lock();
         self.counters.add(Counter::ParkedClients, 1);
@@ -200,6 +207,15 @@ impl Link {
         self.counters.add(Counter::WaitsWindow, 1);
         let _span = self.counters.span(Activity::Wait, Counter::WaitsWindow.name());
         self.round_trip(message);
+    }
+
+    /// Returns once nothing that is published can lead to another Vulkan call, or at once if the server is held.
+    pub fn settle(&self) {
+        if !*self.held.0.lock() {
+            let moment = Moment { clocks: Arc::new(Clocks::new()), serial: Serial(1) };
+            self.round_trip(|done| Message::Settle(moment.clone(), done));
+            self.sleep_until(None, || moment.is_completed());
+        }
     }
 
     /// Returns once the server has finished what is published and ended.

@@ -72,7 +72,7 @@ fn serve(inbox: Inbox, cells: &Cells) {
                 inbox.link().complete(&moments);
                 moments.clear();
             }
-            Message::CloseWindow(..) | Message::Echo(_) => {}
+            Message::CloseWindow(..) | Message::Echo(_) | Message::Settle(..) => {}
             Message::CloseContext(_) | Message::Stop(_) => return,
         }
     }

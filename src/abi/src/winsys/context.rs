@@ -20,6 +20,8 @@ pub struct Context {
     claimed: AtomicBool,
     pub options: ContextOptions,
     pub(super) device: Arc<Device>,
+    /// Last, so that it follows the state's last records.
+    _prepares_exit: PreparesExit,
 }
 
 // SAFETY: the state is `Send`, and `claimed` hands it to one thread at a time.
@@ -53,6 +55,7 @@ impl Context {
             claimed: false.into(),
             options,
             device,
+            _prepares_exit: PreparesExit,
         }))
     }
 
@@ -70,9 +73,11 @@ impl Context {
     }
 }
 
-impl Drop for Context {
+/// Destroying a context is often the last thing that a program does before it exits.
+struct PreparesExit;
+
+impl Drop for PreparesExit {
     fn drop(&mut self) {
-        // Destroying a context is often the last thing that a program does before it exits.
-        crate::exit::renew_handler();
+        crate::exit::prepare();
     }
 }

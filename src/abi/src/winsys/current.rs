@@ -127,6 +127,7 @@ fn unbind_on_another_thread() {
         slot::with(|slot| slot.set(NonNull::new(state.into_inner())));
         BINDING.with(|own| own.replace(Some(binding)));
         unbind();
+        crate::exit::prepare();
     };
     match std::thread::Builder::new().name("tuff-unbind".into()).spawn(finish) {
         Ok(thread) => drop(thread.join()),

@@ -138,6 +138,8 @@ impl Pipeline {
 pub struct Compiler {
     shared: Arc<Shared>,
     workers: Workers,
+    /// Each job holds the one that was here when it began.
+    awaited: Arc<OnceLock<Box<dyn Send + Sync>>>,
 }
 
 impl Compiler {
@@ -146,7 +148,13 @@ impl Compiler {
         Self {
             shared: Arc::new(Shared { has_failures: false.into(), folder, device: device.clone() }),
             workers: Workers::new("tuff-pipeline", MOST_WORKERS),
+            awaited: Arc::default(),
         }
+    }
+
+    /// Keeps `sign` until the jobs begun since the last call have ended.
+    pub fn drop_when_done(&mut self, sign: impl Send + Sync + 'static) {
+        std::mem::take(&mut self.awaited).get_or_init(|| Box::new(sign));
     }
 
     pub fn recall(&self, program: Digest) -> Known {
@@ -156,13 +164,15 @@ impl Compiler {
     pub fn start(&mut self, shaders: Arc<Shaders>, graphics: Option<(Graphics, RenderPass)>) -> Arc<Pipeline> {
         self.shared.device.counters.add(Counter::PipelinesCreated, 1);
         let pipeline = Arc::new(Pipeline { compiled: OnceLock::new(), shaders, graphics, shared: self.shared.clone() });
-        let job = pipeline.clone();
+        let (job, awaited) = (pipeline.clone(), self.awaited.clone());
         self.workers.start(move || {
             // If its program has gone meanwhile, what is not compiled yet is not wanted.
             let is_wanted = Arc::strong_count(&job) > 1 || job.ready().is_some();
             if is_wanted && job.finish().is_ok() {
                 job.save();
             }
+            // In this order, since the job may be the last to hold the pipeline.
+            drop((job, awaited));
         });
         pipeline
     }
