@@ -60,9 +60,13 @@ fn graphics(fragment: &str, defines: &[(&str, String)]) -> String {
 }
 
 fn compute(name: &str) -> String {
-    let shared =
-        [include_str!("../wire/src/vertex.glsl"), include_str!("../wire/src/index.glsl"), &source("convert.glsl")]
-            .concat();
+    let shared = [
+        include_str!("../wire/src/vertex.glsl"),
+        include_str!("../wire/src/index.glsl"),
+        include_str!("../wire/src/runs.glsl"),
+        &source("convert.glsl"),
+    ]
+    .concat();
     program(Api::Es, &[(Stage::Compute, format!("#version 310 es\n{shared}#line 1\n{}", source(name)))])
 }
 
@@ -89,6 +93,7 @@ fn main() {
         ("BLIT", "[[Compiled; 5]; 4]", list(SOURCES.iter().enumerate().map(blit), "")),
         ("CONVERT_VERTICES", "Compiled", compute("vertices.comp")),
         ("CONVERT_DRAWS", "Compiled", compute("draws.comp")),
+        ("COUNT_HOSTED", "Compiled", compute("hosted.comp")),
         ("CONVERT_INDICES", "Compiled", compute("indices.comp")),
     ];
     let code = tables.map(|(name, kind, value)| format!("pub static {name}: {kind} = {value};\n")).concat();

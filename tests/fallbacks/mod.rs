@@ -6,11 +6,10 @@
 
 mod capture;
 mod colors;
+mod indexing;
 mod linking;
 mod primitives;
 mod scene;
-
-pub use linking::refusal;
 
 use crate::harness::*;
 

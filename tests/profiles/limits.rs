@@ -160,14 +160,7 @@ unsafe fn a_bias_reaches_every_level() {
         "textureLod(maps[1], AT, 4.0 + own)",
         "textureGrad(maps[1], AT, vec2(exp2(own) / 32.0, 0.0), vec2(0.0))",
     ];
-    let indexes = "#version 330\nuniform sampler2D maps[2]; uniform int one; out vec4 result;
-        void main() { result = texture(maps[one], vec2(0)); }";
-    let refusal = crate::fallbacks::refusal(&[
-        (gl::VERTEX_SHADER, "#version 330\nvoid main() {}"),
-        (gl::FRAGMENT_SHADER, indexes),
-    ]);
-    assert!(refusal.as_ref().is_none_or(|log| log.contains("dynamic indexing")), "{refusal:?}");
-    for lookup in lookups.into_iter().filter(|it| refusal.is_none() || !it.contains("[one]")) {
+    for lookup in lookups {
         fill_program(declarations, lookup);
         gl::Uniform1iv(uniform("maps"), 2, [0, 1].as_ptr());
         gl::Uniform1i(uniform("one"), 1);

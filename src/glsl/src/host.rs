@@ -4,7 +4,8 @@
 //! names. It gives each function that the program provides a body, which only names what that may call. Its blocks are
 //! bound after the program's.
 //!
-//! A vertex host is GLSL ES 3.10 for compute, and its `main` takes the place of the vertex and geometry stages.
+//! A vertex host is GLSL ES 3.10 for compute, and its `main` takes the place of the vertex and geometry stages. One that
+//! only [feeds](VertexRole::Feeds) the vertex shader has no `vertex`, and `run_vertex()` writes the stage's own outputs.
 //!
 //! | Name | Meaning |
 //! |---|---|
@@ -42,6 +43,8 @@ pub enum VertexRole {
     /// As a vertex shader that is not rasterised.
     Stores,
     Computes,
+    /// It gives the vertex shader its inputs, and leaves the outputs and every later stage to the device.
+    Feeds,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -57,6 +60,11 @@ pub struct Hosting {
 }
 
 impl Hosting {
+    /// Whether the host takes what the vertex and geometry stages make.
+    pub fn takes_vertices(&self) -> bool {
+        self.vertex.is_some_and(|role| role != VertexRole::Feeds)
+    }
+
     pub fn rasterises(&self) -> bool {
         !matches!(self.vertex, Some(VertexRole::Stores | VertexRole::Computes))
     }
@@ -128,7 +136,8 @@ impl Program {
         let first_stage = if hosting.vertex == Some(VertexRole::Computes) { Stage::Compute } else { Stage::Vertex };
         let runs_in = |stage| match stage {
             Stage::Fragment => hosting.rasterises().then_some(stage),
-            _ => Some(if vertex_host.is_some() { first_stage } else { stage }),
+            Stage::Compute if vertex_host.is_some() => Some(first_stage),
+            _ => Some(if hosting.takes_vertices() { first_stage } else { stage }),
         };
         let modules = crate::stack::run_at(self.depth, || {
             let hosted = vertex_host.iter().map(|host| Module { stage: first_stage, words: job.vertex_host(host) });
@@ -136,10 +145,9 @@ impl Program {
             let own = all.flat_map(|linked| (0..linked.stages.len()).map(move |index| (linked, index)));
             let own = own.filter_map(|(linked, index)| {
                 let stage = linked.stages[index].stage;
-                let is_fragment = stage == Stage::Fragment;
-                let host = fragment_host.as_ref().filter(|_| is_fragment);
-                (if is_fragment { hosting.rasterises() } else { vertex_host.is_none() })
-                    .then(|| Module { stage, words: job.stage(linked, index, host) })
+                let host = fragment_host.as_ref().filter(|_| stage == Stage::Fragment);
+                let is_hosted = vertex_host.is_some() && runs_in(stage) == Some(first_stage);
+                runs_in(stage).filter(|_| !is_hosted).map(|_| Module { stage, words: job.stage(linked, index, host) })
             });
             let mut modules: Vec<Module> = hosted.chain(own).collect();
             if let Some(at) = modules

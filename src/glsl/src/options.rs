@@ -160,7 +160,7 @@ bitflags::bitflags! {
         /// Without it doubles keep their eight bytes in memory, and are computed as floats.
         const FLOAT64 = 1;
         const INT64 = 1 << 1;
-        /// Of arrays of samplers, images and blocks.
+        /// Without it a `switch` chooses the element of an array of samplers, images or blocks.
         const DYNAMIC_INDEXING = 1 << 2;
         /// Without it a gather's offset is added to the coordinates.
         const GATHER_OFFSETS = 1 << 3;

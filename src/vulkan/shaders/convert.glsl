@@ -2,7 +2,7 @@
 layout(local_size_x = 64) in;
 layout(std430, binding = 0) readonly buffer Source { uint source[]; };
 layout(std430, binding = 1) buffer Destination { uint destination[]; };
-uniform uvec4 job; // The source's first byte, the destination's first word, and the element count.
+uniform uvec4 job; // The source's first byte, the destination's first word, the element count, and a table's first word.
 
 uint word(uint index) {
     return source[index];

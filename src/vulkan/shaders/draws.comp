@@ -1,5 +1,5 @@
-// The stride; 1 if the draws are indexed, 2 if their number is in the word before the destination, and 4 if they are
-// for a host; the period and the part length of a relisting, or zeros.
+// The stride; 1 if the draws are indexed, and 2 if their number is in the word before the destination; the period and
+// the part length of a relisting, or zeros.
 uniform uvec4 draws;
 uniform uvec4 rule; // The relisting's advance, reach, corners and inputs.
 
@@ -16,11 +16,10 @@ void convert(uint element) {
         count = rewritten_count(uvec4(rule.xyz, 0u), count);
         first = first % draws.z * draws.w + first / draws.z * (draws.z / rule.x) * rule.z;
     }
-    bool is_hosted = (draws.y & 4u) != 0u;
-    uint words = (is_indexed || relists) && !is_hosted ? 5u : 4u, to = job.y + element * words;
+    uint words = is_indexed || relists ? 5u : 4u, to = job.y + element * words;
     destination[to] = count;
     destination[to + 1u] = count == 0u ? 0u : word(from + 1u);
-    destination[to + 2u] = is_hosted ? 0u : first;
+    destination[to + 2u] = first;
     destination[to + 3u] = base_vertex;
-    destination[to + words - 1u] = count == 0u || is_hosted ? 0u : word(from + (is_indexed ? 4u : 3u));
+    destination[to + words - 1u] = count == 0u ? 0u : word(from + (is_indexed ? 4u : 3u));
 }

@@ -4,6 +4,7 @@
 //! The constants are laid out as the shaders in `shaders/` read them.
 
 use ash::vk;
+use smallvec::SmallVec;
 use tuff_wire::{BufferOffset, IndirectDraws, record};
 
 use crate::buffer::Buffer;
@@ -14,6 +15,7 @@ use crate::internal::Shader;
 use crate::pipeline::Key;
 use crate::server::Server;
 
+const DESTINATION: usize = 1;
 const GROUP_SIZE: u32 = 64;
 /// What every device can dispatch along one axis. The shaders loop over the rest.
 const MOST_GROUPS: u32 = 65535;
@@ -24,7 +26,7 @@ impl Server {
         let element_bytes = format.converted().bytes();
         self.convert(
             Shader::ConvertVertices,
-            [source, destination],
+            &[source, destination],
             count,
             element_bytes,
             [format.words(), [stride, repeats, 0, 0]],
@@ -35,7 +37,7 @@ impl Server {
         let &record::ConvertIndices { source, index_type, count, rewrite, restart, destination } = record;
         let input = [index_type.bytes(), count, restart.is_some().into(), restart.unwrap_or(0)];
         let [rule, _] = rewrite.words();
-        self.convert(Shader::ConvertIndices, [source, destination], rewrite.output_count(count), 4, [input, rule])
+        self.convert(Shader::ConvertIndices, &[source, destination], rewrite.output_count(count), 4, [input, rule])
     }
 
     pub fn convert_draws(&mut self, record: &record::ConvertDraws) -> Result<()> {
@@ -45,35 +47,48 @@ impl Server {
             self.copy_buffer(&record::CopyBuffer { source, destination, size: 4 })?;
         }
         let [period, part_length] = relisting.map_or([0; 2], |it| [it.period, it.part_length()]);
-        let is_hosted = relisting.is_some_and(|it| it.is_hosted);
-        let flags = u32::from(draws.is_indexed) | u32::from(limit.is_some()) << 1 | u32::from(is_hosted) << 2;
+        let flags = u32::from(draws.is_indexed) | u32::from(limit.is_some()) << 1;
         let rule = relisting.map_or([0; 4], |it| [it.advance, it.reach, it.corners, it.inputs]);
-        let bytes = IndirectDraws::draw_bytes(relisting.map_or(draws.is_indexed, |_| !is_hosted));
+        let bytes = IndirectDraws::draw_bytes(draws.is_indexed || relisting.is_some());
         let parameters = [[draws.stride, flags, period, part_length], rule];
-        self.convert(Shader::ConvertDraws, [draws.start, destination], draws.count, bytes, parameters)
+        self.convert(Shader::ConvertDraws, &[draws.start, destination], draws.count, bytes, parameters)
     }
 
+    pub fn count_hosted(&mut self, record: &record::CountHosted) -> Result<()> {
+        let &record::CountHosted { source, list, destination } = record;
+        let (table, runs) = list.runs.map_or((source, 0), |range| (range.start(), range.size / 8));
+        let parameters = [[list.inputs, list.vertices, list.corners, runs], list.rewrite.spacing()];
+        self.convert(
+            Shader::CountHosted,
+            &[source, destination, table],
+            1,
+            IndirectDraws::draw_bytes(false),
+            parameters,
+        )
+    }
+
+    /// `places` are the source, the destination, and perhaps a table.
     fn convert(
         &mut self,
         shader: Shader,
-        [source, destination]: [BufferOffset; 2],
+        places: &[BufferOffset],
         count: u32,
         element_bytes: u32,
         parameters: [[u32; 4]; 2],
     ) -> Result<()> {
-        let map = &self.buffers.map;
-        let (Some(&from), Some(&to)) = (map.get(source.buffer), map.get(destination.buffer)) else { return Ok(()) };
-        let count = count.min(to.clamp(destination.offset, u32::MAX) / element_bytes);
+        let buffers = places.iter().map(|place| self.buffers.map.get(place.buffer).copied());
+        let Some(buffers) = buffers.collect::<Option<SmallVec<[_; 3]>>>() else { return Ok(()) };
+        let count = count.min(buffers[DESTINATION].clamp(places[DESTINATION].offset, u32::MAX) / element_bytes);
         let handle = self.internal_program(shader)?;
-        self.claim_buffer(&from, false)?;
-        self.claim_buffer(&to, true)?;
+        (0..).zip(&buffers).try_for_each(|(binding, buffer)| self.claim_buffer(buffer, DESTINATION == binding))?;
         let Some(program) = self.programs.get(handle).filter(|_| count > 0) else { return Ok(()) };
         let (pipeline, layout) = (program.pipelines[&Key::default()].finish()?, &program.shaders.layout);
 
-        let [(read, start), (written, at)] =
-            [(from, source), (to, destination)].map(|(buffer, at)| self.window(&buffer, at));
-        let set = self.descriptors.set(&self.device, layout.sets[2], &[read, written])?;
-        let constants = shader.constants(&[[start, at / 4, count, 0], parameters[0], parameters[1]]);
+        let (descriptors, starts): (SmallVec<[_; 3]>, SmallVec<[_; 3]>) =
+            buffers.iter().zip(places).map(|(buffer, &place)| self.window(buffer, place)).unzip();
+        let set = self.descriptors.set(&self.device, layout.sets[2], &descriptors)?;
+        let job = [starts[0], starts[DESTINATION] / 4, count, starts.get(2).map_or(0, |table| table / 4)];
+        let constants = shader.constants(&[job, parameters[0], parameters[1]]);
         let kinds = vk::AccessFlags::SHADER_READ | vk::AccessFlags::SHADER_WRITE;
         self.encoder.use_buffers(Access::new(vk::PipelineStageFlags::COMPUTE_SHADER, kinds));
         let (device, commands, point) = (&self.device, self.encoder.commands(), vk::PipelineBindPoint::COMPUTE);

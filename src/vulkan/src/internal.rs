@@ -70,6 +70,7 @@ pub enum Shader {
     ConvertVertices,
     ConvertIndices,
     ConvertDraws,
+    CountHosted,
 }
 
 impl Shader {
@@ -91,6 +92,7 @@ impl Shader {
             Self::ConvertVertices | Self::ConvertIndices | Self::ConvertDraws => {
                 (&[Stage::Compute][..], vec![storage(0), storage(1)])
             }
+            Self::CountHosted => (&[Stage::Compute][..], vec![storage(0), storage(1), storage(2)]),
         };
         let stages =
             stages.iter().zip(self.compiled().modules).map(|(&stage, words)| (stage, words.to_vec())).collect();
@@ -104,6 +106,7 @@ impl Shader {
             Self::Blit(source, output) => &spirv::BLIT[source as usize][output as usize],
             Self::ConvertVertices => &spirv::CONVERT_VERTICES,
             Self::ConvertDraws => &spirv::CONVERT_DRAWS,
+            Self::CountHosted => &spirv::COUNT_HOSTED,
             Self::ConvertIndices => &spirv::CONVERT_INDICES,
         }
     }

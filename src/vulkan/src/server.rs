@@ -255,6 +255,7 @@ impl Server {
             Record::CopyBuffer(record) => self.copy_buffer(record)?,
             Record::FillBuffer(record) => self.fill_buffer(record)?,
             Record::ConvertDraws(record) => self.convert_draws(record)?,
+            Record::CountHosted(record) => self.count_hosted(record)?,
             Record::ConvertVertices(record) => self.convert_vertices(record)?,
             Record::ConvertIndices(record) => self.convert_indices(record)?,
 

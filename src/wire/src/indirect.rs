@@ -1,6 +1,6 @@
 //! Draws whose arguments are in a buffer, and how those follow a rewrite of the indices. Plain data.
 
-use crate::{BufferOffset, IndexRewrite, Topology};
+use crate::{BufferOffset, BufferRange, IndexRewrite, Topology};
 
 /// Each draw is the words of a count, instances, a first vertex or index, with indices a base vertex, and a first
 /// instance. They lie inside the buffer, and `start` and `stride` are whole words.
@@ -40,8 +40,6 @@ pub struct Relisting {
     pub period: u32,
     /// The indices or vertices that the list was made from.
     pub inputs: u32,
-    /// There is no list. The draws come out unindexed, from vertex 0 and instance 0, for a shader that finds its own.
-    pub is_hosted: bool,
 }
 
 impl Relisting {
@@ -56,24 +54,24 @@ impl Relisting {
             _ => return None,
         };
         let [advance, reach, corners, _] = rewrite.spacing();
-        Some(Self {
-            advance,
-            reach,
-            corners,
-            period: if turns { 2 * advance } else { advance },
-            inputs,
-            is_hosted: false,
-        })
-    }
-
-    /// `corners` vertices for each step of `rewrite`, and perhaps for a few that it turns out not to have.
-    pub fn hosted(rewrite: IndexRewrite, inputs: u32, corners: u32) -> Self {
-        let [advance, reach, _, closing] = rewrite.spacing();
-        Self { advance, reach: reach - closing, corners, period: advance, inputs, is_hosted: true }
+        Some(Self { advance, reach, corners, period: if turns { 2 * advance } else { advance }, inputs })
     }
 
     /// The room for each start's part of the list.
     pub fn part_length(self) -> u32 {
         (self.inputs / self.advance).saturating_mul(self.corners)
     }
+}
+
+/// How a shader finds a draw's primitives for itself.
+#[derive(Clone, Copy, Debug)]
+pub struct HostedList {
+    pub rewrite: IndexRewrite,
+    /// The indices or vertices that there are.
+    pub inputs: u32,
+    /// If the indices have restarts, the table that [`RUN_FINDER`](crate::RUN_FINDER) reads.
+    pub runs: Option<BufferRange>,
+    /// The shader is run for this many vertices for every so many corners of the list.
+    pub vertices: u32,
+    pub corners: u32,
 }

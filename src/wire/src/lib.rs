@@ -39,7 +39,7 @@ pub use clock::{Clocks, ContextId, Moment, Serial};
 pub use counters::{Counter, Counters, WaitCause};
 pub use handle::{BufferHandle, Handle, HandleMap, HandlePool, Handles, ImageHandle, ProgramHandle};
 pub use image::*;
-pub use indirect::{IndirectDraws, Relisting};
+pub use indirect::{HostedList, IndirectDraws, Relisting};
 pub use link::{Inbox, Link, Message, WaitOutcome};
 pub use memory::{Allocation, BufferOffset, BufferRange, Mapping, Memory, Placement, Storage};
 pub use program::{Binding, BindingKind, ProgramCode, QueryKind, QueryResult, Stage, Stages, Statistic};

@@ -104,10 +104,12 @@ records! {
         destination: BufferOffset,
     };
     /// Packs the arguments of `draws`, of which those from the number at `limit` on draw nothing.
-    /// With a `relisting` they come out indexed, unless it is hosted. `destination` has a spare word before it.
+    /// With a `relisting` they come out indexed. `destination` has a spare word before it.
     ConvertDraws waits None {
         draws: IndirectDraws, limit: Option<BufferOffset>, relisting: Option<Relisting>, destination: BufferOffset,
     };
+    /// Writes the arguments, unindexed and from vertex 0 and instance 0, that run a shader for the draw at `source`.
+    CountHosted waits None { source: BufferOffset, list: HostedList, destination: BufferOffset };
 
     /// The client has charged `charged_kib` to [`Memory`]; the server refunds it on release.
     CreateImage waits None { image: ImageHandle, description: ImageDescription, charged_kib: u32 };

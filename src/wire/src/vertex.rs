@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub const VERTEX_DECODER: &str = include_str!("vertex.glsl");
 /// GLSL that follows any [`IndexRewrite`].
 pub const INDEX_REWRITER: &str = include_str!("index.glsl");
+/// GLSL that searches a table of the runs between restarts.
+pub const RUN_FINDER: &str = include_str!("runs.glsl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Component {

@@ -115,12 +115,6 @@ impl Reading {
         Self { rewrite, splits: self.restart.is_some(), is_list: true, is_native: false, ..self }
     }
 
-    /// For indices that are known to hold no restart.
-    pub fn unbroken(self) -> Self {
-        let is_native = self.rewrite == IndexRewrite::Keep && self.index_type != IndexType::U8;
-        Self { restart: None, splits: false, is_list: false, is_native, ..self }
-    }
-
     /// The bytes to convert for those of `range`. For separate triangles that is whole blocks, which many draws share.
     fn to_convert(self, buffer: &Buffer, range: &Range<u32>) -> Range<u32> {
         if self.mode != Mode::Triangles || self.rewrite == IndexRewrite::Keep {
@@ -193,23 +187,29 @@ impl Context {
         }
     }
 
+    /// For indices that are known to hold no restart.
+    #[inline(always)]
+    pub(super) fn unbroken_reading(&self, mode: Mode, index_type: IndexType) -> Reading {
+        let rewrite = mode.rewrite(self.order());
+        let is_native = rewrite == IndexRewrite::Keep
+            && (index_type != IndexType::U8 || self.recorder.capabilities().has(Features::INDEX_U8));
+        Reading { mode, index_type, rewrite, restart: None, splits: false, is_list: false, is_native }
+    }
+
     #[inline(always)]
     pub(super) fn reading(&self, mode: Mode, index_type: IndexType) -> Reading {
-        let (state, capabilities) = (&self.pipeline, self.recorder.capabilities());
-        let rewrite = mode.rewrite(self.order());
-        let mut is_native =
-            rewrite == IndexRewrite::Keep && (index_type != IndexType::U8 || capabilities.has(Features::INDEX_U8));
-        let (mut restart, mut splits) = (None, false);
-        if state.enabled.intersects(Enables::PRIMITIVE_RESTART | Enables::PRIMITIVE_RESTART_FIXED_INDEX) {
-            let fixed = state.enabled.contains(Enables::PRIMITIVE_RESTART_FIXED_INDEX);
-            restart = Some(if fixed { index_type.largest() } else { state.restart_index })
-                .filter(|&index| index <= index_type.largest() && mode != Mode::Patches);
-            let cannot_restart = rewrite != IndexRewrite::Keep
-                || (mode.list_step().is_some() && !capabilities.has(Features::LIST_RESTART));
-            splits = restart.is_some() && cannot_restart;
-            is_native &= !splits && restart.is_none_or(|index| index == index_type.largest());
+        let (state, unbroken) = (&self.pipeline, self.unbroken_reading(mode, index_type));
+        if !state.enabled.intersects(Enables::PRIMITIVE_RESTART | Enables::PRIMITIVE_RESTART_FIXED_INDEX) {
+            return unbroken;
         }
-        Reading { mode, index_type, rewrite, restart, splits, is_list: splits && mode.list_step().is_some(), is_native }
+        let fixed = state.enabled.contains(Enables::PRIMITIVE_RESTART_FIXED_INDEX);
+        let restart = Some(if fixed { index_type.largest() } else { state.restart_index })
+            .filter(|&index| index <= index_type.largest() && mode != Mode::Patches);
+        let cannot_restart = unbroken.rewrite != IndexRewrite::Keep
+            || (mode.list_step().is_some() && !self.recorder.capabilities().has(Features::LIST_RESTART));
+        let splits = restart.is_some() && cannot_restart;
+        let is_native = unbroken.is_native && !splits && restart.is_none_or(|index| index == index_type.largest());
+        Reading { restart, splits, is_list: splits && mode.list_step().is_some(), is_native, ..unbroken }
     }
 
     /// Gives `read` the bytes of a draw's indices, wherever they are.

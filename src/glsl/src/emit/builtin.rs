@@ -18,17 +18,8 @@ impl Emitter<'_> {
             | Builtin::SubtractBorrow
             | Builtin::MultiplyExtended => self.two_results(op, arguments),
             Builtin::Atomic(op) => {
-                let place = self.place(arguments[0]);
-                let scope = if place.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
-                let operands = self.values(&arguments[1..]);
-                if place.indirect.is_none() {
-                    let pointer = self.pointer(&place);
-                    return self.atomic(op, pointer, scope, &operands, ty, ty);
-                }
-                let words: Words = operands.iter().map(|&it| self.op(Op::Bitcast, &Type::UINT, &[it])).collect();
-                let (word, block) = (self.word_places(&place).remove(0), self.block_pointer(arguments[0], &place));
-                let old = self.atomic_on_word(op, block, &word, &words, ty);
-                self.op(Op::Bitcast, ty, &[old])
+                let (place, operands) = (self.place(arguments[0]), self.values(&arguments[1..]));
+                self.reach(&place, ty, |this, place| this.atomic_on_place(op, arguments[0], place, &operands, ty))
             }
             Builtin::Counter(op) => {
                 let (word, operands) = (self.counter_place(arguments[0]), self.values(&arguments[1..]));
@@ -230,6 +221,19 @@ impl Emitter<'_> {
             }
         };
         self.op(opcode, ty, &[pointer, scope, relaxed, operands[0]])
+    }
+
+    /// `place` is what `target` names.
+    fn atomic_on_place(&mut self, op: AtomicOp, target: ExprId, place: &Place, operands: &[Id], ty: &Type) -> Id {
+        if place.indirect.is_none() {
+            let scope = if place.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
+            let pointer = self.pointer(place);
+            return self.atomic(op, pointer, scope, operands, ty, ty);
+        }
+        let words: Words = operands.iter().map(|&it| self.op(Op::Bitcast, &Type::UINT, &[it])).collect();
+        let (word, block) = (self.word_places(place).remove(0), self.block_pointer(target, place));
+        let old = self.atomic_on_word(op, block, &word, &words, ty);
+        self.op(Op::Bitcast, ty, &[old])
     }
 
     pub(super) fn guards_atomics(&self) -> bool {

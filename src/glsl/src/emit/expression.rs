@@ -100,11 +100,13 @@ impl Emitter<'_> {
             return self.int(len);
         };
         let place = self.block(block);
-        let pointer = self.block_pointer(block, &place);
-        let length = match place.layout.filter(|_| place.indirect.is_some()) {
-            Some(layout) => self.length_in_words(pointer, &place.ty, layout, member),
-            None => self.op(Op::ArrayLength, &Type::UINT, &[pointer, member]),
-        };
+        let length = self.reach(&place, &Type::UINT, |this, place| {
+            let pointer = this.block_pointer(block, place);
+            match place.layout.filter(|_| place.indirect.is_some()) {
+                Some(layout) => this.length_in_words(pointer, &place.ty, layout, member),
+                None => this.op(Op::ArrayLength, &Type::UINT, &[pointer, member]),
+            }
+        });
         self.op(Op::Bitcast, &Type::INT, &[length])
     }
 

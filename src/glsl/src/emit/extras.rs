@@ -34,7 +34,7 @@ impl Extras {
             first_location: program.rasterised_pieces().iter().map(|piece| piece.location + 1).max().unwrap_or(0),
             distances: if variant.clip_by_discard { program.enabled_distances(variant).count() as u32 } else { 0 },
             depth: hosting.clamps_depth,
-            facts: hosting.vertex.is_some() && wants_facts,
+            facts: hosting.takes_vertices() && wants_facts,
             are_dropped: false,
         };
         let fits = wanted.facts_location() + u32::from(wanted.facts) <= program.limits.varying_components / 4;

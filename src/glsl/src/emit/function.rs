@@ -108,22 +108,11 @@ impl Emitter<'_> {
     pub(super) fn dispatch(&mut self, id: FunctionId, arguments: List) -> Id {
         let (signature, arguments) = (&self.unit[id], self.unit.list(arguments));
         let (selector, passed) = (self.value(arguments[0]), self.pass(id, &arguments[1..]));
-        let result = (signature.result != Type::Void).then(|| self.temporary(&signature.result, None));
-        let stage = self.stage;
-        let cases: Vec<_> = stage.implementations(&signature.name).map(|case| (case, self.module.id())).collect();
-        let (mut operands, merge) = (vec![selector, cases[0].1], self.module.id());
-        operands.extend(cases[1..].iter().flat_map(|&((_, index), label)| [index, label]));
-        self.instruction(Op::SelectionMerge, &[merge, spirv::SelectionControl::NONE.bits()]);
-        self.terminate(Op::Switch, &operands);
-        for ((function, _), label) in cases {
-            self.open(label);
-            let value = self.invoke(function, &passed);
-            result.iter().for_each(|result| self.store(result, value));
-            self.terminate(Op::Branch, &[merge]);
-        }
-        self.open(merge);
+        let (functions, indices): (Vec<_>, Vec<_>) = self.stage.implementations(&signature.name).unzip();
+        let invoke = |this: &mut Self, case: usize| this.invoke(functions[case], &passed);
+        let result = self.choose(selector, indices.into_iter(), &signature.result, invoke);
         self.copy_back(passed);
-        result.map_or(0, |result| self.load(&result))
+        result
     }
 
     fn invoke(&mut self, function: FunctionRef, passed: &Passed) -> Id {

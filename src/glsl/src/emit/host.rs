@@ -41,7 +41,7 @@ impl Host {
 }
 
 impl Job<'_> {
-    /// The module in which `host` runs the vertex and geometry stages.
+    /// The module in which `host` runs the vertex stage, and the geometry stage if it takes the vertices.
     pub fn vertex_host(&self, host: &Linked) -> Vec<u32> {
         let mut outer = self.emitter(host, 0);
         outer.host = Some(outer.introduce());
@@ -51,6 +51,11 @@ impl Job<'_> {
         let model = if computes { outer.execution_modes() } else { ExecutionModel::Vertex };
 
         let mut guest = Emitter { module: outer.module, host: outer.host, ..self.emitter(self.program, 0) };
+        if !self.hosting.takes_vertices() {
+            guest.provide("run_vertex", Emitter::run_stage);
+            let model = guest.execution_modes();
+            return guest.module.finish(model);
+        }
         guest.readers = Stages::NONE.with(Stage::Vertex).with(Stage::Geometry);
         guest.provide("run_vertex", Emitter::run_again);
         if self.program.reflection.geometry.is_some() {

@@ -28,7 +28,7 @@ impl Emitter<'_> {
             }
         } else {
             let vertex = self.shaded_vertex();
-            if self.host.is_some() {
+            if self.job.hosting.takes_vertices() {
                 return self.record_vertex(&vertex);
             }
             self.write_vertex(&vertex);

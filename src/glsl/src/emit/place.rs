@@ -26,6 +26,8 @@ pub struct Place {
     pub layout: Option<Layout>,
     /// How much of the chain names the block that it is in, or 0.
     pub block_steps: usize,
+    /// How many blocks the chain's first index chooses from, if the device needs that to be a constant.
+    pub choices: Option<u32>,
     /// Picks from the vector that the rest names.
     pub swizzle: Option<Swizzle>,
     pub indirect: Option<Box<Indirect>>,
@@ -57,6 +59,7 @@ impl Place {
             ty,
             layout: None,
             block_steps: 0,
+            choices: None,
             swizzle: None,
             indirect: None,
         }
@@ -217,8 +220,22 @@ impl Emitter<'_> {
         self.op_with_type_id(Op::AccessChain, pointer, &place.chain)
     }
 
+    /// Gives `access` a place that the device can point to. `ty` is what that returns.
+    pub(super) fn reach(&mut self, place: &Place, ty: &Type, access: impl Fn(&mut Self, &Place) -> Id) -> Id {
+        let Some(count) = place.choices else { return access(self, place) };
+        self.choose(place.chain[1], 0..count, ty, |this, block| {
+            let mut place = Place { choices: None, ..place.clone() };
+            place.chain[1] = this.uint(block as u32);
+            access(this, &place)
+        })
+    }
+
     pub(super) fn load(&mut self, place: &Place) -> Id {
         let ty = &place.ty;
+        if place.choices.is_some() {
+            let swizzled = place.swizzle.zip(ty.numeric()).map(|(it, vector)| Type::vector(vector.scalar, it.len));
+            return self.reach(place, swizzled.as_ref().unwrap_or(ty), |this, place| this.load(place));
+        }
         let Some(numeric) = ty.numeric().filter(|numeric| !numeric.is_matrix() || place.indirect.is_none()) else {
             if !ty.has_data() {
                 return self.int(0);
@@ -254,6 +271,13 @@ impl Emitter<'_> {
 
     pub(super) fn store(&mut self, place: &Place, mut value: Id) {
         let ty = &place.ty;
+        if place.choices.is_some() {
+            self.reach(place, &Type::Void, |this, place| {
+                this.store(place, value);
+                value
+            });
+            return;
+        }
         // One component at a time, since another invocation may be writing the others.
         if let Some(swizzle) = place.swizzle {
             return (0..)

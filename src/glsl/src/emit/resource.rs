@@ -15,7 +15,7 @@ use crate::link::piece::Path;
 use crate::link::resource::Resource;
 use crate::qualifiers::Memory;
 use crate::types::Type;
-use crate::{Descriptor, DescriptorKind, Dim, PUSH_CONSTANT_BYTES, Scalar, TextureType, UNIFORM_SET};
+use crate::{Descriptor, DescriptorKind, Dim, PUSH_CONSTANT_BYTES, Scalar, ShaderFeatures, TextureType, UNIFORM_SET};
 use spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,6 +105,14 @@ impl<'a> Emitter<'a> {
         (resource, resource.descriptor(&handle.fields).expect("an active resource has its descriptors"))
     }
 
+    /// The index that a `switch` must turn into a constant, and the number of elements that it chooses from.
+    pub(super) fn choice(&self, handle: &Handle) -> Option<(Id, u32)> {
+        let Element::Dynamic(index) = handle.element else { return None };
+        let count = self.program.reflection.descriptors[self.resource(handle).1].count;
+        let can_index = self.job.program.limits.features.contains(ShaderFeatures::DYNAMIC_INDEXING);
+        (count > 1 && !can_index).then_some((index, count))
+    }
+
     /// The variable of a handle's descriptor and, if that is an array, the index into it.
     fn descriptor(&mut self, handle: &Handle, class: StorageClass, element_type: Id) -> (Id, Option<Id>) {
         let (resource, index) = self.resource(handle);
@@ -122,7 +130,7 @@ impl<'a> Emitter<'a> {
             variable
         });
         self.descriptors[index] = Some(variable);
-        if descriptor.count > 1 && matches!(handle.element, Element::Dynamic(_)) {
+        if descriptor.count > 1 && matches!(handle.element, Element::Dynamic(_)) && self.choice(handle).is_none() {
             self.module.require(match descriptor.kind {
                 DescriptorKind::UniformBuffer => Capability::UniformBufferArrayDynamicIndexing,
                 DescriptorKind::StorageBuffer => Capability::StorageBufferArrayDynamicIndexing,
@@ -164,7 +172,7 @@ impl<'a> Emitter<'a> {
         let (variable, element) = self.descriptor(&handle, class, block_type);
         let mut place = Place { layout: Some(layout), ..Place::new(variable, class, ty.clone()) };
         place.chain.extend(element);
-        place.block_steps = place.chain.len();
+        (place.block_steps, place.choices) = (place.chain.len(), self.choice(&handle).map(|(_, count)| count));
         if as_words { place.through(Root::Words { ty, layout, in_vectors }) } else { place }
     }
 
@@ -208,11 +216,14 @@ impl<'a> Emitter<'a> {
         place
     }
 
-    pub(super) fn texture_pointer(&mut self, id: ExprId, texture: TextureType) -> TexturePointer {
-        let (handle, ty) = self.handle(id);
-        let is_storage = matches!(ty, Type::Image(_));
+    pub(super) fn texture_pointer(
+        &mut self,
+        handle: &Handle,
+        texture: TextureType,
+        is_storage: bool,
+    ) -> TexturePointer {
         let Descriptor { kind, format, first_slot, count, .. } =
-            self.program.reflection.descriptors[self.resource(&handle).1];
+            self.program.reflection.descriptors[self.resource(handle).1];
         let texture = if let DescriptorKind::Image(declared) = kind { declared } else { texture };
         if format.is_some_and(|format| !format.is_basic()) {
             self.module.require(Capability::StorageImageExtendedFormats);
@@ -221,7 +232,7 @@ impl<'a> Emitter<'a> {
         let image = self.image_type(texture, is_storage, format);
         let has_sampler = !is_storage && texture.dim != Dim::Buffer;
         let pointee = if has_sampler { self.module.ty(Op::TypeSampledImage, &[image]) } else { image };
-        let pointer = match self.descriptor(&handle, StorageClass::UniformConstant, pointee) {
+        let pointer = match self.descriptor(handle, StorageClass::UniformConstant, pointee) {
             (variable, None) => variable,
             (variable, Some(element)) => {
                 let pointer_type = self.pointer_id(StorageClass::UniformConstant, pointee);

@@ -38,6 +38,29 @@ impl Emitter<'_> {
         self.fall_into(first);
     }
 
+    /// A `switch` with a block for each case, of which the first is the default. `body` is given the case's position.
+    pub(super) fn choose(
+        &mut self,
+        selector: Id,
+        cases: impl Iterator<Item = u32>,
+        ty: &Type,
+        mut body: impl FnMut(&mut Self, usize) -> Id,
+    ) -> Id {
+        let result = (*ty != Type::Void).then(|| self.temporary(ty, None));
+        let cases: Vec<_> = cases.map(|case| [case, self.module.id()]).collect();
+        let merge = self.module.id();
+        self.instruction(Op::SelectionMerge, &[merge, SelectionControl::NONE.bits()]);
+        self.terminate(Op::Switch, &[&[selector, cases[0][1]], cases[1..].as_flattened()].concat());
+        for (position, [_, label]) in cases.into_iter().enumerate() {
+            self.open(label);
+            let value = body(self, position);
+            result.iter().for_each(|result| self.store(result, value));
+            self.terminate(Op::Branch, &[merge]);
+        }
+        self.open(merge);
+        result.map_or(0, |result| self.load(&result))
+    }
+
     pub(super) fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
             if self.body.block.is_none() {

@@ -3,7 +3,7 @@
 //! Vulkan has no rectangle textures and, outside gathers, no offsets that are not constant, so both are folded into the coordinates.
 
 use super::Emitter;
-use super::resource::{Slots, TexturePointer};
+use super::resource::{Element, Handle, Slots, TexturePointer};
 use super::writer::{Id, Words};
 use crate::builtin::{TextureCall, TextureOp};
 use crate::ir::{BinaryOp, Bits, ExprId};
@@ -56,11 +56,31 @@ fn floats(count: u8) -> Numeric {
 
 impl Emitter<'_> {
     pub(super) fn lookup(&mut self, call: TextureCall, arguments: &[ExprId], result: &Type) -> Id {
+        let ((handle, _), values) = (self.handle(arguments[0]), self.values(&arguments[1..]));
+        let Some((index, count)) = self.choice(&handle) else {
+            return self.lookup_in(&handle, call, arguments, values, result);
+        };
+        self.choose(index, 0..count, result, |this, element| {
+            let handle = Handle { element: Element::Constant(element as u32), ..handle.clone() };
+            this.lookup_in(&handle, call, arguments, values.clone(), result)
+        })
+    }
+
+    /// `values` are those of the arguments after the first.
+    fn lookup_in(
+        &mut self,
+        handle: &Handle,
+        call: TextureCall,
+        arguments: &[ExprId],
+        values: Words,
+        result: &Type,
+    ) -> Id {
         let (&Type::Sampler(ty) | &Type::Image(ty)) = &self.unit[arguments[0]].ty else {
             unreachable!("the first argument of a lookup is a sampler or an image");
         };
-        let TexturePointer { pointer, pointee, image_type, format, slots } = self.texture_pointer(arguments[0], ty);
-        let values = self.values(&arguments[1..]);
+        let is_storage = matches!(self.unit[arguments[0]].ty, Type::Image(_));
+        let TexturePointer { pointer, pointee, image_type, format, slots } =
+            self.texture_pointer(handle, ty, is_storage);
         let holds_bits = ty.scalar == Scalar::Float && format == ImageFormat::R32ui;
         if let TextureOp::Atomic(op) = call.op {
             // Through a parameter an image of any format can get here. GL leaves that undefined; Vulkan forbids it.
@@ -83,7 +103,7 @@ impl Emitter<'_> {
             ty,
             id: self.op_with_type_id(Op::Load, pointee, &[pointer]),
             inner_image: (pointee != image_type).then_some(image_type),
-            is_storage: matches!(self.unit[arguments[0]].ty, Type::Image(_)),
+            is_storage,
             slots,
         };
         match call.op {

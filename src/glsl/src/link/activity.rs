@@ -219,12 +219,7 @@ impl Walk<'_> {
             }
             ExprKind::Field(base, field) => self.expression(base, [Some(field), reach[0]]),
             ExprKind::Index(base, index) => {
-                let (ty, at) = (&unit[id].ty, unit.word(index));
-                let has_descriptors = matches!(ty.innermost(), Type::Sampler(_) | Type::Image(_)) || ty.is_block();
-                if at.is_none() && has_descriptors {
-                    self.stage.needs |= ShaderFeatures::DYNAMIC_INDEXING;
-                }
-                self.expression(base, [at, reach[0]]);
+                self.expression(base, [unit.word(index), reach[0]]);
                 self.expression(index, [None; 2]);
             }
             kind => {

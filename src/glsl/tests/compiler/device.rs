@@ -12,7 +12,6 @@ fn fragment(head: &str, value: &str) -> String {
 fn a_missing_feature_is_named() {
     for (feature, head, value, expected) in [
         (ShaderFeatures::INT64, "#extension GL_ARB_gpu_shader_int64 : enable", "i * 3l", "int64"),
-        (ShaderFeatures::DYNAMIC_INDEXING, "uniform sampler1D s[2];", "texture(s[i], 0.0)", "dynamic indexing"),
         (ShaderFeatures::CUBE_ARRAYS, "uniform samplerCubeArray s;", "texture(s, o)", "cube arrays"),
         (ShaderFeatures::SAMPLE_SHADING, "", "gl_SampleID", "sample shading"),
         (

@@ -109,7 +109,7 @@ table! {
         core.shader_uniform_buffer_array_dynamic_indexing,
         core.shader_storage_buffer_array_dynamic_indexing,
         core.shader_storage_image_array_dynamic_indexing
-    ), "arrays of samplers and blocks take constant indices";
+    ), "a switch chooses from an array of samplers, images or blocks";
     TransformFeedback "transform_feedback" = offered!(ext::transform_feedback::NAME; feedback.transform_feedback),
         "vertices are captured by stores, from a vertex shader or in compute";
     VertexStreams "vertex_streams" = offered!(ext::transform_feedback::NAME; feedback.geometry_streams),

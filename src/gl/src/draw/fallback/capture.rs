@@ -3,7 +3,7 @@
 //! A host runs the program for each primitive and stores its outputs. The counts are known here until a geometry
 //! shader or an indirect draw comes into a capture. From then on they stay on the GPU, so no draw waits.
 
-use tuff_glsl::{Hosting, VertexRole};
+use tuff_glsl::{Hosting, Variant, VertexRole};
 use tuff_wire::{
     Features, Instances, Placement, QueryKind, RasterFlags, Topology,
     record::{CopyBuffer, Dispatch, Draw},
@@ -47,7 +47,8 @@ struct Work {
 
 impl Context {
     pub(super) fn capture_by_stores(&mut self, call: Call, detours: Detours) -> Result {
-        let Some(primitives) = self.host_pass(call, |context, run| Ok(run.count / context.inputs(call.mode)?))? else {
+        let Some(primitives) = self.host_pass(call, |context, it| Ok(it.run.count / context.inputs(call.mode)?))?
+        else {
             return Ok(());
         };
         let (sides, executable) = (self.produced(call.mode).vertices(), self.drawing()?.clone());
@@ -122,9 +123,9 @@ impl Context {
     fn run_phase(&mut self, call: Call, work: &Work, phase: Phase) -> Result {
         // Only a dispatch is ordered after the stores of the phase before it.
         let computes = work.tally.is_some() || !self.recorder.capabilities().has(Features::VERTEX_STORES);
-        let prepared = self.host_pass(call, |context, run| {
+        let prepared = self.host_pass(call, |context, fetched| {
             let mut job = Job::default();
-            let sources = context.send_sources(&mut job, call, run, 1 + u32::from(work.tally.is_some()))?;
+            let sources = context.send_sources(&mut job, call, fetched, 1 + u32::from(work.tally.is_some()))?;
             let (number, destination) = match phase {
                 Phase::Count | Phase::Sum => {
                     (u32::from(phase == Phase::Sum), context.draws.slots.sink.range(&mut context.recorder)?)
@@ -158,7 +159,7 @@ impl Context {
             context.suspend_capture();
             context.override_topology(Topology::Triangles);
             context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);
-            context.send_job(&job, &{ context.draws.slots.variant }, &emulation)
+            context.send_job(&job, &Variant { feedback: false, ..context.draws.slots.variant }, &emulation)
         })?;
         let count = if phase == Phase::Sum { 1 } else { work.invocations };
         match prepared {

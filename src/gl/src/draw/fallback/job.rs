@@ -1,7 +1,7 @@
 //! What a host is told about a draw: one uniform block, and the buffers that it fetches vertices from.
 
 use smallvec::SmallVec;
-use tuff_glsl::{DescriptorKind, Variant};
+use tuff_glsl::{DescriptorKind, Variant, VertexRole};
 use tuff_pixel::Numeric;
 use tuff_wire::{
     BufferHandle, BufferOffset, BufferRange, Fetch, IndexedRun, IndirectDraws, MAX_COLOR_ATTACHMENTS,
@@ -9,7 +9,7 @@ use tuff_wire::{
     record::{CopyBuffer, SetVertexLayout},
 };
 
-use super::{Call, Elements, Emulation};
+use super::{Call, Elements, Emulation, Fetched};
 use crate::{
     Context, Error, Result,
     state::{Enables, Provoking},
@@ -89,9 +89,10 @@ impl Context {
         Ok(self.recorder.capabilities().limits.stage_storage_buffers.saturating_sub(taken).min(MOST_SOURCES))
     }
 
-    /// Lets a vertex host fetch what is bound for `run`, in place of the device.
+    /// Lets a vertex host fetch what is bound, in place of the device.
     /// Returns how many sources that takes, leaving room for `written` blocks after them.
-    pub(super) fn send_sources(&mut self, job: &mut Job, call: Call, run: IndexedRun, written: u32) -> Result<u32> {
+    pub(super) fn send_sources(&mut self, job: &mut Job, call: Call, fetched: Fetched, written: u32) -> Result<u32> {
+        let Fetched { run, rewrite } = fetched;
         let most = self.room_for_sources(written)?;
         if most == 0 {
             self.recorder.device().note_unsupported("A fallback for a program with this many storage blocks");
@@ -132,7 +133,7 @@ impl Context {
         job.bases = [run.base_vertex as u32, call.instances.first];
         if let Elements::Indirect(command) = call.elements {
             job.extent = [command.inputs(), run.count.saturating_sub(command.inputs()) / 2];
-            job.rewrite = self.listing(call.mode).0.words();
+            job.rewrite = rewrite.words();
             job.parameters = Some(command.draws(&self.recorder.stream));
         }
         // Few counts, so few programs.
@@ -143,17 +144,36 @@ impl Context {
         Ok(count)
     }
 
-    fn upload_job(&mut self, bytes: &[u8], alignment: u32, parameters: Option<IndirectDraws>) -> Result<BufferRange> {
-        let size = bytes.len().next_multiple_of(16);
+    /// Has a host give the vertex shader its inputs, and do nothing more.
+    pub(super) fn feed(&mut self, call: Call, fetched: Fetched, job: &mut Job, emulation: &mut Emulation) -> Result {
+        (emulation.hosting.vertex, emulation.is_indirect) = (Some(VertexRole::Feeds), true);
+        emulation.sources = self.send_sources(job, call, fetched, 0)?;
+        Ok(())
+    }
+
+    fn upload_job(
+        &mut self,
+        parts: &[&[u32]],
+        alignment: u32,
+        parameters: Option<IndirectDraws>,
+    ) -> Result<BufferRange> {
+        let length = 4 * parts.iter().map(|part| part.len()).sum::<usize>();
+        let size = length.next_multiple_of(16);
+        let fill = |room: &mut [u8]| {
+            parts.iter().map(|part| bytemuck::cast_slice(part)).fold(0, |at, bytes: &[u8]| {
+                room[at..][..bytes.len()].copy_from_slice(bytes);
+                at + bytes.len()
+            })
+        };
         let Some(IndirectDraws { start, is_indexed, .. }) = parameters else {
             let (start, room) = self.recorder.transient(size, alignment)?;
-            room[..bytes.len()].copy_from_slice(bytes);
+            fill(room);
             return Ok(start.with_size(size as u32));
         };
         // A copy into the ring, which the open pass reads, could not go ahead of that pass.
         let mut job = self.recorder.scratch(size as u64, Placement::HostWrite)?;
-        job.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
-        let (stream, at) = (&mut self.recorder.stream, bytes.len() as u32 - IndirectDraws::draw_bytes(true));
+        fill(job.mapping().bytes_mut(0..length));
+        let (stream, at) = (&mut self.recorder.stream, length as u32 - IndirectDraws::draw_bytes(true));
         // Without indices there is no base vertex before the first instance.
         let copies: &[[u32; 3]] = if is_indexed { &[[0, 0, 20]] } else { &[[0, 0, 12], [12, 16, 4]] };
         for &[from, to, size] in copies {
@@ -204,17 +224,14 @@ impl Context {
             &[0; 3],
             &job.bases,
         ];
-        let (words, alignment): (SmallVec<[u32; 512]>, _) =
-            (parts.into_iter().flatten().copied().collect(), limits.uniform_alignment.max(16));
-        let range = self.upload_job(bytemuck::cast_slice(&words), alignment, job.parameters)?;
+        let range = self.upload_job(&parts, limits.uniform_alignment.max(16), job.parameters)?;
         let slot = self.next_slot(DescriptorKind::UniformBuffer)?;
         self.draws.slots.bind_uniform_buffer(&mut self.recorder, slot, range);
 
-        // A host fetches floats as floats, counts its instances from zero, and captures are drawn apart.
+        // A host fetches floats as floats, and counts its instances from zero.
         let device_fetches = emulation.hosting.vertex.is_none();
         let casts = u32::from(device_fetches);
         let variant = Variant {
-            feedback: false,
             subtract_base_instance: variant.subtract_base_instance && device_fetches,
             device_draw_parameters: variant.device_draw_parameters && device_fetches,
             signed_attributes: variant.signed_attributes * casts,

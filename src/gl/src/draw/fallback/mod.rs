@@ -15,7 +15,8 @@ use std::sync::Arc;
 use bitflags::bitflags;
 pub use hosts::Emulation;
 use hosts::Outline;
-use tuff_glsl::{Points, Stage, Variant};
+pub(super) use pass::Fetched;
+use tuff_glsl::Points;
 use tuff_pixel::{Aspect, Format, Numeric};
 use tuff_wire::{
     Capabilities, Features, FormatSupport, FormatUses, IndexRewrite, Instances, Order, PolygonMode, QueryKind,
@@ -71,6 +72,16 @@ impl Call<'_> {
     fn is_indirect(self) -> bool {
         matches!(self.elements, Elements::Indirect(_))
     }
+}
+
+/// What a pass that the device assembles is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Whole,
+    /// Only to be captured and counted.
+    Watched,
+    /// Only to be rasterised.
+    Rasterised,
 }
 
 /// How a command's primitives become a list, and that list's topology.
@@ -138,58 +149,36 @@ impl Context {
         mode.listing(order, self.geometry_shader().is_some())
     }
 
-    /// For a pass that the device assembles.
-    fn reordering(&self, mode: Mode, detours: Detours) -> Option<Listing> {
-        match detours {
-            _ if detours.contains(Detours::ROTATE) => Some(mode.listing(Order::LastFirst, false)),
-            _ => detours.contains(Detours::LIST).then(|| self.listing(mode)),
+    /// For a pass of the prepared draw that the device assembles.
+    pub(super) fn reordering(&self, mode: Mode) -> Option<Listing> {
+        match self.draws.detours {
+            detours if detours.contains(Detours::ROTATE) => Some(mode.listing(Order::LastFirst, false)),
+            detours => detours.contains(Detours::LIST).then(|| self.listing(mode)),
         }
     }
 
-    /// The prepared draw's reordering, unless it takes a detour that needs to know its count.
-    pub(super) fn only_reordering(&self, mode: Mode) -> Option<Option<Listing>> {
-        let (detours, captures) = (self.draws.detours, self.draws.slots.variant.feedback);
+    /// Whether the prepared draw takes no detour but its reordering.
+    pub(super) fn only_reorders(&self) -> bool {
+        let captures = self.draws.slots.variant.feedback;
         let reorders = if captures { Detours::LIST } else { Detours::LIST | Detours::ROTATE };
-        reorders.contains(detours).then(|| self.reordering(mode, detours))
+        reorders.contains(self.draws.detours)
     }
 
-    /// The detours of a prepared draw whose parameters are in a buffer. `None` if its counts must be known.
-    /// `assembles` says whether the device can make its primitives, after a listing or as they are.
-    pub(super) fn indirect_detours(
-        &mut self,
-        mode: Mode,
-        assembles: impl Fn(&mut Self, Option<Listing>) -> bool,
-    ) -> Result<Option<Detours>> {
-        let (detours, mut emulation) = (self.draws.detours, Emulation::default());
-        if detours.contains(Detours::COLORS) {
+    /// Whether a prepared draw whose parameters are in a buffer must have them read here.
+    /// `is_assembled` says whether the device can make its primitives without a host's help.
+    pub(super) fn needs_counts(&self, mode: Mode, is_assembled: bool) -> Result<bool> {
+        let mut emulation = Emulation::default();
+        if self.draws.detours.contains(Detours::COLORS) {
             self.share_colors(&mut job::Job::default(), &mut emulation);
         }
-        if self.takes_turns(mode, &emulation) || self.is_watched() && !assembles(self, self.watched_listing(mode)) {
-            return Ok(None);
-        }
-        if detours.contains(Detours::RESHAPE) || self.is_idle()? || assembles(self, self.reordering(mode, detours)) {
-            return Ok(Some(detours));
-        }
-        Ok(self.host_changes_nothing(mode)?.then_some(detours | Detours::RESHAPE))
-    }
-
-    /// Whether a vertex host would do all that the device's own vertex stages do, and no more.
-    fn host_changes_nothing(&self, mode: Mode) -> Result<bool> {
-        let reflection = self.drawing()?.reflection();
-        let mut written = reflection.descriptors.iter().filter(|it| it.written);
-        let stores = written.any(|it| it.stages.contains(Stage::Vertex) || it.stages.contains(Stage::Geometry));
-        let is_beyond = reflection.usage.writes_viewport_index || reflection.usage.cull_distances > 0;
-        Ok(mode != Mode::Patches && !stores && !is_beyond && self.room_for_sources(0)? > 0)
+        let may_be_fed = !is_assembled || self.is_watched();
+        Ok(self.takes_turns(mode, &emulation) || may_be_fed && self.room_for_sources(0)? == 0)
     }
 
     /// Whether the device captures or counts the primitives.
     fn is_watched(&self) -> bool {
         let device_counts = self.recorder.capabilities().has(Features::PRIMITIVES_GENERATED_QUERY);
         self.draws.slots.variant.feedback || (device_counts && self.queries.counts(QueryKind::PrimitivesGenerated))
-    }
-
-    fn watched_listing(&self, mode: Mode) -> Option<Listing> {
-        (mode != Mode::Patches).then(|| self.listing(mode))
     }
 
     /// Whether nothing would come of the device's drawing.
@@ -268,45 +257,53 @@ impl Context {
         if call.instances.count == 0 {
             return Ok(());
         }
-        let detours = self.draws.detours;
-        let result = self.take_detours(call, detours);
+        let result = self.take_detours(call, self.draws.detours);
         self.recorder.end_call();
         result
     }
 
-    pub(super) fn take_detours(&mut self, call: Call, detours: Detours) -> Result {
+    fn take_detours(&mut self, call: Call, detours: Detours) -> Result {
         if detours.intersects(Detours::CAPTURE | Detours::COUNT) {
             self.capture_by_stores(call, detours)?;
         }
-        let captures = self.draws.slots.variant.feedback;
+        let (captures, reordering) = (self.draws.slots.variant.feedback, self.reordering(call.mode));
         let is_hosted = detours.intersects(Detours::RESHAPE | Detours::CLAMP | Detours::COLORS);
         if !(is_hosted || captures && detours.contains(Detours::ROTATE)) {
-            return if self.is_idle()? {
-                Ok(())
-            } else {
-                self.draw_assembled(call, self.reordering(call.mode, detours), |_| Ok(()))
-            };
+            return if self.is_idle()? { Ok(()) } else { self.draw_assembled(call, reordering, Purpose::Whole) };
         }
         // The device captures and counts the primitives as they are, and sees nothing of what is rasterised.
         if self.is_watched() {
-            self.draw_assembled(call, self.watched_listing(call.mode), |context| {
-                context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);
-                Ok(())
-            })?;
+            let listing = (call.mode != Mode::Patches).then(|| self.listing(call.mode));
+            self.draw_assembled(call, listing, Purpose::Watched)?;
         }
         self.unseen_by_queries(|context| match is_hosted {
             true => context.rasterise_hosted(call, detours),
-            false => context.draw_assembled(call, context.reordering(call.mode, detours), |context| {
-                context.suspend_capture();
-                context.send_program(&Variant { feedback: false, ..context.draws.slots.variant }, None)
-            }),
+            false => context.draw_assembled(call, reordering, Purpose::Rasterised),
         })
     }
 
-    fn draw_assembled(&mut self, call: Call, listing: Option<Listing>, adjust: impl Fn(&mut Self) -> Result) -> Result {
-        if let Some(drawn) = self.device_pass(call, listing, adjust)? {
-            self.write_drawn(drawn, call.instances);
-        }
+    fn draw_assembled(&mut self, call: Call, listing: Option<Listing>, purpose: Purpose) -> Result {
+        let drawn = self.device_pass(call, listing, |context, fed| {
+            let mut variant = context.draws.slots.variant;
+            match purpose {
+                Purpose::Whole => {}
+                Purpose::Watched => context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD),
+                Purpose::Rasterised => {
+                    context.suspend_capture();
+                    variant.feedback = false;
+                }
+            }
+            match fed {
+                Some(fetched) => {
+                    let (mut job, mut emulation) = (job::Job::default(), Emulation::default());
+                    context.feed(call, fetched, &mut job, &mut emulation)?;
+                    context.send_job(&job, &variant, &emulation)
+                }
+                None if purpose == Purpose::Rasterised => context.send_program(&variant, None),
+                None => Ok(()),
+            }
+        });
+        drawn?.into_iter().for_each(|drawn| self.write_drawn(drawn, call.instances));
         Ok(())
     }
 }

@@ -3,14 +3,14 @@
 //! That step may be repeated, like the others. The overridden state is left dirty.
 
 use tuff_wire::{
-    Assembly, IndexedRun, IndirectDraws, Instances, Raster, Topology,
+    Assembly, IndexRewrite, IndexedRun, IndirectDraws, Instances, Raster, Topology,
     record::{Draw, DrawIndirect, SetAssembly, SetRaster},
 };
 
 use super::{Call, Elements, Listing};
 use crate::{
     Context, Result,
-    draw::{Dirty, differs},
+    draw::{Dirty, Mode, differs},
 };
 
 /// What a prepared pass draws.
@@ -22,21 +22,37 @@ pub(super) enum Drawn {
     Indirect(IndirectDraws),
 }
 
+/// The indices that are bound for a vertex host, and how they become a list.
+#[derive(Clone, Copy)]
+pub struct Fetched {
+    pub run: IndexedRun,
+    /// Already done, unless the draw is indirect.
+    pub rewrite: IndexRewrite,
+}
+
 impl Context {
     /// The device assembles the primitives, from a list if there is a `listing`.
+    /// Where it would need an indirect draw's count for that, `adjust` is given indices for a host to feed it from.
     pub(super) fn device_pass(
         &mut self,
         call: Call,
         listing: Option<Listing>,
-        adjust: impl Fn(&mut Self) -> Result,
+        adjust: impl Fn(&mut Self, Option<Fetched>) -> Result,
     ) -> Result<Option<Drawn>> {
         self.pass(call, |context| {
             let drawn = match call.elements {
-                Elements::Indirect(command) => Drawn::Indirect(context.bind_command(command, listing)?),
+                Elements::Indirect(command) => match context.bind_command(command, listing)? {
+                    Some(draws) => Drawn::Indirect(draws),
+                    None => {
+                        let fetched = context.bind_fed(call, listing)?;
+                        adjust(context, Some(fetched))?;
+                        return context.count_hosted(command, fetched, [1, 1]).map(Drawn::Indirect);
+                    }
+                },
                 _ => Drawn::Indices(context.bind_elements(call, listing)?),
             };
             listing.into_iter().for_each(|(_, topology)| context.override_topology(topology));
-            adjust(context).map(|()| drawn)
+            adjust(context, None).map(|()| drawn)
         })
     }
 
@@ -44,12 +60,29 @@ impl Context {
     pub(super) fn host_pass<T>(
         &mut self,
         call: Call,
-        last: impl Fn(&mut Self, IndexedRun) -> Result<T>,
+        last: impl Fn(&mut Self, Fetched) -> Result<T>,
     ) -> Result<Option<T>> {
         self.pass(call, |context| {
-            let run = context.bind_elements(call, Some(context.listing(call.mode)))?;
-            last(context, run)
+            let fetched = context.bind_listed(call, context.listing(call.mode))?;
+            last(context, fetched)
         })
+    }
+
+    fn bind_listed(&mut self, call: Call, listing: Listing) -> Result<Fetched> {
+        Ok(Fetched { run: self.bind_elements(call, Some(listing))?, rewrite: listing.0 })
+    }
+
+    /// What a host feeds the device is a list, with or without a `listing`.
+    fn bind_fed(&mut self, call: Call, listing: Option<Listing>) -> Result<Fetched> {
+        if call.mode == Mode::Patches {
+            return self.bind_listed(call, (IndexRewrite::Keep, Topology::Patches));
+        }
+        let listing = listing.unwrap_or_else(|| match call.mode.input_primitive() {
+            Some(_) => self.listing(call.mode),
+            None => (call.mode.rewrite(self.order()), Topology::Triangles),
+        });
+        self.override_topology(listing.1);
+        self.bind_listed(call, listing)
     }
 
     fn bind_elements(&mut self, call: Call, listing: Option<Listing>) -> Result<IndexedRun> {

@@ -2,7 +2,7 @@
 
 use tuff_glsl::{Variant, VertexRole};
 use tuff_wire::{
-    Attachment, Cull, Features, IndexedRun, Instances, PolygonMode, RasterFlags, Relisting, Target,
+    Attachment, Cull, Features, Instances, PolygonMode, RasterFlags, Target,
     record::{DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget, ShowColors},
 };
 
@@ -10,7 +10,7 @@ use super::{
     Call, Detours, Elements, Emulation,
     hosts::{Outline, amplification},
     job::Job,
-    pass::Drawn,
+    pass::{Drawn, Fetched},
 };
 use crate::{
     Context, Error, Result,
@@ -71,11 +71,11 @@ impl Context {
                     context.send_share(call, fetched, share, job.clone(), emulation)
                 };
                 let drawn = match fetches {
-                    true => self.host_pass(call, |context, run| {
-                        send(context, Some(run))?;
-                        context.hosted_vertices(call, run, outline)
+                    true => self.host_pass(call, |context, fetched| {
+                        send(context, Some(fetched))?;
+                        context.hosted_vertices(call, fetched, outline)
                     }),
-                    false => self.device_pass(call, self.reordering(call.mode, detours), |context| send(context, None)),
+                    false => self.device_pass(call, self.reordering(call.mode), send),
                 };
                 if let Some(drawn) = drawn? {
                     self.draw_share(drawn, call.instances, share, &emulation);
@@ -88,20 +88,24 @@ impl Context {
     fn send_share(
         &mut self,
         call: Call,
-        fetched: Option<IndexedRun>,
+        fetched: Option<Fetched>,
         share: Share,
         mut job: Job,
         mut emulation: Emulation,
     ) -> Result {
         self.suspend_capture();
         let outline = emulation.outline;
-        if let Some(run) = fetched {
-            emulation.sources = self.send_sources(&mut job, call, run, 0)?;
-            self.override_topology(if outline.is_wide { Shape::Triangles } else { outline.shape() }.topology());
+        match fetched {
+            Some(fetched) if emulation.hosting.takes_vertices() => {
+                emulation.sources = self.send_sources(&mut job, call, fetched, 0)?;
+                self.override_topology(if outline.is_wide { Shape::Triangles } else { outline.shape() }.topology());
+            }
+            Some(fetched) => self.feed(call, fetched, &mut job, &mut emulation)?,
+            None => {}
         }
         self.override_raster(|raster| {
             raster.flags -= job.alpha_operations;
-            if emulation.hosting.vertex.is_some() {
+            if emulation.hosting.takes_vertices() {
                 raster.polygon_mode = PolygonMode::Fill;
                 if outline.shape() != Shape::Triangles {
                     (raster.cull, raster.flags) = (Cull::None, raster.flags - RasterFlags::DEPTH_BIAS);
@@ -120,6 +124,7 @@ impl Context {
         self.send_job(
             &job,
             &Variant {
+                feedback: false,
                 clip_each_sample,
                 dual_source: variant.dual_source && emulation.hosting.combined == 0,
                 ..variant
@@ -140,17 +145,18 @@ impl Context {
     }
 
     /// What a vertex host is to be run for.
-    fn hosted_vertices(&mut self, call: Call, run: IndexedRun, outline: Outline) -> Result<Drawn> {
+    fn hosted_vertices(&mut self, call: Call, fetched: Fetched, outline: Outline) -> Result<Drawn> {
         let [invocations, most_primitives] = amplification(self.drawing()?.reflection(), outline.sides);
         let (factors, inputs) =
             ([invocations, most_primitives, outline.parts(), outline.step()], self.inputs(call.mode)?);
         let vertices =
-            |indices: u32| factors.into_iter().try_fold(indices / inputs, u32::checked_mul).ok_or(Error::OutOfMemory);
-        let Elements::Indirect(command) = call.elements else { return vertices(run.count).map(Drawn::Vertices) };
-        let (rewrite, _) = self.listing(call.mode);
-        let [.., corners, _] = rewrite.spacing();
-        self.relist_command(command, Relisting::hosted(rewrite, command.inputs(), vertices(corners)?))
-            .map(Drawn::Indirect)
+            |primitives| factors.into_iter().try_fold(primitives, u32::checked_mul).ok_or(Error::OutOfMemory);
+        match call.elements {
+            Elements::Indirect(command) => {
+                self.count_hosted(command, fetched, [vertices(1)?, inputs]).map(Drawn::Indirect)
+            }
+            _ => vertices(fetched.run.count / inputs).map(Drawn::Vertices),
+        }
     }
 
     fn draw_share(&mut self, drawn: Drawn, instances: Instances, share: Share, emulation: &Emulation) {

@@ -4,16 +4,17 @@
 //! and `hosts/indirect.glsl` finds each primitive.
 
 use tuff_wire::{
-    BufferRange, IndexRewrite, IndexType, IndexedRun, IndirectDraws, Instances, Placement, Relisting, Stream,
-    record::ConvertDraws,
+    BufferOffset, BufferRange, HostedList, IndexRewrite, IndexType, IndexedRun, IndirectDraws, Instances, Placement,
+    Stream,
+    record::{ConvertDraws, CountHosted},
 };
 
 use super::{Place, Request};
 use crate::{
-    Context, Error, Result,
+    Context, Result,
     buffer::{Buffer, Derivation},
     draw::{
-        fallback::{Call, Detours, Elements, Listing},
+        fallback::{Call, Elements, Fetched, Listing},
         indices::Reading,
     },
     recorder::Scratch,
@@ -43,7 +44,7 @@ impl Command<'_> {
     }
 }
 
-/// The table that `hosts/indirect.glsl` describes.
+/// The table that [`tuff_wire::RUN_FINDER`] reads.
 fn table_of_runs(indices: &[u32], restart: u32, rewrite: IndexRewrite) -> Vec<u32> {
     let lengths = indices.split(|&index| index == restart).map(|run| run.len() as u32).chain([0, 0]);
     let entries = lengths.scan([0, 0u32], |next, length| {
@@ -55,15 +56,12 @@ fn table_of_runs(indices: &[u32], restart: u32, rewrite: IndexRewrite) -> Vec<u3
 }
 
 impl Context {
-    pub(super) fn draw_each_by_detour(&mut self, request: &Request, arguments: &Place, detours: Detours) -> Result {
+    pub(super) fn draw_each_by_detour(&mut self, request: &Request, arguments: &Place) -> Result {
         let packed = self.pack_draws(request, arguments, None)?;
         self.draws.vertices.host_divides = self.repeats_elements();
         let result = self.draw_each(0..request.count, |context, number| {
             let elements = Elements::Indirect(Command { request, packed: &packed, number });
-            let result =
-                context.take_detours(Call { mode: request.mode, elements, instances: Instances::ONE }, detours);
-            context.recorder.end_call();
-            result
+            context.draw_by_detour(Call { mode: request.mode, elements, instances: Instances::ONE })
         });
         self.draws.vertices.host_divides = false;
         result
@@ -110,27 +108,45 @@ impl Context {
         })
     }
 
-    /// For the device, which is known to have a plan.
+    /// For the device. `None` if it cannot assemble the primitives without their count.
     pub(in crate::draw) fn bind_command(
         &mut self,
         command: Command,
         listing: Option<Listing>,
-    ) -> Result<IndirectDraws> {
-        let plan = self.plan(command.request, listing).ok_or(Error::InvalidOperation)?;
+    ) -> Result<Option<IndirectDraws>> {
+        let Some(plan) = self.plan(command.request, listing) else { return Ok(None) };
         self.bind_all_indices(command.request, plan)?;
-        match plan.relisting {
-            Some((_, relisting)) => self.relist_command(command, relisting),
-            None => Ok(command.draws(&self.recorder.stream)),
-        }
-    }
-
-    pub(in crate::draw) fn relist_command(&mut self, command: Command, relisting: Relisting) -> Result<IndirectDraws> {
-        let is_indexed = !relisting.is_hosted;
-        let moved = self.recorder.scratch(4 + u64::from(IndirectDraws::draw_bytes(is_indexed)), Placement::Device)?;
+        let Some((_, relisting)) = plan.relisting else { return Ok(Some(command.draws(&self.recorder.stream))) };
+        let moved = self.recorder.scratch(4 + u64::from(IndirectDraws::draw_bytes(true)), Placement::Device)?;
         let stream = &mut self.recorder.stream;
         let (draws, destination) = (command.draws(stream), moved.at(stream, 4));
         stream.write(ConvertDraws { draws, limit: None, relisting: Some(relisting), destination });
-        Ok(IndirectDraws::packed(destination, 1, is_indexed))
+        Ok(Some(IndirectDraws::packed(destination, 1, true)))
+    }
+
+    /// The draw that runs a vertex host `vertices` times for every so many `corners` of what it has fetched.
+    pub(in crate::draw) fn count_hosted(
+        &mut self,
+        command: Command,
+        Fetched { run, rewrite }: Fetched,
+        [vertices, corners]: [u32; 2],
+    ) -> Result<IndirectDraws> {
+        let (inputs, table) = (command.inputs(), run.count.saturating_sub(command.inputs()));
+        let runs = self
+            .draws
+            .indices
+            .buffer
+            .filter(|_| table > 0)
+            .map(|(buffer, _)| BufferOffset { buffer, offset: 4 * (run.first + inputs) }.with_size(4 * table));
+        let counted = self.recorder.scratch(IndirectDraws::draw_bytes(false).into(), Placement::Device)?;
+        let stream = &mut self.recorder.stream;
+        let (source, destination) = (command.draws(stream).start, counted.at(stream, 0));
+        stream.write(CountHosted {
+            source,
+            list: HostedList { rewrite, inputs, runs, vertices, corners },
+            destination,
+        });
+        Ok(IndirectDraws::packed(destination, 1, false))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Draws whose parameters are in a buffer.
 //!
-//! The GPU reads them: the device if it can assemble the primitives, and otherwise a vertex host. Only what neither can
-//! do without the counts reads the parameters here, and so waits if the GPU is still to write them:
+//! The GPU reads them: the device if it can assemble the primitives, and otherwise a vertex host. Only what cannot be
+//! done without the counts reads the parameters here, and so waits if the GPU is still to write them:
 //! `docs/fallbacks.md` lists those cases.
 
 mod detour;
@@ -152,21 +152,24 @@ impl Context {
         if self.prepare_draw(mode, request.restarts(), |_| Ok(()))?.is_none() {
             return Ok(true);
         }
-        if let Some(plan) = self.only_reordering(mode).and_then(|reordering| self.plan(request, reordering)) {
-            return self.draw_planned(request, arguments, plan).map(|()| true);
+        let plan = self.plan(request, self.reordering(mode));
+        match (plan, &request.indices) {
+            (Some(plan), _) if self.only_reorders() => {
+                return self.draw_planned(request, arguments, plan).map(|()| true);
+            }
+            // Programs leave restarts enabled for buffers that have none.
+            (None, Some((reading, buffer)))
+                if reading.restart.is_some() && self.runs(*reading, buffer, self.listing(mode).0)?.is_none() =>
+            {
+                let indices = Some((self.unbroken_reading(mode, reading.index_type), buffer.clone()));
+                return self.draw_from_buffer(&Request { indices, ..request.clone() }, arguments);
+            }
+            _ => {}
         }
-        // Programs leave restarts enabled for buffers that have none.
-        if let Some((reading, buffer)) = &request.indices
-            && reading.restart.is_some()
-            && self.runs(*reading, buffer, self.listing(mode).0)?.is_none()
-        {
-            let indices = Some((reading.unbroken(), buffer.clone()));
-            return self.draw_from_buffer(&Request { indices, ..request.clone() }, arguments);
+        if self.needs_counts(mode, plan.is_some())? {
+            return Ok(false);
         }
-        match self.indirect_detours(mode, |context, listing| context.plan(request, listing).is_some())? {
-            Some(detours) => self.draw_each_by_detour(request, arguments, detours).map(|()| true),
-            None => Ok(false),
-        }
+        self.draw_each_by_detour(request, arguments).map(|()| true)
     }
 
     pub fn draw_arrays_indirect(&mut self, mode: Mode, pointer: In<u8>) -> Result {

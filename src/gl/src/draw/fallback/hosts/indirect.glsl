@@ -1,27 +1,10 @@
 // Finds the primitives of an indirect draw, for which no list could be made beforehand.
-//
-// If there are restarts, a table follows the indices. For each run between them it has the first index, and the corners
-// that the earlier runs list. Two more runs start past the end.
-uint read(uint source, uint at);
-
+// If there are restarts, a table of the runs between them follows the indices.
 ivec2 bases;
 uint run_start, run_length, first_corner;
 
 uint of_run(uint run, uint lane) {
     return read(job.index_source, job.first_index + job.indices + 2u * run + lane);
-}
-
-uint last_run_within(uint lane, uint most) {
-    uint low = 0u, high = job.runs - 1u;
-    while (high - low > 1u) {
-        uint middle = (low + high) / 2u;
-        if (of_run(middle, lane) <= most) {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
 }
 
 // The first of the draw's indices or vertices, and how many of them exist.
@@ -43,15 +26,16 @@ bool find(uint primitive) {
     run_start = range.x;
     first_corner = primitive * uint(INPUTS);
     if (job.runs > 0u) {
-        uint next = last_run_within(0u, run_start) + 1u;
-        stop = min(of_run(next, 0u) - 1u, end);
+        uint run = last_run_within(job.runs, RUN_START, run_start);
+        stop = run_end(run, end);
         // The draw may start anywhere in a run, so the table does not know what that one lists.
         uint in_first = rewritten_count(job.spacing, stop - run_start);
         if (first_corner >= in_first) {
-            uint corner = first_corner - in_first + of_run(next, 1u), run = last_run_within(1u, corner);
-            first_corner = corner - of_run(run, 1u);
-            run_start = min(of_run(run, 0u), end);
-            stop = min(of_run(run + 1u, 0u) - 1u, end);
+            uint corner = first_corner - in_first + of_run(run + 1u, RUN_OUTPUTS);
+            run = last_run_within(job.runs, RUN_OUTPUTS, corner);
+            first_corner = corner - of_run(run, RUN_OUTPUTS);
+            run_start = min(of_run(run, RUN_START), end);
+            stop = run_end(run, end);
         }
     }
     run_length = stop - run_start;

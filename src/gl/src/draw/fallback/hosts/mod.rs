@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use tuff_glsl::{Hosting, Reflection};
-use tuff_wire::{INDEX_REWRITER, PolygonMode, VERTEX_DECODER};
+use tuff_glsl::{Hosting, Reflection, VertexRole};
+use tuff_wire::{INDEX_REWRITER, PolygonMode, RUN_FINDER, VERTEX_DECODER};
 
 use crate::draw::Shape;
 
@@ -71,8 +71,9 @@ impl Emulation {
             .iter()
             .filter_map(|it| Some(it.location? + u32::from(it.ty.columns) * it.array_size.unwrap_or(1)))
             .chain(reflection.attributes.iter().flat_map(|it| &it.upper_locations).map(|location| location + 1));
+        let inputs = geometry.map_or(outline.sides, |it| it.input.vertices());
         let signed = [
-            ("INPUTS", geometry.map_or(outline.sides, |it| it.input.vertices())),
+            ("INPUTS", if self.hosting.takes_vertices() { inputs } else { 1 }),
             ("SIDES", outline.sides),
             ("SOURCES", self.sources),
             ("ATTRIBUTES", ends.max().unwrap_or(0)),
@@ -97,11 +98,16 @@ impl Emulation {
         text += "#define READ_LATER_SOURCES";
         (1..self.sources)
             .for_each(|source| _ = write!(text, " if (source == {source}u) return sources[{source}].words[at];"));
-        let main = if self.hosting.rasterises() { include_str!("draw.glsl") } else { include_str!("capture.glsl") };
+        let primitives = include_str!("primitives.glsl");
+        let main = match self.hosting.vertex {
+            Some(VertexRole::Feeds) => ["", include_str!("feed.glsl")],
+            _ if self.hosting.rasterises() => [primitives, include_str!("draw.glsl")],
+            _ => [primitives, include_str!("capture.glsl")],
+        };
         let finder =
-            if self.is_indirect { [INDEX_REWRITER, include_str!("indirect.glsl")].concat() } else { String::new() };
+            if self.is_indirect { [INDEX_REWRITER, RUN_FINDER, include_str!("indirect.glsl")] } else { [""; 3] };
         [
-            [&text, "\n", JOB, VERTEX_DECODER, &finder, include_str!("primitives.glsl"), main].concat(),
+            [&[&text, "\n", JOB, VERTEX_DECODER, include_str!("fetch.glsl")][..], &finder, &main].concat().concat(),
             [JOB, include_str!("advanced.glsl"), include_str!("fragment.glsl")].concat(),
         ]
     }

@@ -1,11 +1,5 @@
-// Fetches one primitive's vertices, runs the program's stages on them, and calls `produce` for what comes out.
+// Runs the program's stages on one primitive's vertices, and calls `produce` for what comes out.
 // INPUTS vertices go in, and each primitive that comes out has SIDES.
-layout(local_size_x = 64) in;
-layout(std430) readonly buffer Source { uint words[]; } sources[SOURCES];
-
-uvec2 invocation;
-uvec4 attributes[16];
-ivec4 ids;
 uint stream = 0u;
 uvec4 vertex[SLOTS];
 uvec4 corners[INPUTS][SLOTS];
@@ -16,33 +10,7 @@ const int POSITION = 0, FACTS = 1;
 
 void emit();
 void produce();
-void run_vertex() {}
 void run_geometry() { emit(); }
-
-uint read(uint source, uint at) {
-    READ_LATER_SOURCES
-    return sources[0].words[at];
-}
-
-// An attribute is read once, before it is decoded, which keeps the code small.
-uint element[5];
-
-uint word(uint at) {
-    return element[at];
-}
-
-void fetch(int location, uint index, uint instance) {
-    uvec4 format = job.formats[location], place = job.places[location];
-    uint start = place.y + place.z * (place.w == 0u ? index : job.first_instance + instance / place.w);
-    for (uint at = 0u; at < 5u; at++) {
-        element[at] = read(place.x, start / 4u + at);
-    }
-    uvec4 value = uvec4(0u, 0u, 0u, format.z == INTEGER ? 1u : floatBitsToUint(1.0));
-    for (uint lane = 0u; lane < format.y; lane++) {
-        value[lane] = decode(format, start % 4u, lane);
-    }
-    attributes[location] = value;
-}
 
 void emit() {
     if (emitted++ < MOST_VERTICES && stream == job.stream) {
@@ -85,13 +53,7 @@ void shade(uint number, uint instance) {
         uint at = job.first_index + primitive * uint(INPUTS) + uint(corner);
         uint index = read(job.index_source, at) + job.base_vertex;
 #endif
-        for (int location = 0; location < ATTRIBUTES; location++) {
-            if (job.formats[location].y > 0u) {
-                fetch(location, index, instance);
-            }
-        }
-        ids.x = int(index);
-        run_vertex();
+        shade_vertex(index, instance);
 #if GEOMETRY
         corners[corner] = vertex;
     }

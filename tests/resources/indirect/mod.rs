@@ -1,13 +1,18 @@
 //! Indirect draws give what the same direct draws give, and the base instance and draw parameters reach shaders.
 
+mod fed;
+
 use super::{WORDS, assert_error, compute, offers, storage_buffer};
 use crate::harness::*;
 
 tests!(in_each_api: invalid_indirect_draws_are_refused, direct_draws_go_on_after_an_indirect_one);
 
 /// For `TUFF_DISABLE`: the whole device, and each way of doing without.
-const DEVICES: [&str; 3] =
-    ["", "multi_draw_indirect,byte_indices,divisor", "indirect_count,provoking_last,list_restart,polygon_modes"];
+const DEVICES: [&str; 3] = [
+    "",
+    "multi_draw_indirect,byte_indices,divisor,draw_parameters",
+    "indirect_count,provoking_last,list_restart,polygon_modes",
+];
 
 fn on_each(apis: &'static [Api], body: unsafe fn()) {
     for hidden in if profile().is_some() { &DEVICES[..1] } else { &DEVICES } {
@@ -55,31 +60,57 @@ const DRAWS: [[u32; 4]; 5] = [[9, 1, 1, 2], [0, 1, 0, 0], [8, 2, 14, 0], [7, 1, 
 type Indices = Option<(u32, u32, usize)>;
 
 /// Makes [`DRAWS`] directly, and then from parameters that the GPU is still to write, which must not be waited for.
-unsafe fn assert_drawn_alike(mode: u32, indices: Indices, label: &str) {
+/// `observe` makes the draws that it is given, and returns what it sees besides the picture.
+unsafe fn assert_alike<T: PartialEq + std::fmt::Debug>(
+    mode: u32,
+    indices: Indices,
+    label: &str,
+    observe: impl Fn(&dyn Fn()) -> T,
+) {
+    let label = format!("{label}, mode {mode} with {indices:?}");
     clear(CLEAR);
     gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, indices.map_or(0, |(name, ..)| name));
-    for [count, instances, first, base] in DRAWS.map(|draw| draw.map(u32::cast_signed)) {
-        match indices {
-            Some((_, kind, size)) => {
-                gl::DrawElementsInstancedBaseVertex(mode, count, kind, offset(first as usize * size), instances, base)
+    let seen = observe(&|| {
+        for [count, instances, first, base] in DRAWS.map(|draw| draw.map(u32::cast_signed)) {
+            match indices {
+                Some((_, kind, size)) => gl::DrawElementsInstancedBaseVertex(
+                    mode,
+                    count,
+                    kind,
+                    offset(first as usize * size),
+                    instances,
+                    base,
+                ),
+                None => gl::DrawArraysInstanced(mode, first, count, instances),
             }
-            None => gl::DrawArraysInstanced(mode, first, count, instances),
         }
-    }
-    let expected = picture();
-    assert!(expected.iter().any(|&pixel| pixel != CLEAR), "{label}, mode {mode}");
+    });
+    let expected = (seen, picture());
+    assert!(expected.1.iter().any(|&pixel| pixel != CLEAR), "{label}");
     clear(CLEAR);
     let padded = |[count, instances, first, base]: [u32; 4]| {
         [count, instances, first, base * u32::from(indices.is_some()), 0, 99]
     };
     from_the_gpu(&[&[77][..], DRAWS.map(padded).as_flattened()].concat());
-    let waits = counter("waits_readback");
-    match indices {
-        Some((_, kind, _)) => gl::MultiDrawElementsIndirect(mode, kind, offset(4), DRAWS.len() as i32, 24),
-        None => gl::MultiDrawArraysIndirect(mode, offset(4), DRAWS.len() as i32, 24),
-    }
-    assert_eq!(counter("waits_readback"), waits, "{label}, mode {mode} with {indices:?}");
-    assert_eq!(picture(), expected, "{label}, mode {mode} with {indices:?}");
+    let seen = observe(&|| {
+        let waits = counter("waits_readback");
+        match indices {
+            Some((_, kind, _)) => gl::MultiDrawElementsIndirect(mode, kind, offset(4), DRAWS.len() as i32, 24),
+            None => gl::MultiDrawArraysIndirect(mode, offset(4), DRAWS.len() as i32, 24),
+        }
+        assert_eq!(counter("waits_readback"), waits, "{label}");
+    });
+    assert_eq!((seen, picture()), expected, "{label}");
+}
+
+unsafe fn assert_drawn_alike(mode: u32, indices: Indices, label: &str) {
+    assert_alike(mode, indices, label, |draw| draw());
+}
+
+unsafe fn broken_indices() -> Indices {
+    let indices: [u8; 30] =
+        std::array::from_fn(|at| if [2, 8, 9, 17, 19].contains(&at) { u8::MAX } else { (at * 7 % 23) as u8 });
+    Some((buffer(gl::ELEMENT_ARRAY_BUFFER, &indices), gl::UNSIGNED_BYTE, 1))
 }
 
 unsafe fn modes() -> std::ops::RangeInclusive<u32> {
@@ -102,9 +133,7 @@ fn every_primitive_is_drawn_as_it_is_directly() {
 fn restarts_break_indirect_draws_as_they_do_direct_ones() {
     unsafe fn body() {
         let [_, unbroken] = scene().map(Some);
-        let indices: [u8; 30] =
-            std::array::from_fn(|at| if [2, 8, 9, 17, 19].contains(&at) { u8::MAX } else { (at * 7 % 23) as u8 });
-        let broken = Some((buffer(gl::ELEMENT_ARRAY_BUFFER, &indices), gl::UNSIGNED_BYTE, 1));
+        let broken = broken_indices();
         gl::Enable(gl::PRIMITIVE_RESTART_FIXED_INDEX);
         for mode in modes() {
             [broken, unbroken].into_iter().for_each(|indices| assert_drawn_alike(mode, indices, "restarts"));
