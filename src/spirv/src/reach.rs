@@ -1,4 +1,5 @@
 //! Takes out the blocks that control never reaches. Few rules bind those, and SPIRV-Cross follows them all the same.
+//! A loop's condition goes too, if it chooses nothing.
 //!
 //! This comes before the checks, and so assumes nothing of the module.
 

@@ -187,29 +187,28 @@ impl Context {
         }
     }
 
-    /// For indices that are known to hold no restart.
-    #[inline(always)]
-    pub(super) fn unbroken_reading(&self, mode: Mode, index_type: IndexType) -> Reading {
-        let rewrite = mode.rewrite(self.order());
-        let is_native = rewrite == IndexRewrite::Keep
-            && (index_type != IndexType::U8 || self.recorder.capabilities().has(Features::INDEX_U8));
-        Reading { mode, index_type, rewrite, restart: None, splits: false, is_list: false, is_native }
-    }
-
     #[inline(always)]
     pub(super) fn reading(&self, mode: Mode, index_type: IndexType) -> Reading {
-        let (state, unbroken) = (&self.pipeline, self.unbroken_reading(mode, index_type));
-        if !state.enabled.intersects(Enables::PRIMITIVE_RESTART | Enables::PRIMITIVE_RESTART_FIXED_INDEX) {
-            return unbroken;
+        self.reading_with(mode, index_type, self.pipeline.enabled)
+    }
+
+    /// As if only what is `enabled` were. Every indexed draw runs this, and its shape shows in frame times.
+    #[inline(always)]
+    pub(super) fn reading_with(&self, mode: Mode, index_type: IndexType, enabled: Enables) -> Reading {
+        let (rewrite, capabilities) = (mode.rewrite(self.order()), self.recorder.capabilities());
+        let mut is_native =
+            rewrite == IndexRewrite::Keep && (index_type != IndexType::U8 || capabilities.has(Features::INDEX_U8));
+        let (mut restart, mut splits) = (None, false);
+        if enabled.intersects(Enables::PRIMITIVE_RESTART | Enables::PRIMITIVE_RESTART_FIXED_INDEX) {
+            let fixed = enabled.contains(Enables::PRIMITIVE_RESTART_FIXED_INDEX);
+            restart = Some(if fixed { index_type.largest() } else { self.pipeline.restart_index })
+                .filter(|&index| index <= index_type.largest() && mode != Mode::Patches);
+            let cannot_restart = rewrite != IndexRewrite::Keep
+                || (mode.list_step().is_some() && !capabilities.has(Features::LIST_RESTART));
+            splits = restart.is_some() && cannot_restart;
+            is_native &= !splits && restart.is_none_or(|index| index == index_type.largest());
         }
-        let fixed = state.enabled.contains(Enables::PRIMITIVE_RESTART_FIXED_INDEX);
-        let restart = Some(if fixed { index_type.largest() } else { state.restart_index })
-            .filter(|&index| index <= index_type.largest() && mode != Mode::Patches);
-        let cannot_restart = unbroken.rewrite != IndexRewrite::Keep
-            || (mode.list_step().is_some() && !self.recorder.capabilities().has(Features::LIST_RESTART));
-        let splits = restart.is_some() && cannot_restart;
-        let is_native = unbroken.is_native && !splits && restart.is_none_or(|index| index == index_type.largest());
-        Reading { restart, splits, is_list: splits && mode.list_step().is_some(), is_native, ..unbroken }
+        Reading { mode, index_type, rewrite, restart, splits, is_list: splits && mode.list_step().is_some(), is_native }
     }
 
     /// Gives `read` the bytes of a draw's indices, wherever they are.

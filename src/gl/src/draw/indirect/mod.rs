@@ -17,6 +17,7 @@ use crate::{
     edge::In,
     error::require,
     names::Shared,
+    state::Enables,
 };
 
 /// A buffer, and an offset that was checked against it.
@@ -161,7 +162,7 @@ impl Context {
             (None, Some((reading, buffer)))
                 if reading.restart.is_some() && self.runs(*reading, buffer, self.listing(mode).0)?.is_none() =>
             {
-                let indices = Some((self.unbroken_reading(mode, reading.index_type), buffer.clone()));
+                let indices = Some((self.reading_with(mode, reading.index_type, Enables::empty()), buffer.clone()));
                 return self.draw_from_buffer(&Request { indices, ..request.clone() }, arguments);
             }
             _ => {}
