@@ -98,7 +98,7 @@ fn vertex_stages_cull_store_and_choose_viewports() {
             (true, ""),
             (offers("ARB_cull_distance"), "gl_CullDistance[0] = p.x;"),
             (offers("ARB_shader_viewport_layer_array"), "gl_ViewportIndex = 1;"),
-            (integer(gl::MAX_VERTEX_SHADER_STORAGE_BLOCKS) > 0, "seen[gl_VertexID] = 1u;"),
+            (integer(gl::MAX_VERTEX_ATOMIC_COUNTERS) > 0, "seen[gl_VertexID] = 1u;"),
         ];
         if cases[2].0 {
             gl::ViewportIndexedf(1, 2.0, 1.0, 5.0, 6.0);
