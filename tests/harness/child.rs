@@ -182,9 +182,10 @@ impl Child {
 fn is_false_alarm(line: &str) -> bool {
     let guesses = line.contains("UNIFORM_BUFFER_DYNAMIC")
         || line.contains("vkCmdDrawIndexed: Hazard READ_AFTER_WRITE for vertex");
-    let stores_later = "SYNC_VERTEX_SHADER_SHADER_STORAGE_WRITE, prior_usage: SYNC_VERTEX_SHADER_UNIFORM_READ";
+    let stores_after = |read| line.contains(&format!("SYNC_VERTEX_SHADER_SHADER_STORAGE_WRITE, prior_usage: {read}"));
     guesses && line.contains("_READ, prior_usage: SYNC_VERTEX_SHADER_SHADER_STORAGE_WRITE")
-        || line.contains(stores_later)
+        || stores_after("SYNC_VERTEX_SHADER_UNIFORM_READ")
+        || stores_after("SYNC_VERTEX_ATTRIBUTE_INPUT") && line.contains("command: vkCmdDrawIndexed,")
 }
 
 impl Outcome {
