@@ -14,7 +14,7 @@ const VERTEX_LISTED: &str = "Material EvalCoord EvalPoint";
 
 /// Kept in lists. Draws are too, but by their own methods.
 const LISTED: &str = "Accum ActiveTexture AlphaFunc BeginConditionalRender BeginQuery BeginTransformFeedback BindSampler \
-    BindTransformFeedback PauseTransformFeedback ResumeTransformFeedback \
+    BindImageTexture. BindTransformFeedback DispatchCompute. PauseTransformFeedback ResumeTransformFeedback \
     BindTexture. Blend BlitFramebuffer ClampColor Clear. ClearAccum ClearBuffer ClearColor ClearDepth ClearIndex \
     ClearStencil ClipControl ClipPlane ColorMask ColorMaterial CompressedTexImage CompressedTexSubImage CopyPixels \
     CopyTexImage CopyTexSubImage CullFace DepthFunc DepthMask DepthRange. DepthRangef. DepthRangeArrayv DepthRangeIndexed. \
@@ -25,6 +25,10 @@ const LISTED: &str = "Accum ActiveTexture AlphaFunc BeginConditionalRender Begin
     PrioritizeTextures ProgramUniform ProvokingVertex PushAttrib PushMatrix PushName QueryCounter RasterPos ReadBuffer \
     Rotate SampleCoverage SamplerParameter Scale Scissor ShadeModel Stencil TexEnv TexGen TexImage1D TexImage2D. \
     TexImage3D. TexParameter TexSubImage Translate Uniform UseProgram VertexAttribL# Viewport WindowPos";
+
+/// Errors while a list is being compiled.
+const REFUSED: &str = "DispatchComputeIndirect DrawArraysIndirect DrawArraysInstanced DrawElementsIndirect \
+    DrawElementsInstanced MultiDrawArraysIndirect MultiDrawElementsIndirect";
 
 /// Whether `name` starts with one of the patterns, in which a `.` stands for the end.
 fn is_among(patterns: &str, name: &str) -> bool {
@@ -84,7 +88,8 @@ pub fn interception(name: &str, command: &Command, call: &str) -> String {
     let in_vertex = is_among(VERTEX_LISTED, name);
     let leave = if in_vertex { "" } else { "cx.leave_batch()?; " };
     if !in_vertex && !is_among(LISTED, name) {
-        return format!("if cx.is_intercepted() {{ {leave}}} ");
+        let check = if is_among(REFUSED, name) { "cx.check_not_compiling()?; " } else { "" };
+        return format!("if cx.is_intercepted() {{ {check}{leave}}} ");
     }
     let (keep, replay) = keep_arguments(name, command, call);
     let unless_proxy = if name.contains("TexImage") { " && !is_proxy(a0)" } else { "" };

@@ -119,6 +119,10 @@ impl Context {
         self.intercepts.contains(Intercepts::COMPILING)
     }
 
+    pub fn check_not_compiling(&self) -> Result {
+        require(!self.is_compiling(), Error::InvalidOperation)
+    }
+
     /// Adds a command to the list that is being compiled. Returns whether to execute it as well.
     fn record(&mut self, name: &'static str, command: Command) -> bool {
         self.push_node(Node::Command(name, command));
