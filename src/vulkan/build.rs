@@ -94,6 +94,8 @@ fn main() {
         ("CONVERT_VERTICES", "Compiled", compute("vertices.comp")),
         ("CONVERT_DRAWS", "Compiled", compute("draws.comp")),
         ("COUNT_HOSTED", "Compiled", compute("hosted.comp")),
+        ("COUNT_CAPTURED", "Compiled", compute("captured.comp")),
+        ("SUM_QUERY", "Compiled", compute("query.comp")),
         ("CONVERT_INDICES", "Compiled", compute("indices.comp")),
     ];
     let code = tables.map(|(name, kind, value)| format!("pub static {name}: {kind} = {value};\n")).concat();

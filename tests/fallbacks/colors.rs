@@ -17,30 +17,34 @@ unsafe fn flat_program(output: &str, value: &str) {
 
 #[test]
 fn all_logic_ops() {
-    compare(&["logic_op", "logic_op,provoking_last,polygon_modes"], EXACT, || unsafe {
-        set_up();
-        gl::Enable(gl::COLOR_LOGIC_OP);
-        gl::Enable(gl::BLEND);
-        gl::BlendFunc(gl::ZERO, gl::ZERO);
-        gl::ShadeModel(gl::FLAT);
-        for samples in [0, 4] {
-            target(gl::RGBA8, samples);
-            for op in LOGIC_OPS {
-                gl::LogicOp(op);
-                show_arrays(&format!("op {op:x} with {samples} samples"), gl::TRIANGLE_STRIP);
+    compare(
+        &["logic_op", "logic_op,ordered_reads", "logic_op,ordered_reads,provoking_last,polygon_modes"],
+        EXACT,
+        || unsafe {
+            set_up();
+            gl::Enable(gl::COLOR_LOGIC_OP);
+            gl::Enable(gl::BLEND);
+            gl::BlendFunc(gl::ZERO, gl::ZERO);
+            gl::ShadeModel(gl::FLAT);
+            for samples in [0, 4] {
+                target(gl::RGBA8, samples);
+                for op in LOGIC_OPS {
+                    gl::LogicOp(op);
+                    show_arrays(&format!("op {op:x} with {samples} samples"), gl::TRIANGLE_STRIP);
+                }
             }
-        }
-        target(gl::RGBA8, 0);
-        gl::LogicOp(gl::XOR);
-        flat_program("vec4", "vec4(level) / 255.0");
-        gl::ColorMask(1, 1, 0, 1);
-        show_each_style("xor", &[gl::POINTS, gl::LINE_LOOP, gl::TRIANGLES, gl::QUADS]);
-    });
+            target(gl::RGBA8, 0);
+            gl::LogicOp(gl::XOR);
+            flat_program("vec4", "vec4(level) / 255.0");
+            gl::ColorMask(1, 1, 0, 1);
+            show_each_style("xor", &[gl::POINTS, gl::LINE_LOOP, gl::TRIANGLES, gl::QUADS]);
+        },
+    );
 }
 
 #[test]
 fn logic_ops_follow_the_format() {
-    compare(&["logic_op"], EXACT, || unsafe {
+    compare(&["logic_op", "logic_op,ordered_reads"], EXACT, || unsafe {
         set_up();
         gl::Enable(gl::COLOR_LOGIC_OP);
         let formats = [
@@ -66,7 +70,7 @@ fn logic_ops_follow_the_format() {
 #[test]
 fn blending_from_two_sources() {
     // Each overlap may round either way.
-    compare(&["dual_source_blend"], Tolerance { levels: 3, ..ROUNDED }, || unsafe {
+    compare(&["dual_source_blend", "dual_source_blend,ordered_reads"], Tolerance { levels: 3, ..ROUNDED }, || unsafe {
         set_up();
         program(
             VERTEX,
@@ -102,7 +106,7 @@ fn blending_from_two_sources() {
 
 #[test]
 fn alpha_becomes_coverage_or_one_before_blending() {
-    let hidden = ["alpha_to_one", "dual_source_blend", "alpha_to_one,dual_source_blend"];
+    let hidden = ["alpha_to_one", "dual_source_blend", "alpha_to_one,dual_source_blend,ordered_reads"];
     compare(&hidden, Tolerance { levels: 3, ..ROUNDED }, || unsafe {
         set_up();
         target(gl::RGBA8, 4);
@@ -146,7 +150,7 @@ unsafe fn with_no_first_colour_alpha_covers_everything() {
 
 #[test]
 fn floats_blend_where_the_device_cannot() {
-    compare(&["float32_blending"], ROUNDED, || unsafe {
+    compare(&["float32_blending", "float32_blending,ordered_reads"], ROUNDED, || unsafe {
         set_up();
         target(gl::RGBA32F, 0);
         program(VERTEX, FRAGMENT);

@@ -7,6 +7,7 @@ tests!(in_compatibility:
     statistics_overlap_and_span_passes,
     overflow_is_counted_beside_what_was_written,
     a_result_goes_to_the_query_buffer,
+    storing_an_earlier_submission_s_result_ends_no_pass,
     a_condition_can_be_inverted,
 );
 
@@ -72,6 +73,84 @@ unsafe fn a_result_goes_to_the_query_buffer() {
     gl::GetQueryBufferObjectui64v(query, results, gl::QUERY_RESULT, 12);
     assert_error(gl::INVALID_OPERATION);
     assert_eq!(buffer_contents::<[u32; 4]>(gl::QUERY_BUFFER), [7, 1, 1, 0]);
+}
+
+/// Stores a result that is still to come in each type and each way, at odd places. None may wait if `is_queued`.
+unsafe fn assert_stored_as_read(query: u32, is_queued: bool) -> u64 {
+    let (results, waits) = (buffer(gl::QUERY_BUFFER, &[7u8; 30]), counter("waits_query"));
+    gl::GetQueryBufferObjectui64v(query, results, gl::QUERY_RESULT, 1);
+    gl::GetQueryBufferObjecti64v(query, results, gl::QUERY_RESULT_NO_WAIT, 9);
+    gl::GetQueryBufferObjectuiv(query, results, gl::QUERY_RESULT, 17);
+    gl::GetQueryBufferObjectiv(query, results, gl::QUERY_RESULT, 21);
+    gl::GetQueryBufferObjectiv(query, results, gl::QUERY_RESULT_AVAILABLE, 25);
+    assert!(counter("waits_query") == waits || !is_queued);
+    let stored = buffer_contents::<[u8; 30]>(gl::QUERY_BUFFER);
+    gl::BindBuffer(gl::QUERY_BUFFER, 0);
+    let mut read = 0;
+    gl::GetQueryObjectui64v(query, gl::QUERY_RESULT, &mut read);
+    let narrow = [u32::MAX, u32::MAX >> 1].map(|most| (read.min(most.into()) as u32).to_ne_bytes());
+    let wide = [read.to_ne_bytes(); 2];
+    let expected = [&[7][..], wide.as_flattened(), narrow.as_flattened(), &1u32.to_ne_bytes(), &[7]];
+    assert_eq!(stored[..], expected.concat());
+    read
+}
+
+#[test]
+fn the_gpu_stores_every_kind_of_result() {
+    unsafe fn body() {
+        let program = color_program();
+        gl::TransformFeedbackVaryings(program, 1, &c"gl_Position".as_ptr(), gl::INTERLEAVED_ATTRIBS);
+        gl::LinkProgram(program);
+        gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer(gl::TRANSFORM_FEEDBACK_BUFFER, &[0f32; 36]));
+        buffer(gl::DRAW_INDIRECT_BUFFER, &[3u32, 1, 0, 0]);
+        let has_gpu_clock = !device_lacks("timestamps");
+        let counts = [
+            (gl::SAMPLES_PASSED, None),
+            (gl::ANY_SAMPLES_PASSED, Some(1)),
+            (gl::PRIMITIVES_GENERATED, Some(4)),
+            (gl::TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, Some(3)),
+            (gl::TRANSFORM_FEEDBACK_OVERFLOW, Some(1)),
+            (gl::TIME_ELAPSED, None),
+        ];
+        let statistic = offers("ARB_pipeline_statistics_query").then_some((gl::PRIMITIVES_SUBMITTED, None));
+        for (target, expected) in counts.into_iter().chain(statistic) {
+            let query = begin(target);
+            gl::BeginTransformFeedback(gl::TRIANGLES);
+            // One part is read already, one is submitted, and the last two are not yet.
+            for after in [gl::Finish, gl::Flush, || (), || ()] as [unsafe fn(); 4] {
+                canvas();
+                gl::DrawArraysIndirect(gl::TRIANGLES, null());
+                after();
+            }
+            gl::EndTransformFeedback();
+            gl::EndQuery(target);
+            let read = assert_stored_as_read(query, target != gl::TIME_ELAPSED || has_gpu_clock);
+            assert!(expected.map_or(read > 0, |expected| read == expected), "{read} of {target:x}");
+        }
+        let query = generate(gl::GenQueries);
+        gl::QueryCounter(query, gl::TIMESTAMP);
+        assert_stored_as_read(query, has_gpu_clock);
+    }
+    for hidden in ["", "transform_feedback"] {
+        Child::new().in_apis(&[Api::Core]).env("TUFF_DISABLE", hidden).run(body).assert_passed();
+    }
+}
+
+unsafe fn storing_an_earlier_submission_s_result_ends_no_pass() {
+    color_program();
+    let results = buffer(gl::QUERY_BUFFER, &[7u32]);
+    hold_server();
+    let query = begin(gl::ANY_SAMPLES_PASSED);
+    draw();
+    gl::EndQuery(gl::ANY_SAMPLES_PASSED);
+    gl::Flush();
+    draw();
+    gl::GetQueryBufferObjectuiv(query, results, gl::QUERY_RESULT, 0);
+    draw();
+    release_server();
+    gl::Finish();
+    assert_eq!(counter("render_passes"), 2);
+    assert_eq!(buffer_contents::<u32>(gl::QUERY_BUFFER), 1);
 }
 
 unsafe fn a_condition_can_be_inverted() {

@@ -55,7 +55,7 @@ unsafe fn what_was_captured_is_drawn() {
     gl::BlendFunc(gl::ONE, gl::ONE);
     let waits = counter("waits_readback");
     gl::DrawTransformFeedbackInstanced(gl::TRIANGLES, feedback, 3);
-    assert!(counter("waits_readback") == waits || profile().is_some(), "the draw waited for the count");
+    assert_eq!(counter("waits_readback"), waits, "the draw waited for the count");
     assert_row(0, &[[6; 4]]);
 }
 

@@ -47,6 +47,14 @@ pub enum VertexRole {
     Feeds,
 }
 
+impl VertexRole {
+    /// The program's stages that become one with the host.
+    pub fn absorbs(self) -> Stages {
+        let vertex = Stages::NONE.with(Stage::Vertex);
+        if self == Self::Feeds { vertex } else { vertex.with(Stage::Geometry) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Hosting {
     pub vertex: Option<VertexRole>,

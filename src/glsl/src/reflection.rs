@@ -426,6 +426,12 @@ impl Reflection {
         crate::link::resource::next_slot(&self.descriptors, kind)
     }
 
+    /// How many descriptors of a kind any of the `stages` uses.
+    pub fn descriptors_in(&self, stages: Stages, kind: DescriptorKind) -> u32 {
+        let is_used = |it: &&Descriptor| it.kind == kind && it.stages.iter().any(|stage| stages.contains(stage));
+        self.descriptors.iter().filter(is_used).map(|it| it.count).sum()
+    }
+
     pub(crate) fn next_binding(&self, set: u32) -> u32 {
         crate::link::resource::next_binding(&self.descriptors, set)
     }

@@ -67,8 +67,14 @@ impl Server {
         )
     }
 
+    pub fn count_captured(&mut self, record: &record::CountCaptured) -> Result<()> {
+        let &record::CountCaptured { source, count, destination } = record;
+        let parameters = [[count.divisor, count.earlier, count.vertices, count.instances], [0; 4]];
+        self.convert(Shader::CountCaptured, &[source, destination], 1, IndirectDraws::draw_bytes(false), parameters)
+    }
+
     /// `places` are the source, the destination, and perhaps a table.
-    fn convert(
+    pub fn convert(
         &mut self,
         shader: Shader,
         places: &[BufferOffset],

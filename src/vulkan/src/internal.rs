@@ -71,6 +71,8 @@ pub enum Shader {
     ConvertIndices,
     ConvertDraws,
     CountHosted,
+    CountCaptured,
+    SumQuery,
 }
 
 impl Shader {
@@ -89,9 +91,11 @@ impl Shader {
         let (stages, bindings) = match self {
             Self::Cover | Self::Clear(..) => (drawn, vec![]),
             Self::Blit(..) => (drawn, vec![binding(1, 0, BindingKind::Texture, Stages::FRAGMENT, false)]),
-            Self::ConvertVertices | Self::ConvertIndices | Self::ConvertDraws => {
-                (&[Stage::Compute][..], vec![storage(0), storage(1)])
-            }
+            Self::ConvertVertices
+            | Self::ConvertIndices
+            | Self::ConvertDraws
+            | Self::CountCaptured
+            | Self::SumQuery => (&[Stage::Compute][..], vec![storage(0), storage(1)]),
             Self::CountHosted => (&[Stage::Compute][..], vec![storage(0), storage(1), storage(2)]),
         };
         let stages =
@@ -107,6 +111,8 @@ impl Shader {
             Self::ConvertVertices => &spirv::CONVERT_VERTICES,
             Self::ConvertDraws => &spirv::CONVERT_DRAWS,
             Self::CountHosted => &spirv::COUNT_HOSTED,
+            Self::CountCaptured => &spirv::COUNT_CAPTURED,
+            Self::SumQuery => &spirv::SUM_QUERY,
             Self::ConvertIndices => &spirv::CONVERT_INDICES,
         }
     }

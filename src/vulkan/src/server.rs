@@ -256,6 +256,7 @@ impl Server {
             Record::FillBuffer(record) => self.fill_buffer(record)?,
             Record::ConvertDraws(record) => self.convert_draws(record)?,
             Record::CountHosted(record) => self.count_hosted(record)?,
+            Record::CountCaptured(record) => self.count_captured(record)?,
             Record::ConvertVertices(record) => self.convert_vertices(record)?,
             Record::ConvertIndices(record) => self.convert_indices(record)?,
 
@@ -310,6 +311,7 @@ impl Server {
             Record::BeginQuery(record) => self.begin_query(record.kind, record.stream, chunk.open(record.result))?,
             Record::EndQuery(record) => self.end_query(record.kind, record.stream)?,
             Record::WriteTimestamp(record) => self.write_timestamp(Measure::Time, chunk.open(record.result))?,
+            Record::SumQuery(record, words) => self.sum_query(record, &chunk.open(record.result), words)?,
             Record::BeginCapture(record) => self.begin_capture(record)?,
             Record::EndCapture(_) => self.end_capture()?,
             Record::ShowOverlay(record) => self.windows.overlay = Some(record.image),

@@ -87,6 +87,10 @@ features! {
     STORAGE_MULTISAMPLE,
     /// One slice of a 3D image can be a 2D storage image.
     STORAGE_SLICES,
+    /// A fragment that reads its target sees what every earlier primitive drew, with no barrier.
+    ORDERED_READS,
+    /// Times are the GPU's. Otherwise only the host has them.
+    TIMESTAMPS,
     /// Frames can be shown in an `ANativeWindow`.
     ANDROID_WINDOWS,
     /// A fault: the simplest fragment shaders read push constants from offset 0.

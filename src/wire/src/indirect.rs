@@ -75,3 +75,13 @@ pub struct HostedList {
     pub vertices: u32,
     pub corners: u32,
 }
+
+/// How a word that a capture left becomes a draw: of `(word / divisor + earlier) * vertices` vertices.
+#[derive(Clone, Copy, Debug)]
+pub struct CapturedCount {
+    /// At least 1.
+    pub divisor: u32,
+    pub earlier: u32,
+    pub vertices: u32,
+    pub instances: u32,
+}

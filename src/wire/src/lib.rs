@@ -39,10 +39,12 @@ pub use clock::{Clocks, ContextId, Moment, Serial};
 pub use counters::{Counter, Counters, WaitCause};
 pub use handle::{BufferHandle, Handle, HandleMap, HandlePool, Handles, ImageHandle, ProgramHandle};
 pub use image::*;
-pub use indirect::{HostedList, IndirectDraws, Relisting};
+pub use indirect::{CapturedCount, HostedList, IndirectDraws, Relisting};
 pub use link::{Inbox, Link, Message, WaitOutcome};
 pub use memory::{Allocation, BufferOffset, BufferRange, Mapping, Memory, Placement, Storage};
-pub use program::{Binding, BindingKind, ProgramCode, QueryKind, QueryResult, Stage, Stages, Statistic};
+pub use program::{
+    Binding, BindingKind, ProgramCode, QUERY_SUM_BYTES, QueryKind, QueryResult, Stage, Stages, Statistic,
+};
 pub use record::{Record, WaitClass};
 pub use ring::RingSpace;
 pub use settings::{DeviceProfile, Loader, MemoryLayout, Settings};

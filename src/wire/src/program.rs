@@ -105,6 +105,9 @@ impl Statistic {
     pub const COUNT: usize = Self::ComputeInvocations as usize + 1;
 }
 
+/// The room that the GPU needs to sum a query: the result, the sum so far, and the values of one part.
+pub const QUERY_SUM_BYTES: u32 = 8 * (2 + Statistic::COUNT as u32);
+
 /// Filled in before the clock says that the record which ended the query has completed.
 #[derive(Debug, Default)]
 pub struct QueryResult(AtomicU64);

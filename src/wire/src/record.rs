@@ -110,6 +110,8 @@ records! {
     };
     /// Writes the arguments, unindexed and from vertex 0 and instance 0, that run a shader for the draw at `source`.
     CountHosted waits None { source: BufferOffset, list: HostedList, destination: BufferOffset };
+    /// The same for a draw of what was captured.
+    CountCaptured waits None { source: BufferOffset, count: CapturedCount, destination: BufferOffset };
 
     /// The client has charged `charged_kib` to [`Memory`]; the server refunds it on release.
     CreateImage waits None { image: ImageHandle, description: ImageDescription, charged_kib: u32 };
@@ -190,6 +192,9 @@ records! {
     BeginQuery waits None { kind: QueryKind, stream: u8, result: Parcel<QueryResult> };
     EndQuery waits Reply { kind: QueryKind, stream: u8 };
     WriteTimestamp waits Reply { result: Parcel<QueryResult> };
+    /// Has the GPU work out a `result` that no open query adds to, plus the words that the tail names, and clamp it to
+    /// the 64-bit `bounds`. That is left first in the [`QUERY_SUM_BYTES`] at `sum`. A time takes [`Features::TIMESTAMPS`].
+    SumQuery waits None { result: Parcel<QueryResult>, bounds: [[u32; 2]; 2], sum: BufferOffset } [BufferOffset];
     /// Draws capture their vertices until [`EndCapture`]. `positions` is 16 bytes in which the server keeps how far
     /// each buffer is filled; with `resume` it goes on from there.
     BeginCapture waits None {

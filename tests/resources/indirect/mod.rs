@@ -2,7 +2,7 @@
 
 mod fed;
 
-use super::{WORDS, assert_error, compute, offers, storage_buffer};
+use super::{WORDS, assert_error, compute, header, offers, storage_buffer};
 use crate::harness::*;
 
 tests!(in_each_api: invalid_indirect_draws_are_refused, direct_draws_go_on_after_an_indirect_one);
@@ -67,6 +67,17 @@ unsafe fn assert_alike<T: PartialEq + std::fmt::Debug>(
     label: &str,
     observe: impl Fn(&dyn Fn()) -> T,
 ) {
+    assert_alike_waiting(false, mode, indices, label, observe);
+}
+
+/// The same for a draw that `may_wait`.
+unsafe fn assert_alike_waiting<T: PartialEq + std::fmt::Debug>(
+    may_wait: bool,
+    mode: u32,
+    indices: Indices,
+    label: &str,
+    observe: impl Fn(&dyn Fn()) -> T,
+) {
     let label = format!("{label}, mode {mode} with {indices:?}");
     clear(CLEAR);
     gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, indices.map_or(0, |(name, ..)| name));
@@ -98,7 +109,7 @@ unsafe fn assert_alike<T: PartialEq + std::fmt::Debug>(
             Some((_, kind, _)) => gl::MultiDrawElementsIndirect(mode, kind, offset(4), DRAWS.len() as i32, 24),
             None => gl::MultiDrawArraysIndirect(mode, offset(4), DRAWS.len() as i32, 24),
         }
-        assert_eq!(counter("waits_readback"), waits, "{label}");
+        assert!(may_wait || counter("waits_readback") == waits, "{label} waited");
     });
     assert_eq!((seen, picture()), expected, "{label}");
 }
@@ -172,6 +183,80 @@ fn no_fallback_waits_for_the_parameters() {
 }
 
 #[test]
+fn overlaps_that_read_the_framebuffer_keep_their_order() {
+    unsafe fn body() {
+        let [_, shorts] = scene().map(Some);
+        gl::Enable(gl::COLOR_LOGIC_OP);
+        gl::LogicOp(gl::OR_REVERSE);
+        let takes_turns = device_lacks("ordered_reads");
+        for (mode, indices) in [(gl::TRIANGLE_STRIP, shorts), (gl::LINE_LOOP, None)] {
+            assert_alike_waiting(takes_turns, mode, indices, "a logic op", |draw| draw());
+        }
+    }
+    for hidden in ["logic_op", "logic_op,ordered_reads"] {
+        Child::new().in_apis(&[Api::Core]).env("TUFF_DISABLE", hidden).run(body).assert_passed();
+    }
+}
+
+#[test]
+fn only_the_vertex_stage_s_blocks_take_a_host_s_room() {
+    unsafe fn body() {
+        scene();
+        let zeros = storage_buffer(0, &[0f32; 4]);
+        // The declaration of as many blocks as a stage can have, and their sum.
+        let blocks = |kind: &str, target, limit| {
+            let count = integer(limit) as u32;
+            (0..count).for_each(|index| gl::BindBufferBase(target, index, zeros));
+            let sum: String = (0..count).map(|index| format!(" + zeros[{index}].zero")).collect();
+            [format!("layout(std140, binding = 0) {kind} Zeros {{ vec4 zero; }} zeros[{count}];"), sum]
+        };
+        let storage = blocks("readonly buffer", gl::SHADER_STORAGE_BUFFER, gl::MAX_FRAGMENT_SHADER_STORAGE_BLOCKS);
+        let (uniform, none) =
+            (blocks("uniform", gl::UNIFORM_BUFFER, gl::MAX_VERTEX_UNIFORM_BLOCKS), Default::default());
+        for ([early, first], [late, second]) in [(&none, &storage), (&storage, &none), (&uniform, &none)] {
+            let vertex = format!(
+                "{}{early} layout(location = 1) in vec2 p; void main() {{ gl_Position = vec4(p, 0, 1){first}; }}",
+                header()
+            );
+            let fragment = format!("{}{late} out vec4 result; void main() {{ result = vec4(1){second}; }}", header());
+            link(&[(gl::VERTEX_SHADER, &vertex), (gl::FRAGMENT_SHADER, &fragment)]);
+            assert_alike_waiting(!early.is_empty(), gl::LINE_LOOP, None, &vertex, |draw| draw());
+        }
+    }
+    Child::new().in_apis(&[Api::Es]).env("TUFF_DEVICE_PROFILE", "baseline").run(body).assert_passed();
+}
+
+#[test]
+fn a_list_refuses_indirect_and_instanced_commands() {
+    unsafe fn body() {
+        let words = storage_buffer(0, &[1u32, 1, 1, 0, 0]);
+        let targets = [gl::DRAW_INDIRECT_BUFFER, gl::DISPATCH_INDIRECT_BUFFER, gl::ELEMENT_ARRAY_BUFFER];
+        targets.into_iter().for_each(|target| gl::BindBuffer(target, words));
+        let commands: [unsafe fn(); 5] = [
+            || gl::DrawArraysIndirect(gl::POINTS, null()),
+            || gl::MultiDrawElementsIndirect(gl::POINTS, gl::UNSIGNED_INT, null(), 1, 0),
+            || gl::DrawArraysInstanced(gl::POINTS, 0, 1, 1),
+            || gl::DrawElementsInstancedBaseVertex(gl::POINTS, 1, gl::UNSIGNED_INT, null(), 1, 0),
+            || gl::DispatchComputeIndirect(0),
+        ];
+        compute(WORDS, "words[4]++;");
+        gl::NewList(1, gl::COMPILE);
+        for command in commands {
+            command();
+            assert_error(gl::INVALID_OPERATION);
+        }
+        gl::DispatchCompute(1, 1, 1);
+        gl::EndList();
+        for calls in 0..2 {
+            gl::MemoryBarrier(gl::BUFFER_UPDATE_BARRIER_BIT);
+            assert_eq!(buffer_contents::<[u32; 5]>(gl::SHADER_STORAGE_BUFFER)[4], calls);
+            gl::CallList(1);
+        }
+    }
+    in_compatibility(body);
+}
+
+#[test]
 fn an_indirect_draw_blends_by_an_advanced_equation() {
     const MULTIPLY: u32 = 0x9294;
 
@@ -195,7 +280,7 @@ fn an_indirect_draw_blends_by_an_advanced_equation() {
 }
 
 #[test]
-fn a_long_indirect_draw_is_captured_in_order() {
+fn a_long_indirect_draw_is_captured_in_order_and_drawn_again() {
     const COUNT: u32 = 10_000;
 
     unsafe fn body() {
@@ -212,19 +297,20 @@ fn a_long_indirect_draw_is_captured_in_order() {
         gl::DrawArraysIndirect(gl::POINTS, null());
         gl::DrawArrays(gl::POINTS, 2, 1);
         gl::EndTransformFeedback();
+        let (query, mut drawn) = (generate(gl::GenQueries), 0);
+        gl::BeginQuery(gl::PRIMITIVES_GENERATED, query);
+        gl::DrawTransformFeedback(gl::POINTS, 0);
+        gl::DrawTransformFeedbackInstanced(gl::LINE_LOOP, 0, 2);
+        gl::DrawTransformFeedbackInstanced(gl::POINTS, 0, 0);
+        gl::EndQuery(gl::PRIMITIVES_GENERATED);
         assert_eq!(counter("waits_readback"), 0);
         let ids = [0, 100_000].into_iter().flat_map(|instance| instance + 5..instance + 5 + COUNT);
         let words = buffer_contents::<[u32; 2 * COUNT as usize + 3]>(gl::TRANSFORM_FEEDBACK_BUFFER);
         assert!(words.into_iter().eq([1].into_iter().chain(ids).chain([2, 0])));
-
-        let (query, mut drawn) = (generate(gl::GenQueries), 0);
-        gl::BeginQuery(gl::PRIMITIVES_GENERATED, query);
-        gl::DrawTransformFeedback(gl::POINTS, 0);
-        gl::EndQuery(gl::PRIMITIVES_GENERATED);
         gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut drawn);
-        assert_eq!(drawn, 2 * COUNT + 2);
+        assert_eq!(drawn, 3 * (2 * COUNT + 2));
     }
-    for hidden in ["", "transform_feedback"] {
+    for hidden in ["", "draw_captured", "transform_feedback"] {
         Child::new().in_apis(&[Api::Core]).env("TUFF_DISABLE", hidden).run(body).assert_passed();
     }
 }

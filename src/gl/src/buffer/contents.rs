@@ -276,6 +276,11 @@ impl Buffer {
         self.specify(recorder, data.len(), Purpose::Mutable(hint), Some(data))
     }
 
+    /// Gives a buffer of Tuff's own room for the GPU to write.
+    pub fn reserve(&self, recorder: &mut Recorder, size: u32) -> Result {
+        self.specify(recorder, size as usize, Purpose::Mutable(UsageHint::StreamCopy), None)
+    }
+
     /// Whether the CPU can change `range` without queued work seeing it.
     pub(super) fn is_free(&self, contents: &Contents, range: &Range<u32>) -> bool {
         range.end <= contents.written.start || contents.written.end <= range.start || !self.resource.stamps.is_busy()

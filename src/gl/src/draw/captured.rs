@@ -1,17 +1,19 @@
 //! Drawing as many vertices as a transform feedback object captured.
 //!
-//! The GPU reads the count itself. Only a draw that Tuff must size on the CPU waits for it.
+//! The GPU reads the count itself: the device if it can, and otherwise a dispatch that makes an indirect draw of it.
 
 use tuff_wire::{
-    BufferOffset, Features, IndexRewrite, Instances, Placement,
-    record::{CopyBuffer, DrawCaptured},
+    BufferOffset, CapturedCount, Features, IndexRewrite, IndirectDraws, Instances,
+    record::{CountCaptured, DrawCaptured},
 };
 
 use super::Mode;
 use crate::{
     Context, Error, Result,
+    buffer::Buffer,
     error::{index_below, require},
     feedback::{Captured, Count},
+    names::{Named, Shared},
 };
 
 impl Context {
@@ -49,12 +51,13 @@ impl Context {
         Ok(true)
     }
 
-    /// Waits for the GPU.
-    fn read_position(&mut self, feedback: u32, offset: u32) -> Result<u32> {
-        let mut copy = self.recorder.scratch(4, Placement::HostRead)?;
-        let (source, destination) = (self.position(feedback, offset)?, copy.at(&self.recorder.stream, 0));
-        self.recorder.stream.write(CopyBuffer { source, destination, size: 4 });
-        Ok(bytemuck::pod_read_unaligned(&copy.read_back(&mut self.recorder)[..4]))
+    /// The parameters of a draw whose count follows from the word at `offset` of the positions.
+    fn captured_parameters(&mut self, feedback: u32, offset: u32, count: CapturedCount) -> Result<Shared<Buffer>> {
+        let (parameters, size) = (Named::new(0, Buffer::new(&self.recorder)), IndirectDraws::draw_bytes(false));
+        parameters.reserve(&mut self.recorder, size)?;
+        let (source, stream) = (self.position(feedback, offset)?, &mut self.recorder.stream);
+        stream.write(CountCaptured { source, count, destination: parameters.written_at(stream, 0..size) });
+        Ok(parameters)
     }
 
     pub fn draw_transform_feedback_stream_instanced(
@@ -66,23 +69,20 @@ impl Context {
     ) -> Result {
         require(mode.exists_in(self.api(), self.recorder.capabilities().features), Error::InvalidEnum)?;
         let stream = index_below(stream, self.recorder.device().limits.vertex_streams as usize)?;
-        let count = self.captured(feedback)?.counts[stream];
-        let count = match count {
-            Count::Known(count) => count,
-            Count::Bytes { offset, stride }
-                if self.draw_by_position(mode, feedback, [offset, stride], instances)? =>
-            {
-                return Ok(());
+        let (offset, count) = match self.captured(feedback)?.counts[stream] {
+            Count::Known(count) => return self.draw_arrays_instanced(mode, 0, count, instances),
+            Count::Bytes { offset, stride } => {
+                if self.draw_by_position(mode, feedback, [offset, stride], instances)? {
+                    return Ok(());
+                }
+                (offset, CapturedCount { divisor: stride, earlier: 0, vertices: 1, instances })
             }
-            Count::Bytes { offset, stride } => self.read_position(feedback, offset)? / stride,
             Count::Primitives { shape, known } => {
-                (known + self.read_position(feedback, 4 * stream as u32)?) * shape.vertices()
+                (4 * stream as u32, CapturedCount { divisor: 1, earlier: known, vertices: shape.vertices(), instances })
             }
         };
-        if let Some(ended) = self.feedbacks.objects.get_mut(feedback).and_then(|it| it.ended.as_mut()) {
-            ended.counts[stream] = Count::Known(count);
-        }
-        self.draw_arrays_instanced(mode, 0, count, instances)
+        let parameters = self.captured_parameters(feedback, offset, count)?;
+        self.draw_arrays_from(mode, parameters)
     }
 
     pub fn draw_transform_feedback_stream(&mut self, mode: Mode, feedback: u32, stream: u32) -> Result {

@@ -29,14 +29,16 @@ pub struct Query {
     result: Arc<QueryResult>,
     /// When the last run's result is there.
     ready: Option<Moment>,
-    /// Counts that the GPU makes for the device's lack of the query, which the result does not have yet.
+    /// Counts that the GPU makes for the device's lack of the query, and the sum of those that have been read.
+    /// They stay out of `result`, which a queued [`SumQuery`](tuff_wire::record::SumQuery) would count twice.
     tallies: Vec<Scratch>,
+    tallied: u64,
     pub label: Box<[u8]>,
 }
 
 impl Query {
     fn new(target: QueryTarget) -> Self {
-        Self { target, result: Arc::default(), ready: None, tallies: Vec::new(), label: Box::default() }
+        Self { target, result: Arc::default(), ready: None, tallies: Vec::new(), tallied: 0, label: Box::default() }
     }
 }
 
@@ -116,7 +118,7 @@ impl Context {
         let invent = self.is_compatibility();
         let query = self.queries.objects.get_or_make(name, invent, || Query::new(target))?;
         require(query.target == target, Error::InvalidOperation)?;
-        (query.result, query.ready, query.tallies) = (Arc::default(), None, Vec::new());
+        *query = Query { label: std::mem::take(&mut query.label), ..Query::new(target) };
         Ok(query)
     }
 

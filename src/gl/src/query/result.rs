@@ -1,9 +1,14 @@
 //! Using a query's result: reading it, putting it in a buffer, and rendering on its condition.
 //!
-//! A result is the sum of its passes' parts, which only the CPU has. So whatever must have it waits here.
+//! A result is the sum of its passes' parts. The GPU adds them up for a buffer, and whatever else must have it waits here.
+
+use std::ops::Range;
 
 use bytemuck::Pod;
-use tuff_wire::{Moment, WaitCause};
+use tuff_wire::{
+    Features, Moment, Placement, QUERY_SUM_BYTES, WaitCause,
+    record::{CopyBuffer, SumQuery},
+};
 
 use super::QueryTarget;
 use crate::{
@@ -13,6 +18,11 @@ use crate::{
     error::require,
     gl,
 };
+
+/// A type that results are asked for in.
+trait Answer: FromNumber + Pod {
+    const LARGEST: u64;
+}
 
 impl Context {
     /// `None` if it is not there yet and `wait` is off.
@@ -25,17 +35,16 @@ impl Context {
         }
         let query = self.queries.objects.get_mut(name).ok_or(Error::InvalidOperation)?;
         for mut tally in query.tallies.drain(..) {
-            query.result.add(bytemuck::pod_read_unaligned::<u32>(tally.read_back(&mut self.recorder)).into());
+            query.tallied += u64::from(bytemuck::pod_read_unaligned::<u32>(tally.read_back(&mut self.recorder)));
         }
-        Ok(Some(if query.target.is_boolean() { query.result.get().min(1) } else { query.result.get() }))
+        Ok(Some((query.result.get() + query.tallied).min(query.target.largest_result())))
     }
 
     /// `None` leaves the caller's value as it is.
     fn query_parameter<T: FromNumber>(&mut self, query: u32, name: u32) -> Result<Option<T>> {
-        let count = |count: u64| Number::from(count.min(i64::MAX as u64));
         let number = match name {
-            gl::QUERY_RESULT => self.query_result(query, true)?.map(count),
-            gl::QUERY_RESULT_NO_WAIT if !self.is_es() => self.query_result(query, false)?.map(count),
+            gl::QUERY_RESULT => self.query_result(query, true)?.map(Number::from),
+            gl::QUERY_RESULT_NO_WAIT if !self.is_es() => self.query_result(query, false)?.map(Number::from),
             gl::QUERY_RESULT_AVAILABLE => Some(self.query_result(query, false)?.is_some().into()),
             gl::QUERY_TARGET if !self.is_es() => Some(self.queries.closed(query)?.target.into()),
             _ => return Err(Error::InvalidEnum),
@@ -43,23 +52,41 @@ impl Context {
         Ok(number.map(T::from_number))
     }
 
-    fn store_query_parameter<T: FromNumber + Pod>(
-        &mut self,
-        query: u32,
-        buffer: &Buffer,
-        name: u32,
-        offset: usize,
-    ) -> Result {
+    /// What the GPU is to clamp a result to, if this parameter follows from one that it is still to make.
+    fn pending_bounds(&self, query: u32, name: u32, largest: u64) -> Result<Option<[u64; 2]>> {
+        let query = self.queries.closed(query)?;
+        let is_hosts = query.target.is_time() && !self.recorder.capabilities().has(Features::TIMESTAMPS);
+        Ok(match name {
+            _ if is_hosts || query.ready.as_ref().is_none_or(Moment::is_completed) => None,
+            gl::QUERY_RESULT | gl::QUERY_RESULT_NO_WAIT => Some([0, largest.min(query.target.largest_result())]),
+            gl::QUERY_RESULT_AVAILABLE => Some([1, 1]),
+            _ => None,
+        })
+    }
+
+    fn store_on_gpu(&mut self, query: u32, bounds: [u64; 2], buffer: &Buffer, range: Range<u32>) -> Result {
+        let scratch = self.recorder.scratch(QUERY_SUM_BYTES.into(), Placement::Device)?;
+        let (query, stream) = (self.queries.closed(query)?, &mut self.recorder.stream);
+        let tallies: Vec<_> = query.tallies.iter().map(|tally| tally.at(stream, 0)).collect();
+        let (result, sum, size) = (stream.enclose(query.result.clone()), scratch.at(stream, 0), range.len() as u32);
+        stream.write_with_tail(SumQuery { result, bounds: bytemuck::cast(bounds), sum }, &tallies);
+        stream.write(CopyBuffer { source: sum, destination: buffer.written_at(stream, range), size });
+        Ok(())
+    }
+
+    fn store_query_parameter<T: Answer>(&mut self, query: u32, buffer: &Buffer, name: u32, offset: usize) -> Result {
         let range =
             buffer.range(offset, size_of::<T>()).filter(|_| !buffer.is_lent()).ok_or(Error::InvalidOperation)?;
-        if let Some(value) = self.query_parameter::<T>(query, name)? {
+        if let Some(bounds) = self.pending_bounds(query, name, T::LARGEST)? {
+            self.store_on_gpu(query, bounds, buffer, range)?;
+        } else if let Some(value) = self.query_parameter::<T>(query, name)? {
             buffer.write(&mut self.recorder, range.start, bytemuck::bytes_of(&value))?;
         }
         self.recorder.end_call();
         Ok(())
     }
 
-    fn get_query_object<T: FromNumber + Pod>(&mut self, query: u32, name: u32, out: Out<T>) -> Result {
+    fn get_query_object<T: Answer>(&mut self, query: u32, name: u32, out: Out<T>) -> Result {
         match self.buffers.bound(BufferTarget::Query).clone() {
             Some(buffer) => self.store_query_parameter::<T>(query, &buffer, name, out.offset()),
             None => self.query_parameter(query, name).map(|value| out.fill(value)),
@@ -92,6 +119,10 @@ impl Context {
 
 macro_rules! getters {
     ($($type:ty: $get:ident $store:ident;)*) => {
+        $(impl Answer for $type {
+            const LARGEST: u64 = <$type>::MAX as u64;
+        })*
+
         impl Context {$(
             pub fn $get(&mut self, query: u32, name: u32, out: Out<$type>) -> Result {
                 self.get_query_object(query, name, out)

@@ -67,6 +67,14 @@ impl QueryTarget {
     pub fn is_boolean(self) -> bool {
         matches!(self, AnySamples | AnySamplesConservative | Overflow | AnyOverflow)
     }
+
+    pub fn is_time(self) -> bool {
+        matches!(self, TimeElapsed | Timestamp)
+    }
+
+    pub fn largest_result(self) -> u64 {
+        if self.is_boolean() { 1 } else { i64::MAX as u64 }
+    }
 }
 
 impl Context {

@@ -67,6 +67,8 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::LoadsWithoutFormat, Offered::LOADS_WITHOUT_FORMAT),
     (Feature::StorageMultisample, Offered::STORAGE_MULTISAMPLE),
     (Feature::StorageSlices, Offered::STORAGE_SLICES),
+    (Feature::OrderedReads, Offered::ORDERED_READS),
+    (Feature::Timestamps, Offered::TIMESTAMPS),
     (Feature::GuardLinearRasteriser, Offered::MISREADS_PUSH_CONSTANTS),
     (Feature::GuardAtomics, Offered::ATOMICS_OVERRUN),
 ];

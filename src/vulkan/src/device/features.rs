@@ -115,7 +115,7 @@ table! {
     VertexStreams "vertex_streams" = offered!(ext::transform_feedback::NAME; feedback.geometry_streams),
         "a geometry shader with several streams is captured in compute";
     DrawCaptured "draw_captured" = Source::Found(|probe| probe.limits.draws_captured),
-        "drawing what was captured waits for its count";
+        "a compute pass makes an indirect draw of what was captured";
     PrimitivesGenerated "primitives_generated" = offered!(
         ext::primitives_generated_query::NAME;
         generated.primitives_generated_query,
@@ -150,6 +150,9 @@ table! {
     IndependentBlend "independent_blend" = offered!(core.independent_blend), "all attachments blend alike";
     DualSourceBlend "dual_source_blend" = offered!(core.dual_src_blend), "shaders blend from the second source";
     LogicOp "logic_op" = offered!(core.logic_op), "logic ops are blends, or shaders that read the framebuffer";
+    OrderedReads "ordered_reads" = offered!(
+        ext::rasterization_order_attachment_access::NAME; ordered_reads.rasterization_order_color_attachment_access
+    ), "a draw that reads the framebuffer has a barrier before each primitive";
     PreciseOcclusion "precise_occlusion" = offered!(core.occlusion_query_precise), "occlusion counts are only 0 or not";
 
     CubeArrays "cube_arrays" = offered!(core.image_cube_array), "there are no cube map arrays";

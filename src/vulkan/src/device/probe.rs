@@ -50,6 +50,8 @@ switches! {
     multi_draw: PhysicalDeviceMultiDrawFeaturesEXT if ext::multi_draw::NAME,
     robust_images: PhysicalDeviceImageRobustnessFeatures if ext::image_robustness::NAME,
     slices: PhysicalDeviceImage2DViewOf3DFeaturesEXT if ext::image_2d_view_of_3d::NAME,
+    ordered_reads: PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT
+        if ext::rasterization_order_attachment_access::NAME,
     cube_seams: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT if ext::non_seamless_cube_map::NAME,
 }
 

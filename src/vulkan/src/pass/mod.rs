@@ -233,6 +233,13 @@ impl Server {
         if self.has_stored() { self.close_pass(Break::Stores) } else { Ok(()) }
     }
 
+    /// `None` for a dispatch.
+    fn render_pass(&mut self) -> Result<Option<(Rendering, vk::RenderPass)>> {
+        let Some(rendering) = self.pass.rendering else { return Ok(None) };
+        let Framebuffer { shape, general, .. } = rendering.framebuffer;
+        Ok(Some((rendering, ***self.targets.render_pass(&self.device, shape, self.pass.history.ops, general)?)))
+    }
+
     fn record_pass(&mut self, cause: Break) -> Result<()> {
         let pass = &mut self.pass;
         pass.queries.end_all(&mut pass.list);
@@ -243,13 +250,8 @@ impl Server {
             return Ok(());
         }
         let compiled = self.pass.list.finish_pipelines();
-        let parts = self.finish_parts()?;
-        let begin = match self.pass.rendering {
-            Some(rendering @ Rendering { framebuffer: Framebuffer { shape, general, .. }, .. }) => {
-                Some((rendering, ***self.targets.render_pass(&self.device, shape, self.pass.history.ops, general)?))
-            }
-            None => None,
-        };
+        let prepared = self.finish_parts().and_then(|parts| Ok((parts, self.render_pass()?)));
+        let (parts, begin) = prepared.inspect_err(|_| self.encoder.queue.unread.abandon())?;
         self.declare_uses();
         let (device, pass, commands) = (&self.device, &self.pass, self.encoder.commands());
         self.encoder.queue.recorded += pass.weight();

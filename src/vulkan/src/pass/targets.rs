@@ -13,7 +13,7 @@ use tuff_pixel::Format;
 use tuff_wire::{Attachment, HandleMap, ImageHandle, MAX_COLOR_ATTACHMENTS, Target};
 
 use super::planes::{Ops, Plane, Planes};
-use crate::device::{Device, Owned};
+use crate::device::{Device, Feature, Owned};
 use crate::error::Result;
 use crate::format::to_vulkan;
 use crate::image::Image;
@@ -54,6 +54,11 @@ impl Shape {
     /// The slots up to the last one that is in use.
     pub fn color_slots(&self) -> &[Option<Format>] {
         &self.colors[..self.colors.iter().rposition(Option::is_some).map_or(0, |last| last + 1)]
+    }
+
+    /// Whether the device itself orders the reads of the colours.
+    pub fn orders_reads(&self, device: &Device) -> bool {
+        self.reads && device.has(Feature::OrderedReads)
     }
 
     pub fn sample_count(&self) -> vk::SampleCountFlags {
@@ -186,7 +191,9 @@ fn make_pass(device: &Arc<Device>, shape: &Shape, ops: Ops, general: Planes) -> 
         shape.color_slots().iter().enumerate().map(|(slot, &it)| describe(Plane::color(slot), it)).collect();
     let depth_stencil = describe(Plane::DEPTH, shape.depth_stencil);
     let (inputs, dependencies) = if shape.reads { (&colors[..], &[READ_OWN_COLORS][..]) } else { Default::default() };
+    let ordered = vk::SubpassDescriptionFlags::RASTERIZATION_ORDER_ATTACHMENT_COLOR_ACCESS_EXT;
     let subpass = [vk::SubpassDescription::default()
+        .flags(if shape.orders_reads(device) { ordered } else { Default::default() })
         .input_attachments(inputs)
         .color_attachments(&colors)
         .depth_stencil_attachment(&depth_stencil)];

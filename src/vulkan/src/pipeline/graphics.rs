@@ -110,7 +110,9 @@ impl Graphics {
 
         let depth_stencil = self.depth_stencil();
         let attachments = self.blend_attachments(device);
+        let ordered = vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT;
         let blend = vk::PipelineColorBlendStateCreateInfo::default()
+            .flags(if self.shape.orders_reads(device) { ordered } else { Default::default() })
             .logic_op_enable(self.blend.logic_op.is_some())
             .logic_op(self.blend.logic_op.map_or(vk::LogicOp::COPY, |op| vk::LogicOp::from_raw(op as i32)))
             .attachments(&attachments);

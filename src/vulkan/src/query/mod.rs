@@ -4,6 +4,8 @@
 //! each pass that its context draws in, and its result is the sum of the slots. Queries of
 //! one Vulkan type share a slot, which ends whenever one of them begins or ends.
 
+mod sum;
+
 use std::sync::Arc;
 
 use ash::vk;
@@ -12,8 +14,8 @@ use tuff_wire::{QueryKind, QueryResult};
 use crate::device::Feature;
 use crate::draw::Dirty;
 use crate::error::Result;
-use crate::pass::{Break, CommandList, Rare};
-use crate::queue::{Measure, PoolKind, QuerySlot};
+use crate::pass::{Break, CommandList, PassId, Rare};
+use crate::queue::{Measure, Part, PoolKind, QuerySlot};
 use crate::server::Server;
 
 /// A type of query on a stream.
@@ -106,7 +108,8 @@ impl Server {
         }
         let (slot, mut flags) = (self.take_slot(turn)?, vk::QueryControlFlags::empty());
         for query in self.state.queries.counting.iter().filter(|query| shares(query)) {
-            self.encoder.queue.open.queries.report(slot, query.measure, query.result.clone());
+            let (queue, part) = (&mut self.encoder.queue, Part { slot, measure: query.measure, pass: self.pass.id });
+            queue.open.queries.report(&queue.unread, part, query.result.clone());
             if query.kind == QueryKind::Samples && self.device.has(Feature::PreciseOcclusion) {
                 flags = vk::QueryControlFlags::PRECISE;
             }
@@ -123,8 +126,10 @@ impl Server {
         }
         self.close_parked(Break::Target)?;
         let slot = self.take_slot((PoolKind::Time, 0))?;
-        self.encoder.queue.open.queries.report(slot, measure, result);
-        if self.pass.rendering.is_some() {
+        let (queue, is_in_pass) = (&mut self.encoder.queue, self.pass.rendering.is_some());
+        let pass = if is_in_pass { self.pass.id } else { PassId::NEVER };
+        queue.open.queries.report(&queue.unread, Part { slot, measure, pass }, result);
+        if is_in_pass {
             self.pass.list.push_rare(Rare::Timestamp(slot));
         } else {
             let (commands, stage) = (self.encoder.commands(), vk::PipelineStageFlags::BOTTOM_OF_PIPE);

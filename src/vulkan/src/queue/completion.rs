@@ -9,7 +9,7 @@ use ash::vk;
 use crossbeam_channel::{Receiver, Sender};
 use tuff_wire::{Activity, Counter, Link};
 
-use super::Submission;
+use super::{Submission, Unread};
 use crate::device::Device;
 use crate::memory::Heap;
 
@@ -17,6 +17,7 @@ pub struct Completion {
     pub device: Arc<Device>,
     pub heap: Arc<Heap>,
     pub link: Arc<Link>,
+    pub unread: Arc<Unread>,
     pub in_flight: Receiver<Submission>,
     pub done: Sender<Submission>,
     /// For the one whose fence could not be waited for.
@@ -35,7 +36,7 @@ impl Completion {
                     return drop(self.abandon.send(submission));
                 }
             }
-            match submission.queries.collect(&self.device) {
+            match submission.queries.collect(&self.device, &self.unread) {
                 Ok(()) => {}
                 Err(vk::Result::ERROR_DEVICE_LOST) => return tracing::error!("the device is lost"),
                 Err(error) => {

@@ -7,6 +7,7 @@
 mod completion;
 mod queries;
 mod release;
+mod unread;
 
 use std::mem;
 use std::sync::Arc;
@@ -22,8 +23,10 @@ use crate::memory::Heap;
 use crate::pass::SharedPart;
 use completion::Completion;
 use queries::Queries;
-pub use queries::{Measure, PoolKind, QuerySlot};
+pub use queries::{Measure, PoolKind, QuerySlot, Term, fixed_period};
 pub use release::Garbage;
+pub use unread::Part;
+use unread::Unread;
 
 /// Three frames of two submissions each, and one to record. Past that the server waits for the GPU.
 const SUBMISSIONS: usize = 7;
@@ -114,6 +117,7 @@ pub struct Queue {
     pub recorded: usize,
     /// Those that no submission needs any more.
     pub idle_parts: Vec<SharedPart>,
+    pub unread: Arc<Unread>,
     /// How much of the open submission's garbage the counters know of.
     counted: usize,
     device: Arc<Device>,
@@ -135,7 +139,16 @@ impl Queue {
         let (abandon, abandoned) = crossbeam_channel::bounded(1);
         let _unfinished = [in_flight.clone(), abandoned];
         let (heap, link) = (heap.clone(), link.clone());
-        let completion = Completion { device: device.clone(), heap, link, in_flight, done: to_server, abandon };
+        let unread = Arc::<Unread>::default();
+        let completion = Completion {
+            device: device.clone(),
+            heap,
+            link,
+            unread: unread.clone(),
+            in_flight,
+            done: to_server,
+            abandon,
+        };
         let thread = tuff_wire::spawn("tuff-complete", move || completion.run())?;
         Ok(Self {
             // SAFETY: the device was created with this queue.
@@ -143,6 +156,7 @@ impl Queue {
             open,
             recorded: 0,
             idle_parts: Vec::new(),
+            unread,
             counted: 0,
             device: device.clone(),
             done,

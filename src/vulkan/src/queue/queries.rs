@@ -9,6 +9,7 @@ use std::time::Instant;
 use ash::vk;
 use tuff_wire::{QueryResult, Statistic};
 
+use super::unread::{Part, Unread};
 use crate::device::{Device, Owned};
 use crate::error::Result;
 
@@ -67,20 +68,40 @@ impl Measure {
         }
     }
 
-    fn of(self, values: [u64; Statistic::COUNT], period: f32) -> u64 {
-        let [first, second, ..] = values;
+    /// Which of a slot's values it starts at, and what it makes of that.
+    pub fn term(self) -> (usize, Term) {
         match self {
-            Self::Samples | Self::Generated | Self::Captured => first,
-            Self::Offered => second,
-            Self::Overflow => second.saturating_sub(first),
-            Self::Statistic(which) => values[which as usize],
-            Self::Time => nanoseconds(first, period),
-            Self::StartTime => nanoseconds(first, period).wrapping_neg(),
+            Self::Samples | Self::Generated | Self::Captured => (0, Term::Value),
+            Self::Offered => (1, Term::Value),
+            Self::Overflow => (0, Term::Excess),
+            Self::Statistic(which) => (which as usize, Term::Value),
+            Self::Time => (0, Term::Time),
+            Self::StartTime => (0, Term::NegatedTime),
+        }
+    }
+
+    fn of(self, values: [u64; Statistic::COUNT], period: f32) -> u64 {
+        let (index, term) = self.term();
+        match term {
+            Term::Value => values[index],
+            Term::Excess => values[index + 1].saturating_sub(values[index]),
+            Term::Time => nanoseconds(values[index], period),
+            Term::NegatedTime => nanoseconds(values[index], period).wrapping_neg(),
         }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+/// As `shaders/query.comp` numbers them.
+#[derive(Clone, Copy)]
+pub enum Term {
+    Value,
+    /// By how much the next value is larger.
+    Excess,
+    Time,
+    NegatedTime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QuerySlot {
     pub pool: vk::QueryPool,
     pub index: u32,
@@ -91,7 +112,7 @@ pub struct QuerySlot {
 pub struct Queries {
     pools: [Vec<Owned<vk::QueryPool>>; POOL_KINDS],
     taken: [u32; POOL_KINDS],
-    parts: Vec<(QuerySlot, Measure, Arc<QueryResult>)>,
+    parts: Vec<(Part, Arc<QueryResult>)>,
     /// Results that get the time at which the submission is seen to complete.
     host_timed: Vec<Arc<QueryResult>>,
 }
@@ -121,8 +142,9 @@ impl Queries {
     }
 
     /// Has a slot's value added to `result`.
-    pub fn report(&mut self, slot: QuerySlot, measure: Measure, result: Arc<QueryResult>) {
-        self.parts.push((slot, measure, result));
+    pub fn report(&mut self, unread: &Unread, part: Part, result: Arc<QueryResult>) {
+        unread.expect(&result, part);
+        self.parts.push((part, result));
     }
 
     /// For a device with no timestamps: an interval lasts from now until the work in it has completed.
@@ -134,14 +156,15 @@ impl Queries {
     }
 
     /// Adds each slot to its result. The submission has completed.
-    pub fn collect(&mut self, device: &Device) -> ash::prelude::VkResult<()> {
+    pub fn collect(&mut self, device: &Device, unread: &Unread) -> ash::prelude::VkResult<()> {
         let (period, mut outcome) = (device.limits().timestamp_period, Ok(()));
-        for (slot, measure, result) in self.parts.drain(..) {
+        for (part @ Part { slot, measure, .. }, result) in self.parts.drain(..) {
             let mut values = [[0; Statistic::COUNT]];
             let flags = vk::QueryResultFlags::TYPE_64;
             // SAFETY: the slot is in the pool, and `values` has room for any kind.
             let read = unsafe { device.get_query_pool_results(slot.pool, slot.index, &mut values, flags) };
-            outcome = outcome.and(read.map(|()| result.add(measure.of(values[0], period))));
+            unread.settle(&result, part, read.map_or(0, |()| measure.of(values[0], period)));
+            outcome = outcome.and(read);
         }
         self.taken = [0; POOL_KINDS];
         self.host_timed.drain(..).for_each(|result| result.add(host_nanoseconds()));
@@ -154,9 +177,13 @@ fn host_nanoseconds() -> u64 {
     START.elapsed().as_nanos() as u64
 }
 
-/// In fixed point, because some devices count from 1970, where a double is hundreds of nanoseconds coarse.
+/// With 24 bits of fraction. Some devices count from 1970, where a double is hundreds of nanoseconds coarse.
+pub fn fixed_period(period: f32) -> u64 {
+    (f64::from(period) * f64::from(1 << 24)) as u64
+}
+
 fn nanoseconds(ticks: u64, period: f32) -> u64 {
-    ((u128::from(ticks) * (f64::from(period) * f64::from(1 << 24)) as u128) >> 24) as u64
+    ((u128::from(ticks) * u128::from(fixed_period(period))) >> 24) as u64
 }
 
 #[cfg(test)]

@@ -123,9 +123,11 @@ impl Context {
     fn run_phase(&mut self, call: Call, work: &Work, phase: Phase) -> Result {
         // Only a dispatch is ordered after the stores of the phase before it.
         let computes = work.tally.is_some() || !self.recorder.capabilities().has(Features::VERTEX_STORES);
+        let role = if computes { VertexRole::Computes } else { VertexRole::Stores };
         let prepared = self.host_pass(call, |context, fetched| {
-            let mut job = Job::default();
-            let sources = context.send_sources(&mut job, call, fetched, 1 + u32::from(work.tally.is_some()))?;
+            let (mut job, written) = (Job::default(), 1 + u32::from(work.tally.is_some()));
+            let room = context.room_for_host(role)?.saturating_sub(written);
+            let sources = context.send_sources(&mut job, call, fetched, room)?;
             let (number, destination) = match phase {
                 Phase::Count | Phase::Sum => {
                     (u32::from(phase == Phase::Sum), context.draws.slots.sink.range(&mut context.recorder)?)
@@ -145,12 +147,8 @@ impl Context {
             if let Some(tally) = &work.tally {
                 context.bind_to_host(sources + 1, tally.at(&context.recorder.stream, 0).buffer)?;
             }
-            let hosting = Hosting {
-                vertex: Some(if computes { VertexRole::Computes } else { VertexRole::Stores }),
-                ..Hosting::default()
-            };
             let emulation = Emulation {
-                hosting,
+                hosting: Hosting { vertex: Some(role), ..Hosting::default() },
                 outline: Outline { sides: work.sides, ..Outline::default() },
                 sources,
                 is_indirect: call.is_indirect(),

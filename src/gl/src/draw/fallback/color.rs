@@ -1,7 +1,7 @@
 //! Advanced blending; and logic ops, alpha to one, and blending from two sources or of some formats, where they lack.
 //!
 //! The fragment host does what it can from the shader's colours alone, and leaves the rest to the blender where that is
-//! exact. Otherwise it reads the framebuffer, and the draw's primitives take turns.
+//! exact. Otherwise it reads the framebuffer, and the draw's primitives take turns unless the device orders the reads.
 
 use tuff_pixel::Numeric;
 use tuff_wire::{

@@ -84,18 +84,21 @@ impl Context {
         Ok(())
     }
 
-    pub(super) fn room_for_sources(&self, written: u32) -> Result<u32> {
-        let taken = self.next_slot(DescriptorKind::StorageBuffer)? + written;
-        Ok(self.recorder.capabilities().limits.stage_storage_buffers.saturating_sub(taken).min(MOST_SOURCES))
+    /// The storage buffers that a vertex host can have, in the stage that it shares with the program.
+    /// None if that leaves no uniform buffer for its job.
+    pub(super) fn room_for_host(&self, role: VertexRole) -> Result<u32> {
+        let (reflection, limits) = (self.drawing()?.reflection(), &self.recorder.capabilities().limits);
+        let taken = |kind| reflection.descriptors_in(role.absorbs(), kind);
+        let has_job = taken(DescriptorKind::UniformBuffer) < limits.stage_uniform_buffers;
+        Ok(if has_job { limits.stage_storage_buffers.saturating_sub(taken(DescriptorKind::StorageBuffer)) } else { 0 })
     }
 
     /// Lets a vertex host fetch what is bound, in place of the device.
-    /// Returns how many sources that takes, leaving room for `written` blocks after them.
-    pub(super) fn send_sources(&mut self, job: &mut Job, call: Call, fetched: Fetched, written: u32) -> Result<u32> {
-        let Fetched { run, rewrite } = fetched;
-        let most = self.room_for_sources(written)?;
+    /// Returns how many sources that takes, of the `room` that there is.
+    pub(super) fn send_sources(&mut self, job: &mut Job, call: Call, fetched: Fetched, room: u32) -> Result<u32> {
+        let (Fetched { run, rewrite }, most) = (fetched, room.min(MOST_SOURCES));
         if most == 0 {
-            self.recorder.device().note_unsupported("A fallback for a program with this many storage blocks");
+            self.recorder.device().note_unsupported("A fallback for a vertex stage with this many blocks");
             return Err(Error::InvalidOperation);
         }
         let id = self.vertices.layout(self.recorder.device());
@@ -147,7 +150,7 @@ impl Context {
     /// Has a host give the vertex shader its inputs, and do nothing more.
     pub(super) fn feed(&mut self, call: Call, fetched: Fetched, job: &mut Job, emulation: &mut Emulation) -> Result {
         (emulation.hosting.vertex, emulation.is_indirect) = (Some(VertexRole::Feeds), true);
-        emulation.sources = self.send_sources(job, call, fetched, 0)?;
+        emulation.sources = self.send_sources(job, call, fetched, self.room_for_host(VertexRole::Feeds)?)?;
         Ok(())
     }
 

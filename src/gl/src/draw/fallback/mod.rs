@@ -16,7 +16,7 @@ use bitflags::bitflags;
 pub use hosts::Emulation;
 use hosts::Outline;
 pub(super) use pass::Fetched;
-use tuff_glsl::Points;
+use tuff_glsl::{Points, VertexRole};
 use tuff_pixel::{Aspect, Format, Numeric};
 use tuff_wire::{
     Capabilities, Features, FormatSupport, FormatUses, IndexRewrite, Instances, Order, PolygonMode, QueryKind,
@@ -172,7 +172,7 @@ impl Context {
             self.share_colors(&mut job::Job::default(), &mut emulation);
         }
         let may_be_fed = !is_assembled || self.is_watched();
-        Ok(self.takes_turns(mode, &emulation) || may_be_fed && self.room_for_sources(0)? == 0)
+        Ok(self.takes_turns(mode, &emulation) || may_be_fed && self.room_for_host(VertexRole::Feeds)? == 0)
     }
 
     /// Whether the device captures or counts the primitives.

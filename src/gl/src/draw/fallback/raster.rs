@@ -30,7 +30,11 @@ impl Context {
     /// Whether each primitive must be drawn alone, to read what the one before it drew.
     /// GL leaves overlaps within a draw undefined for advanced equations, so theirs need not.
     pub(super) fn takes_turns(&self, mode: Mode, emulation: &Emulation) -> bool {
-        emulation.hosting.read != 0 && self.pipeline.advanced_equation(0).is_none() && mode != Mode::Patches
+        self.reads_by_barrier(emulation) && self.pipeline.advanced_equation(0).is_none() && mode != Mode::Patches
+    }
+
+    fn reads_by_barrier(&self, emulation: &Emulation) -> bool {
+        emulation.hosting.read != 0 && !self.recorder.capabilities().has(Features::ORDERED_READS)
     }
 
     pub(super) fn rasterise_hosted(&mut self, call: Call, detours: Detours) -> Result {
@@ -95,13 +99,13 @@ impl Context {
     ) -> Result {
         self.suspend_capture();
         let outline = emulation.outline;
-        match fetched {
-            Some(fetched) if emulation.hosting.takes_vertices() => {
-                emulation.sources = self.send_sources(&mut job, call, fetched, 0)?;
+        match (fetched, emulation.hosting.vertex) {
+            (Some(fetched), Some(role)) => {
+                emulation.sources = self.send_sources(&mut job, call, fetched, self.room_for_host(role)?)?;
                 self.override_topology(if outline.is_wide { Shape::Triangles } else { outline.shape() }.topology());
             }
-            Some(fetched) => self.feed(call, fetched, &mut job, &mut emulation)?,
-            None => {}
+            (Some(fetched), None) => self.feed(call, fetched, &mut job, &mut emulation)?,
+            (None, _) => {}
         }
         self.override_raster(|raster| {
             raster.flags -= job.alpha_operations;
@@ -160,7 +164,7 @@ impl Context {
     }
 
     fn draw_share(&mut self, drawn: Drawn, instances: Instances, share: Share, emulation: &Emulation) {
-        let reads = emulation.hosting.read != 0;
+        let (reads, needs_barrier) = (emulation.hosting.read != 0, self.reads_by_barrier(emulation));
         let whole = self.draws.target.target;
         let mut target = Target { reads, ..whole };
         if let Some(layer) = share.layer {
@@ -175,12 +179,12 @@ impl Context {
             self.recorder.stream.write(SetTarget { target });
         }
         match drawn {
-            Drawn::Vertices(count) if reads && count > 0 => {
+            Drawn::Vertices(count) if needs_barrier && count > 0 => {
                 let (step, instances) = (emulation.outline.step(), Instances { first: 0, ..instances });
                 self.recorder.stream.write(DrawInTurn { count, step, instances });
             }
             _ => {
-                if reads {
+                if needs_barrier {
                     self.recorder.stream.write(ShowColors {});
                 }
                 self.write_drawn(drawn, instances);

@@ -100,11 +100,21 @@ impl Context {
         if count == 0 {
             return self.check_drawable(mode);
         }
-        if !has_client_arrays && !self.diverts(mode) {
+        self.draw_request(&request, arguments)
+    }
+
+    /// One draw, whose parameters start a buffer of Tuff's own.
+    pub(super) fn draw_arrays_from(&mut self, mode: Mode, parameters: Shared<Buffer>) -> Result {
+        let request = Request { mode, indices: None, count: 1, stride: IndirectDraws::draw_bytes(false), limit: None };
+        self.draw_request(&request, (parameters, 0))
+    }
+
+    fn draw_request(&mut self, request: &Request, arguments: Place) -> Result {
+        if !self.vertices.current().reads_caller_memory() && !self.diverts(request.mode) {
             (self.draws.parameters.indirect, self.draws.vertices.instances) =
-                (Some(index_type.is_some()), Instances::ONE);
+                (Some(request.indices.is_some()), Instances::ONE);
             self.dirty |= Dirty::VARIANT;
-            let is_done = self.draw_from_buffer(&request, &arguments);
+            let is_done = self.draw_from_buffer(request, &arguments);
             self.draws.parameters.indirect = None;
             self.dirty |= Dirty::VARIANT;
             self.recorder.end_call();
@@ -114,7 +124,7 @@ impl Context {
         }
         let (buffer, offset) = arguments;
         let bytes = buffer.read(&mut self.recorder, offset..offset + request.span() as u32)?.to_vec();
-        self.draw_directly(&request, &bytes)
+        self.draw_directly(request, &bytes)
     }
 
     fn draw_directly(&mut self, request: &Request, arguments: &[u8]) -> Result {
