@@ -84,7 +84,8 @@ impl Device {
         features.set(Offered::TRANSFORM_FEEDBACK, self.has(Feature::TransformFeedback) && captures);
         let streams = captures && extension.vertex_streams as usize >= MAX_CAPTURE_BUFFERS;
         features.set(Offered::VERTEX_STREAMS, self.has(Feature::VertexStreams) && streams);
-        features.set(Offered::DRAW_CAPTURED, self.has(Feature::DrawCaptured) && captures);
+        let draws_captured = self.has(Feature::DrawCaptured) && !self.has(Feature::ComputedCaptureCounts);
+        features.set(Offered::DRAW_CAPTURED, draws_captured && captures);
 
         let windows = |surface| self.has(Feature::Swapchain) && self.instance.has(surface);
         features.set(Offered::X11_WINDOWS, windows(ash::khr::xcb_surface::NAME));
