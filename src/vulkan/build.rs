@@ -93,6 +93,7 @@ fn main() {
         ("BLIT", "[[Compiled; 5]; 4]", list(SOURCES.iter().enumerate().map(blit), "")),
         ("CONVERT_VERTICES", "Compiled", compute("vertices.comp")),
         ("CONVERT_DRAWS", "Compiled", compute("draws.comp")),
+        ("FIND_RUNS", "Compiled", compute("runs.comp")),
         ("COUNT_HOSTED", "Compiled", compute("hosted.comp")),
         ("COUNT_CAPTURED", "Compiled", compute("captured.comp")),
         ("SUM_QUERY", "Compiled", compute("query.comp")),

@@ -54,6 +54,13 @@ impl Server {
         self.convert(Shader::ConvertDraws, &[draws.start, destination], draws.count, bytes, parameters)
     }
 
+    pub fn find_runs(&mut self, &record::FindRuns { room, scan }: &record::FindRuns) -> Result<()> {
+        (0..).zip([scan.blocks(), 1, scan.blocks()]).try_for_each(|(phase, count)| {
+            let parameters = [[phase, scan.indices, scan.block_length(), scan.blocks()], scan.rewrite.spacing()];
+            self.convert(Shader::FindRuns, &[room, room], count, 4, parameters)
+        })
+    }
+
     pub fn count_hosted(&mut self, record: &record::CountHosted) -> Result<()> {
         let &record::CountHosted { source, list, destination } = record;
         let (table, runs) = list.runs.map_or((source, 0), |range| (range.start(), range.size / 8));

@@ -70,6 +70,7 @@ pub enum Shader {
     ConvertVertices,
     ConvertIndices,
     ConvertDraws,
+    FindRuns,
     CountHosted,
     CountCaptured,
     SumQuery,
@@ -94,6 +95,7 @@ impl Shader {
             Self::ConvertVertices
             | Self::ConvertIndices
             | Self::ConvertDraws
+            | Self::FindRuns
             | Self::CountCaptured
             | Self::SumQuery => (&[Stage::Compute][..], vec![storage(0), storage(1)]),
             Self::CountHosted => (&[Stage::Compute][..], vec![storage(0), storage(1), storage(2)]),
@@ -112,6 +114,7 @@ impl Shader {
             Self::ConvertDraws => &spirv::CONVERT_DRAWS,
             Self::CountHosted => &spirv::COUNT_HOSTED,
             Self::CountCaptured => &spirv::COUNT_CAPTURED,
+            Self::FindRuns => &spirv::FIND_RUNS,
             Self::SumQuery => &spirv::SUM_QUERY,
             Self::ConvertIndices => &spirv::CONVERT_INDICES,
         }

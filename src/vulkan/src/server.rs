@@ -255,6 +255,7 @@ impl Server {
             Record::CopyBuffer(record) => self.copy_buffer(record)?,
             Record::FillBuffer(record) => self.fill_buffer(record)?,
             Record::ConvertDraws(record) => self.convert_draws(record)?,
+            Record::FindRuns(record) => self.find_runs(record)?,
             Record::CountHosted(record) => self.count_hosted(record)?,
             Record::CountCaptured(record) => self.count_captured(record)?,
             Record::ConvertVertices(record) => self.convert_vertices(record)?,

@@ -85,3 +85,34 @@ pub struct CapturedCount {
     pub vertices: u32,
     pub instances: u32,
 }
+
+/// The room in which the GPU makes the table that [`RUN_FINDER`](crate::RUN_FINDER) reads.
+///
+/// It has the indices in 32 bits, a table with as many runs as those could have, and four words for each block of
+/// indices that one invocation scans and for their total.
+#[derive(Clone, Copy, Debug)]
+pub struct RunScan {
+    /// At least 1.
+    pub indices: u32,
+    pub rewrite: IndexRewrite,
+}
+
+impl RunScan {
+    /// There are about as many blocks, so no invocation loops for long.
+    pub fn block_length(self) -> u32 {
+        self.indices.isqrt() + 1
+    }
+
+    pub fn blocks(self) -> u32 {
+        self.indices.div_ceil(self.block_length())
+    }
+
+    /// Of the indices and the table.
+    pub fn result_bytes(self) -> u64 {
+        4 * u64::from(self.indices) + 8 * (u64::from(self.indices) + 3)
+    }
+
+    pub fn bytes(self) -> u64 {
+        self.result_bytes() + 16 * (u64::from(self.blocks()) + 1)
+    }
+}

@@ -39,7 +39,7 @@ pub use clock::{Clocks, ContextId, Moment, Serial};
 pub use counters::{Counter, Counters, WaitCause};
 pub use handle::{BufferHandle, Handle, HandleMap, HandlePool, Handles, ImageHandle, ProgramHandle};
 pub use image::*;
-pub use indirect::{CapturedCount, HostedList, IndirectDraws, Relisting};
+pub use indirect::{CapturedCount, HostedList, IndirectDraws, Relisting, RunScan};
 pub use link::{Inbox, Link, Message, WaitOutcome};
 pub use memory::{Allocation, BufferOffset, BufferRange, Mapping, Memory, Placement, Storage};
 pub use program::{

@@ -108,6 +108,8 @@ records! {
     ConvertDraws waits None {
         draws: IndirectDraws, limit: Option<BufferOffset>, relisting: Option<Relisting>, destination: BufferOffset,
     };
+    /// Makes the table of runs after the indices at `room`, whose restarts are `u32::MAX`.
+    FindRuns waits None { room: BufferOffset, scan: RunScan };
     /// Writes the arguments, unindexed and from vertex 0 and instance 0, that run a shader for the draw at `source`.
     CountHosted waits None { source: BufferOffset, list: HostedList, destination: BufferOffset };
     /// The same for a draw of what was captured.

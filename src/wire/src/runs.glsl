@@ -1,5 +1,5 @@
 // Reads a table of the runs between restarts. For each it has the first index, and the outputs that the earlier runs are
-// rewritten to. Two more runs start past the end.
+// rewritten to. At least two more runs start past the end.
 const uint RUN_START = 0u, RUN_OUTPUTS = 1u;
 
 uint of_run(uint run, uint lane);

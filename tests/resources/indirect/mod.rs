@@ -10,7 +10,7 @@ tests!(in_each_api: invalid_indirect_draws_are_refused, direct_draws_go_on_after
 /// For `TUFF_DISABLE`: the whole device, and each way of doing without.
 const DEVICES: [&str; 3] = [
     "",
-    "multi_draw_indirect,byte_indices,divisor,draw_parameters",
+    "multi_draw_indirect,byte_indices,divisor,draw_parameters,unified_memory",
     "indirect_count,provoking_last,list_restart,polygon_modes",
 ];
 
@@ -151,6 +151,27 @@ fn restarts_break_indirect_draws_as_they_do_direct_ones() {
         }
     }
     on_each(&[Api::Compatibility, Api::Es], body);
+}
+
+#[test]
+fn restarts_that_the_gpu_is_still_to_write_are_not_waited_for() {
+    unsafe fn body() {
+        let [bytes, _] = scene().map(Some);
+        gl::Enable(gl::PRIMITIVE_RESTART_FIXED_INDEX);
+        // None, some in a row, at both ends, and around the edges of the blocks that are scanned.
+        let restarts: [&[usize]; 4] =
+            [&[], &[2, 8, 9, 17, 19], &[0, 13, 29], &[5, 6, 11, 18, 22, 23, 24, 25, 26, 27, 28]];
+        for (restarts, mode) in restarts.into_iter().flat_map(|it| modes().map(move |mode| (it, mode))) {
+            let indices: [u8; 30] =
+                std::array::from_fn(|at| if restarts.contains(&at) { u8::MAX } else { (at * 7 % 23) as u8 });
+            buffer(gl::COPY_READ_BUFFER, &indices);
+            assert_alike(mode, bytes, &format!("restarts at {restarts:?}"), |draw| {
+                gl::CopyBufferSubData(gl::COPY_READ_BUFFER, gl::ELEMENT_ARRAY_BUFFER, 0, 0, 30);
+                draw();
+            });
+        }
+    }
+    on_each(&[Api::Compatibility], body);
 }
 
 #[test]

@@ -94,6 +94,12 @@ pub enum Derivation {
         rewrite: IndexRewrite,
         restart: u32,
     },
+    /// The same from the GPU, in the room of a [`RunScan`](tuff_wire::RunScan).
+    ScannedRuns {
+        index_type: IndexType,
+        rewrite: IndexRewrite,
+        restart: u32,
+    },
     /// Indices with their restarts resolved, in whole primitives of `step` if they become a list.
     Split {
         offset: u32,
@@ -387,6 +393,12 @@ impl Buffer {
             Some(allocation.mapping.as_mut()?.bytes_mut(range.start as usize..range.end as usize))
         })
         .map_err(|_| crate::Error::InvalidOperation)
+    }
+
+    /// Whether [`Self::read`] would return at once. If not, it will after the work that is queued.
+    pub fn prepare_read(&self, recorder: &mut Recorder) -> Result<bool> {
+        self.move_to_host(&mut self.contents.lock(), recorder, Placement::HostRead)?;
+        Ok(!self.gpu_writes.is_busy())
     }
 
     /// Like [`Self::read`], but leaves the contents where they are.

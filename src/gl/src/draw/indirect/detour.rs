@@ -4,19 +4,14 @@
 //! and `hosts/indirect.glsl` finds each primitive.
 
 use tuff_wire::{
-    BufferOffset, BufferRange, HostedList, IndexRewrite, IndexType, IndexedRun, IndirectDraws, Instances, Placement,
-    Stream,
+    BufferOffset, HostedList, IndexRewrite, IndexType, IndexedRun, IndirectDraws, Instances, Placement, Stream,
     record::{ConvertDraws, CountHosted},
 };
 
 use super::{Place, Request};
 use crate::{
     Context, Result,
-    buffer::{Buffer, Derivation},
-    draw::{
-        fallback::{Call, Elements, Fetched, Listing},
-        indices::Reading,
-    },
+    draw::fallback::{Call, Elements, Fetched, Listing},
     recorder::Scratch,
 };
 
@@ -44,17 +39,6 @@ impl Command<'_> {
     }
 }
 
-/// The table that [`tuff_wire::RUN_FINDER`] reads.
-fn table_of_runs(indices: &[u32], restart: u32, rewrite: IndexRewrite) -> Vec<u32> {
-    let lengths = indices.split(|&index| index == restart).map(|run| run.len() as u32).chain([0, 0]);
-    let entries = lengths.scan([0, 0u32], |next, length| {
-        let [start, corners] = *next;
-        *next = [start + length + 1, corners.saturating_add(rewrite.output_count(length))];
-        Some([start, corners])
-    });
-    entries.flatten().collect()
-}
-
 impl Context {
     pub(super) fn draw_each_by_detour(&mut self, request: &Request, arguments: &Place) -> Result {
         let packed = self.pack_draws(request, arguments, None)?;
@@ -65,30 +49,6 @@ impl Context {
         });
         self.draws.vertices.host_divides = false;
         result
-    }
-
-    /// The indices in 32 bits and then their table of runs, made once for each version. `None` if they have no restart.
-    pub(super) fn runs(
-        &mut self,
-        reading: Reading,
-        buffer: &Buffer,
-        rewrite: IndexRewrite,
-    ) -> Result<Option<BufferRange>> {
-        let Some(restart) = reading.restart.filter(|_| buffer.size() > 0) else { return Ok(None) };
-        let derivation = Derivation::Runs { index_type: reading.index_type, rewrite, restart };
-        let range = match buffer.find_derived(&self.recorder.stream, derivation) {
-            Some(range) => range,
-            None => {
-                let mut words: Vec<u32> = reading.decode(&buffer.read(&mut self.recorder, 0..buffer.size())?).collect();
-                // One word alone remembers that there is none.
-                match words.contains(&restart) {
-                    true => words.extend(table_of_runs(&words, restart, rewrite)),
-                    false => words = vec![0],
-                }
-                buffer.derived_here(&mut self.recorder, derivation, &words)?
-            }
-        };
-        Ok((range.size > 4).then_some(range))
     }
 
     /// For a vertex host, which follows `rewrite` itself.
@@ -147,16 +107,5 @@ impl Context {
             destination,
         });
         Ok(IndirectDraws::packed(destination, 1, false))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_table_has_each_run_and_two_past_the_end() {
-        let table = table_of_runs(&[0, 1, 2, 3, 9, 9, 4, 5, 6], 9, IndexRewrite::Fan { rotation: 0 });
-        assert_eq!(table, [[0, 0], [5, 6], [6, 6], [10, 9], [11, 9]].as_flattened());
     }
 }

@@ -6,6 +6,7 @@
 
 mod detour;
 mod plan;
+mod runs;
 
 pub(super) use detour::Command;
 use tuff_wire::{BufferOffset, IndexType, IndirectDraws, Instances, Stream};
