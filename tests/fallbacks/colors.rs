@@ -5,6 +5,12 @@ use crate::harness::*;
 
 const LOGIC_OPS: std::ops::RangeInclusive<u32> = gl::CLEAR..=gl::SET;
 
+/// Takes each fallback with the device ordering its reads of the framebuffer, and again with barriers.
+fn compare_reading(hidden: &[&str], tolerance: Tolerance, body: unsafe fn()) {
+    let both: Vec<_> = hidden.iter().flat_map(|it| [it.to_string(), format!("{it},ordered_reads")]).collect();
+    compare(&both.iter().map(String::as_str).collect::<Vec<_>>(), tolerance, body);
+}
+
 /// Flat colours that are whole levels, so that no rounding can change a bit.
 unsafe fn flat_program(output: &str, value: &str) {
     let fragment = format!(
@@ -17,34 +23,30 @@ unsafe fn flat_program(output: &str, value: &str) {
 
 #[test]
 fn all_logic_ops() {
-    compare(
-        &["logic_op", "logic_op,ordered_reads", "logic_op,ordered_reads,provoking_last,polygon_modes"],
-        EXACT,
-        || unsafe {
-            set_up();
-            gl::Enable(gl::COLOR_LOGIC_OP);
-            gl::Enable(gl::BLEND);
-            gl::BlendFunc(gl::ZERO, gl::ZERO);
-            gl::ShadeModel(gl::FLAT);
-            for samples in [0, 4] {
-                target(gl::RGBA8, samples);
-                for op in LOGIC_OPS {
-                    gl::LogicOp(op);
-                    show_arrays(&format!("op {op:x} with {samples} samples"), gl::TRIANGLE_STRIP);
-                }
+    compare_reading(&["logic_op", "logic_op,provoking_last,polygon_modes"], EXACT, || unsafe {
+        set_up();
+        gl::Enable(gl::COLOR_LOGIC_OP);
+        gl::Enable(gl::BLEND);
+        gl::BlendFunc(gl::ZERO, gl::ZERO);
+        gl::ShadeModel(gl::FLAT);
+        for samples in [0, 4] {
+            target(gl::RGBA8, samples);
+            for op in LOGIC_OPS {
+                gl::LogicOp(op);
+                show_arrays(&format!("op {op:x} with {samples} samples"), gl::TRIANGLE_STRIP);
             }
-            target(gl::RGBA8, 0);
-            gl::LogicOp(gl::XOR);
-            flat_program("vec4", "vec4(level) / 255.0");
-            gl::ColorMask(1, 1, 0, 1);
-            show_each_style("xor", &[gl::POINTS, gl::LINE_LOOP, gl::TRIANGLES, gl::QUADS]);
-        },
-    );
+        }
+        target(gl::RGBA8, 0);
+        gl::LogicOp(gl::XOR);
+        flat_program("vec4", "vec4(level) / 255.0");
+        gl::ColorMask(1, 1, 0, 1);
+        show_each_style("xor", &[gl::POINTS, gl::LINE_LOOP, gl::TRIANGLES, gl::QUADS]);
+    });
 }
 
 #[test]
 fn logic_ops_follow_the_format() {
-    compare(&["logic_op", "logic_op,ordered_reads"], EXACT, || unsafe {
+    compare_reading(&["logic_op"], EXACT, || unsafe {
         set_up();
         gl::Enable(gl::COLOR_LOGIC_OP);
         let formats = [
@@ -70,7 +72,7 @@ fn logic_ops_follow_the_format() {
 #[test]
 fn blending_from_two_sources() {
     // Each overlap may round either way.
-    compare(&["dual_source_blend", "dual_source_blend,ordered_reads"], Tolerance { levels: 3, ..ROUNDED }, || unsafe {
+    compare_reading(&["dual_source_blend"], Tolerance { levels: 3, ..ROUNDED }, || unsafe {
         set_up();
         program(
             VERTEX,
@@ -106,8 +108,8 @@ fn blending_from_two_sources() {
 
 #[test]
 fn alpha_becomes_coverage_or_one_before_blending() {
-    let hidden = ["alpha_to_one", "dual_source_blend", "alpha_to_one,dual_source_blend,ordered_reads"];
-    compare(&hidden, Tolerance { levels: 3, ..ROUNDED }, || unsafe {
+    let hidden = ["alpha_to_one", "dual_source_blend", "alpha_to_one,dual_source_blend"];
+    compare_reading(&hidden, Tolerance { levels: 3, ..ROUNDED }, || unsafe {
         set_up();
         target(gl::RGBA8, 4);
         // Which samples an alpha covers is the device's choice, so nothing overlaps and no edge shows.
@@ -150,7 +152,7 @@ unsafe fn with_no_first_colour_alpha_covers_everything() {
 
 #[test]
 fn floats_blend_where_the_device_cannot() {
-    compare(&["float32_blending", "float32_blending,ordered_reads"], ROUNDED, || unsafe {
+    compare_reading(&["float32_blending"], ROUNDED, || unsafe {
         set_up();
         target(gl::RGBA32F, 0);
         program(VERTEX, FRAGMENT);

@@ -8,8 +8,9 @@ use crate::harness::*;
 tests!(in_each_api: invalid_indirect_draws_are_refused, direct_draws_go_on_after_an_indirect_one);
 
 /// For `TUFF_DISABLE`: the whole device, and each way of doing without.
-const DEVICES: [&str; 3] = [
+const DEVICES: [&str; 4] = [
     "",
+    "multi_draw_indirect,byte_indices,divisor,draw_parameters",
     "multi_draw_indirect,byte_indices,divisor,draw_parameters,unified_memory",
     "indirect_count,provoking_last,list_restart,polygon_modes",
 ];
@@ -298,6 +299,7 @@ fn an_indirect_draw_blends_by_an_advanced_equation() {
         assert_row(0, &[RED; 2]);
     }
     on_each(&[Api::Es], body);
+    Child::new().in_apis(&[Api::Es]).env("TUFF_DISABLE", "ordered_reads").run(body).assert_passed();
 }
 
 #[test]
