@@ -163,6 +163,15 @@ mod tests {
     }
 
     #[test]
+    fn ordered_reads_are_taken_under_their_earlier_name() {
+        let (mut probe, earlier) = (probe(), ash::arm::rasterization_order_attachment_access::NAME);
+        probe.switches.ordered_reads.rasterization_order_color_attachment_access = vk::TRUE;
+        probe.extensions = vec![earlier.into()];
+        let (extensions, _) = Features::decide(&probe, None, NOTHING).enable();
+        assert_eq!(extensions.iter().map(|name| probe.name_of(name)).collect::<Vec<_>>(), [Some(earlier)]);
+    }
+
+    #[test]
     fn only_choices_can_be_forced_on() {
         assert!(!Features::decide(&probe(), None, NOTHING).has(Feature::UnifiedMemory));
         let forced = Features::decide(&probe(), None, &["+unified_memory", "+wide_lines", "+nonsense"]);

@@ -67,7 +67,7 @@ impl Device {
         features.log();
 
         let (extensions, mut switches) = features.enable();
-        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let names: Vec<_> = extensions.iter().filter_map(|name| Some(probe.name_of(name)?.as_ptr())).collect();
         let mut chain = switches.chain(|name| extensions.contains(&name));
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.family.index).queue_priorities(&[1.0])];

@@ -5,12 +5,20 @@
 use std::ffi::{CStr, CString};
 use std::ptr;
 
-use ash::{ext, khr, vk};
+use ash::{arm, ext, khr, vk};
 
 use super::instance::{Adapter, Instance, extension_names};
 use crate::error::Result;
 
 const QUALCOMM: u32 = 0x5143;
+
+/// The name under which a device with these `extensions` offers the `wanted` one.
+fn offered_as<'a>(extensions: &[CString], wanted: &'a CStr) -> Option<&'a CStr> {
+    // It was promoted unchanged.
+    let earlier = (wanted == ext::rasterization_order_attachment_access::NAME)
+        .then_some(arm::rasterization_order_attachment_access::NAME);
+    [wanted].into_iter().chain(earlier).find(|name| extensions.iter().any(|offer| **offer == **name))
+}
 
 macro_rules! switches {
     ($($field:ident: $kind:ident if $extension:expr,)*) => {
@@ -104,7 +112,7 @@ impl Probe {
         let (vulkan, device) = (&instance.raw, adapter.raw);
         // SAFETY: the device came from this instance.
         let extensions = extension_names(&unsafe { vulkan.enumerate_device_extension_properties(device)? });
-        let has = |name: &CStr| extensions.iter().any(|offer| **offer == *name);
+        let has = |name: &CStr| offered_as(&extensions, name).is_some();
 
         let mut switches = Switches::default();
         let mut features = switches.chain(has);
@@ -194,6 +202,11 @@ impl Probe {
     }
 
     pub fn has(&self, extension: &CStr) -> bool {
-        self.extensions.iter().any(|offer| **offer == *extension)
+        self.name_of(extension).is_some()
+    }
+
+    /// The name to enable it by.
+    pub fn name_of<'a>(&self, extension: &'a CStr) -> Option<&'a CStr> {
+        offered_as(&self.extensions, extension)
     }
 }
