@@ -8,6 +8,7 @@ mod capture;
 mod colors;
 mod indexing;
 mod linking;
+mod outlines;
 mod primitives;
 mod scene;
 

@@ -62,7 +62,7 @@ pub unsafe fn extensions() -> Vec<String> {
     (0..integer(gl::NUM_EXTENSIONS) as u32).map(name).collect()
 }
 
-unsafe fn offers(name: &str) -> bool {
+pub unsafe fn offers(name: &str) -> bool {
     extensions().iter().any(|listed| listed.strip_prefix("GL_") == Some(name))
 }
 

@@ -12,21 +12,22 @@
 //! | `uvec2 invocation` | The vertex and instance index, or the global invocation |
 //! | `uvec4 attributes[]`, `ivec4 ids` | By location; the vertex, instance, primitive and geometry invocation |
 //! | `ivec2 bases` | Optional: the base vertex and instance, in place of the state uniforms |
-//! | `uvec4 vertex[SLOTS]` | The position; point size or 0, layer, primitive, facing; 8 clip distances; varyings |
+//! | `uvec4 vertex[SLOTS]` | The position; point size or 0, viewport and layer in 16 bits each, primitive, a bit for each negative cull distance; 8 clip distances; varyings |
 //! | `uvec4 corners[][SLOTS]` | The geometry shader's input |
 //! | `uint stream` | Optional: set before each `emit()` and `cut()`. Without it, only stream 0 reaches them |
 //! | `run_vertex()` | The program's: fills `vertex` from `attributes` |
 //! | `run_geometry()` | The program's: calls the host's `emit()` for each `vertex`, and `cut()` to end a strip |
-//! | `rasterise()` | The program's: hands `vertex` to the rasteriser |
+//! | `rasterise()` | The program's: hands `vertex` to the rasteriser. Its facing replaces the cull bits, and a line's `stipple` the point size |
 //! | `KINDS[SLOTS]` | Given: 0 for a smooth slot, 1 for one without perspective, 2 for a flat one |
 //! | `CAPTURED[]` | Given: the slot, word count, buffer and first word of each captured vector |
 //!
-//! A fragment host is GLSL 3.30. Its `main` never runs, and only names what is to be active.
+//! A fragment host is GLSL 4.30. Its `main` never runs, and only names what is to be active.
 //!
 //! | Name | Meaning |
 //! |---|---|
 //! | `combine()` | Replaces `uvec4 source` for `int location`, given `uvec4 second`, `uvec4 destination` and its `int sample_index` |
 //! | `to_window()`, `clamp_depth()` | Replace `float depth`: from 0..1 to the window's range, and into that range |
+//! | `stipple_line()` | Sets `bool is_gap`, given the line's `uint stipple` and the fragment's `vec4 pixel` |
 
 use crate::emit::{FIRST_VARYING_SLOT, Job};
 use crate::link::Linked;
@@ -60,6 +61,8 @@ pub struct Hosting {
     pub vertex: Option<VertexRole>,
     /// Nothing is clipped by depth, and the fragment host gives each fragment its depth.
     pub clamps_depth: bool,
+    /// The fragment host leaves gaps in the vertex host's lines.
+    pub stipples: bool,
     /// The colour locations that go through `combine`, and those of them that are input attachments too.
     pub combined: u8,
     pub read: u8,
@@ -71,6 +74,10 @@ impl Hosting {
     /// Whether the host takes what the vertex and geometry stages make.
     pub fn takes_vertices(&self) -> bool {
         self.vertex.is_some_and(|role| role != VertexRole::Feeds)
+    }
+
+    pub fn has_fragment_host(&self) -> bool {
+        self.clamps_depth || self.stipples || self.combined != 0
     }
 
     pub fn rasterises(&self) -> bool {
@@ -91,7 +98,7 @@ pub struct Hosted {
 
 fn internal(stage: Stage, source: &str) -> Linked {
     let api = if stage == Stage::Compute { Api::Es } else { Api::Core };
-    let version = if api == Api::Es { "310 es" } else { "330" };
+    let version = if api == Api::Es { "310 es" } else { "430" };
     let shader = crate::compile(stage, format!("#version {version}\n{source}").as_bytes(), &Options::new(api));
     let program = shader.and_then(|shader| crate::link(&[&shader], &LinkOptions::default()));
     program.unwrap_or_else(|log| panic!("a host does not build:\n{log}")).linked
@@ -130,13 +137,13 @@ fn vertex_constants(program: &Linked, variant: &Variant) -> String {
 
 impl Program {
     /// Like [`Self::emit`]. `hosts` are the sources of the vertex and the fragment host, without `#version`; those that
-    /// `hosting` uses must be valid, and begin with the same uniform block.
+    /// `hosting` uses must be valid, and begin with the same block.
     pub fn emit_hosted(&self, variant: &Variant, hosting: Hosting, hosts: [&str; 2]) -> Hosted {
         let (program, variant) = (&self.linked, self.relevant(variant));
         let job = Job::new(program, variant, hosting);
         let vertex_host = hosting.vertex.map(|_| vertex_constants(program, &variant) + hosts[0]);
         let vertex_host = vertex_host.map(|source| bind_after(internal(Stage::Compute, &source), program));
-        let fragment_host = (job.extras.depth || hosting.combined != 0)
+        let fragment_host = (job.extras.depth || job.extras.stipple || hosting.combined != 0)
             .then(|| bind_after(internal(Stage::Fragment, hosts[1]), program));
         let has_fragment = program.reflection.stages.contains(Stage::Fragment);
         let stand_in = (!has_fragment && job.extras.floats() > 0).then(|| internal(Stage::Fragment, "void main() {}"));

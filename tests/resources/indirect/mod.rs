@@ -205,6 +205,31 @@ fn no_fallback_waits_for_the_parameters() {
 }
 
 #[test]
+fn legacy_outlines_and_stipples_do_not_wait() {
+    unsafe fn body() {
+        let [_, shorts] = scene().map(Some);
+        let all = [None, shorts, broken_indices()];
+        gl::Enable(gl::PRIMITIVE_RESTART_FIXED_INDEX);
+        let each = |label, first: u32| {
+            for mode in first..=gl::POLYGON {
+                all.into_iter().for_each(|indices| assert_drawn_alike(mode, indices, label));
+            }
+        };
+        gl::PolygonMode(gl::BACK, gl::POINT);
+        each("two polygon modes", gl::TRIANGLES);
+        gl::PolygonMode(gl::FRONT_AND_BACK, gl::LINE);
+        buffer(gl::ARRAY_BUFFER, &std::array::from_fn::<_, 32, _>(|index| u8::from(index % 3 > 0)));
+        gl::EdgeFlagPointer(0, null());
+        gl::EnableClientState(gl::EDGE_FLAG_ARRAY);
+        each("edge flags", gl::TRIANGLES);
+        gl::LineStipple(1, 0x4d27);
+        gl::Enable(gl::LINE_STIPPLE);
+        each("a stipple", gl::LINES);
+    }
+    on_each(&[Api::Compatibility], body);
+}
+
+#[test]
 fn overlaps_that_read_the_framebuffer_keep_their_order() {
     unsafe fn body() {
         let [_, shorts] = scene().map(Some);
@@ -221,7 +246,7 @@ fn overlaps_that_read_the_framebuffer_keep_their_order() {
 }
 
 #[test]
-fn only_the_vertex_stage_s_blocks_take_a_host_s_room() {
+fn only_the_vertex_stage_s_storage_blocks_take_a_host_s_room() {
     unsafe fn body() {
         scene();
         let zeros = storage_buffer(0, &[0f32; 4]);
@@ -235,14 +260,16 @@ fn only_the_vertex_stage_s_blocks_take_a_host_s_room() {
         let storage = blocks("readonly buffer", gl::SHADER_STORAGE_BUFFER, gl::MAX_FRAGMENT_SHADER_STORAGE_BLOCKS);
         let (uniform, none) =
             (blocks("uniform", gl::UNIFORM_BUFFER, gl::MAX_VERTEX_UNIFORM_BLOCKS), Default::default());
-        for ([early, first], [late, second]) in [(&none, &storage), (&storage, &none), (&uniform, &none)] {
+        for ([early, first], [late, second]) in
+            [(&none, &storage), (&storage, &none), (&uniform, &none), (&none, &uniform)]
+        {
             let vertex = format!(
                 "{}{early} layout(location = 1) in vec2 p; void main() {{ gl_Position = vec4(p, 0, 1){first}; }}",
                 header()
             );
             let fragment = format!("{}{late} out vec4 result; void main() {{ result = vec4(1){second}; }}", header());
             link(&[(gl::VERTEX_SHADER, &vertex), (gl::FRAGMENT_SHADER, &fragment)]);
-            assert_alike_waiting(!early.is_empty(), gl::LINE_LOOP, None, &vertex, |draw| draw());
+            assert_alike_waiting(*early == storage[0], gl::LINE_LOOP, None, &vertex, |draw| draw());
         }
     }
     Child::new().in_apis(&[Api::Es]).env("TUFF_DEVICE_PROFILE", "baseline").run(body).assert_passed();

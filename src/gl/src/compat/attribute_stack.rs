@@ -197,7 +197,7 @@ impl Context {
         }
         self.framebuffers.restore_choices(&saved.buffers, has(COLOR_BUFFER_BIT), has(PIXEL_MODE_BIT));
         saved.textures.into_iter().for_each(|units| self.textures.restore(units));
-        self.update_software_draws();
+        self.expect_legacy_lines();
         self.dirty = Dirty::all();
         Ok(())
     }

@@ -8,7 +8,6 @@ mod evaluator;
 mod fixed;
 mod geometry;
 mod list;
-mod outline;
 mod pixels;
 mod query;
 mod selection;
@@ -31,8 +30,8 @@ bitflags! {
         /// Immediate-mode vertices wait to be drawn, or `glBegin` is open.
         const BATCH = 1;
         const COMPILING = 1 << 1;
-        /// Some draws need the CPU: for selection, feedback, outlines or stippled lines.
-        const SOFTWARE = 1 << 2;
+        /// Primitives are reported for selection or feedback, and not drawn.
+        const REPORTING = 1 << 2;
     }
 }
 

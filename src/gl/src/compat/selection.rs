@@ -3,8 +3,9 @@
 use glam::Vec4;
 
 use super::{
+    Intercepts,
     geometry::Values,
-    software::{Primitive, Transformed},
+    software::{Transformed, assemble},
 };
 use crate::{
     Context, Error, Result,
@@ -135,8 +136,8 @@ fn clip(corners: &[Transformed], distance: impl Fn(&Transformed) -> f32) -> Vec<
 }
 
 impl Context {
-    pub(super) fn report_primitives(&mut self, mode: Mode, vertices: &[Values], primitives: &[Primitive]) {
-        for (index, primitive) in primitives.iter().enumerate() {
+    pub(super) fn report_primitives(&mut self, mode: Mode, vertices: &[Values]) {
+        for (index, primitive) in assemble(mode, vertices.len(), self.pipeline.provoking).iter().enumerate() {
             let (token, face) = match primitive.corners.len() {
                 1 => (gl::POINT_TOKEN, Some(0)),
                 2 if index == 0 || mode == Mode::Lines => (gl::LINE_RESET_TOKEN, Some(0)),
@@ -172,7 +173,7 @@ impl Context {
             RenderMode::Feedback => values.map(|count| count as i32),
         };
         selection.names.clear();
-        self.update_software_draws();
+        self.intercepts.set(Intercepts::REPORTING, mode != RenderMode::Render);
         Ok(result.unwrap_or(-1))
     }
 

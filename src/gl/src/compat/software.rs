@@ -1,10 +1,9 @@
-//! The vertex stages on the CPU, for what Vulkan cannot do: raster positions, selection and feedback, the outlines
-//! of polygons, and stippled lines. The fixed transform is used even where the application has a vertex shader.
+//! The vertex stages on the CPU, for what the application reads back: raster positions, selection and feedback.
+//! The fixed transform is used even where the application has a vertex shader.
 
 use glam::{Vec3, Vec4, Vec4Swizzles};
 use smallvec::{SmallVec, smallvec};
 use tuff_glsl::{MaterialField, MatrixState};
-use tuff_wire::PolygonMode;
 
 use super::{
     UNITS,
@@ -12,10 +11,10 @@ use super::{
     geometry::Values,
 };
 use crate::{
-    Context, Result,
-    draw::{Dirty, Mode, Shape},
+    Context,
+    draw::Mode,
     state::{Enables, Provoking, Winding},
-    vertex::{COLOR, COORDINATES, EDGE_FLAG, FOG, NORMAL, POSITION, SECONDARY_COLOR, indices_of},
+    vertex::{COLOR, COORDINATES, FOG, NORMAL, POSITION, SECONDARY_COLOR, indices_of},
 };
 
 pub fn vector(words: [u32; 4]) -> Vec4 {
@@ -196,53 +195,6 @@ impl Context {
         (!culled).then_some(face)
     }
 
-    pub(super) fn needs_software(&self, mode: Mode) -> bool {
-        let state = &self.pipeline;
-        let has = |stage| self.program.own().is_some_and(|program| program.reflection().stages.contains(stage));
-        match mode.shape() {
-            _ if !self.compat.selection.renders() => true,
-            _ if mode == Mode::Patches
-                || has(tuff_glsl::Stage::Geometry)
-                || self.feedbacks.current().is_capturing() =>
-            {
-                false
-            }
-            Shape::Points => false,
-            Shape::Lines => state.enabled.contains(Enables::LINE_STIPPLE) && !has(tuff_glsl::Stage::Vertex),
-            Shape::Triangles => {
-                let hides_edges =
-                    self.vertices.current().is_enabled(EDGE_FLAG) || self.vertices.values[EDGE_FLAG][0] == 0;
-                let has_two_modes =
-                    state.polygon_modes[0] != state.polygon_modes[1] && !state.enabled.contains(Enables::CULL_FACE);
-                let is_special = mode.input_primitive().is_none()
-                    || hides_edges
-                    || has_two_modes
-                    || state.enabled.contains(Enables::LINE_STIPPLE);
-                state.polygon_modes != [PolygonMode::Fill; 2] && is_special
-            }
-        }
-    }
-
-    /// Adds the parts of a line that the stipple leaves. `counter` is the pixel of the pattern that it starts at.
-    fn add_line(&self, lines: &mut Vec<Values>, varying: u32, ends: [Values; 2], counter: &mut u32) {
-        let [from, to] = ends.each_ref().map(|end| self.to_window(self.to_clip(end)));
-        let pixels = (to - from).xy().abs().max_element().round();
-        if !self.pipeline.enabled.contains(Enables::LINE_STIPPLE) || from.w.min(to.w) <= 0.0 || pixels > 65536.0 {
-            return lines.extend(ends);
-        }
-        let (factor, pattern) = self.compat.fixed.line_stipple;
-        let is_drawn = |pixel: u32| pixel < pixels as u32 && pattern >> ((*counter + pixel) / factor % 16) & 1 != 0;
-        for pixel in (0..=pixels as u32).filter(|&pixel| is_drawn(pixel) != (pixel > 0 && is_drawn(pixel - 1))) {
-            let on_screen = pixel as f32 / pixels;
-            let along = on_screen * from.w / (on_screen * from.w + (1.0 - on_screen) * to.w);
-            let mut vertex = ends[0];
-            indices_of(varying)
-                .for_each(|index| vertex[index] = words(vector(ends[0][index]).lerp(vector(ends[1][index]), along)));
-            lines.push(vertex);
-        }
-        *counter += pixels as u32;
-    }
-
     /// A primitive's corners, with the colours that the shade model gives them.
     pub(super) fn shaded(&self, vertices: &[Values], primitive: &Primitive) -> Vec<Values> {
         let mut corners: Vec<Values> = primitive.corners.iter().map(|&corner| vertices[corner]).collect();
@@ -254,54 +206,6 @@ impl Context {
             }
         }
         corners
-    }
-
-    /// The attributes of `varying` differ between the vertices.
-    pub(super) fn draw_in_software(&mut self, mode: Mode, varying: u32, vertices: &[Values]) -> Result {
-        if varying >> POSITION & 1 == 0 {
-            return Ok(());
-        }
-        let primitives = assemble(mode, vertices.len(), self.pipeline.provoking);
-        if !self.compat.selection.renders() {
-            self.report_primitives(mode, vertices, &primitives);
-            return Ok(());
-        }
-        let (mut points, mut lines, mut triangles, mut counter) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        let has_edge_flags = matches!(mode, Mode::Triangles | Mode::Quads | Mode::Polygon);
-        for primitive in &primitives {
-            let corners = self.shaded(vertices, primitive);
-            counter *= u32::from(matches!(mode, Mode::LineStrip | Mode::LineLoop));
-            if let [from, to] = corners[..] {
-                self.add_line(&mut lines, varying, [from, to], &mut counter);
-                continue;
-            }
-            let Some(face) = self.shown_face(vertices, primitive) else { continue };
-            let edges = (0..corners.len()).filter(|&corner| !has_edge_flags || corners[corner][EDGE_FLAG][0] != 0);
-            match self.pipeline.polygon_modes[face] {
-                PolygonMode::Point => points.extend(edges.map(|corner| corners[corner])),
-                PolygonMode::Line => edges.for_each(|corner| {
-                    self.add_line(
-                        &mut lines,
-                        varying,
-                        [corners[corner], corners[(corner + 1) % corners.len()]],
-                        &mut counter,
-                    );
-                }),
-                PolygonMode::Fill => {
-                    triangles.extend(corners[1..].windows(2).flat_map(|edge| [corners[0], edge[0], edge[1]]))
-                }
-            }
-        }
-        let modes = std::mem::replace(&mut self.pipeline.polygon_modes, [PolygonMode::Fill; 2]);
-        self.dirty |= Dirty::RASTER | Dirty::VARIANT;
-        let parts = [(Mode::Triangles, triangles), (Mode::Lines, lines), (Mode::Points, points)];
-        let result = parts
-            .iter()
-            .filter(|(_, made)| !made.is_empty())
-            .try_for_each(|(mode, made)| self.draw_made(*mode, varying, made));
-        self.pipeline.polygon_modes = modes;
-        self.dirty |= Dirty::RASTER | Dirty::VARIANT;
-        result
     }
 }
 

@@ -34,7 +34,7 @@ impl Context {
         instances: u32,
     ) -> Result<bool> {
         let is_plain = mode.rewrite(self.order()) == IndexRewrite::Keep
-            && !self.diverts(mode)
+            && !self.diverts()
             && !self.vertices.current().reads_caller_memory();
         if !(is_plain && self.recorder.capabilities().has(Features::DRAW_CAPTURED)) {
             return Ok(false);

@@ -124,7 +124,7 @@ impl Context {
 
     #[inline(always)]
     pub(super) fn draw_array_instances(&mut self, mode: Mode, first: u32, count: u32, instances: Instances) -> Result {
-        if self.diverts(mode) {
+        if self.diverts() {
             return self.divert_draw(mode, &[(first..first + count).collect()], instances.count);
         }
         if self.vertices.current().reads_caller_memory() {
@@ -167,7 +167,7 @@ impl Context {
         instances: Instances,
         base_vertex: i32,
     ) -> Result {
-        if self.diverts(mode) {
+        if self.diverts() {
             let runs = self.index_runs(self.reading(mode, index_type), count, indices, base_vertex)?;
             return self.divert_draw(mode, &runs, instances.count);
         }
@@ -267,7 +267,7 @@ impl Context {
         let (reading, array) = (self.reading(mode, index_type), self.vertices.current());
         let misalignment =
             offsets.iter().fold(0, |bits, offset| bits | offset.offset()) & (index_type.bytes() as usize - 1);
-        let regular = reading.is_native && misalignment == 0 && !array.reads_caller_memory() && !self.diverts(mode);
+        let regular = reading.is_native && misalignment == 0 && !array.reads_caller_memory() && !self.diverts();
         let runs = counts.iter().zip(offsets).zip(bases.iter().chain(std::iter::repeat(&0)));
         let one_by_one = |context: &mut Self| {
             context.draw_each(runs.clone(), |context, ((&count, &indices), &base)| {

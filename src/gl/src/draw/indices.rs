@@ -230,6 +230,10 @@ impl Context {
         }
     }
 
+    pub(super) fn index_words(&mut self, reading: Reading, count: u32, indices: In<u8>) -> Result<Vec<u32>> {
+        self.with_index_bytes(reading, count, indices, |bytes| reading.decode(bytes).collect())
+    }
+
     /// The vertices between restarts, in order.
     pub(super) fn index_runs(
         &mut self,
@@ -238,7 +242,7 @@ impl Context {
         indices: In<u8>,
         base_vertex: i32,
     ) -> Result<Vec<Vec<u32>>> {
-        let all: Vec<u32> = self.with_index_bytes(reading, count, indices, |bytes| reading.decode(bytes).collect())?;
+        let all = self.index_words(reading, count, indices)?;
         let runs = all.split(|&index| Some(index) == reading.restart);
         Ok(runs.map(|run| run.iter().map(|index| index.saturating_add_signed(base_vertex)).collect()).collect())
     }

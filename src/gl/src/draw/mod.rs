@@ -89,7 +89,7 @@ pub struct DrawState {
     /// What else can change which executable draws, as textures do for fixed function.
     chooses_program: Dirty,
     detours: fallback::Detours,
-    /// Whether any state can call for one: on this device, or since an advanced blend equation was first chosen.
+    /// Whether any state can call for one: on this device, or since a state that always does was first chosen.
     pub may_detour: bool,
     /// With whether it restarts.
     mode: Option<(Mode, bool)>,

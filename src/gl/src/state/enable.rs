@@ -103,7 +103,7 @@ switches! {
     ALPHA_TEST in Compatibility stales [VARIANT];
     POINT_SPRITE in Compatibility stales [VARIANT];
     POINT_SMOOTH in Compatibility stales [];
-    LINE_STIPPLE in Compatibility stales [];
+    LINE_STIPPLE in Compatibility stales [RASTER];
     POLYGON_STIPPLE in Compatibility stales [PROGRAM];
     VERTEX_PROGRAM_TWO_SIDE in Compatibility stales [VARIANT];
     AUTO_NORMAL in Compatibility stales [];

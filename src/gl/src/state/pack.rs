@@ -37,6 +37,11 @@ impl PipelineState {
         self.polygon_modes[usize::from(self.has(Enables::CULL_FACE) && self.cull == Faces::Front)]
     }
 
+    /// Whether both faces are drawn, and differently.
+    pub fn has_two_polygon_modes(&self) -> bool {
+        self.polygon_modes[0] != self.polygon_modes[1] && !self.has(Enables::CULL_FACE)
+    }
+
     pub fn uses_second_source(&self) -> bool {
         let is_second = |factor| {
             use BlendFactor::*;

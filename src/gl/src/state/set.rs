@@ -91,7 +91,7 @@ impl Context {
         for face in faces.indices() {
             self.update(|state| &mut state.polygon_modes[face], mode, Dirty::RASTER | Dirty::VARIANT);
         }
-        self.update_software_draws();
+        self.expect_legacy_lines();
         Ok(())
     }
 

@@ -18,6 +18,8 @@ pub struct Extras {
     pub depth: bool,
     /// The primitive id and facing.
     pub facts: bool,
+    /// It is among the facts.
+    pub stipple: bool,
     /// Some were wanted, and there is no room.
     pub are_dropped: bool,
 }
@@ -34,7 +36,8 @@ impl Extras {
             first_location: program.rasterised_pieces().iter().map(|piece| piece.location + 1).max().unwrap_or(0),
             distances: if variant.clip_by_discard { program.enabled_distances(variant).count() as u32 } else { 0 },
             depth: hosting.clamps_depth,
-            facts: hosting.takes_vertices() && wants_facts,
+            facts: hosting.takes_vertices() && (wants_facts || hosting.stipples),
+            stipple: hosting.stipples,
             are_dropped: false,
         };
         let fits = wanted.facts_location() + u32::from(wanted.facts) <= program.limits.varying_components / 4;
@@ -94,14 +97,7 @@ impl Emitter<'_> {
 
     /// At the start of a fragment shader. Returns whether the fragment is clipped, if it can be.
     pub(super) fn read_extras(&mut self) -> Option<Id> {
-        if self.job.extras.facts {
-            let place = self.facts_variable(StorageClass::Input);
-            let (facts, zero) = (self.load(&place), self.uint(0));
-            let [id, facing] = [2, 3].map(|lane| self.op(Op::CompositeExtract, &Type::UINT, &[facts, lane]));
-            let (id, facing) =
-                (self.op(Op::Bitcast, &Type::INT, &[id]), self.op(Op::INotEqual, &Type::BOOL, &[facing, zero]));
-            self.builtin_inputs.extend([(BuiltIn::PrimitiveId, id), (BuiltIn::FrontFacing, facing)]);
-        }
+        let is_gap = self.job.extras.facts.then(|| self.read_facts()).flatten();
         let mut floats: Vec<Id> = self.extra_floats(StorageClass::Input).iter().map(|place| self.load(place)).collect();
         if let Some(z) = floats.pop_if(|_| self.job.extras.depth) {
             let coordinates = self.builtin_input(BuiltIn::FragCoord, &Type::VEC4);
@@ -113,10 +109,27 @@ impl Emitter<'_> {
             let coordinates = self.op(Op::CompositeInsert, &Type::VEC4, &[depth, coordinates, 2]);
             self.builtin_inputs.insert(BuiltIn::FragCoord, coordinates);
         }
-        floats.into_iter().fold(None, |any, distance| {
+        floats.into_iter().fold(is_gap, |any, distance| {
             let (distance, zero) = (self.nudged(distance), self.float(0.0));
             let outside = self.op(Op::FOrdLessThan, &Type::BOOL, &[distance, zero]);
             Some(any.map_or(outside, |any| self.op(Op::LogicalOr, &Type::BOOL, &[any, outside])))
+        })
+    }
+
+    /// Returns whether the fragment is in a gap of its line, if that is stippled.
+    fn read_facts(&mut self) -> Option<Id> {
+        let place = self.facts_variable(StorageClass::Input);
+        let (facts, zero) = (self.load(&place), self.uint(0));
+        let [stipple, id, facing] = [0, 2, 3].map(|lane| self.op(Op::CompositeExtract, &Type::UINT, &[facts, lane]));
+        let (id, facing) =
+            (self.op(Op::Bitcast, &Type::INT, &[id]), self.op(Op::INotEqual, &Type::BOOL, &[facing, zero]));
+        self.builtin_inputs.extend([(BuiltIn::PrimitiveId, id), (BuiltIn::FrontFacing, facing)]);
+        self.job.extras.stipple.then(|| {
+            let pixel = self.builtin_input(BuiltIn::FragCoord, &Type::VEC4);
+            self.give_host("pixel", &[], pixel);
+            self.give_host("stipple", &[], stipple);
+            self.call_host("stipple_line");
+            self.take_from_host("is_gap", &[])
         })
     }
 

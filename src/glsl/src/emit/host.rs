@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, ImageFormat, ImageOperands, Op, StorageClass};
 
 const POSITION_SLOT: u32 = 0;
-/// The point size, layer, primitive id and facing.
+/// The point size, layer and viewport, primitive id, and cull bits or facing.
 const FACTS_SLOT: u32 = 1;
 const FIRST_DISTANCE_SLOT: u32 = 2;
 pub const FIRST_VARYING_SLOT: u32 = 4;
@@ -25,7 +25,7 @@ pub const FIRST_VARYING_SLOT: u32 = 4;
 const WORDS: Numeric = Numeric::vector(Scalar::Uint, 4);
 const FLOAT: Numeric = Numeric::vector(Scalar::Float, 1);
 const PROGRAM_FUNCTIONS: [&str; 3] = ["run_vertex", "run_geometry", "rasterise"];
-const HOST_FUNCTIONS: [&str; 5] = ["emit", "cut", "combine", "to_window", "clamp_depth"];
+const HOST_FUNCTIONS: [&str; 6] = ["emit", "cut", "combine", "to_window", "clamp_depth", "stipple_line"];
 
 /// The globals and functions of both sides, by name.
 #[derive(Default)]
@@ -170,15 +170,29 @@ impl Emitter<'_> {
         }
         let Some(position) = vertex.position else { return };
         self.give_words("vertex", &[POSITION_SLOT], position, Numeric::vector(Scalar::Float, 4));
-        let numbers = [BuiltIn::Layer, BuiltIn::PrimitiveId].map(|it| self.written(Builtin::Vulkan(it), &[]));
-        for (lane, fact) in (0..).zip([vertex.point_size, numbers[0], numbers[1]]) {
-            let word = fact.map(|fact| self.op(Op::Bitcast, &Type::UINT, &[fact])).unwrap_or_else(|| self.uint(0));
+        let [layer, viewport, primitive] = [BuiltIn::Layer, BuiltIn::ViewportIndex, BuiltIn::PrimitiveId]
+            .map(|it| self.written(Builtin::Vulkan(it), &[]));
+        let [size, layer, viewport, primitive] = [vertex.point_size, layer, viewport, primitive]
+            .map(|fact| fact.map(|fact| self.op(Op::Bitcast, &Type::UINT, &[fact])).unwrap_or_else(|| self.uint(0)));
+        let half = self.uint(16);
+        let place = self.op(Op::BitFieldInsert, &Type::UINT, &[layer, viewport, half, half]);
+        for (lane, word) in (0..).zip([size, place, primitive, self.negative_cull_distances()]) {
             self.give_host("vertex", &[FACTS_SLOT, lane], word);
         }
         for (index, &distance) in (0..).zip(&vertex.distances) {
             let word = self.reinterpret(distance, FLOAT, WORDS.component());
             self.give_host("vertex", &[FIRST_DISTANCE_SLOT + index / 4, index % 4], word);
         }
+    }
+
+    fn negative_cull_distances(&mut self) -> Id {
+        let (none, zero) = (self.uint(0), self.float(0.0));
+        (0..self.program.reflection.usage.cull_distances).fold(none, |all, index| {
+            let Some(distance) = self.written(Builtin::CullDistance, &[index]) else { return all };
+            let (is_negative, bit) = (self.op(Op::FOrdLessThan, &Type::BOOL, &[distance, zero]), self.uint(1 << index));
+            let bit = self.op(Op::Select, &Type::UINT, &[is_negative, bit, none]);
+            self.op(Op::BitwiseOr, &Type::UINT, &[all, bit])
+        })
     }
 
     fn recorded_float(&mut self, slot: u32, lane: u32) -> Id {

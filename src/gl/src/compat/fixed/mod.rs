@@ -19,7 +19,7 @@ pub use matrix::{Matrices, Transform};
 pub use program::{Programs, Substitutes};
 use tuff_wire::Compare;
 
-use super::{Intercepts, UNITS};
+use super::UNITS;
 use crate::{Context, Error, Result, draw::Dirty, edge::Argument, error::require, gl, state::Enables};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -123,12 +123,9 @@ impl Context {
         Ok(())
     }
 
-    /// After a change of what decides whether draws may need the CPU.
-    pub(crate) fn update_software_draws(&mut self) {
-        let state = &self.pipeline;
-        let outlines = state.polygon_modes != [tuff_wire::PolygonMode::Fill; 2];
-        let needed = outlines || state.enabled.contains(Enables::LINE_STIPPLE) || !self.compat.selection.renders();
-        self.intercepts.set(Intercepts::SOFTWARE, needed && self.is_compatibility());
+    /// After a change of the polygon modes or of whether lines are stippled.
+    pub(crate) fn expect_legacy_lines(&mut self) {
+        self.draws.may_detour |= self.has_legacy_outlines() || self.pipeline.enabled.contains(Enables::LINE_STIPPLE);
     }
 
     /// For the switches whose effects the table of switches cannot express.
@@ -136,6 +133,6 @@ impl Context {
     pub(crate) fn toggle_legacy(&mut self, switch: Enables) {
         self.follow_current_color();
         self.pipeline.enabled.toggle(switch);
-        self.update_software_draws();
+        self.expect_legacy_lines();
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tuff_glsl::{AlphaTest, Api, Options, Points, Stage, Stages, Storage, Variant};
-use tuff_wire::Compare;
+use tuff_wire::{Compare, PolygonMode};
 
 use super::{
     UNITS,
@@ -85,7 +85,9 @@ impl Context {
     /// Makes the right executable the one that draws. Returns what else must lead here when it is dirty, and what
     /// every draw must treat as dirty.
     pub(crate) fn choose_executable(&mut self, mode: Mode) -> Result<(Dirty, Dirty)> {
-        let stipples = self.pipeline.enabled.contains(Enables::POLYGON_STIPPLE) && mode.shape() == Shape::Triangles;
+        let may_stipple = self.pipeline.enabled.contains(Enables::POLYGON_STIPPLE) && mode.shape() == Shape::Triangles;
+        let stipples = may_stipple && self.pipeline.polygon_mode() == PolygonMode::Fill;
+        let filling = if may_stipple { Dirty::RASTER } else { Dirty::empty() };
         let overlay = self.compat.programs.overlay;
 
         self.compat.programs.vertex = None;
@@ -95,7 +97,7 @@ impl Context {
             if self.program.is_substituted {
                 self.load_executable(self.program.own().cloned(), false);
             }
-            return Ok((Dirty::empty(), Dirty::empty()));
+            return Ok((filling, Dirty::empty()));
         }
         let program = self.program.own().cloned().filter(|_| !stages.is_empty());
         if stipples && overlay.is_none() {
@@ -116,7 +118,7 @@ impl Context {
             if !self.program.executable.as_ref().is_some_and(|own| Arc::ptr_eq(own, &executable)) {
                 self.load_executable(Some(executable), true);
             }
-            return Ok((Dirty::TEXTURES | Dirty::SAMPLING, Dirty::empty()));
+            return Ok((filling | Dirty::TEXTURES | Dirty::SAMPLING, Dirty::empty()));
         };
         let known = program.substitutes.0.lock().get(&key).cloned();
         let link =

@@ -1,4 +1,4 @@
-//! Reading the vertex arrays on the CPU: for `glArrayElement`, and for draws that go into a list or through software.
+//! Reading the vertex arrays on the CPU: for `glArrayElement`, and for draws that go into a list or are reported.
 
 use tuff_pixel::{Aspect, Format};
 use tuff_wire::{Component, Fetch, VertexFormat};
@@ -54,15 +54,15 @@ fn decode(format: VertexFormat, bytes: &[u8]) -> [u32; 4] {
 }
 
 impl Context {
-    /// The vertices at `indices`, and a bit for each of the `wanted` attributes that came from an array.
-    pub(in crate::compat) fn fetch_vertices(&mut self, indices: &[u32], wanted: u32) -> Result<(u32, Vec<Values>)> {
+    /// The vertices at `indices`, and a bit for each attribute that came from an array.
+    fn fetch_vertices(&mut self, indices: &[u32]) -> Result<(u32, Vec<Values>)> {
         let mut vertices = vec![self.vertices.values; indices.len()];
         let (array, mut varying) = (self.vertices.current(), 0);
         let (Some(&least), Some(&most)) = (indices.iter().min(), indices.iter().max()) else {
             return Ok((0, vertices));
         };
         // Backwards, so that generic attribute 0 prevails over the legacy position.
-        for index in (0..ATTRIBUTES).rev().filter(|&index| array.is_enabled(index) && wanted >> index & 1 != 0) {
+        for index in (0..ATTRIBUTES).rev().filter(|&index| array.is_enabled(index)) {
             let (attribute, slot) = (array.attribute(index), if index == 0 { POSITION } else { index });
             let binding = array.binding(attribute.binding.into());
             let stride = if binding.divisor == 0 { binding.stride as usize } else { 0 };
@@ -90,7 +90,7 @@ impl Context {
     /// As if each vertex's attributes were given by hand, the position last.
     fn give_elements(&mut self, indices: &[u32]) -> Result {
         for part in indices.chunks(256) {
-            let (varying, vertices) = self.fetch_vertices(part, u32::MAX)?;
+            let (varying, vertices) = self.fetch_vertices(part)?;
             let order = indices_of(varying & !(1 << POSITION)).chain(indices_of(varying & 1 << POSITION));
             for vertex in &vertices {
                 order.clone().for_each(|attribute| self.give_value(attribute, vertex[attribute]));
@@ -110,21 +110,24 @@ impl Context {
 
     /// Whether a draw must be given to [`Self::divert_draw`] rather than to the device.
     #[inline(always)]
-    pub(crate) fn diverts(&self, mode: Mode) -> bool {
-        !self.intercepts.is_empty() && (self.intercepts.contains(Intercepts::COMPILING) || self.needs_software(mode))
+    pub(crate) fn diverts(&self) -> bool {
+        self.intercepts.intersects(Intercepts::COMPILING | Intercepts::REPORTING)
+    }
+
+    /// For selection or feedback.
+    pub(super) fn report_vertices(&mut self, mode: Mode, indices: &[u32]) -> Result {
+        let (varying, vertices) = self.fetch_vertices(indices)?;
+        if varying >> POSITION & 1 != 0 {
+            self.report_primitives(mode, &vertices);
+        }
+        Ok(())
     }
 
     /// `runs` are the vertices between restarts.
     #[cold]
     pub(crate) fn divert_draw(&mut self, mode: Mode, runs: &[Vec<u32>], instances: u32) -> Result {
         if !self.intercepts.contains(Intercepts::COMPILING) {
-            if self.outlines_by_index(mode) {
-                return self.draw_outlines(mode, runs, instances);
-            }
-            return (0..instances).flat_map(|_| runs).try_for_each(|run| {
-                let (varying, vertices) = self.fetch_vertices(run, u32::MAX)?;
-                self.draw_in_software(mode, varying, &vertices)
-            });
+            return (0..instances).flat_map(|_| runs).try_for_each(|run| self.report_vertices(mode, run));
         }
         require(instances == 1, Error::InvalidOperation)?;
         if ![0, POSITION].into_iter().any(|index| self.vertices.current().is_enabled(index)) {

@@ -184,17 +184,12 @@ impl Context {
     }
 
     pub(super) fn draw_geometry(&mut self, geometry: &Geometry) -> Result {
-        if !self.intercepts.contains(Intercepts::SOFTWARE) {
+        if !self.intercepts.contains(Intercepts::REPORTING) {
             return self.draw_on_device(geometry);
         }
-        geometry.primitives.iter().try_for_each(|(mode, vertices)| {
-            if !self.with_geometry(geometry, |context| context.needs_software(*mode)) {
-                return self.with_geometry(geometry, |context| context.draw_vertices(*mode, vertices.clone()));
-            }
-            let indices: Vec<u32> = vertices.clone().collect();
-            let (varying, vertices) =
-                self.with_geometry(geometry, |context| context.fetch_vertices(&indices, u32::MAX))?;
-            self.draw_in_software(*mode, varying, &vertices)
+        self.with_geometry(geometry, |context| {
+            let mut primitives = geometry.primitives.iter().cloned();
+            primitives.try_for_each(|(mode, vertices)| context.report_vertices(mode, &vertices.collect::<Vec<_>>()))
         })
     }
 

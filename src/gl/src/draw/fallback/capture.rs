@@ -3,6 +3,7 @@
 //! A host runs the program for each primitive and stores its outputs. The counts are known here until a geometry
 //! shader or an indirect draw comes into a capture. From then on they stay on the GPU, so no draw waits.
 
+use smallvec::SmallVec;
 use tuff_glsl::{Hosting, Variant, VertexRole};
 use tuff_wire::{
     Features, Instances, Placement, QueryKind, RasterFlags, Topology,
@@ -10,8 +11,8 @@ use tuff_wire::{
 };
 
 use super::{
-    Call, Detours, Emulation,
-    hosts::{GROUP, Outline, ROW, amplification},
+    Call, Detours, Emulation, Outline,
+    hosts::{GROUP, ROW, amplification},
     job::Job,
 };
 use crate::{Context, Error, Result, recorder::Scratch, vertex::indices_of};
@@ -47,11 +48,13 @@ struct Work {
 
 impl Context {
     pub(super) fn capture_by_stores(&mut self, call: Call, detours: Detours) -> Result {
-        let Some(primitives) = self.host_pass(call, |context, it| Ok(it.run.count / context.inputs(call.mode)?))?
+        let (sides, executable) = (self.produced(call.mode).vertices(), self.drawing()?.clone());
+        let whole = Outline { sides, ..Outline::default() };
+        let Some(primitives) =
+            self.host_pass(call, whole, |context, it| Ok(it.corners() / context.inputs(call.mode)?))?
         else {
             return Ok(());
         };
-        let (sides, executable) = (self.produced(call.mode).vertices(), self.drawing()?.clone());
         let factors = [amplification(executable.reflection(), sides)[0], call.instances.count];
         let invocations = match call.is_indirect() {
             true => INDIRECT_INVOCATIONS,
@@ -120,14 +123,21 @@ impl Context {
         Ok(tally)
     }
 
+    /// The last step in preparing a host that only stores.
+    pub(super) fn send_unrasterised(&mut self, job: &Job, emulation: &Emulation) -> Result {
+        self.suspend_capture();
+        self.override_topology(Topology::Triangles);
+        self.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);
+        self.send_job(job, &Variant { feedback: false, ..self.draws.slots.variant }, emulation)
+    }
+
     fn run_phase(&mut self, call: Call, work: &Work, phase: Phase) -> Result {
         // Only a dispatch is ordered after the stores of the phase before it.
         let computes = work.tally.is_some() || !self.recorder.capabilities().has(Features::VERTEX_STORES);
         let role = if computes { VertexRole::Computes } else { VertexRole::Stores };
-        let prepared = self.host_pass(call, |context, fetched| {
-            let (mut job, written) = (Job::default(), 1 + u32::from(work.tally.is_some()));
-            let room = context.room_for_host(role)?.saturating_sub(written);
-            let sources = context.send_sources(&mut job, call, fetched, room)?;
+        let outline = Outline { sides: work.sides, ..Outline::default() };
+        let prepared = self.host_pass(call, outline, |context, fetched| {
+            let mut job = Job::default();
             let (number, destination) = match phase {
                 Phase::Count | Phase::Sum => {
                     (u32::from(phase == Phase::Sum), context.draws.slots.sink.range(&mut context.recorder)?)
@@ -143,21 +153,12 @@ impl Context {
                 }
             };
             job.progress = [number, work.invocations, work.room, work.stream as u32];
-            context.bind_to_host(sources, destination.buffer)?;
-            if let Some(tally) = &work.tally {
-                context.bind_to_host(sources + 1, tally.at(&context.recorder.stream, 0).buffer)?;
-            }
-            let emulation = Emulation {
-                hosting: Hosting { vertex: Some(role), ..Hosting::default() },
-                outline: Outline { sides: work.sides, ..Outline::default() },
-                sources,
-                is_indirect: call.is_indirect(),
-                tallies: work.tally.is_some(),
-            };
-            context.suspend_capture();
-            context.override_topology(Topology::Triangles);
-            context.override_raster(|raster| raster.flags |= RasterFlags::DISCARD);
-            context.send_job(&job, &Variant { feedback: false, ..context.draws.slots.variant }, &emulation)
+            let tally = work.tally.as_ref().map(|tally| tally.at(&context.recorder.stream, 0).buffer);
+            let hosting = Hosting { vertex: Some(role), ..Hosting::default() };
+            let mut emulation = Emulation { hosting, outline, tallies: tally.is_some(), ..Emulation::default() };
+            let own: SmallVec<[_; 2]> = [destination.buffer].into_iter().chain(tally).collect();
+            context.send_sources(call, fetched, &own, (&mut job, &mut emulation))?;
+            context.send_unrasterised(&job, &emulation)
         })?;
         let count = if phase == Phase::Sum { 1 } else { work.invocations };
         match prepared {

@@ -7,16 +7,19 @@ mod capture;
 mod color;
 mod hosts;
 mod job;
+mod outline;
 mod pass;
 mod raster;
+mod sources;
+mod stipple;
 
 use std::sync::Arc;
 
 use bitflags::bitflags;
 pub use hosts::Emulation;
-use hosts::Outline;
-pub(super) use pass::Fetched;
-use tuff_glsl::{Points, VertexRole};
+use outline::Outline;
+pub(super) use pass::{Fetched, Unlisted};
+use tuff_glsl::{Hosting, Points, VertexRole};
 use tuff_pixel::{Aspect, Format, Numeric};
 use tuff_wire::{
     Capabilities, Features, FormatSupport, FormatUses, IndexRewrite, Instances, Order, PolygonMode, QueryKind,
@@ -49,7 +52,13 @@ bitflags! {
         const RESHAPE = 1 << 4;
         const CLAMP = 1 << 5;
         const COLORS = 1 << 6;
+        /// Each face has a polygon mode of its own, and is drawn with the other culled.
+        const FACES = 1 << 7;
     }
+}
+
+impl Detours {
+    const HOSTED: Self = Self::RESHAPE.union(Self::CLAMP).union(Self::COLORS);
 }
 
 #[derive(Clone, Copy)]
@@ -134,16 +143,6 @@ impl Context {
         Ok(self.drawing()?.reflection().geometry.map_or(mode.shape().vertices(), |it| it.input.vertices()))
     }
 
-    fn outline(&self, mode: Mode) -> Outline {
-        let (state, sides) = (&self.pipeline, self.produced(mode).vertices());
-        let polygon_mode = if sides == 3 { state.polygon_mode() } else { PolygonMode::Fill };
-        let thin = Outline { sides, polygon_mode, is_wide: false };
-        let is_wide = thin.shape() == Shape::Lines
-            && !self.recorder.capabilities().has(Features::WIDE_LINES)
-            && state.rasterised_line_width(&self.draws.target) > 1.0;
-        Outline { is_wide, ..thin }
-    }
-
     pub(super) fn listing(&self, mode: Mode) -> Listing {
         let order = if self.pipeline.provoking == Provoking::Last { Order::Last } else { Order::First };
         mode.listing(order, self.geometry_shader().is_some())
@@ -171,8 +170,10 @@ impl Context {
         if self.draws.detours.contains(Detours::COLORS) {
             self.share_colors(&mut job::Job::default(), &mut emulation);
         }
+        let clamps_depth = self.draws.detours.contains(Detours::CLAMP);
+        let feeding = Hosting { vertex: Some(VertexRole::Feeds), clamps_depth, ..emulation.hosting };
         let may_be_fed = !is_assembled || self.is_watched();
-        Ok(self.takes_turns(mode, &emulation) || may_be_fed && self.room_for_host(VertexRole::Feeds)? == 0)
+        Ok(self.takes_turns(mode, &emulation) || may_be_fed && self.room_for_host(feeding)? == 0)
     }
 
     /// Whether the device captures or counts the primitives.
@@ -205,6 +206,8 @@ impl Context {
 
     /// After a change of the fixed stages or the variant.
     pub(super) fn plan_detours(&mut self, mode: Mode) -> Result {
+        // Edge flags change unannounced.
+        self.draws.volatile.set(Dirty::VARIANT, self.has_legacy_outlines());
         let (state, outline) = (&self.pipeline, self.outline(mode));
         let lacks = |feature| !self.recorder.capabilities().has(feature);
         let mut detours = Detours::empty();
@@ -225,9 +228,10 @@ impl Context {
                 detours |= Detours::RESHAPE;
             }
         }
-        if outline.is_wide || (outline.polygon_mode != PolygonMode::Fill && lacks(Features::POLYGON_MODES)) {
+        if outline.needs_host() || (outline.polygon_mode != PolygonMode::Fill && lacks(Features::POLYGON_MODES)) {
             detours |= Detours::RESHAPE;
         }
+        detours.set(Detours::FACES, self.produced(mode) == Shape::Triangles && state.has_two_polygon_modes());
         detours.set(Detours::CLAMP, lacks(Features::DEPTH_CLAMP) && state.enabled.contains(Enables::DEPTH_CLAMP));
         detours.set(Detours::COLORS, self.blender_falls_short());
         if state.enabled.contains(Enables::RASTERIZER_DISCARD) {
@@ -243,12 +247,14 @@ impl Context {
     fn possible_with_patches(&self, detours: Detours) -> Detours {
         let device = self.recorder.device();
         if detours.contains(Detours::RESHAPE) {
-            device.note_unsupported("An outline, wide line, large point or last provoking vertex after tessellation");
+            device.note_unsupported(
+                "An outline, wide or stippled line, large point or last provoking vertex after tessellation",
+            );
         }
         if detours.intersects(Detours::CAPTURE | Detours::COUNT) {
             device.note_unsupported("Capturing or counting tessellated primitives on this device");
         }
-        detours & (Detours::CLAMP | Detours::COLORS)
+        detours & (Detours::CLAMP | Detours::COLORS | Detours::FACES)
     }
 
     /// The draw has been prepared, and is not to be left out.
@@ -267,8 +273,7 @@ impl Context {
             self.capture_by_stores(call, detours)?;
         }
         let (captures, reordering) = (self.draws.slots.variant.feedback, self.reordering(call.mode));
-        let is_hosted = detours.intersects(Detours::RESHAPE | Detours::CLAMP | Detours::COLORS);
-        if !(is_hosted || captures && detours.contains(Detours::ROTATE)) {
+        if !(detours.intersects(Detours::HOSTED | Detours::FACES) || captures && detours.contains(Detours::ROTATE)) {
             return if self.is_idle()? { Ok(()) } else { self.draw_assembled(call, reordering, Purpose::Whole) };
         }
         // The device captures and counts the primitives as they are, and sees nothing of what is rasterised.
@@ -276,10 +281,15 @@ impl Context {
             let listing = (call.mode != Mode::Patches).then(|| self.listing(call.mode));
             self.draw_assembled(call, listing, Purpose::Watched)?;
         }
-        self.unseen_by_queries(|context| match is_hosted {
-            true => context.rasterise_hosted(call, detours),
-            false => context.draw_assembled(call, reordering, Purpose::Rasterised),
-        })
+        self.unseen_by_queries(|context| context.rasterise(call, detours))
+    }
+
+    fn rasterise(&mut self, call: Call, detours: Detours) -> Result {
+        match detours {
+            _ if detours.contains(Detours::FACES) => self.rasterise_each_face(call),
+            _ if detours.intersects(Detours::HOSTED) => self.rasterise_hosted(call, detours),
+            _ => self.draw_assembled(call, self.reordering(call.mode), Purpose::Rasterised),
+        }
     }
 
     fn draw_assembled(&mut self, call: Call, listing: Option<Listing>, purpose: Purpose) -> Result {

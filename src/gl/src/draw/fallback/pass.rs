@@ -7,7 +7,7 @@ use tuff_wire::{
     record::{Draw, DrawIndirect, SetAssembly, SetRaster},
 };
 
-use super::{Call, Elements, Listing};
+use super::{Call, Elements, Listing, Outline};
 use crate::{
     Context, Result,
     draw::{Dirty, Mode, differs},
@@ -26,8 +26,30 @@ pub(super) enum Drawn {
 #[derive(Clone, Copy)]
 pub struct Fetched {
     pub run: IndexedRun,
-    /// Already done, unless the draw is indirect.
+    /// Already done, unless they are `unlisted`.
     pub rewrite: IndexRewrite,
+    pub unlisted: Option<Unlisted>,
+}
+
+/// Indices among which a host finds the primitives itself. A table of their runs fills the rest of what is bound.
+#[derive(Clone, Copy)]
+pub struct Unlisted {
+    /// [`Self::CONSECUTIVE`] for vertices that have none.
+    pub indices: u32,
+    /// Those that are drawn. An indirect draw's parameters replace both.
+    pub first: u32,
+    pub count: u32,
+}
+
+impl Unlisted {
+    pub const CONSECUTIVE: u32 = u32::MAX;
+}
+
+impl Fetched {
+    /// In the list of a direct draw. If it is unlisted, restarts may leave fewer.
+    pub fn corners(self) -> u32 {
+        self.unlisted.map_or(self.run.count, |it| self.rewrite.output_count(it.count))
+    }
 }
 
 impl Context {
@@ -49,7 +71,7 @@ impl Context {
                         return context.count_hosted(command, fetched, [1, 1]).map(Drawn::Indirect);
                     }
                 },
-                _ => Drawn::Indices(context.bind_elements(call, listing)?),
+                _ => Drawn::Indices(context.bind_elements(call, listing.map(|(rewrite, _)| rewrite))?),
             };
             listing.into_iter().for_each(|(_, topology)| context.override_topology(topology));
             adjust(context, None).map(|()| drawn)
@@ -60,33 +82,63 @@ impl Context {
     pub(super) fn host_pass<T>(
         &mut self,
         call: Call,
+        outline: Outline,
         last: impl Fn(&mut Self, Fetched) -> Result<T>,
     ) -> Result<Option<T>> {
         self.pass(call, |context| {
-            let fetched = context.bind_listed(call, context.listing(call.mode))?;
+            let rewrite = context.outline_rewrite(call.mode, outline);
+            let fetched = if outline.is_joined {
+                context.bind_unlisted(call, rewrite)
+            } else {
+                context.bind_listed(call, rewrite)
+            }?;
             last(context, fetched)
         })
     }
 
-    fn bind_listed(&mut self, call: Call, listing: Listing) -> Result<Fetched> {
-        Ok(Fetched { run: self.bind_elements(call, Some(listing))?, rewrite: listing.0 })
+    fn bind_listed(&mut self, call: Call, rewrite: IndexRewrite) -> Result<Fetched> {
+        match call.elements {
+            Elements::Indirect(_) => self.bind_unlisted(call, rewrite),
+            _ => Ok(Fetched { run: self.bind_elements(call, Some(rewrite))?, rewrite, unlisted: None }),
+        }
+    }
+
+    /// For a vertex host that follows `rewrite` itself, and so knows where each run starts and ends.
+    fn bind_unlisted(&mut self, call: Call, rewrite: IndexRewrite) -> Result<Fetched> {
+        let skipped = self.draws.vertices.first_vertex;
+        let (run, unlisted) = match call.elements {
+            Elements::Consecutive { first, count } => {
+                (None, Unlisted { indices: Unlisted::CONSECUTIVE, first: first - skipped, count })
+            }
+            Elements::Indexed { reading, count, indices, base_vertex } => {
+                let (run, count) = self.bind_with_runs(reading, count, indices, rewrite)?;
+                let run = IndexedRun { base_vertex: base_vertex.wrapping_sub_unsigned(skipped), ..run };
+                (Some(run), Unlisted { indices: count, first: 0, count })
+            }
+            Elements::Indirect(command) => {
+                (self.bind_all_with_runs(command, rewrite)?, Unlisted { indices: command.inputs(), first: 0, count: 0 })
+            }
+        };
+        // A host that reads no indices still has a slot for them.
+        let run = run.map_or_else(|| self.draws.indices.bind_pattern(&mut self.recorder, IndexRewrite::Keep, 1), Ok)?;
+        Ok(Fetched { run, rewrite, unlisted: Some(unlisted) })
     }
 
     /// What a host feeds the device is a list, with or without a `listing`.
     fn bind_fed(&mut self, call: Call, listing: Option<Listing>) -> Result<Fetched> {
         if call.mode == Mode::Patches {
-            return self.bind_listed(call, (IndexRewrite::Keep, Topology::Patches));
+            return self.bind_unlisted(call, IndexRewrite::Keep);
         }
         let listing = listing.unwrap_or_else(|| match call.mode.input_primitive() {
             Some(_) => self.listing(call.mode),
             None => (call.mode.rewrite(self.order()), Topology::Triangles),
         });
         self.override_topology(listing.1);
-        self.bind_listed(call, listing)
+        self.bind_unlisted(call, listing.0)
     }
 
-    fn bind_elements(&mut self, call: Call, listing: Option<Listing>) -> Result<IndexedRun> {
-        let listed = listing.map(|(rewrite, _)| rewrite);
+    /// Of a direct draw.
+    fn bind_elements(&mut self, call: Call, listed: Option<IndexRewrite>) -> Result<IndexedRun> {
         let rewrite = listed.unwrap_or_else(|| call.mode.rewrite(self.order()));
         let (run, base_vertex) = match call.elements {
             Elements::Consecutive { first, count } => {
@@ -95,12 +147,12 @@ impl Context {
             Elements::Indexed { reading, count, indices, base_vertex } => {
                 (self.bind_indices(listed.map_or(reading, |it| reading.as_list(it)), count, indices)?, base_vertex)
             }
-            Elements::Indirect(command) => (self.bind_unlisted(command, rewrite)?, 0),
+            Elements::Indirect(_) => unreachable!("its count is not known"),
         };
         Ok(IndexedRun { base_vertex: base_vertex.wrapping_sub_unsigned(self.draws.vertices.first_vertex), ..run })
     }
 
-    fn pass<T>(&mut self, call: Call, last: impl Fn(&mut Self) -> Result<T>) -> Result<Option<T>> {
+    pub(super) fn pass<T>(&mut self, call: Call, last: impl Fn(&mut Self) -> Result<T>) -> Result<Option<T>> {
         let restarts = match call.elements {
             Elements::Consecutive { .. } => false,
             Elements::Indexed { reading, .. } => reading.restarts(),

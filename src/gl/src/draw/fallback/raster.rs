@@ -1,21 +1,22 @@
-//! Rasterising a draw that needs a host: for outlines, wide lines, flat values, depth clamping or its colours.
+//! Rasterising a draw that needs a host: for outlines, wide or stippled lines, flat values, depth clamping or its colours.
 
 use tuff_glsl::{Variant, VertexRole};
 use tuff_wire::{
     Attachment, Cull, Features, Instances, PolygonMode, RasterFlags, Target,
-    record::{DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetTarget, ShowColors},
+    record::{DrawInTurn, SetBlend, SetDepthStencil, SetDynamicValues, SetScissor, SetTarget, SetViewport, ShowColors},
 };
 
 use super::{
-    Call, Detours, Elements, Emulation,
-    hosts::{Outline, amplification},
+    Call, Detours, Elements, Emulation, Outline,
+    hosts::amplification,
     job::Job,
     pass::{Drawn, Fetched},
 };
 use crate::{
     Context, Error, Result,
-    draw::{Mode, Shape, differs},
-    state::{Enables, Faces},
+    draw::{Dirty, Mode, Shape, differs},
+    recorder::Scratch,
+    state::Enables,
 };
 
 /// The part of a draw that one pass rasterises.
@@ -24,6 +25,7 @@ struct Share {
     /// Only the primitives that show this face, with its stencil state.
     face: Option<usize>,
     layer: Option<u32>,
+    viewport: Option<u32>,
 }
 
 impl Context {
@@ -46,47 +48,59 @@ impl Context {
         if fetches {
             let role = if outline.shape() == Shape::Points { VertexRole::DrawsPoints } else { VertexRole::Draws };
             (emulation.hosting.vertex, emulation.outline) = (Some(role), outline);
-            emulation.is_indirect = call.is_indirect();
+            emulation.hosting.stipples = outline.is_stippled;
         }
         let is_outlined = fetches && outline.polygon_mode != PolygonMode::Fill;
         // An outline's offset is the vertex host's work, and else a clamped depth's is the fragment host's.
-        if outline.sides == 3 && state.offsets_polygons() && (is_outlined || emulation.hosting.clamps_depth) {
+        if outline.sides >= 3 && state.offsets_polygons() && (is_outlined || emulation.hosting.clamps_depth) {
             job.offset = state.polygon_offset;
         }
         if is_outlined && state.enabled.contains(Enables::CULL_FACE) {
             job.culled = state.cull.indices().map(|face| 1 << face).sum();
         }
 
-        let has_two_stencils = state.enabled.contains(Enables::STENCIL_TEST) && state.stencil[0] != state.stencil[1];
-        let faces = match has_two_stencils && fetches && outline.shape() != Shape::Triangles {
-            true => if is_outlined { Faces::Both } else { Faces::Front }.indices().map(Some).collect(),
-            false => vec![None],
-        };
-        // A vertex shader cannot choose a layer, so each is drawn on its own.
-        let layers = self.draws.target.target.size[2];
-        let is_layered = fetches && layers > 1 && self.drawing()?.reflection().usage.writes_layer;
-        for layer in 0..if is_layered { layers } else { 1 } {
-            for &face in &faces {
-                let share = Share { face, layer: is_layered.then_some(layer) };
-                let send = |context: &mut Self, fetched| {
-                    if let Some(blend) = blend.filter(|&blend| differs(&mut context.draws.blend, blend)) {
-                        context.recorder.stream.write(SetBlend { blend });
-                    }
-                    context.send_share(call, fetched, share, job.clone(), emulation)
-                };
-                let drawn = match fetches {
-                    true => self.host_pass(call, |context, fetched| {
-                        send(context, Some(fetched))?;
-                        context.hosted_vertices(call, fetched, outline)
-                    }),
-                    false => self.device_pass(call, self.reordering(call.mode), send),
-                };
-                if let Some(drawn) = drawn? {
-                    self.draw_share(drawn, call.instances, share, &emulation);
+        for share in if fetches { self.shares(outline)? } else { vec![Share::default()] } {
+            let measured = self.measure_stipple(call, &emulation, share.viewport)?;
+            emulation.tallies = measured.is_some();
+            let send = |context: &mut Self, fetched| {
+                if let Some(blend) = blend.filter(|&blend| differs(&mut context.draws.blend, blend)) {
+                    context.recorder.stream.write(SetBlend { blend });
                 }
+                context.send_share(call, fetched, share, measured.as_ref(), job.clone(), emulation)
+            };
+            let drawn = match fetches {
+                true => self.host_pass(call, outline, |context, fetched| {
+                    send(context, Some(fetched))?;
+                    context.hosted_vertices(call, fetched, outline)
+                }),
+                false => self.device_pass(call, self.reordering(call.mode), send),
+            };
+            if let Some(drawn) = drawn? {
+                self.draw_share(drawn, call.instances, share, &emulation);
             }
         }
         Ok(())
+    }
+
+    /// A vertex host can choose no layer or viewport, and its lines and points have no face.
+    fn shares(&self, outline: Outline) -> Result<Vec<Share>> {
+        let (state, usage) = (&self.pipeline, self.drawing()?.reflection().usage);
+        let each = |is_chosen: bool, count: u32| -> Vec<_> {
+            if is_chosen && count > 1 { (0..count).map(Some).collect() } else { vec![None] }
+        };
+        let has_two_stencils = state.enabled.contains(Enables::STENCIL_TEST) && state.stencil[0] != state.stencil[1];
+        let faces = match outline.polygon_mode {
+            _ if !has_two_stencils || outline.shape() == Shape::Triangles => &[None][..],
+            PolygonMode::Fill => &[Some(0)],
+            _ => &[Some(0), Some(1)],
+        };
+        let mut shares = Vec::new();
+        for layer in each(usage.writes_layer, self.draws.target.target.size[2]) {
+            for viewport in each(usage.writes_viewport_index, self.recorder.device().limits.viewports) {
+                shares.extend(faces.iter().map(|&face| Share { face, layer, viewport }));
+            }
+        }
+        Ok(shares)
     }
 
     fn send_share(
@@ -94,14 +108,16 @@ impl Context {
         call: Call,
         fetched: Option<Fetched>,
         share: Share,
+        measured: Option<&Scratch>,
         mut job: Job,
         mut emulation: Emulation,
     ) -> Result {
         self.suspend_capture();
         let outline = emulation.outline;
         match (fetched, emulation.hosting.vertex) {
-            (Some(fetched), Some(role)) => {
-                emulation.sources = self.send_sources(&mut job, call, fetched, self.room_for_host(role)?)?;
+            (Some(fetched), Some(_)) => {
+                let own = measured.map(|table| table.at(&self.recorder.stream, 0).buffer);
+                self.send_sources(call, fetched, own.as_slice(), (&mut job, &mut emulation))?;
                 self.override_topology(if outline.is_wide { Shape::Triangles } else { outline.shape() }.topology());
             }
             (Some(fetched), None) => self.feed(call, fetched, &mut job, &mut emulation)?,
@@ -120,7 +136,8 @@ impl Context {
             job.culled |= 2 >> face;
             self.override_stencil(face);
         }
-        job.layer = share.layer;
+        (job.layer, job.viewport) = (share.layer, share.viewport);
+        share.viewport.into_iter().for_each(|index| self.override_viewport(index));
         let (variant, capabilities) = (self.draws.slots.variant, self.recorder.capabilities());
         let clamps_samples = emulation.hosting.clamps_depth && self.draws.target.target.samples > 1;
         let clip_each_sample =
@@ -137,6 +154,16 @@ impl Context {
         )
     }
 
+    /// Makes one viewport the first, until the next draw.
+    fn override_viewport(&mut self, index: u32) {
+        let limits = &self.recorder.capabilities().limits;
+        let (viewport, rect) = self.pipeline.pack_viewport(index as usize, limits, &self.draws.target);
+        (self.draws.viewport, self.draws.scissor) = (Some(viewport), Some(rect));
+        self.recorder.stream.write(SetViewport { viewport });
+        self.recorder.stream.write(SetScissor { rect });
+        self.dirty |= Dirty::VIEWPORT;
+    }
+
     /// Gives both faces the state of one, since the rasteriser no longer sees the primitive's own.
     fn override_stencil(&mut self, face: usize) {
         let mut depth_stencil = self.pipeline.pack_depth_stencil(&self.draws.target);
@@ -151,15 +178,17 @@ impl Context {
     /// What a vertex host is to be run for.
     fn hosted_vertices(&mut self, call: Call, fetched: Fetched, outline: Outline) -> Result<Drawn> {
         let [invocations, most_primitives] = amplification(self.drawing()?.reflection(), outline.sides);
-        let (factors, inputs) =
-            ([invocations, most_primitives, outline.parts(), outline.step()], self.inputs(call.mode)?);
+        let (factors, inputs) = (
+            [invocations, most_primitives, outline.parts(), outline.step()],
+            outline.inputs(self.drawing()?.reflection()),
+        );
         let vertices =
             |primitives| factors.into_iter().try_fold(primitives, u32::checked_mul).ok_or(Error::OutOfMemory);
         match call.elements {
             Elements::Indirect(command) => {
                 self.count_hosted(command, fetched, [vertices(1)?, inputs]).map(Drawn::Indirect)
             }
-            _ => vertices(fetched.run.count / inputs).map(Drawn::Vertices),
+            _ => vertices(fetched.corners() / inputs).map(Drawn::Vertices),
         }
     }
 

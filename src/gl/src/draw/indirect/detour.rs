@@ -1,7 +1,7 @@
 //! Indirect draws that take a detour, one by one. Their parameters stay on the GPU.
 //!
 //! No list can be made for a vertex host without the counts. It is given all the indices and the rule for listing them,
-//! and `hosts/indirect.glsl` finds each primitive.
+//! and `hosts/unlisted.glsl` finds each primitive.
 
 use tuff_wire::{
     BufferOffset, HostedList, IndexRewrite, IndexType, IndexedRun, IndirectDraws, Instances, Placement, Stream,
@@ -11,7 +11,7 @@ use tuff_wire::{
 use super::{Place, Request};
 use crate::{
     Context, Result,
-    draw::fallback::{Call, Elements, Fetched, Listing},
+    draw::fallback::{Call, Elements, Fetched, Listing, Unlisted},
     recorder::Scratch,
 };
 
@@ -30,7 +30,10 @@ impl Command<'_> {
 
     /// The indices that it could name. Consecutive vertices have no end.
     pub fn inputs(self) -> u32 {
-        self.request.indices.as_ref().map_or(u32::MAX, |(reading, buffer)| buffer.size() / reading.index_type.bytes())
+        self.request
+            .indices
+            .as_ref()
+            .map_or(Unlisted::CONSECUTIVE, |(reading, buffer)| buffer.size() / reading.index_type.bytes())
     }
 
     pub fn draws(self, stream: &Stream) -> IndirectDraws {
@@ -51,21 +54,19 @@ impl Context {
         result
     }
 
-    /// For a vertex host, which follows `rewrite` itself.
-    pub(in crate::draw) fn bind_unlisted(&mut self, command: Command, rewrite: IndexRewrite) -> Result<IndexedRun> {
-        let Some((reading, buffer)) = &command.request.indices else {
-            // It reads none, but has a slot for them.
-            return self.draws.indices.bind_pattern(&mut self.recorder, IndexRewrite::Keep, 1);
-        };
+    /// For a vertex host, which follows `rewrite` itself. `None` if the draw has no indices.
+    pub(in crate::draw) fn bind_all_with_runs(
+        &mut self,
+        command: Command,
+        rewrite: IndexRewrite,
+    ) -> Result<Option<IndexedRun>> {
+        let Some((reading, buffer)) = &command.request.indices else { return Ok(None) };
         let (start, count) = match self.runs(*reading, buffer, rewrite)? {
             Some(range) => (range.start(), range.size / 4),
             None => (self.all_indices(*reading, buffer, None)?, command.inputs()),
         };
-        Ok(IndexedRun {
-            first: self.draws.indices.bind(&mut self.recorder, start, IndexType::U32),
-            count,
-            base_vertex: 0,
-        })
+        let first = self.draws.indices.bind(&mut self.recorder, start, IndexType::U32);
+        Ok(Some(IndexedRun { first, count, base_vertex: 0 }))
     }
 
     /// For the device. `None` if it cannot assemble the primitives without their count.
@@ -88,7 +89,7 @@ impl Context {
     pub(in crate::draw) fn count_hosted(
         &mut self,
         command: Command,
-        Fetched { run, rewrite }: Fetched,
+        Fetched { run, rewrite, .. }: Fetched,
         [vertices, corners]: [u32; 2],
     ) -> Result<IndirectDraws> {
         let (inputs, table) = (command.inputs(), run.count.saturating_sub(command.inputs()));

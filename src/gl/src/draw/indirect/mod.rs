@@ -111,7 +111,7 @@ impl Context {
     }
 
     fn draw_request(&mut self, request: &Request, arguments: Place) -> Result {
-        if !self.vertices.current().reads_caller_memory() && !self.diverts(request.mode) {
+        if !self.vertices.current().reads_caller_memory() && !self.diverts() {
             (self.draws.parameters.indirect, self.draws.vertices.instances) =
                 (Some(request.indices.is_some()), Instances::ONE);
             self.dirty |= Dirty::VARIANT;

@@ -4,7 +4,7 @@
 //! then the GPU makes it.
 
 use tuff_wire::{
-    BufferRange, IndexRewrite, RunScan,
+    BufferRange, IndexRewrite, IndexType, IndexedRun, RunScan,
     record::{ConvertIndices, FindRuns},
 };
 
@@ -12,6 +12,7 @@ use crate::{
     Context, Result,
     buffer::{Buffer, Derivation},
     draw::indices::Reading,
+    edge::In,
 };
 
 /// The table that [`tuff_wire::RUN_FINDER`] reads.
@@ -26,6 +27,25 @@ fn table_of_runs(indices: &[u32], restart: u32, rewrite: IndexRewrite) -> Vec<u3
 }
 
 impl Context {
+    /// Binds a direct draw's indices in 32 bits, and their table if they restart. Also returns how many they are.
+    pub(in crate::draw) fn bind_with_runs(
+        &mut self,
+        reading: Reading,
+        count: u32,
+        indices: In<u8>,
+        rewrite: IndexRewrite,
+    ) -> Result<(IndexedRun, u32)> {
+        let Some(restart) = reading.restart else {
+            return self.bind_indices(reading.as_list(IndexRewrite::Keep), count, indices).map(|run| (run, run.count));
+        };
+        let mut words = self.index_words(reading, count, indices)?;
+        let count = words.len() as u32;
+        words.extend(table_of_runs(&words, restart, rewrite));
+        let start = self.recorder.transient_copy(bytemuck::cast_slice(&words), 4)?;
+        let first = self.draws.indices.bind(&mut self.recorder, start, IndexType::U32);
+        Ok((IndexedRun { first, count: words.len() as u32, base_vertex: 0 }, count))
+    }
+
     /// The indices in 32 bits and then their table of runs. `None` if they are known to have no restart.
     pub(super) fn runs(
         &mut self,

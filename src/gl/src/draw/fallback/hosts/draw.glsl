@@ -1,45 +1,50 @@
 // Draws each primitive as PARTS points, lines or triangles of STEP vertices each. A wide line is a part of six.
 // Every vertex works out its whole primitive, so there is no buffer in between and the pass goes on.
-uvec4 made[SIDES][SLOTS];
-uint wanted;
+#if TALLIES
+layout(std430) readonly buffer Measured { uint counters[]; };
+#endif
 
 void rasterise() {}
 
-void produce() {
-    if (produced == wanted) {
-        for (int side = 0; side < SIDES; side++) {
-            made[side] = recent[in_order(side)];
-        }
+#if SIDES >= 3
+// Both come from homogeneous corners, so they hold even with some behind the eye.
+float area = 0.0;
+vec3 plane = vec3(0.0);
+
+void add_triangle(vec4 a, vec4 b, vec4 c) {
+    area += dot(a.xyw, cross(b.xyw, c.xyw));
+    plane += a.z * cross(b.xyw, c.xyw) + b.z * cross(c.xyw, a.xyw) + c.z * cross(a.xyw, b.xyw);
+}
+
+void find_plane() {
+#if JOINED
+    // One triangle of a polygon may have no area. Corners from all around it face as the whole does, if it is convex.
+    uint count = min(run_length, 16u);
+    vec4 previous = position(0);
+    for (uint corner = 1u; corner < count; corner++) {
+        shade_vertex(index_in_run(corner * run_length / count) + job.base_vertex, invocation.y);
+        add_triangle(position(0), previous, uintBitsToFloat(vertex[POSITION]));
+        previous = uintBitsToFloat(vertex[POSITION]);
     }
+#else
+    for (int side = 2; side < SIDES; side++) {
+        add_triangle(position(0), position(side - 1), position(side));
+    }
+#endif
 }
 
-vec4 position(int side) {
-    return uintBitsToFloat(made[side][POSITION]);
-}
-
-vec2 in_window(vec4 clip) {
-    return clip.xy / clip.w * job.half_size + job.centre;
-}
-
-#if SIDES == 3
-// The plane comes from homogeneous corners, so it holds even with some behind the eye.
-vec3 plane() {
-    vec4 a = position(0), b = position(1), c = position(2);
-    return a.z * cross(b.xyw, c.xyw) + b.z * cross(c.xyw, a.xyw) + c.z * cross(a.xyw, b.xyw);
-}
-
-void offset_depth(float area) {
+void offset_depth() {
     float range = job.far - job.near;
     if (area == 0.0 || range == 0.0 || (job.offset_factor == 0.0 && job.offset_units == 0.0)) {
         return;
     }
     float deepest = 0.0;
-    for (int side = 0; side < 3; side++) {
+    for (int side = 0; side < SIDES; side++) {
         deepest = max(deepest, position(side).z / position(side).w);
     }
-    vec2 slope = plane().xy / area / job.half_size * range;
+    vec2 slope = plane.xy / area / job.half_size * range;
     float offset = polygon_offset(slope, job.near + range * min(deepest, 1.0)) / range;
-    for (int side = 0; side < 3; side++) {
+    for (int side = 0; side < SIDES; side++) {
         vec4 clip = position(side);
         float z = clip.z + offset * clip.w;
         // The offset comes after clipping, so it must not cause any.
@@ -50,13 +55,6 @@ void offset_depth(float area) {
 #endif
 
 #if WIDE
-// Where a line's pixels start or stop on its major axis, which is x here: a pixel counts once its diamond is left.
-float pixel_edge(vec2 end, float direction) {
-    vec2 from_centre = abs(fract(end) - 0.5);
-    bool in_diamond = from_centre.x + from_centre.y < 0.5;
-    return floor(in_diamond ? floor(end.x) + 1.0 - 0.25 * direction : end.x + 0.5);
-}
-
 // Makes `vertex` one corner of the two triangles of the line between two of `made`. False if none of it shows.
 bool widen(int from, int to, uint corner) {
     const float NEAREST = 1e-5;
@@ -99,22 +97,55 @@ bool widen(int from, int to, uint corner) {
 }
 #endif
 
-void main() {
-    uint corner = invocation.x % STEP, primitive = invocation.x / (STEP * PARTS);
-    int part = int(invocation.x / STEP % PARTS), provoking = job.last_provokes ? SIDES - 1 : 0;
-    wanted = primitive % MOST_PRIMITIVES;
-    shade(primitive / MOST_PRIMITIVES, invocation.y);
+#if JOINED && STIPPLED
+// The first primitive that must be measured to know where in its stipple `own` starts.
+uint first_measured(uint own) {
+#if TALLIES
+    uint number = invocation.y * most_primitives() + own;
+    next_counter = counters[number / share_length()];
+    return own - min(number % share_length(), own);
+#else
+    return find(own) ? own - first_corner / uint(INPUTS) : own;
+#endif
+}
+#endif
 
-    bool is_front = true, shows = produced > wanted;
-#if SIDES == 3
-    float area = dot(position(0).xyw, cross(position(1).xyw, position(2).xyw));
+bool is_culled_by_distance() {
+    uint common_bits = ~HIDES_EDGE;
+    for (int side = 0; side < SIDES; side++) {
+        common_bits &= made[side][FACTS].w;
+    }
+    return common_bits != 0u;
+}
+
+void main() {
+    uint corner = invocation.x % STEP, primitive = invocation.x / (STEP * PARTS), own = primitive / MOST_PRIMITIVES;
+    int part = int(invocation.x / STEP % PARTS);
+    int provoking = job.last_provokes && !(JOINED == 1 && SIDES == 3) ? SIDES - 1 : 0;
+    wanted = primitive % MOST_PRIMITIVES;
+#if JOINED && STIPPLED
+    for (uint number = first_measured(own); number <= own; number++) {
+        begin_anew();
+        shade(number, invocation.y);
+    }
+#else
+    shade(own, invocation.y);
+#endif
+
+    bool is_front = true, shows = produced > wanted && !hides(part) && !is_culled_by_distance();
+#if SIDES >= 3
+    if (shows) {
+        find_plane();
+    }
     is_front = (area > 0.0) == job.positive_is_front;
     shows = shows && (job.culled & (is_front ? 1u : 2u)) == 0u;
     if (PARTS > 1u) {
-        offset_depth(area);
+        offset_depth();
     }
 #endif
-    shows = shows && (job.layer == ANY_LAYER || job.layer == made[provoking][FACTS].y);
+    uint place = made[provoking][FACTS].y;
+    shows = shows && (job.layer == ANY || job.layer == place % 0x10000u);
+    shows = shows && (job.viewport == ANY || job.viewport == place >> 16);
 #if WIDE
     shows = shows && widen(part, (part + 1) % SIDES, corner);
 #else
@@ -125,6 +156,9 @@ void main() {
         vertex[slot] = KINDS[slot] == 2 ? made[provoking][slot] : vertex[slot];
     }
     vertex[FACTS].xw = uvec2(own_size == 0u ? floatBitsToUint(job.point_size) : own_size, is_front);
+#if STIPPLED
+    vertex[FACTS].x = stipple_of(part);
+#endif
     if (!shows) {
         vertex[POSITION] = floatBitsToUint(vec4(1e6, 1e6, 2.0, 1.0));
     }

@@ -3,7 +3,7 @@ layout(local_size_x = 64) in;
 layout(std430) readonly buffer Source { uint words[]; } sources[SOURCES];
 
 uvec2 invocation;
-uvec4 attributes[16];
+uvec4 attributes[EDGE_FLAG + 1];
 ivec4 ids;
 
 void run_vertex() {}

@@ -1,7 +1,10 @@
-// Depth clamping, alpha's operations, logic ops and blending. Numbers are those of the wire's enums.
+// Depth clamping, line stipple, alpha's operations, logic ops and blending. Numbers are those of the wire's enums.
 uvec4 source, second, destination;
 int location, sample_index;
 float depth;
+vec4 pixel;
+uint stipple;
+bool is_gap;
 
 const uint UNORM = 0u, SNORM = 1u, SINT = 3u, FLOAT = 4u;
 // The ops past the logic ops.
@@ -14,6 +17,13 @@ void to_window() {
 
 void clamp_depth() {
     depth = clamp(depth, min(job.near, job.far), max(job.near, job.far));
+}
+
+// `stipple` is what `stipple_of` made of the line.
+void stipple_line() {
+    uint major = uint((stipple & 2u) == 0u ? pixel.x : pixel.y);
+    uint counter = (stipple >> 2) + ((stipple & 1u) == 0u ? major : stipple_margin() - major);
+    is_gap = (job.stipple_pattern >> counter / job.stipple_repeats % 16u & 1u) == 0u;
 }
 
 vec4 in_range(vec4 color, uint kind) {
@@ -98,5 +108,6 @@ void combine() {
 void main() {
     to_window();
     clamp_depth();
+    stipple_line();
     combine();
 }

@@ -3,44 +3,13 @@
 use std::fmt::Write;
 
 use tuff_glsl::{Hosting, Reflection, VertexRole};
-use tuff_wire::{INDEX_REWRITER, PolygonMode, RUN_FINDER, VERTEX_DECODER};
+use tuff_wire::{INDEX_REWRITER, RUN_FINDER, VERTEX_DECODER};
 
-use crate::draw::Shape;
+use super::{Outline, job::EDGE_FLAG_LOCATION, stipple::SHARES};
 
 /// The invocations in one row of a capture's dispatch, which every device has enough groups for.
 pub const ROW: u32 = GROUP << 15;
 pub const GROUP: u32 = 64;
-
-/// How the primitives that a program makes are given to the rasteriser.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Outline {
-    /// The vertices of each.
-    pub sides: u32,
-    /// `Fill` for points and lines.
-    pub polygon_mode: PolygonMode,
-    /// Its lines become quads.
-    pub is_wide: bool,
-}
-
-impl Outline {
-    /// What is rasterised, before any widening.
-    pub fn shape(self) -> Shape {
-        match (self.sides, self.polygon_mode) {
-            (1, _) | (_, PolygonMode::Point) => Shape::Points,
-            (2, _) | (_, PolygonMode::Line) => Shape::Lines,
-            _ => Shape::Triangles,
-        }
-    }
-
-    pub fn parts(self) -> u32 {
-        if self.polygon_mode == PolygonMode::Fill { 1 } else { 3 }
-    }
-
-    /// The vertices of one part, whose fragments never overlap.
-    pub fn step(self) -> u32 {
-        if self.is_wide { 6 } else { self.shape().vertices() }
-    }
-}
 
 /// With a [`tuff_glsl::Variant`], all that shapes a hosted program's code.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -49,10 +18,11 @@ pub struct Emulation {
     pub outline: Outline,
     /// The storage buffers that vertices are fetched from.
     pub sources: u32,
-    /// The vertex host finds the primitives from a draw's parameters, and not in a list.
     pub is_indirect: bool,
-    /// A capture keeps its counts on the GPU.
+    /// A capture keeps its counts on the GPU, or a stipple is measured there beforehand.
     pub tallies: bool,
+    /// The job is a storage block.
+    pub stores_job: bool,
 }
 
 /// How often the geometry shader runs for a primitive, and the most primitives of `sides` that one run makes.
@@ -63,7 +33,8 @@ pub fn amplification(reflection: &Reflection, sides: u32) -> [u32; 2] {
 impl Emulation {
     /// The sources of the vertex host and the fragment host.
     pub fn hosts(&self, reflection: &Reflection) -> [String; 2] {
-        const JOB: &str = include_str!("job.glsl");
+        let storage = if self.stores_job { "readonly buffer" } else { "uniform" };
+        let job = format!("#define STORAGE {storage}\n{}", include_str!("job.glsl"));
         let (outline, geometry) = (self.outline, reflection.geometry);
         let [invocations, most_primitives] = amplification(reflection, outline.sides);
         let ends = reflection
@@ -71,14 +42,19 @@ impl Emulation {
             .iter()
             .filter_map(|it| Some(it.location? + u32::from(it.ty.columns) * it.array_size.unwrap_or(1)))
             .chain(reflection.attributes.iter().flat_map(|it| &it.upper_locations).map(|location| location + 1));
-        let inputs = geometry.map_or(outline.sides, |it| it.input.vertices());
+        let is_unlisted = self.is_indirect || outline.is_joined;
         let signed = [
-            ("INPUTS", if self.hosting.takes_vertices() { inputs } else { 1 }),
+            ("INPUTS", if self.hosting.takes_vertices() { outline.inputs(reflection) } else { 1 }),
             ("SIDES", outline.sides),
             ("SOURCES", self.sources),
             ("ATTRIBUTES", ends.max().unwrap_or(0)),
             ("GEOMETRY", geometry.is_some().into()),
             ("WIDE", outline.is_wide.into()),
+            ("STIPPLED", outline.is_stippled.into()),
+            ("FLAGGED", outline.is_flagged.into()),
+            ("EDGE_FLAG", EDGE_FLAG_LOCATION as u32),
+            ("JOINED", outline.is_joined.into()),
+            ("UNLISTED", is_unlisted.into()),
             ("INDIRECT", self.is_indirect.into()),
             ("TALLIES", self.tallies.into()),
         ];
@@ -89,6 +65,7 @@ impl Emulation {
             ("PARTS", outline.parts()),
             ("STEP", outline.step()),
             ("ROW", ROW),
+            ("SHARES", SHARES),
         ];
         let mut text = String::new();
         for ((name, value), suffix) in signed.iter().map(|it| (it, "")).chain(unsigned.iter().map(|it| (it, "u"))) {
@@ -98,17 +75,17 @@ impl Emulation {
         text += "#define READ_LATER_SOURCES";
         (1..self.sources)
             .for_each(|source| _ = write!(text, " if (source == {source}u) return sources[{source}].words[at];"));
-        let primitives = include_str!("primitives.glsl");
-        let main = match self.hosting.vertex {
-            Some(VertexRole::Feeds) => ["", include_str!("feed.glsl")],
-            _ if self.hosting.rasterises() => [primitives, include_str!("draw.glsl")],
-            _ => [primitives, include_str!("capture.glsl")],
+        let [primitives, made] = [include_str!("primitives.glsl"), include_str!("made.glsl")];
+        let main: &[&str] = match self.hosting.vertex {
+            Some(VertexRole::Feeds) => &[include_str!("feed.glsl")],
+            _ if self.hosting.rasterises() => &[primitives, made, include_str!("draw.glsl")],
+            _ if outline.is_stippled => &[primitives, made, include_str!("measure.glsl")],
+            _ => &[primitives, include_str!("capture.glsl")],
         };
-        let finder =
-            if self.is_indirect { [INDEX_REWRITER, RUN_FINDER, include_str!("indirect.glsl")] } else { [""; 3] };
+        let finder = if is_unlisted { [INDEX_REWRITER, RUN_FINDER, include_str!("unlisted.glsl")] } else { [""; 3] };
         [
-            [&[&text, "\n", JOB, VERTEX_DECODER, include_str!("fetch.glsl")][..], &finder, &main].concat().concat(),
-            [JOB, include_str!("advanced.glsl"), include_str!("fragment.glsl")].concat(),
+            [&[&text, "\n", &job, VERTEX_DECODER, include_str!("fetch.glsl")][..], &finder, main].concat().concat(),
+            [&job, include_str!("advanced.glsl"), include_str!("fragment.glsl")].concat(),
         ]
     }
 }

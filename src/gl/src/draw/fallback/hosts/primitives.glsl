@@ -7,6 +7,8 @@ uvec4 recent[SIDES][SLOTS];
 uint in_strip = 0u, emitted = 0u, produced = 0u;
 
 const int POSITION = 0, FACTS = 1;
+// Above a vertex's cull bits: the edge that starts there is no boundary.
+const uint HIDES_EDGE = 0x80000000u;
 
 void emit();
 void produce();
@@ -31,23 +33,38 @@ void cut() {
 
 // Which of `recent` is this corner. Every other triangle of a strip is turned over, around its provoking vertex.
 int in_order(int side) {
-    if (SIDES < 3 || in_strip % 2u == 1u) {
+    if (SIDES != 3 || in_strip % 2u == 1u) {
         return side;
     }
     return ((job.last_provokes ? 4 : 3) - side) % 3;
 }
 
+bool is_boundary(int corner, uint index) {
+#if JOINED && SIDES == 3
+    // A polygon is a fan, of which only the first triangle has its first edge, and only the last its last.
+    if (corner == 0 ? first_corner > 0u : corner == 2 && first_corner / 3u + 3u < run_length) {
+        return false;
+    }
+#endif
+#if FLAGGED
+    fetch(EDGE_FLAG, index, 0u);
+    return attributes[EDGE_FLAG].x != 0u;
+#else
+    return true;
+#endif
+}
+
 // `number` counts each invocation of a geometry shader.
 void shade(uint number, uint instance) {
     uint primitive = number / INVOCATIONS;
-#if INDIRECT
+#if UNLISTED
     if (!find(primitive)) {
         return;
     }
 #endif
     ids = ivec4(0, instance, primitive, number % INVOCATIONS);
     for (int corner = 0; corner < INPUTS; corner++) {
-#if INDIRECT
+#if UNLISTED
         uint index = found_index(uint(corner)) + job.base_vertex;
 #else
         uint at = job.first_index + primitive * uint(INPUTS) + uint(corner);
@@ -60,6 +77,7 @@ void shade(uint number, uint instance) {
     run_geometry();
 #else
         vertex[FACTS].z = primitive;
+        vertex[FACTS].w |= is_boundary(corner, index) ? 0u : HIDES_EDGE;
         emit();
     }
 #endif

@@ -1,6 +1,8 @@
-// Finds the primitives of an indirect draw, for which no list could be made beforehand.
+// Finds the primitives of a draw that is not a list: since it is indirect, or since its runs must be told apart.
 // If there are restarts, a table of the runs between them follows the indices.
+#if INDIRECT
 ivec2 bases;
+#endif
 uint run_start, run_length, first_corner;
 
 uint of_run(uint run, uint lane) {
@@ -22,7 +24,9 @@ uint most_primitives() {
 bool find(uint primitive) {
     uvec2 range = drawn_range();
     uint end = range.x + range.y, stop = end;
+#if INDIRECT
     bases = ivec2(job.base_vertex, job.first_instance);
+#endif
     run_start = range.x;
     first_corner = primitive * uint(INPUTS);
     if (job.runs > 0u) {
@@ -42,9 +46,13 @@ bool find(uint primitive) {
     return first_corner < rewritten_count(job.spacing, run_length);
 }
 
+// A vertex of the run that was found.
+uint index_in_run(uint at) {
+    return job.indices == CONSECUTIVE ? run_start + at : read(job.index_source, job.first_index + run_start + at);
+}
+
 // A corner of the primitive that was found.
 uint found_index(uint corner) {
     uint corners = rewritten_count(job.spacing, run_length);
-    uint at = run_start + rewritten_from(job.rule, first_corner + corner, run_length, corners);
-    return job.indices == CONSECUTIVE ? at : read(job.index_source, job.first_index + at);
+    return index_in_run(rewritten_from(job.rule, first_corner + corner, run_length, corners));
 }
