@@ -245,7 +245,7 @@ fn a_stipple_is_drawn_in_the_viewport_that_is_chosen() {
                 gl_Position = vec4(vec2(47.5 - gl_Vertex.x, gl_Vertex.y + 0.5) / vec2(24, 12) - 1.0, 0, 1);
             }";
         if !offers("ARB_shader_viewport_layer_array") {
-            return assert!(super::linking::refusal(&[(gl::VERTEX_SHADER, vertex)]).is_some());
+            return assert!(compile(gl::VERTEX_SHADER, vertex).is_err());
         }
         link(&[(gl::VERTEX_SHADER, vertex), (gl::FRAGMENT_SHADER, "void main() { gl_FragColor = vec4(1); }")]);
         gl::Viewport(0, 0, SIDE, 24);
