@@ -214,6 +214,7 @@ impl List {
 }
 
 /// How a list of indices is rearranged, for primitives that Vulkan lacks.
+/// Every draw makes and compares one, so each variant shows in frame times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IndexRewrite {
     Keep,
@@ -224,11 +225,6 @@ pub enum IndexRewrite {
         /// 2 or 4.
         advance: u8,
         corners: [u8; 6],
-    },
-    /// Output `i` is input `i / 4 * advance + corners[i % 4]`, for a shader that takes a quad as one primitive.
-    WholeQuads {
-        advance: u8,
-        corners: [u8; 4],
     },
     /// Output triangle `t` is inputs `t + 1`, `t + 2` and 0, rotated left by `rotation`.
     Fan {
@@ -256,9 +252,6 @@ impl IndexRewrite {
             Self::Quads { advance, .. } => {
                 input_count.checked_sub(4).map_or(0, |rest| ((rest >> advance.trailing_zeros()) + 1).saturating_mul(6))
             }
-            Self::WholeQuads { advance, .. } => {
-                input_count.checked_sub(4).map_or(0, |rest| (rest / u32::from(advance) + 1).saturating_mul(4))
-            }
             Self::Fan { .. } => input_count.saturating_sub(2).saturating_mul(3),
             Self::List(list) => list.primitives(input_count).saturating_mul(list.corners()),
         }
@@ -271,7 +264,6 @@ impl IndexRewrite {
             Self::Keep => [1, 1, 1, 0],
             Self::CloseLoop => [1, 2, 1, 2],
             Self::Quads { advance, .. } => [advance.into(), 4, 6, 0],
-            Self::WholeQuads { advance, .. } => [advance.into(), 4, 4, 0],
             Self::Fan { .. } => [1, 3, 3, 0],
             Self::List(list) => [list.spacing()[0], list.spacing()[1], list.corners(), list.closes.into()],
         }
@@ -286,10 +278,6 @@ impl IndexRewrite {
             Self::Keep | Self::CloseLoop => [0; 4],
             Self::Quads { advance, corners } => {
                 [1, advance.into(), corners.iter().rev().fold(0, |all, &corner| all << 4 | u32::from(corner)), 0]
-            }
-            Self::WholeQuads { advance, corners } => {
-                let corners = corners.iter().rev().fold(0, |all, &corner| all << 4 | u32::from(corner + 2));
-                [3, u32::from(advance) | 4 << 8, corners, corners]
             }
             Self::Fan { rotation } => [2, rotation.into(), 0, 0],
             Self::List(list) => {
@@ -310,9 +298,6 @@ impl IndexRewrite {
             Self::List(list) => list.source(output, input_count),
             Self::Quads { advance, corners } => {
                 output / 6 * u32::from(advance) + u32::from(corners[output as usize % 6])
-            }
-            Self::WholeQuads { advance, corners } => {
-                output / 4 * u32::from(advance) + u32::from(corners[output as usize % 4])
             }
             Self::Fan { rotation } => match (output + u32::from(rotation)) % 3 {
                 2 => 0,
@@ -367,8 +352,6 @@ mod tests {
         let quads = IndexRewrite::Quads { advance: 4, corners: [0, 1, 3, 1, 2, 3] };
         assert_eq!(rewritten(quads, 7), [0, 1, 3, 1, 2, 3]);
         assert_eq!(rewritten(quads, 3), [0; 0]);
-        let strip = IndexRewrite::WholeQuads { advance: 2, corners: [0, 1, 3, 2] };
-        assert_eq!(rewritten(strip, 7), [0, 1, 3, 2, 2, 3, 5, 4]);
         assert_eq!(rewritten(IndexRewrite::CloseLoop, 3), [0, 1, 2, 0]);
         assert_eq!(rewritten(IndexRewrite::CloseLoop, 1), [0; 0]);
         assert_eq!(rewritten(IndexRewrite::Fan { rotation: 0 }, 4), [1, 2, 0, 2, 3, 0]);

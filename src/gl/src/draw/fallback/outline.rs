@@ -53,6 +53,11 @@ impl Outline {
         reflection.geometry.map_or(self.sides, |it| it.input.vertices())
     }
 
+    /// The indices that each of those has in a list. A quad has the room of two triangles, and uses the first four.
+    pub fn listed(self, reflection: &Reflection) -> u32 {
+        if self.sides == 4 { 6 } else { self.inputs(reflection) }
+    }
+
     /// Even where the device has polygon modes.
     pub fn needs_host(self) -> bool {
         self.is_wide || self.is_stippled || self.is_flagged || self.is_joined || self.sides == 4
@@ -93,9 +98,9 @@ impl Context {
     /// How a vertex host's primitives are listed. The provoking vertex is where GL has it, but first in a polygon.
     pub(super) fn outline_rewrite(&self, mode: Mode, outline: Outline) -> IndexRewrite {
         match (mode, outline.sides, self.pipeline.provoking) {
-            (Mode::Quads, 4, _) => IndexRewrite::WholeQuads { advance: 4, corners: [0, 1, 2, 3] },
-            (_, 4, Provoking::First) => IndexRewrite::WholeQuads { advance: 2, corners: [0, 1, 3, 2] },
-            (_, 4, Provoking::Last) => IndexRewrite::WholeQuads { advance: 2, corners: [2, 0, 1, 3] },
+            (Mode::Quads, 4, _) => IndexRewrite::Quads { advance: 4, corners: [0, 1, 2, 3, 0, 0] },
+            (_, 4, Provoking::First) => IndexRewrite::Quads { advance: 2, corners: [0, 1, 3, 2, 0, 0] },
+            (_, 4, Provoking::Last) => IndexRewrite::Quads { advance: 2, corners: [2, 0, 1, 3, 0, 0] },
             (Mode::Polygon, ..) if outline.is_joined => IndexRewrite::Fan { rotation: 2 },
             _ => self.listing(mode).0,
         }

@@ -180,7 +180,7 @@ impl Context {
         let [invocations, most_primitives] = amplification(self.drawing()?.reflection(), outline.sides);
         let (factors, inputs) = (
             [invocations, most_primitives, outline.parts(), outline.step()],
-            outline.inputs(self.drawing()?.reflection()),
+            outline.listed(self.drawing()?.reflection()),
         );
         let vertices =
             |primitives| factors.into_iter().try_fold(primitives, u32::checked_mul).ok_or(Error::OutOfMemory);

@@ -105,7 +105,7 @@ uint first_measured(uint own) {
     next_counter = counters[number / share_length()];
     return own - min(number % share_length(), own);
 #else
-    return find(own) ? own - first_corner / uint(INPUTS) : own;
+    return find(own) ? own - first_corner / LISTED : own;
 #endif
 }
 #endif

@@ -59,6 +59,7 @@ impl Emulation {
             ("TALLIES", self.tallies.into()),
         ];
         let unsigned = [
+            ("LISTED", if self.hosting.takes_vertices() { outline.listed(reflection) } else { 1 }),
             ("INVOCATIONS", invocations),
             ("MOST_PRIMITIVES", most_primitives),
             ("MOST_VERTICES", geometry.map_or(outline.sides, |it| it.max_vertices)),

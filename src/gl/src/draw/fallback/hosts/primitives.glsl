@@ -1,5 +1,5 @@
 // Runs the program's stages on one primitive's vertices, and calls `produce` for what comes out.
-// INPUTS vertices go in, and each primitive that comes out has SIDES.
+// INPUTS vertices go in, of the LISTED that a list has for each primitive. Each that comes out has SIDES.
 uint stream = 0u;
 uvec4 vertex[SLOTS];
 uvec4 corners[INPUTS][SLOTS];
@@ -67,7 +67,7 @@ void shade(uint number, uint instance) {
 #if UNLISTED
         uint index = found_index(uint(corner)) + job.base_vertex;
 #else
-        uint at = job.first_index + primitive * uint(INPUTS) + uint(corner);
+        uint at = job.first_index + primitive * LISTED + uint(corner);
         uint index = read(job.index_source, at) + job.base_vertex;
 #endif
         shade_vertex(index, instance);

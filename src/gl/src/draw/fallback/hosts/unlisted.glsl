@@ -17,7 +17,7 @@ uvec2 drawn_range() {
 
 // Restarts may leave fewer.
 uint most_primitives() {
-    return rewritten_count(job.spacing, drawn_range().y) / uint(INPUTS);
+    return rewritten_count(job.spacing, drawn_range().y) / LISTED;
 }
 
 // False if the draw has no such primitive.
@@ -28,7 +28,7 @@ bool find(uint primitive) {
     bases = ivec2(job.base_vertex, job.first_instance);
 #endif
     run_start = range.x;
-    first_corner = primitive * uint(INPUTS);
+    first_corner = primitive * LISTED;
     if (job.runs > 0u) {
         uint run = last_run_within(job.runs, RUN_START, run_start);
         stop = run_end(run, end);
