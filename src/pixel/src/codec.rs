@@ -263,6 +263,16 @@ impl Format {
     }
 }
 
+impl Layout {
+    /// Whether its pixels are, byte for byte, one aspect of `format` as a copy to or from a buffer lays that out.
+    pub fn has_bytes_of(self, format: Format, aspect: Aspect) -> bool {
+        let stored = Self::Stored(format);
+
+        self == stored
+            || self.holds(aspect) && stored.holds(aspect) && Codec::new(self, aspect) == Codec::new(stored, aspect)
+    }
+}
+
 /// The client layout with the same bytes as one aspect of `format`.
 fn client_equivalent(format: Format, aspect: Aspect) -> ClientLayout {
     let info = format.info();

@@ -87,7 +87,7 @@ counters! {
     BufferOverlays = "buffer_overlays",
     /// Secondary command buffers that long passes were recorded in.
     PassParts = "pass_parts",
-    /// Commands submitted to the device.
+    /// Calls that record a command, each turn of a loop counted.
     VulkanCommands = "vulkan_commands",
     Barriers = "barriers",
     /// Vulkan objects of every kind, descriptor sets and memory included.
@@ -104,6 +104,10 @@ counters! {
     BufferRenames = "buffer_renames",
     /// Buffer and texture data taken from the application.
     BytesUploaded = "bytes_uploaded",
+/// What the GPU's copies, blits and resolves have written, whether the application or Tuff asked for them.
+BytesCopied = "bytes_copied",
+/// Pixels, vertices, indices and indirect draws that the CPU or the GPU has rewritten or scanned.
+BytesConverted = "bytes_converted",
     /// Draws that Tuff emulates in some part. Each also counts under one or more of the reasons that follow.
     EmulatedDraws = "emulated_draws",
     EmulatedPrimitiveType = "emulated_primitive_type",

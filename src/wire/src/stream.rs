@@ -29,6 +29,7 @@ pub struct Stream {
     /// Bytes that the open chunk keeps alive until it completes.
     held_bytes: u64,
     uploaded_bytes: u64,
+    converted_bytes: u64,
     /// What [`Self::count`] has yet to add to the device's counters.
     counts: Box<[u32; Counter::ALL.len()]>,
     /// The held bytes of each published chunk, oldest first, and their sum.
@@ -48,6 +49,7 @@ impl Stream {
             counts: Box::new([0; Counter::ALL.len()]),
             held_bytes: 0,
             uploaded_bytes: 0,
+            converted_bytes: 0,
             queued: VecDeque::new(),
             queued_bytes: 0,
             presents: VecDeque::new(),
@@ -103,6 +105,12 @@ impl Stream {
         self.uploaded_bytes += bytes as u64;
     }
 
+    /// Counts bytes that the calling thread has converted or scanned.
+    #[inline]
+    pub fn count_converted(&mut self, bytes: usize) {
+        self.converted_bytes += bytes as u64;
+    }
+
     /// Adds one to a counter when the open chunk is published, which spares the caller an atomic operation.
     #[inline(always)]
     pub fn count(&mut self, counter: Counter) {
@@ -145,6 +153,10 @@ impl Stream {
     /// waits.
     pub fn publish(&mut self) -> SequenceNumber {
         if self.chunk.is_empty() && !self.has_early_part {
+            // A readback converts its bytes after its own chunk has been sent.
+            if self.converted_bytes > 0 {
+                self.channel.counters.add(Counter::BytesConverted, mem::take(&mut self.converted_bytes));
+            }
             self.now.clocks.published()
         } else {
             self.publish_open_chunk()
@@ -181,6 +193,9 @@ impl Stream {
         counters.add(Counter::LeadDraws, chunk.draws.into());
         counters.add(Counter::RecordBytes, chunk.bytes() as u64);
         counters.add(Counter::BytesUploaded, mem::take(&mut self.uploaded_bytes));
+        if self.converted_bytes > 0 {
+            counters.add(Counter::BytesConverted, mem::take(&mut self.converted_bytes));
+        }
         for (&counter, count) in Counter::ALL.iter().zip(&mut *self.counts).filter(|(_, count)| **count > 0) {
             counters.add(counter, mem::take(count).into());
         }

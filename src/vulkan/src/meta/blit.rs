@@ -192,7 +192,7 @@ fn transfer(
     if command == TransferCommand::Copy {
         return copy_texels(scheduler, from, to, size, aspects);
     }
-    let Some(Pair { commands, source, destination, layouts, device }) = image_pair(scheduler, from, to)? else {
+    let Some(Pair { commands, source, destination, layouts, device }) = image_pair(scheduler, from, to, size)? else {
         return Ok(());
     };
     let read = source.locate(aspects, from.level, from.origin, source_size[2]);

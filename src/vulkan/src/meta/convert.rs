@@ -5,7 +5,7 @@
 
 use ash::vk;
 use smallvec::SmallVec;
-use tuff_wire::{BufferOffset, IndirectDraws, record};
+use tuff_wire::{BufferOffset, Counter, IndirectDraws, record};
 
 use crate::device::{Device, Result, Skip};
 use crate::passes::Scheduler;
@@ -151,7 +151,10 @@ pub fn convert(
     scheduler.encoder.prepare_dispatch()?;
     let kinds = vk::AccessFlags::SHADER_READ | vk::AccessFlags::SHADER_WRITE;
     scheduler.encoder.use_buffers(Access::new(vk::PipelineStageFlags::COMPUTE_SHADER, kinds));
-    let (device, commands, point) = (scheduler.device, scheduler.encoder.commands(), vk::PipelineBindPoint::COMPUTE);
+    let (device, commands, point) =
+        (scheduler.device, scheduler.encoder.uncounted_commands(), vk::PipelineBindPoint::COMPUTE);
+    device.counters.add(Counter::VulkanCommands, 4);
+    device.counters.add(Counter::BytesConverted, u64::from(count) * u64::from(element_bytes));
     // SAFETY: the use was declared, the set has the program's layout, and passes bind everything afresh.
     unsafe {
         device.cmd_bind_pipeline(commands, point, pipeline);

@@ -208,6 +208,8 @@ impl CommandList {
         let mut layout = vk::PipelineLayout::null();
         let mut rare = self.rare.iter();
         let mut pipeline = BoundPipeline { failure: Some(Counter::SkipsInvalid), device };
+        // Each entry is one call, except those that correct the count below.
+        let mut calls = self.commands.len() as u64;
         for &command in &self.commands {
             // SAFETY: the caller's promise; the draw path binds all that a draw reads before the draw.
             unsafe {
@@ -216,7 +218,7 @@ impl CommandList {
                         pipeline.failure = None;
                         device.cmd_bind_pipeline(buffer, point, raw);
                     }
-                    Command::Layout(next) => layout = next,
+                    Command::Layout(next) => (layout, calls) = (next, calls - 1),
                     Command::Set { index, set, offsets } => {
                         let offsets = offsets.of(&self.words);
                         device.cmd_bind_descriptor_sets(buffer, point, layout, index.into(), &[set], offsets);
@@ -240,40 +242,57 @@ impl CommandList {
                         device.cmd_draw_indexed(buffer, count, instances, first, base_vertex, first_instance);
                     }
                     Command::MultiDrawIndexed(runs) if pipeline.admits_draw() => {
-                        multi_draw(device, buffer, runs.of(&self.runs))
+                        calls = calls - 1 + multi_draw(device, buffer, runs.of(&self.runs))
                     }
                     Command::Draw { .. } | Command::DrawIndexed { .. } | Command::MultiDrawIndexed(_) => {}
                     Command::Rare => {
                         if let Some(command) = rare.next() {
                             command.replay(device, buffer, point, &mut pipeline);
+                            calls = calls - 1 + command.calls(device);
                         }
                     }
                 }
             }
         }
+        device.counters.add(Counter::VulkanCommands, calls);
     }
 }
 
+/// Returns the number of Vulkan calls that it took.
+///
 /// # Safety
 /// As for [`CommandList::replay`].
-unsafe fn multi_draw(device: &Device, buffer: vk::CommandBuffer, runs: &[vk::MultiDrawIndexedInfoEXT]) {
+unsafe fn multi_draw(device: &Device, buffer: vk::CommandBuffer, runs: &[vk::MultiDrawIndexedInfoEXT]) -> u64 {
     // SAFETY: the caller's promise; each call stays within the device's limit.
     unsafe {
         if !device.has(Feature::MultiDraw) {
             for run in runs {
                 device.cmd_draw_indexed(buffer, run.index_count, 1, run.first_index, run.vertex_offset, 0);
             }
-            return;
+            return runs.len() as u64;
         }
         let stride = size_of::<vk::MultiDrawIndexedInfoEXT>() as u32;
         for part in runs.chunks(device.probe.limits.multi_draws as usize) {
             let draw = device.multi_draw.cmd_draw_multi_indexed_ext;
             draw(buffer, part.len() as u32, part.as_ptr(), 1, 0, stride, std::ptr::null());
         }
+        runs.len().div_ceil(device.probe.limits.multi_draws as usize) as u64
     }
 }
 
 impl RareCommand {
+    /// The number of Vulkan calls that [`Self::replay`] makes.
+    fn calls(&self, device: &Device) -> u64 {
+        match self {
+            Self::LaterViewports(..) => 2,
+            Self::Values(_) => 9,
+            Self::DrawIndirect(draws) if draws.limit.is_none() => {
+                draws.count.div_ceil(draws.most_in_a_call(device)).into()
+            }
+            _ => 1,
+        }
+    }
+
     /// # Safety
     /// As for [`CommandList::replay`].
     #[inline(never)]
@@ -396,6 +415,10 @@ pub struct Indirect {
 }
 
 impl Indirect {
+    fn most_in_a_call(&self, device: &Device) -> u32 {
+        if self.stride < IndirectDraws::draw_bytes(self.is_indexed) { 1 } else { device.most_indirect_draws() }
+    }
+
     /// # Safety
     /// As for [`CommandList::replay`].
     pub unsafe fn replay(&self, device: &Device, commands: vk::CommandBuffer) {
@@ -410,7 +433,7 @@ impl Indirect {
             // SAFETY: the caller's promise; the wire has a limit only where the device takes it and that many draws.
             return unsafe { draw(commands, buffer, offset.into(), limit, at.into(), count, stride) };
         }
-        let most = if stride < IndirectDraws::draw_bytes(is_indexed) { 1 } else { device.most_indirect_draws() };
+        let most = self.most_in_a_call(device);
         let draw = if is_indexed { ash::Device::cmd_draw_indexed_indirect } else { ash::Device::cmd_draw_indirect };
         for first in (0..count).step_by(most as usize) {
             // SAFETY: the caller's promise; the arguments lie inside the buffer, and each call is within the limit.

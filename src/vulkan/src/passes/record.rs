@@ -35,7 +35,7 @@ impl Scheduler<'_> {
         let prepared = self.finish_parts().and_then(|parts| Ok((parts, self.render_pass()?)));
         let (parts, begin) = prepared.inspect_err(|_| self.encoder.queue.unread.abandon())?;
         self.declare_uses();
-        let (device, pass, commands) = (self.device, &self.passes.open, self.encoder.commands());
+        let (device, pass, commands) = (self.device, &self.passes.open, self.encoder.uncounted_commands());
         self.encoder.queue.recorded += pass.weight();
         let Some((Rendering { target, framebuffer, area }, render_pass)) = begin else {
             // SAFETY: the uses were declared, and all that the list names is retired no earlier than now.
@@ -66,6 +66,7 @@ impl Scheduler<'_> {
             device.cmd_end_render_pass(commands);
         }
         self.encoder.queue.open.has_drawn = true;
+        device.counters.add(Counter::VulkanCommands, 2 + u64::from(!parts.is_empty()));
         let Ops { cleared, not_loaded, not_stored } = pass.history.ops;
         let count_outside =
             |planes: Planes| Plane::all(&target).filter(|&(plane, _)| !planes.has(plane)).count() as u64;

@@ -272,7 +272,7 @@ impl Queue {
         }
         (self.open.submitted, self.open.presents) = (true, handover.is_some());
         self.device.counters.add(Counter::Submissions, 1);
-        self.device.counters.add(Counter::VulkanCommands, self.recorded as u64);
+
         Ok(())
     }
 

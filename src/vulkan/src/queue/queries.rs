@@ -135,6 +135,7 @@ impl Queries {
         if index == 0 {
             // SAFETY: the pool's last submission has completed, and this one has not used it yet.
             unsafe { device.cmd_reset_query_pool(commands, slot.pool, 0, POOL_SIZE) };
+            device.counters.add(tuff_wire::Counter::VulkanCommands, 1);
         }
         *taken += 1;
         Ok(slot)

@@ -3,6 +3,7 @@
 //! Server thread only. No two copies in a batch depend on each other, so they may run in any order.
 
 use ash::vk;
+use tuff_wire::Counter;
 
 use super::hazard::Access;
 use crate::device::Device;
@@ -36,16 +37,19 @@ impl<Destination: Copy + Ord, Region: Copy> Copies<Destination, Region> {
         self.entries.iter().filter(move |((to, _), _)| *to == destination).map(|(_, region)| region)
     }
 
-    /// Calls `record` once for each pair of source and destination.
-    fn drain(&mut self, mut record: impl FnMut(vk::Buffer, Destination, &[Region])) {
+    /// Calls `record` once for each pair of source and destination, and returns how often that was.
+    fn drain(&mut self, mut record: impl FnMut(vk::Buffer, Destination, &[Region])) -> u64 {
+        let mut pairs = 0;
         self.entries.sort_unstable_by_key(|&(pair, _)| pair);
         for run in self.entries.chunk_by(|a, b| a.0 == b.0) {
             self.run.clear();
             self.run.extend(run.iter().map(|&(_, region)| region));
             let (destination, source) = run[0].0;
             record(source, destination, &self.run);
+            pairs += 1;
         }
         self.entries.clear();
+        pairs
     }
 }
 
@@ -98,12 +102,19 @@ impl Batch {
     pub fn record(&mut self, device: &Device, commands: vk::CommandBuffer) -> usize {
         let count = self.len();
         // SAFETY: the barrier was just recorded, and each region was checked when it was added.
-        unsafe {
-            self.buffers.drain(|source, buffer, regions| device.cmd_copy_buffer(commands, source, buffer, regions));
-            self.images.drain(|source, image, regions| {
-                device.cmd_copy_buffer_to_image(commands, source, image, vk::ImageLayout::TRANSFER_DST_OPTIMAL, regions)
-            });
-        }
+        let recorded = unsafe {
+            self.buffers.drain(|source, buffer, regions| device.cmd_copy_buffer(commands, source, buffer, regions))
+                + self.images.drain(|source, image, regions| {
+                    device.cmd_copy_buffer_to_image(
+                        commands,
+                        source,
+                        image,
+                        vk::ImageLayout::TRANSFER_DST_OPTIMAL,
+                        regions,
+                    )
+                })
+        };
+        device.counters.add(Counter::VulkanCommands, recorded);
         self.id = BatchId(self.id.0.checked_add(1).unwrap_or(1));
         count
     }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use tuff_wire::Aspects;
+use tuff_wire::{Aspects, Counter};
 
 use super::batch::Batch;
 use super::buffer::Buffer;
@@ -52,8 +52,15 @@ impl Encoder {
         image.access(levels, access, layout, &mut self.barrier);
     }
 
-    /// The command buffer, ready for a command whose uses have been declared.
+    /// The command buffer, ready for one command whose uses have been declared. A caller that records more than one
+    /// counts the others itself.
     pub fn commands(&mut self) -> vk::CommandBuffer {
+        self.device.counters.add(Counter::VulkanCommands, 1);
+        self.uncounted_commands()
+    }
+
+    /// The same as [`Self::commands`], for a caller that counts all that it records.
+    pub fn uncounted_commands(&mut self) -> vk::CommandBuffer {
         self.flush_batch();
         self.barrier.record(&self.device, self.queue.open.commands);
         self.queue.recorded += 1;
@@ -79,6 +86,7 @@ impl Encoder {
         }
         let batch = &mut self.batch;
         batch.copy(from.block.raw, to.block.raw, region);
+        self.device.counters.add(Counter::BytesCopied, size);
         (from.batch_read, to.batch_written) = (batch.id, batch.id);
     }
 
@@ -105,7 +113,7 @@ impl Encoder {
         if self.queue.recorded > 0 {
             // Any buffer may be mapped, and a fence alone does not make writes visible to the host.
             self.depend_on_buffers(Access::HOST_READ);
-            self.commands();
+            self.uncounted_commands();
         }
         self.queue.submit(handover)
     }

@@ -210,6 +210,7 @@ impl Barrier {
         self.images.clear();
         (self.before, self.after, self.memory) = Default::default();
         device.counters.add(Counter::Barriers, 1);
+        device.counters.add(Counter::VulkanCommands, 1);
     }
 }
 

@@ -448,6 +448,7 @@ impl Buffer {
         let bytes: &[u8] = bytemuck::cast_slice(words);
         let (mut staging, size) = (recorder.scratch(bytes.len() as u64, Placement::HostWrite)?, bytes.len() as u32);
         staging.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
+        recorder.stream.count_converted(bytes.len());
         let start = self.derived(recorder, derivation, size.into(), |stream, destination| {
             stream.write(CopyBuffer { source: staging.at(stream, 0), destination, size });
         })?;

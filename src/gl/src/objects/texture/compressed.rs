@@ -45,6 +45,7 @@ impl TextureState {
             kept[row].copy_from_slice(data);
             rest = after;
         });
+        recorder.stream.count_converted(nominal.decompressed().box_bytes(Aspect::Color, region.size) as usize);
         subresource.stage(recorder, region, Aspect::Color, |staging| {
             tuff_pixel::decompress(nominal, blocks, region.size, staging)
         })

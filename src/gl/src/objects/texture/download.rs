@@ -52,6 +52,11 @@ impl Subresource {
         conversion: Conversion,
     ) -> Result {
         let (stored, aspect) = (self.shape.stored, conversion.aspect);
+        if !target.layout.has_bytes_of(stored, aspect) {
+            recorder.stream.count_converted(
+                size.iter().fold(target.layout.pixel_bytes(aspect), |bytes, &side| bytes * side as usize),
+            );
+        }
         if self.shape.is_widened() {
             let exact = self.read_exact(recorder, origin, size)?;
             tuff_pixel::convert(

@@ -52,6 +52,7 @@ impl Subresource {
             let source = Source::tight(&exact, self.shape.exact(), aspect, region.size);
             let target = Target::tight(staging, self.shape.stored, aspect, region.size);
             tuff_pixel::convert(source, target, region.size, Conversion::of(aspect));
+            recorder.stream.count_converted(bytes);
         } else {
             fill(staging);
         }
@@ -98,11 +99,15 @@ impl TextureState {
                 [plain, nominal].map(|format| vec![0; format.box_bytes(Aspect::Color, size) as usize]);
             convert(&mut texels, plain, Aspect::Color);
             tuff_pixel::compress(nominal, &texels, size, &mut blocks);
+            recorder.stream.count_converted(blocks.len());
             return self.write_blocks(recorder, region, &blocks);
         }
         for &aspect in format.base.planes().iter().filter(|&&aspect| source.layout.holds(aspect)) {
-            subresource
-                .stage(recorder, region, aspect, |staging| convert(staging, subresource.shape.exact(), aspect))?;
+            let exact = subresource.shape.exact();
+            if !source.layout.has_bytes_of(exact, aspect) {
+                recorder.stream.count_converted(exact.box_bytes(aspect, size) as usize);
+            }
+            subresource.stage(recorder, region, aspect, |staging| convert(staging, exact, aspect))?;
         }
         Ok(())
     }
