@@ -19,6 +19,7 @@ mod cli;
 mod emulation;
 mod gl;
 mod reliability;
+mod scaling;
 mod wsi;
 
 fn main() -> std::process::ExitCode {

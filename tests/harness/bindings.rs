@@ -1,6 +1,6 @@
 //! GL and EGL bindings, and Tuff's own exports, loaded from the process that has the library preloaded.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::transmute;
 
 #[allow(clippy::all, clippy::undocumented_unsafe_blocks, unused)]
@@ -45,6 +45,12 @@ pub unsafe fn counter(name: &str) -> u64 {
     let mut value = 0;
     assert_eq!(read(CString::new(name).unwrap().as_ptr(), &mut value), 1, "there is no counter {name}");
     value
+}
+
+pub unsafe fn counter_names() -> Vec<&'static str> {
+    let name = transmute::<*const c_void, extern "C" fn(u32) -> *const c_char>(symbol("tuff_counter_name"));
+    let names = (0..).map(|index| name(index)).take_while(|name| !name.is_null());
+    names.map(|name| CStr::from_ptr(name).to_str().unwrap()).collect()
 }
 
 pub unsafe fn hold_server() {

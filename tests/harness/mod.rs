@@ -16,7 +16,7 @@ pub mod x11;
 
 pub use std::ptr::{null, null_mut};
 
-pub use bindings::{counter, egl, gl, hold_server, release_server, symbol};
+pub use bindings::{counter, counter_names, egl, gl, hold_server, release_server, symbol};
 pub use child::{Child, built, effort, skip};
 pub use context::*;
 pub use device::*;
