@@ -12,6 +12,7 @@ mod framebuffers;
 mod lenient;
 mod mods;
 mod pipeline;
+mod pipeline_states;
 mod queue;
 mod resources;
 mod stages;

@@ -93,6 +93,10 @@ counters! {
     /// Vulkan objects of every kind, descriptor sets and memory included.
     ObjectsCreated = "objects_created",
     PipelinesCreated = "pipelines_created",
+    /// Those of them that were linked from libraries.
+    PipelinesLinked = "pipelines_linked",
+    /// The times that a pass was held up by a pipeline that was not ready.
+    PipelineStalls = "pipeline_stalls",
     /// These three count the compiler's work, and so not what came from the cache.
     ShadersCompiled = "shaders_compiled",
     ProgramsLinked = "programs_linked",

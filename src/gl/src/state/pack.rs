@@ -150,7 +150,7 @@ impl PipelineState {
         let clockwise = (self.front == Winding::CounterClockwise) == (self.clip_origin == Origin::LowerLeft);
         flags.set(RasterFlags::FRONT_IS_CLOCKWISE, clockwise);
         flags.set(RasterFlags::DISCARD, self.has(Enables::RASTERIZER_DISCARD));
-        flags.set(RasterFlags::DEPTH_BIAS, self.offsets_polygons());
+        flags.set(RasterFlags::DEPTH_BIAS, self.offsets_polygons() && self.polygon_offset[..2] != [0.0; 2]);
         flags.set(RasterFlags::DEPTH_CLAMP, self.has(Enables::DEPTH_CLAMP) && can(Features::DEPTH_CLAMP));
         let last = self.provoking == Provoking::Last && can(Features::LAST_VERTEX_PROVOKES);
         flags.set(RasterFlags::LAST_VERTEX_PROVOKES, last);

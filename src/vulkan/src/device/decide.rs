@@ -9,16 +9,31 @@ use std::ffi::CStr;
 use ash::vk;
 use tuff_wire::{DeviceProfile, Note};
 
-use super::features::{DEPENDENCIES, Feature, PREREQUISITES, Row, Source, TABLE};
+use super::features::{DEPENDENCIES, Feature, PREREQUISITES, Row, Source, TABLE, is_distrusted};
 use super::probe::{Probe, Switches};
 use super::profile;
 
-/// Sets of rows, as bits.
+/// A set of rows, as bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Rows([u64; TABLE.len().div_ceil(64)]);
+
+impl Rows {
+    #[inline]
+    fn has(&self, feature: Feature) -> bool {
+        self.0[feature as usize / 64] >> (feature as usize % 64) & 1 != 0
+    }
+
+    fn set(&mut self, feature: Feature, on: bool) {
+        let (word, shift) = (&mut self.0[feature as usize / 64], feature as usize % 64);
+        *word = *word & !(1 << shift) | u64::from(on) << shift;
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features {
-    on: u128,
+    on: Rows,
     /// Off by request, whatever the device has.
-    hidden: u128,
+    hidden: Rows,
 }
 
 impl Features {
@@ -26,7 +41,7 @@ impl Features {
     pub fn decide(probe: &Probe, profile: Option<DeviceProfile>, forced: &[impl AsRef<str>]) -> Self {
         let mut features = Self::default();
         for row in TABLE {
-            features.set(row.feature, row.applies(probe));
+            features.set(row.feature, row.applies(probe) && !is_distrusted(row.feature, probe));
             match (profile.map(|profile| profile::has(profile, row.feature)), row.is_chosen()) {
                 (Some(true), true) => features.force(row.feature, true),
                 (Some(false), false) => features.force(row.feature, false),
@@ -61,20 +76,20 @@ impl Features {
 
     #[inline]
     pub fn has(self, feature: Feature) -> bool {
-        self.on & bit(feature) != 0
+        self.on.has(feature)
     }
 
     fn set(&mut self, feature: Feature, on: bool) {
-        self.on = if on { self.on | bit(feature) } else { self.on & !bit(feature) };
+        self.on.set(feature, on);
     }
 
     fn force(&mut self, feature: Feature, on: bool) {
         self.set(feature, on);
-        self.hidden = if on { self.hidden & !bit(feature) } else { self.hidden | bit(feature) };
+        self.hidden.set(feature, !on);
     }
 
     pub fn hides(self, feature: Feature) -> bool {
-        self.hidden & bit(feature) != 0
+        self.hidden.has(feature)
     }
 
     /// The uses of `format` that hidden rows take away.
@@ -110,10 +125,6 @@ impl Features {
             tracing::info!("{} {name}: {reason}", if is_choice { "with" } else { "without" });
         }
     }
-}
-
-const fn bit(feature: Feature) -> u128 {
-    1 << feature as u32
 }
 
 impl Row {
@@ -206,6 +217,27 @@ mod tests {
             Features::decide(&probe, None, NOTHING).has(Feature::ClearByDrawing)
         };
         assert!(adreno(700) && !adreno(800));
+    }
+
+    #[test]
+    fn a_driver_that_gets_a_fast_path_wrong_does_without_it_unless_told() {
+        use vk::DriverId as Id;
+        let rows = |driver, major: u32, forced: &[&str]| {
+            let mut probe = Probe { driver, ..Probe::default() };
+            probe.properties.driver_version = major << 22;
+            probe.switches.dynamic.extended_dynamic_state = vk::TRUE;
+            probe.switches.libraries.graphics_pipeline_library = vk::TRUE;
+            probe.limits.links_libraries_quickly = true;
+            probe.extensions =
+                vec![ext::extended_dynamic_state::NAME.into(), ext::graphics_pipeline_library::NAME.into()];
+            [Feature::DynamicState, Feature::PipelineLibraries]
+                .map(|row| Features::decide(&probe, None, forced).has(row))
+        };
+        assert_eq!(rows(Id::ARM_PROPRIETARY, 51, NOTHING), [false, false]);
+        assert_eq!(rows(Id::ARM_PROPRIETARY, 52, NOTHING), [true, false]);
+        assert_eq!(rows(Id::ARM_PROPRIETARY, 51, &["+dynamic_state", "+pipeline_libraries"]), [true, true]);
+        assert_eq!(rows(Id::NVIDIA_PROPRIETARY, 530, NOTHING), [true, false]);
+        assert_eq!(rows(Id::NVIDIA_PROPRIETARY, 531, NOTHING), [true, true]);
     }
 
     #[test]

@@ -164,6 +164,25 @@ table! {
     ), "a draw that reads the framebuffer has a barrier before each primitive";
     PreciseOcclusion "precise_occlusion" = offered!(core.occlusion_query_precise), "occlusion counts are only 0 or not";
 
+    DynamicState "dynamic_state" = offered!(ext::extended_dynamic_state::NAME; dynamic.extended_dynamic_state),
+        "each state of culling, the depth test and the stencil test takes a pipeline";
+    DynamicState2 "dynamic_state2" = offered!(ext::extended_dynamic_state2::NAME; dynamic2.extended_dynamic_state2),
+        "switching polygon offset or primitive restart takes another pipeline";
+    DynamicBlend "dynamic_blend" = offered!(
+        ext::extended_dynamic_state3::NAME;
+        dynamic3.extended_dynamic_state3_color_blend_enable,
+        dynamic3.extended_dynamic_state3_color_blend_equation,
+        dynamic3.extended_dynamic_state3_color_write_mask
+    ), "each blend function and colour mask takes a pipeline";
+    DynamicLogicOp "dynamic_logic_op" = offered!(
+        ext::extended_dynamic_state3::NAME;
+        dynamic2.extended_dynamic_state2_logic_op,
+        dynamic3.extended_dynamic_state3_logic_op_enable
+    ), "each logic op takes a pipeline";
+    PipelineLibraries "pipeline_libraries" =
+        offered!(ext::graphics_pipeline_library::NAME; libraries.graphics_pipeline_library),
+        "a new vertex layout, topology or static blend state compiles the shaders again";
+
     CubeArrays "cube_arrays" = offered!(core.image_cube_array), "there are no cube map arrays";
     CubeSeams "cube_seams" = offered!(ext::non_seamless_cube_map::NAME; cube_seams.non_seamless_cube_map),
         "cube maps always filter across faces";
@@ -313,10 +332,39 @@ pub const DEPENDENCIES: &[(Feature, Feature)] = &[
     (Feature::GeneratedInStreams, Feature::PrimitivesGenerated),
     (Feature::FeedbackKeepsProvoking, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::ProvokingLast),
+    (Feature::DynamicState2, Feature::DynamicState),
+    (Feature::DynamicBlend, Feature::DynamicState),
+    (Feature::DynamicBlend, Feature::IndependentBlend),
+    (Feature::DynamicLogicOp, Feature::DynamicState2),
+    (Feature::DynamicLogicOp, Feature::LogicOp),
 ];
 
+/// Whether a driver offers a row but is known to get it wrong, or to gain nothing by it. `+name` still turns it on.
+pub fn is_distrusted(feature: Feature, probe: &Probe) -> bool {
+    use vk::DriverId as Id;
+    let (driver, major) = (probe.driver, probe.properties.driver_version >> 22);
+    let is_mali_or_powervr = matches!(driver, Id::ARM_PROPRIETARY | Id::IMAGINATION_PROPRIETARY);
+    match feature {
+        // ANGLE's `isARMExtendedDynamicStateBuggy` and `useCullModeDynamicState`: r52 mends the last of several faults.
+        Feature::DynamicState => driver == Id::ARM_PROPRIETARY && major < 52,
+        // Zink's `init_driver_workarounds`: it breaks transform feedback.
+        Feature::DynamicState2 => driver == Id::AMD_PROPRIETARY,
+        // ANGLE's `supportsLogicOpDynamicState`, which is off for the Galaxy S23.
+        Feature::DynamicLogicOp => probe.is_qualcomm_driver(),
+        // ANGLE's `supportsGraphicsPipelineLibrary`: slow on Mali, untested on PowerVR, and crashes on RADV.
+        Feature::PipelineLibraries => {
+            let is_old_nvidia = driver == Id::NVIDIA_PROPRIETARY && major < 531;
+            !probe.limits.links_libraries_quickly || is_mali_or_powervr || driver == Id::MESA_RADV || is_old_nvidia
+        }
+        _ => false,
+    }
+}
+
 /// Extensions that Tuff does not use, and that Vulkan 1.1 needs enabled together with a row's own.
-pub const PREREQUISITES: &[(Feature, &[&CStr])] = &[(
-    Feature::DefaultPointSize,
-    &[khr::dynamic_rendering::NAME, khr::depth_stencil_resolve::NAME, khr::create_renderpass2::NAME],
-)];
+pub const PREREQUISITES: &[(Feature, &[&CStr])] = &[
+    (
+        Feature::DefaultPointSize,
+        &[khr::dynamic_rendering::NAME, khr::depth_stencil_resolve::NAME, khr::create_renderpass2::NAME],
+    ),
+    (Feature::PipelineLibraries, &[khr::pipeline_library::NAME]),
+];

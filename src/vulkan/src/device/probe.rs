@@ -66,6 +66,10 @@ switches! {
         if ext::rasterization_order_attachment_access::NAME,
     maintenance5: PhysicalDeviceMaintenance5FeaturesKHR if khr::maintenance5::NAME,
     cube_seams: PhysicalDeviceNonSeamlessCubeMapFeaturesEXT if ext::non_seamless_cube_map::NAME,
+    dynamic: PhysicalDeviceExtendedDynamicStateFeaturesEXT if ext::extended_dynamic_state::NAME,
+    dynamic2: PhysicalDeviceExtendedDynamicState2FeaturesEXT if ext::extended_dynamic_state2::NAME,
+    dynamic3: PhysicalDeviceExtendedDynamicState3FeaturesEXT if ext::extended_dynamic_state3::NAME,
+    libraries: PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT if ext::graphics_pipeline_library::NAME,
 }
 
 /// The limits of extensions, zero where the extension is absent.
@@ -85,6 +89,8 @@ pub struct ExtensionLimits {
     pub quads_in_all_stages: bool,
     pub vertex_streams: u32,
     pub draws_captured: bool,
+    /// Linking pipeline libraries compiles nothing, and needs no interpolation decorations before the fragment shader.
+    pub links_libraries_quickly: bool,
 }
 
 #[derive(Default)]
@@ -144,6 +150,7 @@ impl Probe {
         let mut feedback = vk::PhysicalDeviceTransformFeedbackPropertiesEXT::default();
         let mut provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default();
         let mut locations = vk::PhysicalDeviceSampleLocationsPropertiesEXT::default();
+        let mut libraries = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default();
         let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         if has(khr::driver_properties::NAME) {
@@ -163,6 +170,9 @@ impl Probe {
         }
         if has(ext::transform_feedback::NAME) {
             properties = properties.push_next(&mut feedback);
+        }
+        if has(ext::graphics_pipeline_library::NAME) {
+            properties = properties.push_next(&mut libraries);
         }
         // SAFETY: the chains hold only structures whose extensions the device has.
         let memory = unsafe {
@@ -188,6 +198,8 @@ impl Probe {
             feedback_queries: feedback.transform_feedback_queries != 0,
             vertex_streams: feedback.max_transform_feedback_streams,
             draws_captured: feedback.transform_feedback_draw != 0,
+            links_libraries_quickly: libraries.graphics_pipeline_library_fast_linking != 0
+                && libraries.graphics_pipeline_library_independent_interpolation_decoration != 0,
         };
         let surfaces = instance.has(khr::surface::NAME);
         let formats = (0..=vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw()).map(vk::Format::from_raw);

@@ -9,6 +9,7 @@ mod feedback;
 mod indirect;
 mod multi;
 mod output_limit;
+mod pipeline;
 mod queries;
 mod sampled_copy;
 mod state;
@@ -17,7 +18,7 @@ mod textures;
 
 use ash::vk;
 use tuff_wire::record::DrawWithBarriers;
-use tuff_wire::{IndexedRun, Instances, RasterFlags, Rect, Topology, Viewport};
+use tuff_wire::{IndexedRun, Instances, Rect, Viewport};
 
 use crate::device::{Error, Result, Skip};
 use crate::passes::{Command, Dirty, Pass, PassBreak, RareCommand, Scheduler, to_rect};
@@ -266,49 +267,6 @@ impl Drawer<'_> {
             self.order_storage()?;
             self.bind_set(2)?;
         }
-        Ok(())
-    }
-
-    fn bind_pipeline(&mut self, key: PipelineKey) -> Result<(), Interruption> {
-        let handle = self.state.program.ok_or(Skip::NoProgram)?;
-        if self.scheduler.passes.open.bound.pipeline == Some((handle, key)) {
-            return Ok(());
-        }
-        // Vulkan forbids binding a pipeline while transform feedback is active, and some devices allow only one
-        // provoking vertex mode in a render pass. Either case takes a new pass.
-        let flags = self.pipelines.states.raster[key.raster].flags;
-        let last_provokes = flags.contains(RasterFlags::LAST_VERTEX_PROVOKES);
-        let mixes = *self.scheduler.passes.open.bound.last_provokes.get_or_insert(last_provokes) != last_provokes;
-        if self.scheduler.passes.open.feedback.is_some() || mixes && !self.scheduler.device.probe.limits.mixed_provoking
-        {
-            self.scheduler.close_pass(if self.scheduler.passes.open.feedback.is_some() {
-                PassBreak::Stores
-            } else {
-                PassBreak::Provoking
-            })?;
-            return Err(Interruption::Restart);
-        }
-        // A pipeline with rasterizer discard takes no dynamic state while it is bound, and may lose what was set.
-        let discards = flags.contains(RasterFlags::DISCARD);
-        if std::mem::replace(&mut self.scheduler.passes.open.bound.discards, discards) || discards {
-            self.set_dynamic_state(DYNAMIC);
-        }
-        let program = self.pipelines.programs.get(handle).ok_or(Skip::NoProgram)?;
-        let step = match key.assembly.topology {
-            _ if key.assembly.restart || program.counts_primitives => 0,
-            Topology::Points => 1,
-            Topology::Lines => 2,
-            Topology::Triangles => 3,
-            _ => 0,
-        };
-        self.scheduler.passes.open.bound.joins_by = step.try_into().ok();
-        self.scheduler.passes.open.bound.output_bytes = program.output_size.bytes_per_vertex(key.assembly);
-        let pipeline = self.pipelines.pipeline(handle, key, self.scheduler.targets)?;
-        match pipeline.ready() {
-            Some(raw) => self.scheduler.passes.open.list.push(Command::Pipeline(raw)),
-            None => self.scheduler.passes.open.list.push_rare(RareCommand::Pipeline(pipeline.clone())),
-        }
-        self.scheduler.passes.open.bound.pipeline = Some((handle, key));
         Ok(())
     }
 

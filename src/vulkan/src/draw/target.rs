@@ -89,7 +89,7 @@ impl Drawer<'_> {
         let topology = state.key.assembly.topology;
         if matches!(topology, Topology::Triangles | Topology::TriangleStrip | Topology::TriangleFan)
             && self.pipelines.states.raster[state.key.raster].polygon_mode == PolygonMode::Fill
-            && !program.makes_primitives
+            && !program.traits.makes_primitives
         {
             area = area.intersect(viewport_bounds(state.viewport));
         }

@@ -140,8 +140,11 @@ pub fn convert(
     let handle = pipelines.internal_program(scheduler.targets, shader)?;
     (0..).zip(&buffers).try_for_each(|(binding, buffer)| scheduler.order_buffer(buffer, DESTINATION == binding))?;
     scheduler.resources.buffers.note_device_write(ranges[DESTINATION].buffer);
-    let Some(program) = pipelines.programs.get(handle).filter(|_| count > 0) else { return Ok(()) };
-    let (pipeline, layout) = (program.pipelines[&PipelineKey::default()].finish()?, &program.shaders.layout);
+    if count == 0 {
+        return Ok(());
+    }
+    let pipeline = pipelines.select(handle, PipelineKey::default(), scheduler.targets)?.pipeline.wait()?;
+    let layout = &pipelines.programs.get(handle).ok_or(Skip::NoProgram)?.shaders.layout;
 
     let (descriptors, starts): (SmallVec<[_; 3]>, SmallVec<[_; 3]>) =
         buffers.iter().zip(ranges).map(|(buffer, &place)| window(scheduler.device, buffer, place)).unzip();

@@ -8,11 +8,16 @@ use ash::vk;
 use tuff_wire::{MAX_VERTEX_ATTRIBUTES, ProgramHandle};
 
 use super::commands::{Command, CommandList};
+use super::extended::StateSet;
+use crate::device::Uid;
 use crate::pipelines::{Descriptor, Layout, MAX_DYNAMIC_OFFSETS, PipelineKey, SETS, SetLayoutId};
 
 #[derive(Default)]
 pub struct Bound {
-    pub pipeline: Option<(ProgramHandle, PipelineKey)>,
+    /// The program and the fixed state of the last draw. Several of these may share a pipeline.
+    pub key: Option<(ProgramHandle, PipelineKey)>,
+    pub pipeline: Option<Uid>,
+    pub extended: StateSet,
     /// Whether the pass's pipelines take flat values from the last vertex.
     pub last_provokes: Option<bool>,
     /// Whether the bound pipeline stops before the rasteriser.
@@ -47,6 +52,11 @@ impl Bound {
         let last_provokes = self.last_provokes;
         self.reset();
         self.last_provokes = last_provokes;
+    }
+
+    /// Makes the next change of state bind its pipeline, and set all of its extended dynamic state.
+    pub fn forget_pipeline(&mut self) {
+        (self.pipeline, self.extended) = Default::default();
     }
 
     /// Makes the next draws bind their vertex and index buffers again.

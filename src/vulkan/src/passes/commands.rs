@@ -9,6 +9,7 @@ use std::sync::Arc;
 use ash::vk;
 use tuff_wire::{Counter, DynamicValues, IndirectDraws, MAX_FEEDBACK_BUFFERS};
 
+use super::extended::SetState;
 use crate::device::{Device, Feature, Result};
 use crate::pipelines::{Pipeline, READ_OWN_COLORS, push_stages};
 use crate::queue::QuerySlot;
@@ -31,6 +32,7 @@ impl Span {
 #[derive(Clone, Copy)]
 pub enum Command {
     Pipeline(vk::Pipeline),
+    State(SetState),
     Layout(vk::PipelineLayout),
     Set {
         index: u8,
@@ -197,7 +199,7 @@ impl CommandList {
             _ => None,
         });
         // Workers take them first to last, so going backwards meets the least work in progress.
-        pending.rev().map(|pipeline| pipeline.finish().map(drop)).fold(Ok(()), Result::and)
+        pending.rev().map(|pipeline| pipeline.wait().map(drop)).fold(Ok(()), Result::and)
     }
 
     /// Draws whose pipeline could not be made are left out, and counted.
@@ -218,6 +220,7 @@ impl CommandList {
                         pipeline.failure = None;
                         device.cmd_bind_pipeline(buffer, point, raw);
                     }
+                    Command::State(state) => state.replay(device, buffer),
                     Command::Layout(next) => (layout, calls) = (next, calls - 1),
                     Command::Set { index, set, offsets } => {
                         let offsets = offsets.of(&self.words);
@@ -308,7 +311,7 @@ impl RareCommand {
         unsafe {
             match self {
                 Self::Pipeline(pipeline) => {
-                    let outcome = pipeline.finish().map(|raw| device.cmd_bind_pipeline(buffer, point, raw));
+                    let outcome = pipeline.wait().map(|raw| device.cmd_bind_pipeline(buffer, point, raw));
                     bound.failure = outcome.err().map(|error| error.skip_counter());
                 }
                 Self::Viewport(viewport) => device.cmd_set_viewport(buffer, 0, &[*viewport]),

@@ -6,6 +6,7 @@
 mod bound;
 mod commands;
 mod dirty;
+mod extended;
 mod history;
 mod order;
 mod overlay;

@@ -2,7 +2,7 @@
 //!
 //! The server asks for a pipeline when a draw arrives, and needs it only when the pass closes. Whichever thread
 //! reaches it first compiles it, the server included, so a draw is never skipped and never waits in the workers'
-//! queue.
+//! queue. What a draw may never need has workers of its own, so that it delays no other compile.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,13 +16,14 @@ use tuff_threads::Workers;
 use tuff_wire::{Activity, Counter};
 
 use super::cache::Cache;
-use super::graphics::GraphicsState;
+use super::graphics::{GraphicsState, Library, link};
 use super::known::KnownStates;
 use super::program::Shaders;
 use super::targets::RenderPass;
-use crate::device::{Device, Error, Owned, Result};
+use crate::device::{Device, Error, Owned, Result, Uid};
 
 const MAX_WORKERS: usize = 8;
+const MAX_BACKGROUND_WORKERS: usize = 2;
 const DISK_BYTES: u64 = 256 << 20;
 
 struct Shared {
@@ -32,11 +33,21 @@ struct Shared {
     device: Arc<Device>,
 }
 
+/// What a pipeline is made from, besides its shaders. Each render pass is one that is compatible with the draws'.
+pub enum Recipe {
+    Compute,
+    Whole(GraphicsState, RenderPass),
+    Library(Library, GraphicsState, RenderPass),
+    /// A pipeline that is linked from libraries, and the state that they add up to.
+    Linked([Arc<Pipeline>; 3], GraphicsState, RenderPass),
+}
+
 pub struct Pipeline {
+    pub id: Uid,
+    /// Before the recipe, since a pipeline must not outlive the libraries that it was linked from.
     compiled: OnceLock<Result<Owned<vk::Pipeline>>>,
+    recipe: Recipe,
     shaders: Arc<Shaders>,
-    /// The fixed state and a compatible render pass, or `None` for a compute pipeline.
-    graphics: Option<(GraphicsState, RenderPass)>,
     shared: Arc<Shared>,
 }
 
@@ -46,8 +57,28 @@ impl Pipeline {
         self.compiled.get()?.as_deref().ok().copied()
     }
 
+    pub fn failure(&self) -> Option<&Error> {
+        self.compiled.get()?.as_ref().err()
+    }
+
+    /// For a linked pipeline, the recipe of the whole one that does the same.
+    pub fn as_whole(&self) -> Option<Recipe> {
+        match &self.recipe {
+            Recipe::Linked(_, graphics, pass) => Some(Recipe::Whole(graphics.clone(), pass.clone())),
+            _ => None,
+        }
+    }
+
+    /// Returns the pipeline to a thread that cannot go on without it, and counts a stall if it is not ready.
+    pub fn wait(&self) -> Result<vk::Pipeline> {
+        if self.compiled.get().is_none() {
+            self.shared.device.counters.add(Counter::PipelineStalls, 1);
+        }
+        self.finish()
+    }
+
     /// Compiles the pipeline, or waits for the thread that is doing so.
-    pub fn finish(&self) -> Result<vk::Pipeline> {
+    fn finish(&self) -> Result<vk::Pipeline> {
         let _span =
             self.compiled.get().is_none().then(|| self.shared.device.counters.span(Activity::Compile, "pipeline"));
         self.compiled.get_or_init(|| self.compile()).as_deref().copied().map_err(Clone::clone)
@@ -57,22 +88,27 @@ impl Pipeline {
     fn save(&self) {
         if let (Some(Some(cache)), Some(folder)) = (self.shaders.cache.get(), &self.shared.folder) {
             cache.save(&self.shared.device, folder);
-            self.graphics.iter().for_each(|(graphics, _)| self.shaders.known.add(folder, graphics));
+            if let Recipe::Whole(graphics, _) = &self.recipe {
+                self.shaders.known.add(folder, graphics);
+            }
         }
     }
 
     fn compile(&self) -> Result<Owned<vk::Pipeline>> {
-        let Shared { folder, device, has_failures } = &*self.shared;
-        let cache = self.shaders.cache.get_or_init(|| Cache::load(device, folder.as_ref()?, self.shaders.name).ok());
+        let (Shared { folder, device, has_failures }, shaders) = (&*self.shared, &*self.shaders);
+        let cache = shaders.cache.get_or_init(|| Cache::load(device, folder.as_ref()?, shaders.name).ok());
         let cache = cache.as_ref().map_or(vk::PipelineCache::null(), |cache| *cache.raw);
-        let stage = |(stage, module): &(_, Owned<vk::ShaderModule>)| {
-            vk::PipelineShaderStageCreateInfo::default().stage(*stage).module(**module).name(c"main")
-        };
-        let stages: Vec<_> = self.shaders.modules.iter().map(stage).collect();
-        let made = match &self.graphics {
-            Some((graphics, pass)) => graphics.create(device, cache, &stages, &self.shaders, ***pass),
-            None => {
-                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(*self.shaders.layout.raw);
+        let made = match &self.recipe {
+            Recipe::Whole(graphics, pass) => graphics.create(device, cache, shaders, ***pass, None),
+            Recipe::Library(part, graphics, pass) => graphics.create(device, cache, shaders, ***pass, Some(*part)),
+            Recipe::Linked(libraries, graphics, pass) => match libraries.each_ref().map(|library| library.finish()) {
+                [Ok(input), Ok(stages), Ok(output)] => link(device, [input, stages, output], shaders, ***pass),
+                // A driver that cannot make a library may still make the whole.
+                _ => graphics.create(device, cache, shaders, ***pass, None),
+            },
+            Recipe::Compute => {
+                let info =
+                    vk::ComputePipelineCreateInfo::default().stage(shaders.stages()[0]).layout(*shaders.layout.raw);
                 let create = device.fp_v1_0().create_compute_pipelines;
                 // SAFETY: the module and the layout are alive, and the cache locks itself.
                 checked(|made| unsafe { create(device.handle(), cache, 1, &info, std::ptr::null(), made) })
@@ -81,11 +117,20 @@ impl Pipeline {
         match made {
             // SAFETY: the handle has just been created, and has no other owner.
             Ok(pipeline) => Ok(unsafe { device.own(pipeline) }),
+            Err(error) if matches!(self.recipe, Recipe::Library(..)) => Err(error.into()),
             Err(error) => {
                 tracing::error!("the driver could not make a pipeline ({error:?}), so its draws are left out");
                 has_failures.store(true, Ordering::Relaxed);
                 Err(error.into())
             }
+        }
+    }
+
+    /// A worker's job. If the program has been destroyed meanwhile, a pipeline that is not compiled is no longer wanted.
+    fn compile_and_save(self: Arc<Self>) {
+        let is_wanted = Arc::strong_count(&self) > 1 || self.ready().is_some();
+        if is_wanted && self.finish().is_ok() {
+            self.save();
         }
     }
 }
@@ -101,6 +146,7 @@ pub fn checked(create: impl FnOnce(&mut vk::Pipeline) -> vk::Result) -> VkResult
 pub struct Compiler {
     shared: Arc<Shared>,
     workers: Workers,
+    background: Workers,
     /// Where [`Self::keep_until_compiled`] leaves its guard. Each job holds the cell that was here when it began.
     awaited: Arc<OnceLock<Box<dyn Send + Sync>>>,
 }
@@ -111,11 +157,13 @@ impl Compiler {
         Self {
             shared: Arc::new(Shared { has_failures: false.into(), folder, device: device.clone() }),
             workers: Workers::new("tuff-pipeline", MAX_WORKERS),
+            background: Workers::new("tuff-ahead", MAX_BACKGROUND_WORKERS),
             awaited: Arc::default(),
         }
     }
 
-    /// Keeps `guard` until the jobs begun since the last call have ended.
+    /// Keeps `guard` until the jobs begun since the last call have ended. Background jobs that are still queued are
+    /// called off.
     pub fn keep_until_compiled(&mut self, guard: impl Send + Sync + 'static) {
         std::mem::take(&mut self.awaited).get_or_init(|| Box::new(guard));
     }
@@ -124,37 +172,42 @@ impl Compiler {
         KnownStates::load(self.shared.folder.as_ref(), program)
     }
 
-    pub fn start(&mut self, shaders: Arc<Shaders>, graphics: Option<(GraphicsState, RenderPass)>) -> Arc<Pipeline> {
+    /// Whether any pipeline has ever failed.
+    pub fn has_failures(&self) -> bool {
+        self.shared.has_failures.load(Ordering::Relaxed)
+    }
+
+    /// Returns a pipeline that is compiled only when something needs it.
+    pub fn prepare(&self, shaders: &Arc<Shaders>, recipe: Recipe) -> Arc<Pipeline> {
+        let (shaders, shared) = (shaders.clone(), self.shared.clone());
+        Arc::new(Pipeline { id: Uid::fresh(), compiled: OnceLock::new(), recipe, shaders, shared })
+    }
+
+    pub fn start(&self, shaders: &Arc<Shaders>, recipe: Recipe) -> Arc<Pipeline> {
         self.shared.device.counters.add(Counter::PipelinesCreated, 1);
-        let pipeline = Arc::new(Pipeline { compiled: OnceLock::new(), shaders, graphics, shared: self.shared.clone() });
+        let pipeline = self.prepare(shaders, recipe);
         let (job, awaited) = (pipeline.clone(), self.awaited.clone());
         self.workers.start(move || {
-            // If the program has been destroyed meanwhile, a pipeline that is not compiled yet is no longer wanted.
-            let is_wanted = Arc::strong_count(&job) > 1 || job.ready().is_some();
-            if is_wanted && job.finish().is_ok() {
-                job.save();
-            }
             // The pipeline is dropped before the guard, since this job may be the last to hold it.
-            drop((job, awaited));
+            job.compile_and_save();
+            drop(awaited);
         });
         pipeline
     }
 
-    /// Replaces the `pipelines` whose error satisfies `may_pass`, so that they are compiled again when next needed.
-    pub fn forget_failures<'a>(
-        &self,
-        pipelines: impl Iterator<Item = &'a mut Arc<Pipeline>>,
-        may_pass: fn(&Error) -> bool,
-    ) {
-        if !self.shared.has_failures.load(Ordering::Relaxed) {
-            return;
-        }
-        for pipeline in pipelines {
-            if pipeline.compiled.get().is_some_and(|made| made.as_ref().is_err_and(may_pass)) {
-                let (shaders, graphics, shared) =
-                    (pipeline.shaders.clone(), pipeline.graphics.clone(), pipeline.shared.clone());
-                *pipeline = Arc::new(Pipeline { compiled: OnceLock::new(), shaders, graphics, shared });
+    /// Compiles a prepared pipeline that no draw needs yet.
+    pub fn start_in_background(&self, pipeline: &Arc<Pipeline>) {
+        let (job, awaited) = (Arc::downgrade(pipeline), self.awaited.clone());
+        self.background.start(move || {
+            if let (None, Some(job)) = (awaited.get(), job.upgrade()) {
+                job.compile_and_save();
             }
-        }
+        });
+    }
+}
+
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        self.keep_until_compiled(());
     }
 }

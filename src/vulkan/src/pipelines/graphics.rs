@@ -1,4 +1,4 @@
-//! Turns the wire's fixed state into a Vulkan graphics pipeline.
+//! Turns the wire's fixed state into a Vulkan graphics pipeline, or a library that is part of one.
 //!
 //! Runs on any thread. The wire's enums have Vulkan's order, which the test below holds them to.
 
@@ -12,20 +12,43 @@ use tuff_wire::{
 
 use super::compiler::checked;
 use super::program::Shaders;
+use super::reduce::PrimitiveClass;
 use super::targets::TargetShape;
 use crate::device::{Device, Feature, vertex_to_vulkan};
 
-/// Only the dynamic state of Vulkan 1.0 is used, because phone drivers get the extensions wrong.
-const DYNAMIC: [vk::DynamicState; 8] = [
-    vk::DynamicState::VIEWPORT,
-    vk::DynamicState::SCISSOR,
-    vk::DynamicState::LINE_WIDTH,
-    vk::DynamicState::DEPTH_BIAS,
-    vk::DynamicState::BLEND_CONSTANTS,
-    vk::DynamicState::STENCIL_COMPARE_MASK,
-    vk::DynamicState::STENCIL_WRITE_MASK,
-    vk::DynamicState::STENCIL_REFERENCE,
-];
+/// The parts that a pipeline is linked from. All the shaders are in one, so the driver may optimise across stages.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Library {
+    VertexInput,
+    Shaders,
+    Output,
+}
+
+impl Library {
+    fn flags(self) -> vk::GraphicsPipelineLibraryFlagsEXT {
+        use vk::GraphicsPipelineLibraryFlagsEXT as Flags;
+        match self {
+            Self::VertexInput => Flags::VERTEX_INPUT_INTERFACE,
+            Self::Shaders => Flags::PRE_RASTERIZATION_SHADERS | Flags::FRAGMENT_SHADER,
+            Self::Output => Flags::FRAGMENT_OUTPUT_INTERFACE,
+        }
+    }
+}
+
+/// Links a pipeline from one library of each kind, without optimising.
+pub fn link(
+    device: &Device,
+    libraries: [vk::Pipeline; 3],
+    shaders: &Shaders,
+    pass: vk::RenderPass,
+) -> VkResult<vk::Pipeline> {
+    let mut parts = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
+    let info =
+        vk::GraphicsPipelineCreateInfo::default().layout(*shaders.layout.raw).render_pass(pass).push_next(&mut parts);
+    let create = device.fp_v1_0().create_graphics_pipelines;
+    // SAFETY: the libraries are alive, and were made with this layout and one shape of target.
+    checked(|made| unsafe { create(device.handle(), vk::PipelineCache::null(), 1, &info, std::ptr::null(), made) })
+}
 
 /// All the fixed state of a graphics pipeline, by value.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -46,14 +69,32 @@ struct VertexInput {
 }
 
 impl GraphicsState {
+    /// Whether primitives are discarded before rasterisation.
+    pub fn discards(&self) -> bool {
+        self.raster.flags.contains(RasterFlags::DISCARD)
+    }
+
+    /// Returns the state that a library of shaders holds. Of the topology, that is only how its lines are rasterised.
+    pub fn of_shader_library(&self) -> Self {
+        let topology = match PrimitiveClass::of(self.assembly.topology) {
+            PrimitiveClass::Points | PrimitiveClass::Triangles => Topology::Triangles,
+            PrimitiveClass::Lines => Topology::Lines,
+            PrimitiveClass::Patches => Topology::Patches,
+        };
+        let assembly = Assembly { topology, restart: false, ..self.assembly };
+        Self { vertices: Vec::new(), assembly, blend: Blend::default(), ..*self }
+    }
+
+    /// Creates a whole pipeline, or only the given `library`.
     pub fn create(
         &self,
         device: &Device,
         cache: vk::PipelineCache,
-        stages: &[vk::PipelineShaderStageCreateInfo],
         shaders: &Shaders,
         pass: vk::RenderPass,
+        library: Option<Library>,
     ) -> VkResult<vk::Pipeline> {
+        let mut stages = shaders.stages();
         let input = self.vertex_input();
         let mut divisors =
             vk::PipelineVertexInputDivisorStateCreateInfoEXT::default().vertex_binding_divisors(&input.divisors);
@@ -117,25 +158,30 @@ impl GraphicsState {
             .logic_op_enable(self.blend.logic_op.is_some())
             .logic_op(self.blend.logic_op.map_or(vk::LogicOp::COPY, |op| vk::LogicOp::from_raw(op as i32)))
             .attachments(&attachments);
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&DYNAMIC);
-        let runs = |stage: &&vk::PipelineShaderStageCreateInfo| {
-            stage.stage != vk::ShaderStageFlags::FRAGMENT || !flags.contains(RasterFlags::DISCARD)
-        };
-        let stages: Vec<_> = stages.iter().filter(runs).copied().collect();
-        let mut info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
-            .vertex_input_state(&vertices)
-            .input_assembly_state(&assembly)
-            .viewport_state(&viewport)
-            .rasterization_state(&raster)
-            .multisample_state(&multisample)
-            .depth_stencil_state(&depth_stencil)
-            .color_blend_state(&blend)
-            .dynamic_state(&dynamic)
-            .layout(*shaders.layout.raw)
-            .render_pass(pass);
-        if self.assembly.topology == Topology::Patches {
-            info = info.tessellation_state(&tessellation);
+        let dynamic = self.dynamic_states(device.features);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
+        stages.retain(|stage| stage.stage != vk::ShaderStageFlags::FRAGMENT || !self.discards());
+
+        let holds = |part| library.is_none_or(|library| library == part);
+        let mut info = vk::GraphicsPipelineCreateInfo::default().dynamic_state(&dynamic);
+        if holds(Library::VertexInput) {
+            info = info.vertex_input_state(&vertices).input_assembly_state(&assembly);
+        }
+        if holds(Library::Shaders) {
+            info = info.stages(&stages).layout(*shaders.layout.raw).render_pass(pass).viewport_state(&viewport);
+            info =
+                info.rasterization_state(&raster).multisample_state(&multisample).depth_stencil_state(&depth_stencil);
+            if self.assembly.topology == Topology::Patches {
+                info = info.tessellation_state(&tessellation);
+            }
+        }
+        if holds(Library::Output) {
+            info = info.render_pass(pass).multisample_state(&multisample).color_blend_state(&blend);
+        }
+        let mut part = vk::GraphicsPipelineLibraryCreateInfoEXT::default();
+        if let Some(library) = library {
+            part.flags = library.flags();
+            info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut part);
         }
         let create = device.fp_v1_0().create_graphics_pipelines;
         // SAFETY: the client sends only what the features allow, and all that `info` names is alive.
@@ -185,9 +231,9 @@ impl GraphicsState {
 
     /// Multisampled lines are rectangles, which is the default. Others are smooth, or follow the diamond rule.
     fn line_mode(&self, device: &Device, geometry: bool) -> vk::LineRasterizationModeEXT {
-        use Topology::*;
         let Raster { flags, polygon_mode, .. } = self.raster;
-        let lines = matches!(self.assembly.topology, Lines | LineStrip | LinesAdjacency | LineStripAdjacency | Patches);
+        let lines =
+            matches!(PrimitiveClass::of(self.assembly.topology), PrimitiveClass::Lines | PrimitiveClass::Patches);
         let multisampled = self.shape.samples > 1 && !flags.contains(RasterFlags::CENTERED_SAMPLES);
         let coverage = flags.intersects(RasterFlags::ALPHA_TO_COVERAGE | RasterFlags::ALPHA_TO_ONE);
         if !(lines || geometry || polygon_mode == PolygonMode::Line) || multisampled || coverage {
@@ -224,13 +270,12 @@ impl GraphicsState {
     }
 
     fn blend_attachments(&self, device: &Device) -> Vec<vk::PipelineColorBlendAttachmentState> {
-        let blendable = |format| device.formats.image(format).contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
-        let slots = self.shape.color_slots().iter().zip(self.blend.attachments);
-        let mut states: Vec<_> = slots
-            .map(|(format, AttachmentBlend { equations, write })| {
+        let mut states: Vec<_> = self.blend.attachments[..self.shape.color_slots().len()]
+            .iter()
+            .map(|&AttachmentBlend { equations, write }| {
                 let state = vk::PipelineColorBlendAttachmentState::default()
                     .color_write_mask(vk::ColorComponentFlags::from_raw(write.bits().into()));
-                let Some([color, alpha]) = equations.filter(|_| format.is_some_and(blendable)) else { return state };
+                let Some([color, alpha]) = equations else { return state };
                 state
                     .blend_enable(true)
                     .src_color_blend_factor(vk::BlendFactor::from_raw(color.source as i32))

@@ -1,4 +1,4 @@
-//! How many bytes a program's stages write before the rasteriser, read from their SPIR-V.
+//! What the server reads from a program's SPIR-V: the bytes that it writes before the rasteriser, and its built-ins.
 //!
 //! Pure functions. Reading the modules, rather than GL's reflection, also counts the outputs that Tuff has added.
 
@@ -48,6 +48,12 @@ impl OutputSize {
         size.primitive_bytes += primitives * geometry_bytes;
         size
     }
+}
+
+/// Whether the fragment shader reads which way its primitive faces.
+pub fn reads_facing(stages: &[(Stage, Vec<u32>)]) -> bool {
+    let mut fragment = stages.iter().filter(|(stage, _)| *stage == Stage::Fragment);
+    fragment.any(|(_, words)| Module::read(words).builtins.contains(&(BuiltIn::FrontFacing as u32)))
 }
 
 /// What one module declares.

@@ -5,17 +5,18 @@
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use rustc_hash::FxHashMap;
 use tuff_cache::Digest;
 use tuff_wire::{Binding, BindingKind, MAX_VIEWPORTS, ProgramCode, ProgramHandle, Stage};
 
 use super::Pipelines;
 use super::cache::Cache;
-use super::compiler::Pipeline;
+use super::compiler::Recipe;
 use super::descriptor::{Entry, Layout, SETS};
 use super::key::PipelineKey;
 use super::known::KnownStates;
-use super::output_size::OutputSize;
+use super::output_size::{OutputSize, reads_facing};
+use super::reduce::ShaderTraits;
+use super::select::ProgramPipelines;
 use super::targets::Targets;
 use crate::device::{Feature, Owned, Result, STAGES, Skip};
 use crate::queue::Garbage;
@@ -34,6 +35,15 @@ pub struct Shaders {
     pub known: KnownStates,
     /// The driver's pipeline cache, which the first pipeline to compile reads from disk.
     pub cache: OnceLock<Option<Cache>>,
+}
+
+impl Shaders {
+    pub fn stages(&self) -> Vec<vk::PipelineShaderStageCreateInfo<'static>> {
+        let stage = |(stage, module): &(_, Owned<vk::ShaderModule>)| {
+            vk::PipelineShaderStageCreateInfo::default().stage(*stage).module(**module).name(c"main")
+        };
+        self.modules.iter().map(stage).collect()
+    }
 }
 
 /// One descriptor of a set, and the slot that fills it.
@@ -56,9 +66,8 @@ pub struct Program {
     pub is_compute: bool,
     /// All zeros unless the device limits the vertex output of a pass.
     pub output_size: OutputSize,
-    /// Whether a geometry or tessellation stage decides which kind of primitive is rasterised.
-    pub makes_primitives: bool,
-    pub pipelines: FxHashMap<PipelineKey, Arc<Pipeline>>,
+    pub traits: ShaderTraits,
+    pub pipelines: ProgramPipelines,
 }
 
 /// Lays out the descriptor sets. Uniform buffers get dynamic offsets in binding order, for as long as the device has
@@ -132,7 +141,8 @@ impl Pipelines {
             device.probe.properties;
         let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
         let name = Digest::of((&code.stages, &code.bindings, driver, device.features, self.channel.settings.profile));
-        let is_compute = code.stages.iter().any(|(stage, _)| *stage == Stage::Compute);
+        let has_stage = |wanted| code.stages.iter().any(|(stage, _)| *stage == wanted);
+        let is_compute = has_stage(Stage::Compute);
         let point = if is_compute { vk::PipelineBindPoint::COMPUTE } else { vk::PipelineBindPoint::GRAPHICS };
         let (layout, known) = (self.descriptors.layout(device, point, &entries)?, self.compiler.known_states(name));
         let viewports = if code.chooses_viewport { MAX_VIEWPORTS as u32 } else { 1 };
@@ -145,15 +155,15 @@ impl Pipelines {
             known,
             cache: OnceLock::new(),
         });
-        let mut pipelines = FxHashMap::default();
+        let mut pipelines = ProgramPipelines::default();
         // A compute program has one pipeline, so it can start compiling at once.
         if is_compute {
-            pipelines.insert(PipelineKey::default(), self.compiler.start(shaders.clone(), None));
+            pipelines.ahead.insert(PipelineKey::default(), self.compiler.start(&shaders, Recipe::Compute));
         }
         for graphics in shaders.known.states() {
             let shape = targets.shapes.intern(&graphics.shape);
             let (key, pass) = (self.states.key_of(&graphics, shape), targets.compatible_pass(device, shape)?.clone());
-            pipelines.insert(key, self.compiler.start(shaders.clone(), Some((graphics, pass))));
+            pipelines.ahead.insert(key, self.compiler.start(&shaders, Recipe::Whole(graphics, pass)));
         }
         self.programs.insert(
             handle,
@@ -167,10 +177,10 @@ impl Pipelines {
                     true => OutputSize::of(&code.stages),
                     false => OutputSize::default(),
                 },
-                makes_primitives: code
-                    .stages
-                    .iter()
-                    .any(|(stage, _)| matches!(stage, Stage::Geometry | Stage::TessEvaluation)),
+                traits: ShaderTraits {
+                    makes_primitives: has_stage(Stage::Geometry) || has_stage(Stage::TessEvaluation),
+                    reads_facing: reads_facing(&code.stages),
+                },
                 pipelines,
             },
         );
@@ -181,6 +191,7 @@ impl Pipelines {
         if let Some(program) = self.programs.remove(handle) {
             garbage.object(program);
         }
+        self.frame_work.forget_program(handle);
         self.refused_programs.remove(&handle);
         self.channel.handles.programs.free(handle);
     }

@@ -151,6 +151,7 @@ fn apply_other(
 
         Record::ShowOverlay(record) => windows.next_hud = Some(record.image),
         Record::Present(record) => {
+            pipelines.end_frame(scheduler.encoder.garbage());
             windows.present(drawer, context, record.image, record.window.map(|it| chunk.open(it)), record.interval)?
         }
 

@@ -57,12 +57,12 @@ impl Context {
     }
 
     pub fn polygon_offset(&mut self, factor: f32, units: f32) {
-        self.dirty.store(&mut self.pipeline.polygon_offset, [factor, units, 0.0], Dirty::VALUES);
+        self.dirty.store(&mut self.pipeline.polygon_offset, [factor, units, 0.0], Dirty::VALUES | Dirty::RASTER);
     }
 
     pub fn polygon_offset_clamp(&mut self, factor: f32, units: f32, clamp: f32) -> Result {
         require(self.recorder.capabilities().has(Features::DEPTH_BIAS_CLAMP), Error::InvalidOperation)?;
-        self.dirty.store(&mut self.pipeline.polygon_offset, [factor, units, clamp], Dirty::VALUES);
+        self.dirty.store(&mut self.pipeline.polygon_offset, [factor, units, clamp], Dirty::VALUES | Dirty::RASTER);
         Ok(())
     }
 

@@ -205,11 +205,17 @@ impl KeyInputs<'_> {
                 transformed: self.matrices.get(MatrixState::Texture(index as u8)) != Mat4::IDENTITY,
             }
         };
+        let lighting = self.is_on(Enables::LIGHTING).then(|| self.lighting_key());
+        let coordinates = std::array::from_fn(|index| (coordinates >> index & 1 != 0).then(|| coordinate(index)));
+        let mut generated = coordinates.iter().flatten().flat_map(|key: &CoordinateKey| key.generated).flatten();
+        let uses_normal =
+            lighting.is_some() || generated.any(|mode| !matches!(mode, TexGenMode::Object | TexGenMode::Eye));
+        let normalizes = uses_normal && self.is_on(Enables::NORMALIZE);
         VertexKey {
-            lighting: self.is_on(Enables::LIGHTING).then(|| self.lighting_key()),
-            normalizes: self.is_on(Enables::NORMALIZE),
-            rescales: self.is_on(Enables::RESCALE_NORMAL),
-            coordinates: std::array::from_fn(|index| (coordinates >> index & 1 != 0).then(|| coordinate(index))),
+            lighting,
+            normalizes,
+            rescales: uses_normal && !normalizes && self.is_on(Enables::RESCALE_NORMAL),
+            coordinates,
             secondary_color,
             fog: fog.then_some((fixed.fog.source, fixed.fog.distance)),
             clips: self.pipeline.enabled.clip_distances() != 0,
