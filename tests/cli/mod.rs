@@ -1,4 +1,6 @@
-//! Tests of the `tuff` command: `run`, `info`, `shader` and `compare`.
+//! Tests of the `tuff` command: `run`, `info`, `shader` and `compare`, and the helper that `bench` shares.
+
+mod bench;
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;

@@ -1,5 +1,5 @@
-//! The runs of draws that games make most: one kind of change before each. Tests count what they cost, and the
-//! benchmark times them. Every triangle is empty, so that the rasteriser has nothing to do.
+//! The runs of draws that games make most: one kind of change before each. Tests count what they cost.
+//! Every triangle is empty, so that the rasteriser has nothing to do.
 
 use super::*;
 

@@ -9,7 +9,7 @@ use crate::{Result, cannot, print};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// What `tuff run --profile --json` or `--stats` saved
+    /// What `tuff run --profile --json`, `tuff run --stats` or `tuff bench --json` saved
     #[arg(value_name = "A")]
     first: PathBuf,
     /// The same, of another run
@@ -25,11 +25,15 @@ fn numbers(path: String, value: &Value, found: &mut BTreeMap<String, f64>) {
     }
 }
 
-fn read(path: &Path) -> Result<BTreeMap<String, f64>> {
+/// Reads a JSON file, to which an editor may have added a byte order mark.
+pub fn read_json(path: &Path) -> Result<Value> {
     let text = std::fs::read_to_string(path).map_err(cannot("read", path))?;
-    let json = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(cannot("find JSON in", path))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(cannot("find JSON in", path))
+}
+
+fn read(path: &Path) -> Result<BTreeMap<String, f64>> {
     let mut found = BTreeMap::new();
-    numbers(String::new(), &json, &mut found);
+    numbers(String::new(), &read_json(path)?, &mut found);
     if found.is_empty() { Err(cannot("compare", path)("it holds no figures")) } else { Ok(found) }
 }
 

@@ -1,6 +1,7 @@
 //! The `tuff` command. To answer a question it loads `libtuff.so` and calls its exports, so it reports exactly what a
 //! program would get.
 
+mod bench;
 mod compare;
 mod info;
 mod library;
@@ -22,6 +23,11 @@ enum Command {
     Info(info::Options),
     /// Compiles and links GLSL files
     Shader(shader::Options),
+    /// Measures Tuff, and any other EGL libraries beside it
+    Bench(bench::Options),
+    /// Makes one measurement for `tuff bench`
+    #[command(hide = true)]
+    BenchChild { job: String },
     /// Sets two saved profiles side by side
     Compare(compare::Options),
     /// Prints the completions for a shell
@@ -67,6 +73,8 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(options),
         Command::Info(options) => info::show(options),
         Command::Shader(options) => shader::check(options),
+        Command::Bench(options) => bench::run(options),
+        Command::BenchChild { job } => bench::measure(&job),
         Command::Compare(options) => compare::show(options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
