@@ -8,6 +8,7 @@ mod contexts;
 mod debug_output;
 mod display_lists;
 mod draw_costs;
+mod fixed_function;
 mod framebuffers;
 mod lenient;
 mod mods;

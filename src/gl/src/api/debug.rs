@@ -318,7 +318,7 @@ fn with_label(context: &mut Context, kind: u32, name: u32, access: impl FnOnce(&
         gl::SAMPLER => shared.samplers.get(name).map(|object| access(&mut object.label.lock())),
         gl::SHADER | gl::PROGRAM if is_shader != (kind == gl::SHADER) => None,
         gl::SHADER | gl::PROGRAM => shared.glsl.get(name).map(|object| access(&mut object.label.lock())),
-        gl::VERTEX_ARRAY => context.bindings.vertices.objects.get_mut(name).map(|object| access(&mut object.label)),
+        gl::VERTEX_ARRAY => context.bindings.vertices.get_mut(name).map(|object| access(&mut object.label)),
         gl::FRAMEBUFFER => context.bindings.framebuffers.objects.get_mut(name).map(|object| access(&mut object.label)),
         gl::PROGRAM_PIPELINE => {
             context.bindings.programs.pipelines.objects.get_mut(name).map(|object| access(&mut object.label))

@@ -11,7 +11,7 @@ use super::{
     emit, validate,
 };
 use crate::{
-    Result,
+    Api, Result,
     edge::OffsetOrPointer,
     emulate::{Emulations, indices::IndexPlan, passes::Route},
 };
@@ -43,7 +43,9 @@ impl DrawPath {
         gl: &mut DrawInputs<impl FixedFunction>,
     ) -> Result {
         let draws = self.prepare(call.kind(false), range, call.parameters(0), gl)?;
-        gl.bindings.feedbacks.current_mut().reserve(call.mode, count, call.instances.count)?;
+        if gl.api == Api::Es {
+            gl.bindings.feedbacks.current_mut().reserve(call.mode, count, call.instances.count)?;
+        }
         if !draws || count == 0 || call.instances.count == 0 {
             return Ok(());
         }
@@ -61,7 +63,13 @@ impl DrawPath {
             gl.recorder.stream.write(record::Draw { first, count, instances });
             return Ok(());
         }
-        let run = self.resources.indices.bind_sequence(gl.recorder, self.plan.rewrite, count)?;
+        let (indices, length) = (&mut self.resources.indices, self.plan.rewrite.output_count(count));
+        let run = match self.sequence {
+            Some(sequence) if indices.serves(sequence, length) => {
+                IndexedRun { first: 0, count: length, base_vertex: 0 }
+            }
+            _ => indices.bind_kept_sequence(gl.recorder, self.plan.rewrite, count, &mut self.sequence)?,
+        };
         self.emit_state(Emulations::empty(), gl)?;
         emit::draw_indexed(&mut gl.recorder.stream, IndexedRun { base_vertex: first as i32, ..run }, instances);
         Ok(())
@@ -78,7 +86,9 @@ impl DrawPath {
     ) -> Result {
         let plan = IndexPlan::new(call.mode, index_type, gl.state, gl.recorder.capabilities());
         let draws = self.prepare(call.kind(plan.device_restarts()), range, call.parameters(base_vertex), gl)?;
-        validate::check_uncounted_feedback(gl.api, gl.bindings.feedbacks.current())?;
+        if gl.api == Api::Es {
+            validate::check_uncounted_feedback(gl.api, gl.bindings.feedbacks.current())?;
+        }
         if !draws || count == 0 {
             return Ok(());
         }

@@ -22,21 +22,23 @@ mod multi;
 mod plan;
 mod validate;
 
+use std::ops::Range;
+
 pub use call::{DirectCalls, DrawCall, IndirectCall, IndirectSource, MultiIndexed, Vertices};
 pub use compute::Groups;
 pub use plan::FixedFunctionVariant;
 use tuff_glsl::{MatrixState, State};
-use tuff_wire::Capabilities;
+use tuff_wire::{Capabilities, Instances};
 
 use self::{
-    bind::{DrawParameters, Resources, VertexRange},
+    bind::{DrawParameters, Resources, Sequence, VertexRange},
     emit::Emitter,
     plan::{CallKind, CallKindKey, DrawPlan, ParameterSource},
 };
 use crate::{
     Api, Result,
     emulate::Emulations,
-    objects::Bindings,
+    objects::{Bindings, vertex::OwnVertices},
     state::{Dirty, Mode, PipelineState},
     stream::Recorder,
 };
@@ -67,6 +69,7 @@ pub trait FixedFunction {
     fn choose_executable(
         &mut self,
         mode: Mode,
+        dirty: Dirty,
         state: &PipelineState,
         bindings: &mut Bindings,
         recorder: &mut Recorder,
@@ -80,6 +83,9 @@ pub trait FixedFunction {
 
     /// The same for a matrix as it is, which most fixed-function draws change.
     fn matrix(&self, matrix: MatrixState) -> [f32; 16];
+
+    /// The columns of the normal matrix, each followed by a zero.
+    fn normal_columns(&self) -> [f32; 12];
 }
 
 /// What follows from [`FixedFunction::choose_executable`].
@@ -100,6 +106,9 @@ pub struct DrawPath {
     validity: validate::Validity,
     resources: Resources,
     plan: DrawPlan,
+    /// The indices that the plan's rewrite makes of consecutive vertices, once a draw has bound them. Each new chunk
+    /// makes a new plan, so their last use has been noted in this one.
+    sequence: Option<Sequence>,
     emitter: Emitter,
 }
 
@@ -110,6 +119,7 @@ impl DrawPath {
             validity: Default::default(),
             resources: Resources::default(),
             plan: DrawPlan::new(capabilities),
+            sequence: None,
             emitter: Emitter::default(),
         }
     }
@@ -134,6 +144,21 @@ impl DrawPath {
     #[inline(always)]
     pub fn draw_from_buffers(&mut self, call: DrawCall, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         let result = self.draw_direct(call, &VertexRange::of_buffers(call.instances), gl);
+        gl.recorder.stream.end_call();
+        result
+    }
+
+    /// Draws a range of Tuff's own vertices, whose array the caller has made current.
+    #[inline(always)]
+    pub fn draw_own(
+        &mut self,
+        mode: Mode,
+        own: OwnVertices,
+        vertices: Range<u32>,
+        gl: &mut DrawInputs<impl FixedFunction>,
+    ) -> Result {
+        let call = DrawCall::new(mode, Vertices::of_range(vertices.clone()), Instances::ONE);
+        let result = self.draw_direct(call, &VertexRange::of_own(own, vertices), gl);
         gl.recorder.stream.end_call();
         result
     }
@@ -201,6 +226,7 @@ impl DrawPath {
         // Edge flags change without marking anything dirty.
         self.validity.per_draw.set(Dirty::VARIANT, gl.api == Api::Compatibility && gl.state.outlines_polygons());
         self.emitter.note_changes(changed);
+        self.sequence = None;
         *gl.dirty -= Dirty::PLAN;
         Ok(())
     }
@@ -218,6 +244,13 @@ impl DrawPath {
     fn emit_state(&mut self, reasons: Emulations, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         emit::report(&mut gl.recorder.stream, self.plan.mode, self.plan.reasons | self.resources.reasons() | reasons);
         self.emitter.single(&self.plan, &self.resources, gl.bindings, gl.recorder)
+    }
+}
+
+impl Vertices<'_> {
+    #[inline(always)]
+    pub fn of_range(vertices: Range<u32>) -> Self {
+        Self::Arrays { first: vertices.start, count: vertices.end - vertices.start }
     }
 }
 

@@ -45,8 +45,8 @@ impl Validity {
             *gl.dirty |= load_pipeline(&mut bindings.program, &mut bindings.programs, gl.recorder.device(), gl.api)?;
         }
         if gl.api == Api::Compatibility {
-            let choice = gl.fixed_function.choose_executable(mode, gl.state, bindings, gl.recorder)?;
-            *gl.dirty |= choice.changed;
+            let choice = gl.fixed_function.choose_executable(mode, *gl.dirty, gl.state, bindings, gl.recorder)?;
+            *gl.dirty = (*gl.dirty - Dirty::FIXED_FUNCTION_CODE) | choice.changed;
             self.depends_on = ALWAYS | choice.depends_on;
             self.per_draw.set(Dirty::PROGRAM, choice.is_per_draw);
         }

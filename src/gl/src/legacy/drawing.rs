@@ -1,4 +1,4 @@
-//! How the legacy layer draws: it makes ordinary draws, with its own buffer in place of the application's vertex arrays.
+//! How the legacy layer draws: it makes ordinary draws, with its own vertices in place of the application's vertex arrays.
 //!
 //! Each function puts back the state that it borrows before it returns, and marks that dirty.
 
@@ -7,14 +7,19 @@ use tuff_wire::Instances;
 use super::{
     Compatibility,
     fixed::FixedFunctionPipeline,
-    geometry::{Batch, Geometry, fetch_vertices},
+    geometry::{OwnDraws, fetch_vertices},
     polygon_modes,
     software::VertexStages,
 };
 use crate::{
     Api, Result,
     draw::{DrawCall, DrawInputs, DrawPath, Vertices},
-    objects::{Bindings, buffer::Buffer, names::Named, vertex::POSITION},
+    objects::{
+        Bindings,
+        buffer::{Buffer, UsageHint},
+        names::Named,
+        vertex::{OwnFormat, OwnVertices, POSITION},
+    },
     state::{Dirty, Mode, PipelineState},
     stream::Recorder,
 };
@@ -43,63 +48,76 @@ impl Drawing<'_> {
         path.check(mode, &mut inputs)
     }
 
-    /// Runs `draw` with the geometry in place of the application's arrays.
-    fn with_geometry(&mut self, geometry: &Geometry, draw: impl FnOnce(&mut Self) -> Result) -> Result {
-        self.legacy.immediate.array.interleave(&geometry.buffer, &geometry.formats);
-        let swap = |this: &mut Self| {
-            std::mem::swap(this.bindings.vertices.current_mut(), &mut this.legacy.immediate.array);
-            *this.dirty |= Dirty::VERTICES;
-        };
-        swap(self);
+    /// Runs `draw` with an array of `format` in place of the application's.
+    #[inline(always)]
+    fn with_own_array(&mut self, format: OwnFormat, draw: impl FnOnce(&mut Self) -> Result) -> Result {
+        let bound = self.bindings.vertices.enter_own(format);
+        *self.dirty |= Dirty::VERTICES;
         let result = draw(self);
-        swap(self);
+        self.bindings.vertices.leave_own(bound);
+        *self.dirty |= Dirty::VERTICES;
         result
     }
 
-    /// Draws the geometry, or reports it, as the render mode says.
-    pub fn draw(&mut self, geometry: &Geometry) -> Result {
-        if self.legacy.selection.renders() {
-            return self.draw_on_device(geometry);
+    /// Draws the primitives, or reports them, as the render mode says. The caller gets its own copy of the draw path.
+    #[inline(always)]
+    pub fn draw(&mut self, draws: OwnDraws) -> Result {
+        if !self.legacy.selection.renders() || self.pipeline.has_two_polygon_modes() {
+            let Self { path, dirty, pipeline, bindings, recorder, legacy } = self;
+            return Drawing { path, dirty, pipeline, bindings, recorder, legacy }.draw_through_array(draws);
         }
-        self.with_geometry(geometry, |this| {
-            let mut primitives = geometry.primitives.iter().cloned();
-            primitives.try_for_each(|(mode, vertices)| this.report(mode, &vertices.collect::<Vec<_>>()))
-        })
+        self.draw_on_device(draws)
     }
 
-    fn draw_on_device(&mut self, geometry: &Geometry) -> Result {
-        self.with_geometry(geometry, |this| {
-            geometry.primitives.iter().try_for_each(|(mode, vertices)| {
-                let (first, count) = (vertices.start, vertices.end - vertices.start);
-                let call = || DrawCall::new(*mode, Vertices::Arrays { first, count }, Instances::ONE);
-                // Each branch builds its own arguments, so that the inlined one need not store them.
-                if this.pipeline.has_two_polygon_modes() {
+    /// The same whatever the render mode is. Both faces must have one polygon mode.
+    #[inline(always)]
+    pub(super) fn draw_on_device(&mut self, draws: OwnDraws) -> Result {
+        self.with_own_array(
+            draws.format,
+            #[inline(always)]
+            |this| {
+                for (mode, vertices) in draws.primitives {
                     let (path, mut inputs) = this.path_and_inputs();
-                    return polygon_modes::draw_each_face(path, call(), &mut inputs);
+                    path.draw_own(*mode, draws.vertices, vertices.clone(), &mut inputs)?;
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// Selection, feedback and two polygon modes find their vertices through the array, so it is given a buffer.
+    #[cold]
+    fn draw_through_array(&mut self, draws: OwnDraws) -> Result {
+        let buffer = match draws.vertices {
+            OwnVertices::Buffer(buffer) => buffer.clone(),
+            OwnVertices::Bytes(bytes) => {
+                let buffer = Named::new(0, Buffer::new(self.recorder));
+                buffer.fill(self.recorder, UsageHint::StreamDraw, bytes).map(|()| buffer)?
+            }
+        };
+        self.with_own_array(draws.format, |this| {
+            this.bindings.vertices.current_mut().swap_buffer(0, Some(buffer));
+            let result = draws.primitives.iter().cloned().try_for_each(|(mode, vertices)| {
+                if !this.legacy.selection.renders() {
+                    return this.report(mode, &vertices.collect::<Vec<_>>());
                 }
                 let (path, mut inputs) = this.path_and_inputs();
-                path.draw_from_buffers(call(), &mut inputs)
-            })
+                let call = DrawCall::new(mode, Vertices::of_range(vertices), Instances::ONE);
+                polygon_modes::draw_each_face(path, call, &mut inputs)
+            });
+            this.bindings.vertices.current_mut().swap_buffer(0, None);
+            result
         })
     }
 
     /// Draws the finished primitives of the immediate-mode batch, and empties it. One that is still open is dropped.
     pub fn flush_batch(&mut self) -> Result {
-        let (immediate, recorder) = (&mut self.legacy.immediate, &mut *self.recorder);
-        let geometry = immediate.batch.has_primitives().then(|| {
-            let buffer = immediate.buffer.get_or_insert_with(|| Named::new(0, Buffer::new(recorder))).clone();
-            immediate.batch.stream(recorder, buffer)
-        });
-        immediate.batch.clear();
-        immediate.batch.open = None;
-        geometry.map_or(Ok(()), |geometry| self.draw(&geometry?))
-    }
-
-    /// Draws vertices that Tuff has made itself, whatever the render mode is.
-    pub(super) fn draw_own(&mut self, batch: &Batch) -> Result {
-        let buffer = Named::new(0, Buffer::new(self.recorder));
-        let geometry = batch.stream(self.recorder, buffer)?;
-        self.draw_on_device(&geometry)
+        let mut batch = std::mem::take(&mut self.legacy.batch);
+        let result = if batch.has_primitives() { self.draw(batch.draws()) } else { Ok(()) };
+        batch.clear();
+        batch.open = None;
+        self.legacy.batch = batch;
+        result
     }
 
     /// Reports the primitives of these elements of the vertex arrays, for selection or feedback.

@@ -1,7 +1,7 @@
 //! The compatibility profile: fixed function, immediate mode, display lists, and the rest that the core profile removed.
 //!
 //! It is built on the core, which does not name it. Fixed function becomes a program, vertices that are given one by one
-//! become a buffer, and pixel rectangles become textured quads. A core command pays one test of [`Intercepts`] for all of
+//! are gathered and drawn together, and pixel rectangles become textured quads. A core command pays one test of [`Intercepts`] for all of
 //! it. Everything here belongs to one context and its thread, except compiled display lists, which never change.
 
 pub mod attribute_stack;
@@ -41,7 +41,8 @@ bitflags! {
 /// The state that only the compatibility profile has, apart from display lists.
 pub struct Compatibility {
     pub fixed_function: fixed::FixedFunctionPipeline,
-    pub immediate: geometry::Immediate,
+    /// The primitives of immediate mode that have been given since the last command that was not part of a vertex.
+    pub batch: geometry::Batch,
     /// The unit that `glClientActiveTexture` chose.
     pub client_unit: usize,
     /// The value of `glListBase`.
@@ -55,7 +56,7 @@ pub struct Compatibility {
 impl Compatibility {
     pub fn new(capabilities: &Capabilities) -> Self {
         let fixed_function = fixed::FixedFunctionPipeline::new(capabilities.limits.point_size[1]);
-        let (immediate, pixels, evaluators, selection, stacks) = Default::default();
-        Self { fixed_function, immediate, client_unit: 0, list_base: 0, pixels, evaluators, selection, stacks }
+        let (batch, pixels, evaluators, selection, stacks) = Default::default();
+        Self { fixed_function, batch, client_unit: 0, list_base: 0, pixels, evaluators, selection, stacks }
     }
 }

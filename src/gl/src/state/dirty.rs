@@ -38,6 +38,8 @@ bitflags! {
         const MODEL_VIEW = 1 << 16;
         /// The view or the sampler of any texture, bound or not.
         const SAMPLING = 1 << 17;
+        /// State that decides the code of fixed-function shaders, other than enables, textures and matrices.
+        const FIXED_FUNCTION_CODE = 1 << 18;
     }
 }
 

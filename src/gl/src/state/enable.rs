@@ -14,6 +14,18 @@ macro_rules! switches {
             pub struct Enables: u64 { $(const $name = 1 << Bit::$name as u64;)* }
         }
 
+        impl Enables {
+            /// What changing these switches makes dirty.
+            pub fn dirties(self) -> Dirty {
+                const BY_BIT: &[Dirty] = &[$(Dirty::empty()$(.union(Dirty::$dirty))*),*];
+                let (mut rest, mut dirty) = (self.bits(), Dirty::empty());
+                while let Some(&next) = BY_BIT.get(rest.trailing_zeros() as usize) {
+                    (rest, dirty) = (rest & (rest - 1), dirty | next);
+                }
+                dirty
+            }
+        }
+
         /// The flag that `glEnable` sets for `raw`, and what a change of it makes dirty.
         #[inline]
         pub fn switch(api: Api, raw: u32) -> Option<(Enables, Dirty)> {

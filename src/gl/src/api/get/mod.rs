@@ -47,7 +47,7 @@ fn context_state(context: &Context, name: u32) -> Option<Value> {
         (gl::CONTEXT_PROFILE_MASK, Api::Compatibility) => gl::CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),
         (gl::MAX_SHADER_COMPILER_THREADS_KHR, _) => context.bindings.programs.compiler_threads.cast_signed().into(),
         (gl::PROGRAM_PIPELINE_BINDING, _) => context.bindings.programs.pipelines.bound.into(),
-        (gl::VERTEX_ARRAY_BINDING, _) => context.bindings.vertices.bound.into(),
+        (gl::VERTEX_ARRAY_BINDING, _) => context.bindings.vertices.bound().into(),
         (gl::CURRENT_PROGRAM, _) => context.bindings.program.name().into(),
         _ => context.pipeline.hints[hint_index(api, name)?].into(),
     })

@@ -36,6 +36,7 @@ fn is_signed_and_wide(component: Component) -> bool {
     component.is_packed() || !matches!(component, Component::U8 | Component::I8 | Component::U16 | Component::U32)
 }
 
+#[inline(always)]
 pub(super) fn set_client_state(context: &mut Context, name: u32, enabled: bool) -> Result {
     let attribute = LegacyArray::enabled_by(name, context.legacy.client_unit).ok_or(Error::InvalidEnum)?;
     context.bindings.vertices.current_mut().set_enabled(attribute, enabled);

@@ -7,7 +7,6 @@ use crate::{
         attribute_stack::{ClientAttributes, ServerAttributes},
     },
     objects::Bindings,
-    state::Dirty,
 };
 
 fn server_parts(context: &mut Context) -> (&mut Compatibility, ServerAttributes<'_>) {
@@ -26,13 +25,15 @@ fn client_parts(context: &mut Context) -> (&mut Compatibility, ClientAttributes<
 impl Context {
     pub fn push_attrib(&mut self, groups: u32) -> Result {
         let (legacy, core) = server_parts(self);
-        legacy.push_attributes(groups, core)
+        let dirty = legacy.push_attributes(groups, core)?;
+        self.dirty |= dirty;
+        Ok(())
     }
 
     pub fn pop_attrib(&mut self) -> Result {
         let (legacy, core) = server_parts(self);
-        legacy.pop_attributes(core)?;
-        self.dirty = Dirty::all();
+        let dirty = legacy.pop_attributes(core)?;
+        self.dirty |= dirty;
         Ok(())
     }
 

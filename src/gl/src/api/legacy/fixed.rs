@@ -14,15 +14,16 @@ use crate::{
     state::{Dirty, Faces, LineStipple},
 };
 
-/// Declares the `i`, `f`, `iv` and `fv` forms of a setter, whose leading arguments are in brackets.
+/// Declares the `i`, `f`, `iv` and `fv` forms of a setter, whose leading arguments are in brackets. `$set` returns
+/// whether it has changed state that decides the code of generated shaders.
 macro_rules! setters {
     ($set:ident $leading:tt: $($command:ident($type:ty) $form:ident),*) => {
         impl Context { $(setters!(@one $set $leading $command $type, $form);)* }
     };
     (@one $set:ident [$($argument:ident: $argument_type:ty),*] $command:ident $type:ty, $form:ident) => {
         pub fn $command(&mut self, $($argument: $argument_type,)* name: u32, value: $type) -> Result {
-            $set(self, $($argument,)* name, Argument::$form(value))?;
-            self.dirty |= KEY_STATE;
+            let changes_code = $set(self, $($argument,)* name, Argument::$form(value))?;
+            self.dirty |= Dirty::STATE_UNIFORMS | KEY_STATE.unless(!changes_code);
             Ok(())
         }
     };
@@ -50,25 +51,35 @@ setters!(set_generator [axis: u32]: tex_geni(i32) Int, tex_genf(f32) Float, tex_
 queries!(environment_parameter: get_tex_enviv(i32), get_tex_envfv(f32));
 queries!(generator_parameter: get_tex_geniv(i32), get_tex_genfv(f32), get_tex_gendv(f64));
 
-fn set_light(context: &mut Context, light: u32, name: u32, value: Argument) -> Result {
+/// Runs `set` on `state`, and returns whether that has changed the `part` of it.
+fn changes<S, T: PartialEq>(state: &mut S, part: impl Fn(&S) -> T, set: impl FnOnce(&mut S) -> Result) -> Result<bool> {
+    let before = part(state);
+    set(state).map(|()| part(state) != before)
+}
+
+fn set_light(context: &mut Context, light: u32, name: u32, value: Argument) -> Result<bool> {
     let fixed = &mut context.legacy.fixed_function;
-    fixed.state.lighting.light(light)?.set(name, value, fixed.matrices.get(MatrixState::ModelView))
+    let model_view = fixed.matrices.get(MatrixState::ModelView);
+    changes(fixed.state.lighting.light(light)?, |light| light.key(), |light| light.set(name, value, model_view))
 }
 
 fn light_parameter(context: &mut Context, light: u32, name: u32) -> Result<Value> {
     context.legacy.fixed_function.state.lighting.light(light)?.parameter(name)
 }
 
-fn set_light_model(context: &mut Context, name: u32, value: Argument) -> Result {
-    context.legacy.fixed_function.state.lighting.set_model(name, value)
+fn set_light_model(context: &mut Context, name: u32, value: Argument) -> Result<bool> {
+    let lighting = &mut context.legacy.fixed_function.state.lighting;
+    changes(lighting, |it| (it.local_viewer, it.two_sided, it.color_control), |it| it.set_model(name, value))
 }
 
-fn set_material(context: &mut Context, faces: Faces, name: u32, value: Argument) -> Result {
+fn set_material(context: &mut Context, faces: Faces, name: u32, value: Argument) -> Result<bool> {
     let change = MaterialChange::parse(name, value)?;
     // A material is a uniform, so the vertices that were given under the old one are drawn first.
     split_batch(context);
-    context.legacy.fixed_function.state.lighting.set_material(faces, change);
-    Ok(())
+    let lighting = &mut context.legacy.fixed_function.state.lighting;
+    let was_shiny = lighting.is_shiny();
+    lighting.set_material(faces, change);
+    Ok(lighting.is_shiny() != was_shiny)
 }
 
 fn material_parameter(context: &mut Context, face: u32, name: u32) -> Result<Value> {
@@ -79,11 +90,12 @@ fn material_parameter(context: &mut Context, face: u32, name: u32) -> Result<Val
 /// Must come before any change to whether or how materials track the current colour.
 pub fn keep_tracked_color(context: &mut Context) {
     let tracked = tracked_color(context.pipeline.enabled, &context.bindings.vertices.values);
-    context.legacy.fixed_function.state.lighting.keep_tracked_color(tracked);
+    context.dirty |= context.legacy.fixed_function.state.lighting.keep_tracked_color(tracked);
 }
 
-fn set_fog(context: &mut Context, name: u32, value: Argument) -> Result {
-    context.legacy.fixed_function.state.fog.set(name, value)
+fn set_fog(context: &mut Context, name: u32, value: Argument) -> Result<bool> {
+    let fog = &mut context.legacy.fixed_function.state.fog;
+    changes(fog, |fog| (fog.mode, fog.source, fog.distance), |fog| fog.set(name, value))
 }
 
 /// The active texture unit, which is an error if it is past those that fixed function has.
@@ -91,20 +103,23 @@ pub(super) fn active_unit(context: &mut Context) -> Result<&mut FixedUnit> {
     context.legacy.fixed_function.state.units.get_mut(context.bindings.textures.active).ok_or(Error::InvalidOperation)
 }
 
-fn set_environment(context: &mut Context, target: u32, name: u32, value: Argument) -> Result {
+fn set_environment(context: &mut Context, target: u32, name: u32, value: Argument) -> Result<bool> {
     match (target, name) {
         (gl::TEXTURE_FILTER_CONTROL, gl::TEXTURE_LOD_BIAS) => {
-            context.bindings.textures.units[context.bindings.textures.active].lod_bias = value.float()?
+            context.bindings.textures.units[context.bindings.textures.active].lod_bias = value.float()?;
+            context.dirty |= Dirty::TEXTURES;
         }
         (gl::POINT_SPRITE, gl::COORD_REPLACE) => {
             require(matches!(value.int()?, 0 | 1), Error::InvalidValue)?;
             active_unit(context)?.replaces_coordinates = value.int()? == 1;
+            context.dirty |= Dirty::VARIANT;
         }
-        (gl::TEXTURE_ENV, _) => active_unit(context)?.set_environment(name, value)?,
+        (gl::TEXTURE_ENV, _) => {
+            return changes(active_unit(context)?, |it| (it.mode, it.combiners), |it| it.set_environment(name, value));
+        }
         _ => return Err(Error::InvalidEnum),
     }
-    context.dirty |= Dirty::TEXTURES;
-    Ok(())
+    Ok(false)
 }
 
 fn environment_parameter(context: &mut Context, target: u32, name: u32) -> Result<Value> {
@@ -122,10 +137,10 @@ fn environment_parameter(context: &mut Context, target: u32, name: u32) -> Resul
     }
 }
 
-fn set_generator(context: &mut Context, axis: u32, name: u32, value: Argument) -> Result {
+fn set_generator(context: &mut Context, axis: u32, name: u32, value: Argument) -> Result<bool> {
     let fixed = &mut context.legacy.fixed_function;
     let unit = fixed.state.units.get_mut(context.bindings.textures.active).ok_or(Error::InvalidOperation)?;
-    unit.set_generator(axis, name, value, &fixed.matrices)
+    changes(unit, |it| it.generators.map(|it| it.mode), |it| it.set_generator(axis, name, value, &fixed.matrices))
 }
 
 fn generator_parameter(context: &mut Context, axis: u32, name: u32) -> Result<Value> {
@@ -136,7 +151,7 @@ fn generator_parameter(context: &mut Context, axis: u32, name: u32) -> Result<Va
 pub fn set_point_parameter(context: &mut Context, name: u32, value: Argument) -> Result {
     require(context.options.api == Api::Compatibility, Error::InvalidEnum)?;
     context.legacy.fixed_function.state.point.set(name, value)?;
-    context.dirty |= KEY_STATE;
+    context.dirty |= KEY_STATE | Dirty::STATE_UNIFORMS;
     Ok(())
 }
 
@@ -147,13 +162,12 @@ impl Context {
 
     pub fn color_material(&mut self, faces: Faces, tracked: Tracked) {
         keep_tracked_color(self);
-        self.legacy.fixed_function.state.lighting.color_material = (faces, tracked);
-        self.dirty |= KEY_STATE;
+        let color_material = &mut self.legacy.fixed_function.state.lighting.color_material;
+        self.dirty.store(color_material, (faces, tracked), KEY_STATE | Dirty::STATE_UNIFORMS);
     }
 
     pub fn shade_model(&mut self, model: ShadeModel) {
-        self.legacy.fixed_function.state.lighting.shade_model = model;
-        self.dirty |= Dirty::VARIANT;
+        self.dirty.store(&mut self.legacy.fixed_function.state.lighting.shade_model, model, Dirty::VARIANT);
     }
 
     pub fn line_stipple(&mut self, factor: i32, pattern: u16) {
@@ -162,7 +176,7 @@ impl Context {
     }
 
     pub fn alpha_func(&mut self, compare: Compare, reference: f32) {
-        self.legacy.fixed_function.state.alpha_test = (compare, reference);
-        self.dirty |= Dirty::VARIANT | Dirty::STATE_UNIFORMS;
+        let alpha_test = &mut self.legacy.fixed_function.state.alpha_test;
+        self.dirty.store(alpha_test, (compare, reference), Dirty::VARIANT | Dirty::STATE_UNIFORMS);
     }
 }

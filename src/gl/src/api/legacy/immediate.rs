@@ -8,7 +8,11 @@ use crate::{
     Context, Error, Result,
     edge::In,
     error::require,
-    legacy::{Intercepts, fixed::tracked_color, geometry::fetch_vertices},
+    legacy::{
+        Intercepts,
+        fixed::tracked_color,
+        geometry::{Joining, fetch_vertices},
+    },
     objects::vertex::{COLOR, Given, POSITION},
     state::{Dirty, Enables, Mode, set_bits},
 };
@@ -17,7 +21,7 @@ use crate::{
 const FULL_BATCH: u32 = 1 << 14;
 
 pub fn is_inside_primitive(context: &Context) -> bool {
-    context.legacy.immediate.batch.open.is_some()
+    context.legacy.batch.open.is_some()
 }
 
 pub(super) fn check_outside_primitive(context: &Context) -> Result {
@@ -25,13 +29,12 @@ pub(super) fn check_outside_primitive(context: &Context) -> Result {
 }
 
 /// Executes a command that sets an attribute. Setting the position makes a vertex.
-#[inline]
+#[inline(always)]
 pub(super) fn apply_value(context: &mut Context, attribute: usize, value: [u32; 4]) {
-    let (batch, values) = (&mut context.legacy.immediate.batch, &mut context.bindings.vertices.values);
+    let (batch, values) = (&mut context.legacy.batch, &mut context.bindings.vertices.values);
     if attribute == POSITION {
         if batch.open.is_some() {
-            values[POSITION] = value;
-            batch.push(values);
+            batch.push_at(value, values);
         }
         return;
     }
@@ -52,30 +55,49 @@ pub(super) fn apply_value(context: &mut Context, attribute: usize, value: [u32; 
 }
 
 /// What every command that gives part of a vertex does.
-#[inline]
+#[inline(always)]
 pub fn give_value(context: &mut Context, attribute: usize, value: [u32; 4]) {
-    if compile(context, |list, recorder| list.add_value(attribute, value, recorder)) {
-        apply_value(context, attribute, value);
+    #[cold]
+    fn give_while_compiling(context: &mut Context, attribute: usize, first: u32, second: u32, third: u32, fourth: u32) {
+        let value = [first, second, third, fourth];
+        if compile(context, |list, recorder| list.add_value(attribute, value, recorder)) {
+            apply_value(context, attribute, value);
+        }
     }
+    // The words are passed apart, so that the usual path need not store them.
+    if context.is_compiling() {
+        return give_while_compiling(context, attribute, value[0], value[1], value[2], value[3]);
+    }
+    apply_value(context, attribute, value);
 }
 
 /// Executes `glBegin`.
+#[inline(always)]
 pub(super) fn open_primitive(context: &mut Context, mode: Mode) -> Result {
     check_outside_primitive(context)?;
     // While a batch is waiting, no command has come that could make the state invalid.
     if !context.intercepts.contains(Intercepts::BATCH) {
-        drawing(context).check(mode)?;
+        start_batch(context, mode)?;
     }
-    context.legacy.immediate.batch.begin(mode);
+    context.legacy.batch.begin(mode);
     context.intercepts |= Intercepts::BATCH;
     Ok(())
 }
 
+#[inline(never)]
+fn start_batch(context: &mut Context, mode: Mode) -> Result {
+    drawing(context).check(mode)?;
+    let program = context.bindings.program.own().map(|it| &**it);
+    context.legacy.batch.joining = Joining::allowed(&context.pipeline, program, context.legacy.selection.renders());
+    Ok(())
+}
+
 /// Executes `glEnd`.
+#[inline]
 pub(super) fn close_primitive(context: &mut Context) -> Result {
     require(is_inside_primitive(context), Error::InvalidOperation)?;
-    context.legacy.immediate.batch.end();
-    if context.legacy.immediate.batch.vertex_count() >= FULL_BATCH {
+    context.legacy.batch.end();
+    if context.legacy.batch.vertex_count() >= FULL_BATCH {
         flush_batch(context);
     }
     Ok(())
@@ -94,10 +116,10 @@ pub fn flush_batch(context: &mut Context) {
 
 /// Draws as much of the batch as can be drawn, and carries the open primitive on.
 pub(super) fn split_batch(context: &mut Context) {
-    let remainder = context.legacy.immediate.batch.cut(&context.bindings.vertices.values);
+    let remainder = context.legacy.batch.cut(&context.bindings.vertices.values);
     flush_batch(context);
     if let Some(remainder) = remainder {
-        context.legacy.immediate.batch.resume(remainder);
+        context.legacy.batch.resume(remainder);
         context.intercepts |= Intercepts::BATCH;
     }
 }
@@ -173,7 +195,7 @@ impl Context {
     pub fn array_element(&mut self, index: u32) -> Result {
         let restarts =
             self.pipeline.enabled.contains(Enables::PRIMITIVE_RESTART) && index == self.pipeline.restart_index;
-        match self.legacy.immediate.batch.open.filter(|_| restarts) {
+        match self.legacy.batch.open.filter(|_| restarts) {
             Some((mode, _)) => self.end().and_then(|()| self.begin(mode)),
             None => give_elements(self, &[index]),
         }

@@ -17,6 +17,7 @@ use crate::{
     gl,
     legacy::{
         Intercepts,
+        geometry::Geometry,
         list::{ListCompiler, ListMode, Node},
     },
     stream::Recorder,
@@ -50,9 +51,7 @@ fn replay(context: &mut Context, name: u32) {
                 apply_value(context, (*attribute).into(), *value);
                 continue;
             }
-            Node::Geometry(geometry) => {
-                ("glBegin", context.leave_batch().and_then(|()| drawing(context).draw(geometry)))
-            }
+            Node::Geometry(geometry) => ("glBegin", draw_geometry(context, geometry)),
             Node::Begin(mode) => ("glBegin", open_primitive(context, *mode)),
             Node::End => ("glEnd", close_primitive(context)),
             Node::Command(name, command) => (*name, command(context)),
@@ -63,6 +62,14 @@ fn replay(context: &mut Context, name: u32) {
     }
     // No command in a list can change a list. A context that has joined the group unnoticed is seen by the next call.
     context.lists.leave(name, list, was_alone && !context.seen_membership.is_shared());
+}
+
+#[inline(never)]
+fn draw_geometry(context: &mut Context, geometry: &Geometry) -> Result {
+    if context.intercepts.contains(Intercepts::BATCH) {
+        context.leave_batch()?;
+    }
+    drawing(context).draw(geometry.draws())
 }
 
 /// Decodes the array of `glCallLists`.
@@ -126,7 +133,12 @@ impl Context {
         self.lists.finish_compiling(&self.shared.lists, &mut self.recorder)
     }
 
+    #[inline]
     pub fn call_list(&mut self, name: u32) -> Result {
+        if !self.is_compiling() {
+            replay(self, name);
+            return Ok(());
+        }
         self.compile_or_execute("glCallList", move |context| {
             replay(context, name);
             Ok(())

@@ -1,6 +1,6 @@
 //! The commands for the matrix stacks and the user clip planes.
 
-use glam::{DMat4, DVec3, Mat4, Vec3, Vec4};
+use glam::{DMat4, DVec3, Mat4, Vec4};
 
 use crate::{
     Context, Error, Result,
@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The current stack, which is about to change.
-#[inline]
+#[inline(always)]
 fn stack(context: &mut Context) -> Result<&mut MatrixStack> {
     context.legacy.fixed_function.stack_to_change(context.bindings.textures.active, &mut context.dirty)
 }
@@ -59,10 +59,12 @@ impl Context {
         self.legacy.fixed_function.state.transform.mode = mode;
     }
 
+    #[inline]
     pub fn push_matrix(&mut self) -> Result {
         stack(self)?.push()
     }
 
+    #[inline]
     pub fn pop_matrix(&mut self) -> Result {
         stack(self)?.pop()
     }
@@ -71,6 +73,7 @@ impl Context {
         load(self, Mat4::IDENTITY)
     }
 
+    #[inline]
     pub fn translatef(&mut self, x: f32, y: f32, z: f32) -> Result {
         stack(self).map(|stack| stack.top.w_axis = stack.top * Vec4::new(x, y, z, 1.0))
     }
@@ -79,8 +82,9 @@ impl Context {
         self.translatef(x as f32, y as f32, z as f32)
     }
 
+    #[inline]
     pub fn scalef(&mut self, x: f32, y: f32, z: f32) -> Result {
-        multiply(self, Mat4::from_diagonal(Vec3::new(x, y, z).extend(1.0)))
+        stack(self).map(|stack| stack.scale([x, y, z]))
     }
 
     pub fn scaled(&mut self, x: f64, y: f64, z: f64) -> Result {
@@ -92,9 +96,7 @@ impl Context {
     }
 
     pub fn rotated(&mut self, degrees: f64, x: f64, y: f64, z: f64) -> Result {
-        let rotation =
-            DVec3::new(x, y, z).try_normalize().map(|axis| DMat4::from_axis_angle(axis, degrees.to_radians()));
-        multiply(self, rotation.unwrap_or_default().as_mat4())
+        stack(self).map(|stack| stack.rotate(degrees, DVec3::new(x, y, z)))
     }
 
     pub fn ortho(&mut self, left: f64, right: f64, bottom: f64, top: f64, near: f64, far: f64) -> Result {

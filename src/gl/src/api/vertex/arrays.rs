@@ -60,9 +60,9 @@ impl Context {
         require(stride <= MAX_STRIDE, Error::InvalidValue)?;
         let buffer = buffer_for_binding(&mut self.shared.buffers, &self.recorder, self.options.api, buffer)?;
         let array = array_mut(self, array)?;
-        let old = match array.buffer_at(binding, offset, stride) {
-            Some(slot) => std::mem::replace(slot, buffer),
-            None => array.set_source(binding, Source::Buffer(buffer, offset), stride),
+        let old = match array.reads_at(binding, offset, stride) {
+            true => array.swap_buffer(binding, buffer),
+            false => array.set_source(binding, Source::Buffer(buffer, offset), stride),
         };
         recycle_buffer(self, old);
         Ok(())
@@ -135,11 +135,11 @@ impl Context {
     }
 
     pub fn enable_vertex_attrib_array(&mut self, index: u32) -> Result {
-        self.enable_vertex_array_attrib(self.bindings.vertices.bound, index)
+        self.enable_vertex_array_attrib(self.bindings.vertices.bound(), index)
     }
 
     pub fn disable_vertex_attrib_array(&mut self, index: u32) -> Result {
-        self.disable_vertex_array_attrib(self.bindings.vertices.bound, index)
+        self.disable_vertex_array_attrib(self.bindings.vertices.bound(), index)
     }
 
     #[inline]
@@ -151,11 +151,11 @@ impl Context {
         offsets: In<isize>,
         strides: In<i32>,
     ) -> Result {
-        self.vertex_array_vertex_buffers(self.bindings.vertices.bound, first, count, buffers, offsets, strides)
+        self.vertex_array_vertex_buffers(self.bindings.vertices.bound(), first, count, buffers, offsets, strides)
     }
 
     pub fn bind_vertex_buffer(&mut self, binding: u32, buffer: u32, offset: usize, stride: u32) -> Result {
-        self.vertex_array_vertex_buffer(self.bindings.vertices.bound, binding, buffer, offset, stride)
+        self.vertex_array_vertex_buffer(self.bindings.vertices.bound(), binding, buffer, offset, stride)
     }
 
     pub fn vertex_attrib_format(
@@ -166,19 +166,19 @@ impl Context {
         normalized: bool,
         offset: u32,
     ) -> Result {
-        self.vertex_array_attrib_format(self.bindings.vertices.bound, index, size, component, normalized, offset)
+        self.vertex_array_attrib_format(self.bindings.vertices.bound(), index, size, component, normalized, offset)
     }
 
     pub fn vertex_attrib_i_format(&mut self, index: u32, size: i32, component: Component, offset: u32) -> Result {
-        self.vertex_array_attrib_i_format(self.bindings.vertices.bound, index, size, component, offset)
+        self.vertex_array_attrib_i_format(self.bindings.vertices.bound(), index, size, component, offset)
     }
 
     pub fn vertex_attrib_binding(&mut self, index: u32, binding: u32) -> Result {
-        self.vertex_array_attrib_binding(self.bindings.vertices.bound, index, binding)
+        self.vertex_array_attrib_binding(self.bindings.vertices.bound(), index, binding)
     }
 
     pub fn vertex_binding_divisor(&mut self, binding: u32, divisor: u32) -> Result {
-        self.vertex_array_binding_divisor(self.bindings.vertices.bound, binding, divisor)
+        self.vertex_array_binding_divisor(self.bindings.vertices.bound(), binding, divisor)
     }
 
     pub fn vertex_attrib_divisor(&mut self, index: u32, divisor: u32) -> Result {

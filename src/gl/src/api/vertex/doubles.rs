@@ -46,7 +46,7 @@ impl Context {
     }
 
     pub fn vertex_attrib_l_format(&mut self, index: u32, size: i32, component: Component, offset: u32) -> Result {
-        self.vertex_array_attrib_l_format(self.bindings.vertices.bound, index, size, component, offset)
+        self.vertex_array_attrib_l_format(self.bindings.vertices.bound(), index, size, component, offset)
     }
 
     pub fn vertex_attrib_l_pointer(
@@ -59,7 +59,7 @@ impl Context {
     ) -> Result {
         check_format(size, component)?;
         self.vertex_attrib_pointer(index, size, component, false, stride, pointer)?;
-        mark_long(self, self.bindings.vertices.bound, index)
+        mark_long(self, self.bindings.vertices.bound(), index)
     }
 
     pub fn get_vertex_attrib_ldv(&mut self, index: u32, name: u32, out: Out<f64>) -> Result {

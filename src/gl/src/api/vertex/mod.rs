@@ -28,7 +28,7 @@ fn float_fetch(normalized: bool) -> Fetch {
 }
 
 /// An array that is about to change.
-#[inline]
+#[inline(always)]
 fn array_mut(context: &mut Context, name: u32) -> Result<&mut VertexArray> {
     context.dirty |= Dirty::VERTICES;
     context.bindings.vertices.named(name, context.options.api)
@@ -36,31 +36,26 @@ fn array_mut(context: &mut Context, name: u32) -> Result<&mut VertexArray> {
 
 impl Context {
     pub fn gen_vertex_arrays(&mut self, count: u32, names: Out<u32>) {
-        self.bindings.vertices.objects.generate(count, names);
+        self.bindings.vertices.generate(count, names);
     }
 
     pub fn create_vertex_arrays(&mut self, count: u32, names: Out<u32>) {
-        names.fill((0..count).map(|_| self.bindings.vertices.objects.add(|_| VertexArray::default())));
+        names.fill((0..count).map(|_| self.bindings.vertices.create()));
     }
 
     pub fn is_vertex_array(&mut self, name: u32) -> bool {
-        self.bindings.vertices.objects.is_object(name)
+        self.bindings.vertices.is_object(name)
     }
 
     pub fn delete_vertex_arrays(&mut self, count: u32, names: In<u32>) -> Result {
-        for &name in names.slice(count as usize)?.iter() {
-            if name == self.bindings.vertices.bound {
-                self.bind_vertex_array(0)?;
-            }
-            self.bindings.vertices.objects.remove(name);
-        }
+        names.slice(count as usize)?.iter().for_each(|&name| self.bindings.vertices.delete(name));
+        self.dirty |= Dirty::VERTICES;
         Ok(())
     }
 
     #[inline]
     pub fn bind_vertex_array(&mut self, name: u32) -> Result {
-        self.bindings.vertices.objects.get_or_make(name, false, VertexArray::default)?;
-        self.bindings.vertices.bound = name;
+        self.bindings.vertices.bind(name)?;
         self.dirty |= Dirty::VERTICES;
         Ok(())
     }

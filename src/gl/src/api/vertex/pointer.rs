@@ -10,7 +10,7 @@ use crate::{
     error::require,
     objects::{
         buffer::BufferTarget,
-        vertex::{Attribute, Source},
+        vertex::{Attribute, PointerArguments, Source},
     },
     state::Dirty,
 };
@@ -26,20 +26,18 @@ pub fn set_pointer(
     stride: u32,
     pointer: OffsetOrPointer,
 ) -> Result {
-    // Mostly only the buffer changes. Otherwise `repoint` works the format out again, so that this path need not store it.
-    context.bindings.vertices.check_bound(context.options.api)?;
-    let (attribute, step) = Attribute::of_pointer(context.options.api, index, size, component, fetch, stride)?;
-    let array = context.bindings.vertices.current_mut();
-    if let Some(buffer) = context.bindings.buffers.bound(BufferTarget::Array)
-        && array.has_attribute(index, &attribute)
-        && let Some(slot) = array.buffer_at(index, pointer.offset(), step)
-    {
-        let old = slot.replace(context.shared.buffers.another(buffer));
-        context.dirty |= Dirty::VERTICES;
-        recycle_buffer(context, old);
-        return Ok(());
+    // Mostly only the buffer changes, or for a client array nothing. The arguments were checked when they were last given.
+    let (array, bound) = (context.bindings.vertices.current_mut(), context.bindings.buffers.bound(BufferTarget::Array));
+    match (array.source_with(index, PointerArguments::new(size, component, fetch, stride)), bound) {
+        (Some(&Source::Buffer(_, start)), Some(buffer)) if start == pointer.offset() => {
+            let old = array.swap_buffer(index, Some(context.shared.buffers.another(buffer)));
+            context.dirty |= Dirty::VERTICES;
+            recycle_buffer(context, old);
+            Ok(())
+        }
+        (Some(Source::Caller(memory)), None) if memory.address() == pointer.offset() => Ok(()),
+        _ => repoint(context, index, size, component, fetch, stride, pointer),
     }
-    repoint(context, index, size, component, fetch, stride, pointer)
 }
 
 #[inline(never)]
@@ -52,10 +50,11 @@ fn repoint(
     stride: u32,
     pointer: OffsetOrPointer,
 ) -> Result {
-    let (name, (attribute, stride)) = (
-        context.bindings.vertices.bound,
-        Attribute::of_pointer(context.options.api, index, size, component, fetch, stride)?,
+    let (name, arguments) = (
+        context.bindings.vertices.check_bound(context.options.api)?,
+        PointerArguments::new(size, component, fetch, stride),
     );
+    let (attribute, stride) = Attribute::of_pointer(context.options.api, index, size, component, fetch, stride)?;
     let source = match context.bindings.buffers.bound(BufferTarget::Array) {
         None if !pointer.is_null() => {
             require(name == 0 || context.options.api == Api::Compatibility, Error::InvalidOperation)?;
@@ -68,6 +67,7 @@ fn repoint(
     let array = array_mut(context, name)?;
     array.set_attribute(index, attribute);
     let old = array.set_source(index, source, stride);
+    array.note_arguments(index, arguments);
     recycle_buffer(context, old);
     Ok(())
 }

@@ -93,6 +93,13 @@ impl PulledIndices {
     }
 }
 
+/// A buffer that starts with the indices that some rewrite makes of consecutive vertices.
+#[derive(Clone, Copy)]
+pub struct Sequence {
+    buffer: BufferHandle,
+    length: u32,
+}
+
 const NONE: IndexedRun = IndexedRun { first: 0, count: 0, base_vertex: 0 };
 
 /// The index buffer that the server has bound.
@@ -134,8 +141,30 @@ impl IndexBuffer {
         Some(IndexedRun { first, count: (range.end - range.start) >> index_type as u32, base_vertex: 0 })
     }
 
-    /// Binds what `rewrite` makes of the vertices from 0 to `count`.
+    /// Whether `sequence` is bound, and has `length` indices.
     #[inline(always)]
+    pub fn serves(&self, sequence: Sequence, length: u32) -> bool {
+        length <= sequence.length && self.bound == Some((sequence.buffer, IndexType::U32))
+    }
+
+    /// The same as [`Self::bind_sequence`], and also notes the sequence in `kept` if it serves other counts.
+    #[inline(never)]
+    pub fn bind_kept_sequence(
+        &mut self,
+        recorder: &mut Recorder,
+        rewrite: IndexRewrite,
+        count: u32,
+        kept: &mut Option<Sequence>,
+    ) -> Result<IndexedRun> {
+        let run = self.bind_sequence(recorder, rewrite, count)?;
+        *kept = self.sequences.iter().find(|(known, _)| *known == rewrite).map(|(_, sequence)| Sequence {
+            buffer: sequence.at(&recorder.stream, 0).buffer,
+            length: sequence.storage().size / 4,
+        });
+        Ok(run)
+    }
+
+    /// Binds what `rewrite` makes of the vertices from 0 to `count`.
     pub fn bind_sequence(&mut self, recorder: &mut Recorder, rewrite: IndexRewrite, count: u32) -> Result<IndexedRun> {
         let indices = rewrite.output_count(count);
         let start = 'found: {

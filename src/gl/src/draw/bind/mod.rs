@@ -13,7 +13,7 @@ mod uniforms;
 mod vertices;
 
 pub use buffers::Slots;
-pub use indices::{IndexSource, PulledIndices, read_indices};
+pub use indices::{IndexSource, PulledIndices, Sequence, read_indices};
 pub use indirect::{IndirectIndices, PackedDraws, is_known_without_restart, with_restart_table};
 use tuff_wire::SequenceNumber;
 pub use uniforms::DrawParameters;
@@ -34,6 +34,7 @@ pub struct Resources {
     chunk: SequenceNumber,
     image_epoch: u64,
     parameters: DrawParameters,
+    state_uniforms: uniforms::StateUniforms,
     pub vertices: VertexBuffers,
     pub indices: indices::IndexBuffer,
     pub slots: Slots,
@@ -83,14 +84,19 @@ impl Resources {
     #[inline(always)]
     pub fn update(&mut self, range: &VertexRange, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         if gl.dirty.intersects(Dirty::VERTICES | Dirty::CURRENT_VALUES) {
-            gl.bindings.vertices.check_bound(gl.api)?;
-            let zeros = &mut self.slots.zeros;
-            self.vertices.bind(&mut gl.bindings.vertices, range, zeros, gl.recorder, gl.dirty)?;
+            let arrays = &mut gl.bindings.vertices;
+            arrays.check_bound(gl.api)?;
+            if !self.vertices.bind_sole(arrays, range, gl.recorder) {
+                self.vertices.bind_arrays(arrays, range.clone(), &mut self.slots.zeros, gl.recorder, gl.dirty)?;
+            }
+            if gl.dirty.contains(Dirty::CURRENT_VALUES) {
+                self.vertices.bind_constants(arrays, gl.recorder)?;
+            }
             *gl.dirty -= Dirty::VERTICES | Dirty::CURRENT_VALUES;
         }
         // Fixed function moves its model-view matrix for most draws, and changes little else.
         if *gl.dirty & Dirty::SELDOM_BOUND == Dirty::MODEL_VIEW {
-            uniforms::write_state(&self.parameters, gl)?;
+            self.state_uniforms.write_usual(gl);
         }
         if gl.dirty.intersects(Dirty::SELDOM_BOUND) {
             self.bind_seldom_changed(true, &mut gl.reborrow())?;
@@ -143,7 +149,7 @@ impl Resources {
             self.bind_images(with_target, gl)?;
         }
         if gl.dirty.intersects(Dirty::STATE_UNIFORMS | Dirty::MODEL_VIEW) {
-            uniforms::write_state(&self.parameters, gl)?;
+            self.state_uniforms.write(&self.parameters, gl)?;
         }
         Ok(())
     }

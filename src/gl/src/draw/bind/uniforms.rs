@@ -1,11 +1,11 @@
 //! Writes the GL state that shaders read, such as `gl_DepthRange` or `gl_BaseVertex`, into the program's uniforms.
 
-use tuff_glsl::{MatrixForm, State};
+use tuff_glsl::{MatrixForm, MatrixState, State};
 
 use crate::{
     Result,
     draw::{DrawInputs, FixedFunction},
-    objects::Bindings,
+    objects::{Bindings, program::Executable},
     state::{Dirty, PipelineState},
 };
 
@@ -38,29 +38,91 @@ impl DrawParameters {
     }
 }
 
-/// Writes all the state uniforms if [`Dirty::STATE_UNIFORMS`] is set, and otherwise those that follow the model-view matrix.
-#[inline(always)]
-pub fn write_state(parameters: &DrawParameters, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
-    let is_all = gl.dirty.contains(Dirty::STATE_UNIFORMS);
-    for index in 0.. {
-        let executable = gl.bindings.program.drawing()?;
-        let uniforms = if is_all { &executable.reflection().state[..] } else { &executable.moving_state };
-        let Some(uniform) = uniforms.get(index) else { break };
-        let (state, ty, start) = (uniform.state, uniform.ty, uniform.offset as usize / 4);
-        if let State::Matrix(matrix, MatrixForm::Plain) = state {
-            let columns = bytemuck::cast(gl.fixed_function.matrix(matrix));
-            *gl.dirty |= gl.bindings.program.image.store_matrix(start, columns);
-            continue;
+/// Where the current executable has the usual uniforms that follow the model-view matrix, as words of its uniform image.
+#[derive(Default)]
+pub struct StateUniforms {
+    model_view_projection: Option<u16>,
+    model_view: Option<u16>,
+    normal: Option<u16>,
+    /// It also has one that is seldom used, such as an inverse.
+    has_others: bool,
+}
+
+impl StateUniforms {
+    fn of(executable: &Executable) -> Self {
+        let mut found = Self::default();
+        for uniform in &executable.moving_state {
+            let place = match uniform.state {
+                State::Matrix(MatrixState::ModelViewProjection, MatrixForm::Plain) => {
+                    Some(&mut found.model_view_projection)
+                }
+                State::Matrix(MatrixState::ModelView, MatrixForm::Plain) => Some(&mut found.model_view),
+                State::NormalMatrix => Some(&mut found.normal),
+                _ => None,
+            };
+            match (place, u16::try_from(uniform.offset / 4)) {
+                (Some(place @ None), Ok(start)) => *place = Some(start),
+                _ => found.has_others = true,
+            }
         }
-        let alignment = gl.recorder.capabilities().limits.storage_alignment;
-        let columns = core_uniform(state, *parameters, gl.state, gl.bindings, alignment)
-            .unwrap_or_else(|| bytemuck::cast(gl.fixed_function.uniform(state, gl.state, gl.bindings)));
-        for (column, words) in columns[..ty.columns.into()].iter().enumerate() {
-            *gl.dirty |= gl.bindings.program.image.store(start + 4 * column, &words[..ty.rows.into()]);
-        }
+        found
     }
-    *gl.dirty -= Dirty::STATE_UNIFORMS | Dirty::MODEL_VIEW;
-    Ok(())
+
+    /// Writes the uniforms that follow the model-view matrix, unless the executable has any but the usual ones.
+    #[inline(always)]
+    pub fn write_usual(&self, gl: &mut DrawInputs<impl FixedFunction>) {
+        if self.has_others {
+            return;
+        }
+        let (image, fixed, mut dirty) = (&mut gl.bindings.program.image, &*gl.fixed_function, *gl.dirty);
+        if let Some(start) = self.model_view_projection {
+            dirty |=
+                image.store_matrix::<4>(start.into(), bytemuck::cast(fixed.matrix(MatrixState::ModelViewProjection)));
+        }
+        if let Some(start) = self.model_view {
+            dirty |= image.store_matrix::<4>(start.into(), bytemuck::cast(fixed.matrix(MatrixState::ModelView)));
+        }
+        if let Some(start) = self.normal {
+            dirty |= image.store_matrix::<3>(start.into(), bytemuck::cast(fixed.normal_columns()));
+        }
+        *gl.dirty = dirty - Dirty::MODEL_VIEW;
+    }
+
+    /// Writes all the state uniforms if [`Dirty::STATE_UNIFORMS`] is set, as it is for each new executable, and otherwise
+    /// those that follow the model-view matrix.
+    #[inline(always)]
+    pub fn write(&mut self, parameters: &DrawParameters, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
+        let is_all = gl.dirty.contains(Dirty::STATE_UNIFORMS);
+        if is_all {
+            *self = Self::of(gl.bindings.program.drawing()?);
+        }
+        self.write_usual(gl);
+        if is_all || self.has_others {
+            self.write_rest(is_all, parameters, gl)?;
+        }
+        *gl.dirty -= Dirty::STATE_UNIFORMS | Dirty::MODEL_VIEW;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn write_rest(&self, is_all: bool, parameters: &DrawParameters, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
+        for index in 0.. {
+            let executable = gl.bindings.program.drawing()?;
+            let uniforms = if is_all { &executable.reflection().state[..] } else { &executable.moving_state };
+            let Some(uniform) = uniforms.get(index) else { break };
+            let (state, ty, start) = (uniform.state, uniform.ty, uniform.offset as usize / 4);
+            if state.follows_model_view() && !self.has_others {
+                continue;
+            }
+            let alignment = gl.recorder.capabilities().limits.storage_alignment;
+            let columns = core_uniform(state, *parameters, gl.state, gl.bindings, alignment)
+                .unwrap_or_else(|| bytemuck::cast(gl.fixed_function.uniform(state, gl.state, gl.bindings)));
+            for (column, words) in columns[..ty.columns.into()].iter().enumerate() {
+                *gl.dirty |= gl.bindings.program.image.store(start + 4 * column, &words[..ty.rows.into()]);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The columns of a uniform, where a scalar or a vector is the start of the first. `None` if it is fixed function's.

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use tuff_wire::{
-    BufferOffset, BufferRange, Instances, MAX_VERTEX_ATTRIBUTES, Placement,
+    BufferOffset, BufferRange, Instances, MAX_VERTEX_ATTRIBUTES, Placement, SequenceNumber, Stream,
     record::{BindVertexBuffer, ConvertVertices},
 };
 
@@ -14,12 +14,11 @@ use super::{buffers::Filler, indices::vertices_named};
 use crate::{
     Error, Result,
     draw::{DrawCall, DrawInputs, FixedFunction, Vertices, differs},
-    edge::CallerMemory,
     emulate::{Emulations, indices::IndexPlan},
     error::require,
     objects::{
         buffer::{Buffer, Derivation},
-        vertex::{Binding, DeviceBinding, LayoutId, Source, VertexArrays},
+        vertex::{Binding, DeviceBinding, Layout, LayoutId, OwnVertices, Source, VertexArrays},
     },
     state::Dirty,
     stream::Recorder,
@@ -30,7 +29,7 @@ const FEWEST_REPEATED: u32 = 256;
 
 /// The vertices and instances that a draw reads, as far as binding needs to know them.
 #[derive(Clone)]
-pub struct VertexRange {
+pub struct VertexRange<'a> {
     /// The vertices that are read. It is worked out only for a draw from client arrays.
     client_vertices: Option<Range<u32>>,
     /// The vertex that the bindings start at, which the draw must subtract from its own.
@@ -38,15 +37,26 @@ pub struct VertexRange {
     instances: Instances,
     /// The instances are not known, so a wrapper applies the divisors that the device lacks.
     is_indirect: bool,
+    /// What takes the place of the one binding's source, in a draw of Tuff's own vertices.
+    own: Option<OwnVertices<'a>>,
 }
 
-impl VertexRange {
+impl<'a> VertexRange<'a> {
     pub const INDIRECT: Self = Self { is_indirect: true, ..Self::of_buffers(Instances::ONE) };
 
     /// For a draw whose attributes are all in buffers.
     #[inline(always)]
     pub const fn of_buffers(instances: Instances) -> Self {
-        Self { client_vertices: None, first_vertex: 0, instances, is_indirect: false }
+        Self { client_vertices: None, first_vertex: 0, instances, is_indirect: false, own: None }
+    }
+
+    #[inline(always)]
+    pub fn of_own(own: OwnVertices<'a>, vertices: Range<u32>) -> Self {
+        let (first_vertex, client_vertices) = match own {
+            OwnVertices::Buffer(_) => (0, None),
+            OwnVertices::Bytes(_) => (vertices.start, Some(vertices)),
+        };
+        Self { client_vertices, first_vertex, own: Some(own), ..Self::of_buffers(Instances::ONE) }
     }
 
     /// For a direct draw. If it has both client arrays and indices, this reads the indices.
@@ -68,7 +78,7 @@ impl VertexRange {
         let has_pipeline = bindings.programs.pipelines.bound != 0;
         let shows = bindings.program.linked.as_ref().map_or(has_pipeline, |it| it.reflection().usage.vertex_id);
         let first_vertex = if shows { 0 } else { vertices.start };
-        Ok(Self { client_vertices: Some(vertices), first_vertex, instances, is_indirect: false })
+        Ok(Self { client_vertices: Some(vertices), first_vertex, ..Self::of_buffers(instances) })
     }
 
     /// The elements of a client array that the draw reads.
@@ -97,7 +107,7 @@ impl VertexRange {
     }
 
     /// Where the GPU finds a binding's elements, after any copy or conversion that they need.
-    #[cold]
+    #[expect(unsafe_code, reason = "the ABI")]
     pub fn locate(
         &self,
         recorder: &mut Recorder,
@@ -105,29 +115,55 @@ impl VertexRange {
         binding: &Binding,
         fetched: &DeviceBinding,
     ) -> Result<BufferRange> {
-        let range = match &binding.source {
-            Source::Caller(memory) => Some(self.copy_client_array(recorder, *memory, binding, fetched)?),
-            Source::Buffer(Some(buffer), start) => {
+        let range = match (self.own, &binding.source) {
+            (Some(OwnVertices::Buffer(buffer)), _) => self.locate_in_buffer(recorder, buffer, 0, binding, fetched)?,
+            (Some(OwnVertices::Bytes(all)), _) => {
+                Some(self.copy_client_array(recorder, &all[self.bytes_read(binding, fetched)], binding, fetched)?)
+            }
+            (None, Source::Caller(memory)) => {
+                // SAFETY: the array is enabled, and the draw uses these elements.
+                let bytes = unsafe { memory.bytes(self.bytes_read(binding, fetched)) }?;
+                Some(self.copy_client_array(recorder, bytes, binding, fetched)?)
+            }
+            (None, Source::Buffer(Some(buffer), start)) => {
                 require(!buffer.is_exclusively_mapped(), Error::InvalidOperation)?;
                 self.locate_in_buffer(recorder, buffer, *start, binding, fetched)?
             }
-            Source::Buffer(None, _) => None,
+            (None, Source::Buffer(None, _)) => None,
         };
         range.map_or_else(|| zeros.range(recorder), Ok)
     }
 
-    #[expect(unsafe_code, reason = "the ABI")]
+    /// The start of a binding's elements, if they are in a buffer that the device can read as it is bound.
+    #[inline(always)]
+    fn in_place(&self, stream: &Stream, binding: &Binding) -> Option<BufferOffset> {
+        match (self.own, &binding.source) {
+            (Some(OwnVertices::Buffer(buffer)), _) => Some(buffer.at(stream, 0)),
+            (None, Source::Buffer(Some(buffer), start))
+                if *start < buffer.size() as usize && self.first_vertex == 0 && !buffer.is_exclusively_mapped() =>
+            {
+                Some(buffer.at(stream, *start as u32))
+            }
+            _ => None,
+        }
+    }
+
+    /// The bytes of a client array that the draw reads.
+    fn bytes_read(&self, binding: &Binding, fetched: &DeviceBinding) -> Range<usize> {
+        let (elements, stride) = (self.elements(binding), binding.stride as usize);
+        let end = elements.end.checked_sub(1).map_or(0, |last| last as usize * stride + fetched.extent as usize);
+        (elements.start as usize * stride).min(end)..end
+    }
+
+    /// `bytes` are those that the draw [reads](Self::bytes_read).
     fn copy_client_array(
         &self,
         recorder: &mut Recorder,
-        memory: CallerMemory,
+        bytes: &[u8],
         binding: &Binding,
         fetched: &DeviceBinding,
     ) -> Result<BufferRange> {
         let (elements, stride, first) = (self.elements(binding), binding.stride as usize, self.first_element(binding));
-        let end = elements.end.checked_sub(1).map_or(0, |last| last as usize * stride + fetched.extent as usize);
-        // SAFETY: the array is enabled, and the draw uses these elements.
-        let bytes = unsafe { memory.bytes(elements.start as usize * stride..end) }?;
         let unread = (elements.start - first) as usize * stride;
         let (source, room) = recorder.transient(unread + bytes.len(), 16)?;
         room[unread..].copy_from_slice(bytes);
@@ -196,57 +232,98 @@ pub struct VertexBuffers {
     /// changes unannounced, and a conversion is of one version of its buffer, which any call may replace.
     pub per_draw: Dirty,
     has_conversions: bool,
+    /// The vertex array's binding, if the layout reads only one and converts nothing, as most do.
+    sole_binding: Option<u8>,
+    has_constants: bool,
+    /// The current values that are bound for the layout, and the chunk in which they were uploaded.
+    constants: (Vec<[u32; 4]>, SequenceNumber),
     /// By the layout's binding.
     pub starts: [Option<BufferOffset>; MAX_VERTEX_ATTRIBUTES],
 }
 
 impl VertexBuffers {
+    /// Binds the arrays of the usual draw, which differs from the last at most in its one buffer. Returns whether this
+    /// draw is such a one.
     #[inline(always)]
-    pub(super) fn bind(
+    pub(super) fn bind_sole(&mut self, arrays: &VertexArrays, range: &VertexRange, recorder: &mut Recorder) -> bool {
+        if let Some(sole) = self.sole_binding
+            && arrays.planned_layout().is_some_and(|layout| Some(layout) == self.layout)
+            && let Some(start) = range.in_place(&recorder.stream, arrays.current().binding(sole.into()))
+        {
+            self.per_draw = Dirty::VERTICES.unless(range.client_vertices.is_none());
+            self.bind_one(recorder, 0, start);
+            return true;
+        }
+        false
+    }
+
+    /// Binds the arrays of any draw.
+    #[inline(never)]
+    pub(super) fn bind_arrays(
         &mut self,
         arrays: &mut VertexArrays,
-        range: &VertexRange,
+        range: VertexRange,
         zeros: &mut Filler,
         recorder: &mut Recorder,
         dirty: &mut Dirty,
     ) -> Result {
-        let id = arrays.layout(recorder.device());
+        let id = arrays.layout(recorder.capabilities());
         let (array, layout) = (arrays.current(), arrays.layouts.get(id));
-        if differs(&mut self.layout, id) {
-            *dirty |= Dirty::CURRENT_VALUES;
-            if std::mem::replace(&mut self.casts, layout.casts) != layout.casts {
-                *dirty |= Dirty::VARIANT;
-            }
-            self.has_conversions = layout.bindings.iter().any(|fetched| fetched.conversion.is_some());
-            self.reasons = Emulations::VERTEX_FORMAT.when(self.has_conversions || layout.casts != [0; 2]);
+        if self.layout != Some(id) {
+            *dirty |= self.change_layout(id, layout);
         }
         self.per_draw.set(Dirty::VERTICES, self.has_conversions || range.client_vertices.is_some());
         for (slot, fetched) in layout.bindings.iter().enumerate() {
             let binding = array.binding(fetched.binding.into());
-            let start = match &binding.source {
-                Source::Buffer(Some(buffer), start)
-                    if *start < buffer.size() as usize
-                        && fetched.conversion.is_none()
-                        && range.first_vertex == 0
-                        && !buffer.is_exclusively_mapped() =>
-                {
-                    buffer.at(&recorder.stream, *start as u32)
-                }
-                _ => range.clone().locate(recorder, zeros, binding, fetched)?.start(),
+            let start = match fetched.conversion.is_none().then(|| range.in_place(&recorder.stream, binding)) {
+                Some(Some(start)) => start,
+                _ => range.locate(recorder, zeros, binding, fetched)?.start(),
             };
             self.bind_one(recorder, slot, start);
-        }
-        if !layout.constants.is_empty() && dirty.contains(Dirty::CURRENT_VALUES) {
-            let (start, room) = recorder.transient(16 * layout.constants.len(), 16)?;
-            for (room, &attribute) in room.chunks_exact_mut(16).zip(&layout.constants) {
-                room.copy_from_slice(bytemuck::bytes_of(arrays.constant(attribute)));
-            }
-            self.bind_one(recorder, layout.bindings.len(), start);
         }
         Ok(())
     }
 
-    #[inline]
+    fn change_layout(&mut self, id: LayoutId, layout: &Layout) -> Dirty {
+        self.layout = Some(id);
+        self.has_conversions = layout.bindings.iter().any(|fetched| fetched.conversion.is_some());
+        self.sole_binding =
+            if let ([sole], false) = (&layout.bindings[..], self.has_conversions) { Some(sole.binding) } else { None };
+        self.has_constants = !layout.constants.is_empty();
+        self.constants.0.clear();
+        self.reasons = Emulations::VERTEX_FORMAT.when(self.has_conversions || layout.casts != [0; 2]);
+        Dirty::CURRENT_VALUES | Dirty::VARIANT.unless(std::mem::replace(&mut self.casts, layout.casts) == layout.casts)
+    }
+
+    /// Binds the current values of the attributes that have no array, if the layout has any.
+    #[inline(always)]
+    pub(super) fn bind_constants(&mut self, arrays: &VertexArrays, recorder: &mut Recorder) -> Result {
+        match self.layout {
+            Some(id) if self.has_constants => self.upload_constants(arrays, arrays.layouts.get(id), recorder),
+            _ => Ok(()),
+        }
+    }
+
+    /// A display list leaves its last normal and texture coordinates current, so often no value that is read has changed.
+    #[inline(never)]
+    fn upload_constants(&mut self, arrays: &VertexArrays, layout: &Layout, recorder: &mut Recorder) -> Result {
+        let (values, chunk) =
+            (layout.constants.iter().map(|&it| arrays.constant(it)), recorder.stream.sequence_number());
+        if self.constants.1 == chunk && values.clone().eq(&self.constants.0) {
+            return Ok(());
+        }
+        let (start, room) = recorder.transient(16 * layout.constants.len(), 16)?;
+        self.constants.0.clear();
+        for (room, value) in room.as_chunks_mut::<16>().0.iter_mut().zip(values) {
+            *room = bytemuck::cast(*value);
+            self.constants.0.push(*value);
+        }
+        self.constants.1 = chunk;
+        self.bind_one(recorder, layout.bindings.len(), start);
+        Ok(())
+    }
+
+    #[inline(always)]
     fn bind_one(&mut self, recorder: &mut Recorder, binding: usize, start: BufferOffset) {
         if differs(&mut self.starts[binding], start) {
             recorder.stream.write(BindVertexBuffer { binding: binding as u32, start });

@@ -34,7 +34,7 @@ const LONGEST_UNMEASURED: u32 = 64;
 pub struct PassedDraw<'a> {
     pub mode: Mode,
     pub source: IndexSource<'a>,
-    pub range: &'a VertexRange,
+    pub range: &'a VertexRange<'a>,
     pub instances: Instances,
     /// The device restarts at the largest index, in a pass that does not convert the indices to a list.
     pub restarts: bool,

@@ -85,7 +85,7 @@ pub struct Combiner {
     pub scale: u8,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Generator {
     pub mode: TexGenMode,
     pub object_plane: Vec4,
@@ -93,7 +93,7 @@ pub struct Generator {
 }
 
 /// A unit's enables, which `GL_ENABLE_BIT` restores apart from the rest.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct UnitSwitches {
     /// In the order of [`FIXED_TARGETS`].
     pub targets: [bool; 5],

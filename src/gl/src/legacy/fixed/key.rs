@@ -1,19 +1,20 @@
 //! The key of a generated program: the fixed-function state that decides its code, without what has no effect.
 //!
 //! Equal keys get the same program. The classic texture environments are expressed as combiners, so that code has to be
-//! written for only one form. Making a key briefly locks each enabled texture, one at a time.
+//! written for only one form. The part of the state that programs switch between draws is first reduced to
+//! [`Switches`], which is far quicker to make and compare than a key.
 
 use glam::Mat4;
-use tuff_glsl::{MaterialField, MatrixState, Usage};
+use tuff_glsl::{MatrixState, Usage};
 
 use super::{
     FixedState, Matrices, UNITS,
     environment::{CombineOp, Combiner, EnvMode, FIXED_TARGETS, FixedUnit, Input, Operand, TexGenMode},
-    lighting::{ColorControl, FogDistance, FogMode, FogSource, LIGHTS, Tracked},
+    lighting::{ColorControl, FogDistance, FogMode, FogSource, LIGHTS, Light, Tracked},
 };
 use crate::{
     format::Base,
-    objects::texture::{TextureTarget, TextureUnits},
+    objects::texture::{SampledAs, TextureTarget, TextureUnits},
     state::{DrawTarget, Enables, Faces, PipelineState},
 };
 
@@ -21,6 +22,12 @@ use crate::{
 pub struct LightKey {
     pub positional: bool,
     pub spot: bool,
+}
+
+impl Light {
+    pub fn key(&self) -> LightKey {
+        LightKey { positional: self.position.w != 0.0, spot: self.is_spot() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -123,6 +130,30 @@ impl FixedUnit {
     }
 }
 
+/// The enables that a key depends on.
+const KEY_ENABLES: Enables = Enables::LIGHTING
+    .union(Enables::LIGHTS)
+    .union(Enables::COLOR_MATERIAL)
+    .union(Enables::NORMALIZE)
+    .union(Enables::RESCALE_NORMAL)
+    .union(Enables::COLOR_SUM)
+    .union(Enables::FOG)
+    .union(Enables::CLIP_DISTANCES);
+
+/// All that the key of a wholly fixed-function program depends on, but for the state that marks
+/// [`Dirty::FIXED_FUNCTION_CODE`](crate::state::Dirty::FIXED_FUNCTION_CODE).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Switches {
+    enabled: Enables,
+    /// By unit: the index in [`FIXED_TARGETS`] of the texture that it applies, and what that samples as.
+    targets: [u8; UNITS],
+    sampled: [u8; UNITS],
+    /// By unit, if it applies a texture: a bit for each generated coordinate, and then one for a texture matrix.
+    coordinates: [u8; UNITS],
+    internal_image: Option<InternalImage>,
+    clamps: bool,
+}
+
 /// The state that a key is made from.
 #[derive(Clone, Copy)]
 pub struct KeyInputs<'a> {
@@ -138,20 +169,43 @@ impl KeyInputs<'_> {
         self.pipeline.enabled.contains(switch)
     }
 
-    /// `None` if the unit has no complete texture enabled.
-    fn unit_key(&self, index: usize) -> Option<UnitKey> {
-        let unit = &self.fixed.units[index];
-        let enabled = FIXED_TARGETS.into_iter().zip(unit.switches.targets).filter(|&(_, on)| on);
-        enabled.into_iter().find_map(|(target, _)| {
-            let sampler = self.textures.units[index].sampler.as_ref().map(|sampler| *sampler.lock());
-            let (base, compares) = self.textures.bound(index, target).lock().sampled_as(sampler)?;
-            let shadow = (compares && target != TextureTarget::D3).then_some(base);
-            Some(UnitKey { target, shadow, combiners: Some(unit.combiners_for(base)) })
-        })
+    /// The index in [`FIXED_TARGETS`] of the first complete texture that a unit has enabled, and what it samples as.
+    fn applied_texture(&self, index: usize) -> Option<(usize, SampledAs)> {
+        let sampler = self.textures.units[index].sampler.as_ref().map(|sampler| *sampler.lock());
+        let mut enabled = (0..FIXED_TARGETS.len()).filter(|&target| self.fixed.units[index].switches.targets[target]);
+        enabled
+            .find_map(|target| Some((target, self.textures.bound(index, FIXED_TARGETS[target]).sampled_as(sampler)?)))
     }
 
-    fn fragment_key(&self, internal_image: Option<InternalImage>) -> FragmentKey {
-        let mut units: [_; UNITS] = std::array::from_fn(|index| self.unit_key(index));
+    fn is_transformed(&self, unit: usize) -> bool {
+        self.matrices.get(MatrixState::Texture(unit as u8)) != Mat4::IDENTITY
+    }
+
+    #[inline]
+    pub(super) fn switches(&self, internal_image: Option<InternalImage>) -> Switches {
+        let [mut targets, mut sampled, mut coordinates] = [[0; UNITS]; 3];
+        for (index, unit) in self.fixed.units.iter().enumerate() {
+            if unit.switches.targets != [false; 5]
+                && let Some((target, sampled_as)) = self.applied_texture(index)
+            {
+                let generated = (0..).zip(unit.switches.generated).map(|(axis, is_on)| u8::from(is_on) << axis);
+                (targets[index], sampled[index]) = (target as u8, sampled_as.code());
+                coordinates[index] = generated.sum::<u8>() | u8::from(self.is_transformed(index)) << 4;
+            }
+        }
+        let (enabled, clamps) =
+            (self.pipeline.enabled & KEY_ENABLES, self.target.is_clamped_by(self.pipeline.clamp_fragment));
+        Switches { enabled, targets, sampled, coordinates, internal_image, clamps }
+    }
+
+    /// The textures are taken from `switches`, since another context may have changed them since.
+    fn fragment_key(&self, switches: &Switches) -> FragmentKey {
+        let mut units: [_; UNITS] = std::array::from_fn(|index| {
+            let (target, sampled) =
+                (FIXED_TARGETS[usize::from(switches.targets[index])], SampledAs::of_code(switches.sampled[index])?);
+            let shadow = (sampled.compares && target != TextureTarget::D3).then_some(sampled.base);
+            Some(UnitKey { target, shadow, combiners: Some(self.fixed.units[index].combiners_for(sampled.base)) })
+        });
         // A unit whose combiner reads a unit with no texture is disabled (ARB_texture_env_crossbar).
         let present = units.map(|unit| unit.is_some());
         let can_read = |combiner: &Combiner| {
@@ -167,27 +221,21 @@ impl KeyInputs<'_> {
             units,
             adds_secondary: separate || self.is_on(Enables::COLOR_SUM),
             fog: self.is_on(Enables::FOG).then_some(self.fixed.fog.mode),
-            internal_image,
-            clamps: self.target.is_clamped_by(self.pipeline.clamp_fragment),
+            internal_image: switches.internal_image,
+            clamps: switches.clamps,
         }
     }
 
     fn lighting_key(&self) -> LightingKey {
         let lighting = &self.fixed.lighting;
         let color_material = self.is_on(Enables::COLOR_MATERIAL).then_some(lighting.color_material);
-        let shines =
-            |material: &[glam::Vec4; 5]| material[MaterialField::Specular as usize].truncate() != glam::Vec3::ZERO;
         LightingKey {
             lights: std::array::from_fn(|index| {
-                let light = &lighting.lights[index];
-                self.pipeline
-                    .enabled
-                    .has_light(index)
-                    .then(|| LightKey { positional: light.position.w != 0.0, spot: light.is_spot() })
+                self.pipeline.enabled.has_light(index).then(|| lighting.lights[index].key())
             }),
             two_sided: lighting.two_sided,
             local_viewer: lighting.local_viewer,
-            specular: lighting.materials.iter().any(shines) || matches!(color_material, Some((_, Tracked::Specular))),
+            specular: lighting.is_shiny() || matches!(color_material, Some((_, Tracked::Specular))),
             separate_specular: lighting.color_control == ColorControl::SeparateSpecular,
             color_material,
         }
@@ -202,7 +250,7 @@ impl KeyInputs<'_> {
                 generated: std::array::from_fn(|axis| {
                     unit.switches.generated[axis].then_some(unit.generators[axis].mode)
                 }),
-                transformed: self.matrices.get(MatrixState::Texture(index as u8)) != Mat4::IDENTITY,
+                transformed: self.is_transformed(index),
             }
         };
         let lighting = self.is_on(Enables::LIGHTING).then(|| self.lighting_key());
@@ -225,13 +273,10 @@ impl KeyInputs<'_> {
     }
 
     /// `fragment_usage` is that of the application's fragment shader, if it has one.
-    pub(super) fn key(
-        &self,
-        has_vertex: bool,
-        fragment_usage: Option<Usage>,
-        internal_image: Option<InternalImage>,
-    ) -> Key {
-        let fragment = fragment_usage.is_none().then(|| self.fragment_key(internal_image));
+    #[inline(never)]
+    pub(super) fn key(&self, switches: &Switches, has_vertex: bool, fragment_usage: Option<Usage>) -> Key {
+        let (internal_image, fragment) =
+            (switches.internal_image, fragment_usage.is_none().then(|| self.fragment_key(switches)));
         let (coordinates, secondary, fog) = match (fragment, fragment_usage) {
             (Some(key), _) => {
                 let units = (0..).zip(key.units).map(|(index, unit)| u8::from(unit.is_some()) << index).sum();

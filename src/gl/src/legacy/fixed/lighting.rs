@@ -6,7 +6,7 @@
 use glam::{Mat4, Vec3, Vec4};
 use tuff_glsl::MaterialField;
 
-use super::{color, non_negative};
+use super::{KEY_STATE, color, non_negative};
 use crate::{
     Error, Result,
     edge::{Argument, GlEnum, Value},
@@ -14,7 +14,7 @@ use crate::{
     gl,
     legacy::geometry::Values,
     objects::vertex::COLOR,
-    state::{Enables, Faces},
+    state::{Dirty, Enables, Faces},
 };
 
 pub const LIGHTS: usize = 8;
@@ -42,7 +42,7 @@ impl Tracked {
 }
 
 /// Positions and directions are in eye space.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Light {
     pub ambient: Vec4,
     pub diffuse: Vec4,
@@ -64,7 +64,7 @@ impl Light {
 /// Indexed by [`MaterialField`]. The shininess is the first component of its vector.
 pub type Material = [Vec4; 5];
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Lighting {
     pub lights: [Light; LIGHTS],
     /// Front, then back.
@@ -106,6 +106,11 @@ impl Default for Lighting {
 }
 
 impl Lighting {
+    /// Whether either face's material has a specular colour.
+    pub fn is_shiny(&self) -> bool {
+        self.materials.iter().any(|material| material[MaterialField::Specular as usize].truncate() != Vec3::ZERO)
+    }
+
     /// A face's material, with `tracked` in the fields that track the current colour.
     pub fn material(&self, face: usize, tracked: Option<Vec4>) -> Material {
         let (mut material, (faces, fields)) = (self.materials[face], self.color_material);
@@ -116,7 +121,7 @@ impl Lighting {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Fog {
     pub mode: FogMode,
     pub source: FogSource,
@@ -217,8 +222,11 @@ impl Lighting {
     }
 
     /// Stores the colour that the materials have been tracking. This must come before any change to what they track.
-    pub fn keep_tracked_color(&mut self, tracked: Option<Vec4>) {
+    /// Returns what it makes dirty.
+    pub fn keep_tracked_color(&mut self, tracked: Option<Vec4>) -> Dirty {
+        let was_shiny = self.is_shiny();
         self.materials = [0, 1].map(|face| self.material(face, tracked));
+        KEY_STATE.unless(self.is_shiny() == was_shiny)
     }
 
     pub fn set_material(&mut self, faces: Faces, MaterialChange { fields, value }: MaterialChange) {

@@ -1,9 +1,9 @@
 //! The matrix stacks and the user clip planes (OpenGL 4.6 compatibility, sections 12.1.1 and 13.7).
 
-use glam::{Mat4, Vec4};
+use glam::{DMat4, DVec3, Mat3A, Mat4, Vec3A, Vec4};
 use tuff_glsl::MatrixState;
 
-use super::{FixedFunctionPipeline, KEY_STATE, UNITS};
+use super::{FixedFunctionPipeline, UNITS};
 use crate::{Error, Result, edge::Value, error::require, gl, state::Dirty};
 
 const MAX_DEPTH: usize = 64;
@@ -11,7 +11,7 @@ const CLIP_PLANES: usize = 8;
 
 gl_enum! { MatrixMode { ModelView = MODELVIEW, Projection = PROJECTION, Texture = TEXTURE } }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Transform {
     pub mode: MatrixMode,
     /// In eye space.
@@ -47,6 +47,41 @@ impl MatrixStack {
     pub fn pop(&mut self) -> Result {
         self.below.pop().map(|below| self.top = below).ok_or(Error::StackUnderflow)
     }
+
+    #[inline]
+    pub fn scale(&mut self, [x, y, z]: [f32; 3]) {
+        let Mat4 { x_axis, y_axis, z_axis, .. } = &mut self.top;
+        (*x_axis, *y_axis, *z_axis) = (*x_axis * x, *y_axis * y, *z_axis * z);
+    }
+
+    /// An axis of no length leaves the matrix as it is.
+    #[inline]
+    pub fn rotate(&mut self, degrees: f64, axis: DVec3) {
+        // Models turn about one coordinate axis at a time, which changes only two columns.
+        let Mat4 { x_axis, y_axis, z_axis, .. } = &mut self.top;
+        let (from, to, direction) = match axis.to_array() {
+            [x, 0.0, 0.0] if x.is_normal() => (y_axis, z_axis, x),
+            [0.0, y, 0.0] if y.is_normal() => (z_axis, x_axis, y),
+            [0.0, 0.0, z] if z.is_normal() => (x_axis, y_axis, z),
+            _ => return self.rotate_about_any(degrees, axis),
+        };
+        let (sine, cosine) = sine_and_cosine(if direction < 0.0 { -degrees } else { degrees });
+        (*from, *to) = (*from * cosine + *to * sine, *to * cosine - *from * sine);
+    }
+
+    #[inline(never)]
+    fn rotate_about_any(&mut self, degrees: f64, axis: DVec3) {
+        if let Some(axis) = axis.try_normalize() {
+            self.top *= DMat4::from_axis_angle(axis, degrees.to_radians()).as_mat4();
+        }
+    }
+}
+
+/// They are rounded from doubles, so that a right angle leaves no trace of the other axis that a float could show.
+#[inline]
+fn sine_and_cosine(degrees: f64) -> (f32, f32) {
+    let (sine, cosine) = degrees.to_radians().sin_cos();
+    (sine as f32, cosine as f32)
 }
 
 #[derive(Default)]
@@ -65,6 +100,24 @@ impl Matrices {
             MatrixState::ModelViewProjection => self.projection.top * self.model_view.top,
             MatrixState::Texture(unit) => self.textures[usize::from(unit)].top,
         }
+    }
+
+    /// The inverse transpose of the model-view matrix, for normals (OpenGL 4.6 compatibility, section 12.1.2). It is the
+    /// identity if there is no inverse.
+    #[inline(always)]
+    pub fn normal(&self) -> Mat3A {
+        #[cold]
+        fn of_projective(matrix: &Mat4) -> Mat3A {
+            Mat3A::from_mat4(inverse(*matrix)).transpose()
+        }
+        let top = &self.model_view.top;
+        if top.row(3) != Vec4::W {
+            return of_projective(top);
+        }
+        let [x, y, z] = [top.x_axis, top.y_axis, top.z_axis].map(Vec3A::from_vec4);
+        let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        let normal = cofactors * x.dot(cofactors.x_axis).recip();
+        if (normal.x_axis + normal.y_axis + normal.z_axis).is_finite() { normal } else { Mat3A::IDENTITY }
     }
 
     /// Transforms a plane from object space to eye space.
@@ -94,13 +147,16 @@ pub fn inverse(matrix: Mat4) -> Mat4 {
 
 impl FixedFunctionPipeline {
     /// The stack of the matrix mode, for a command that changes it. `unit` is the active texture unit.
-    #[inline]
+    #[inline(always)]
     pub fn stack_to_change(&mut self, unit: usize, dirty: &mut Dirty) -> Result<&mut MatrixStack> {
         let (stack, changed) = match self.state.transform.mode {
             MatrixMode::ModelView => (&mut self.matrices.model_view, Dirty::MODEL_VIEW),
             MatrixMode::Projection => (&mut self.matrices.projection, Dirty::STATE_UNIFORMS),
             // The generated code skips a texture matrix that is the identity.
-            MatrixMode::Texture => (self.matrices.textures.get_mut(unit).ok_or(Error::InvalidOperation)?, KEY_STATE),
+            MatrixMode::Texture => {
+                let stack = self.matrices.textures.get_mut(unit).ok_or(Error::InvalidOperation)?;
+                (stack, Dirty::PROGRAM | Dirty::STATE_UNIFORMS)
+            }
         };
         *dirty |= changed;
         Ok(stack)
@@ -119,6 +175,26 @@ mod tests {
     }
 
     #[test]
+    fn shortcuts_give_what_the_general_formulas_do() {
+        let start = Mat4::from_scale_rotation_translation(
+            [2.0, -3.0, 0.5].into(),
+            glam::Quat::from_rotation_y(1.0),
+            [4.0; 3].into(),
+        );
+        for axis in [DVec3::X, DVec3::NEG_Y, 3.0 * DVec3::Z] {
+            let [mut short, mut general] = [start; 2].map(|top| MatrixStack { top, below: Vec::new() });
+            short.rotate(37.0, axis);
+            general.rotate_about_any(37.0, axis);
+            assert!(short.top.abs_diff_eq(general.top, 1e-6), "{axis}");
+            let matrices = Matrices { model_view: short, ..Matrices::default() };
+            assert!(matrices.normal().abs_diff_eq(Mat3A::from_mat4(general.top.inverse()).transpose(), 1e-5));
+        }
+        let mut flattened = Matrices::default();
+        flattened.model_view.scale([1.0, 1.0, 0.0]);
+        assert_eq!(flattened.normal(), Mat3A::IDENTITY);
+    }
+
+    #[test]
     fn only_a_texture_matrix_changes_the_key() {
         let (mut pipeline, mut dirty) = (FixedFunctionPipeline::new(1.0), Dirty::empty());
         pipeline.stack_to_change(UNITS, &mut dirty).unwrap();
@@ -126,6 +202,6 @@ mod tests {
         pipeline.state.transform.mode = MatrixMode::Texture;
         assert!(pipeline.stack_to_change(UNITS, &mut dirty).is_err());
         pipeline.stack_to_change(0, &mut dirty).unwrap();
-        assert!(dirty.contains(KEY_STATE));
+        assert!(dirty.contains(Dirty::PROGRAM));
     }
 }

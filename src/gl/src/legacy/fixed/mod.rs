@@ -94,8 +94,8 @@ impl FixedFunctionPipeline {
     }
 }
 
-/// What becomes dirty when state changes that the key is made from.
-pub const KEY_STATE: Dirty = Dirty::PROGRAM.union(Dirty::VARIANT).union(Dirty::STATE_UNIFORMS);
+/// What becomes dirty when state changes that the key is made from, other than enables, textures and matrices.
+pub const KEY_STATE: Dirty = Dirty::FIXED_FUNCTION_CODE.union(Dirty::PROGRAM).union(Dirty::VARIANT);
 
 fn color(value: Argument) -> Result<Vec4> {
     value.color().map(Vec4::from)

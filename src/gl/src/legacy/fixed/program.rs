@@ -4,15 +4,16 @@
 //! application's shaders and generated ones. A substitute has a uniform layout of its own, so each draw copies the
 //! program's uniforms into it. This runs on the context's thread, but a program's substitutes are shared with it.
 
-use std::sync::Arc;
+use std::{collections::hash_map::Entry, sync::Arc};
 
+use glam::Mat3A;
 use rustc_hash::FxHashMap;
 use tuff_glsl::{AlphaTest, Api, MatrixState, Options, Stage, Stages, State, Storage, Usage};
 use tuff_wire::{Compare, PolygonMode};
 
 use super::{
     FixedFunctionPipeline, UNITS,
-    key::{InternalImage, Key, KeyInputs, VertexKey},
+    key::{InternalImage, Key, KeyInputs, Switches},
     lighting::ShadeModel,
     source::{INTERNAL_SAMPLER, fragment_source, sampler_name, stipple_source, vertex_source},
 };
@@ -39,12 +40,32 @@ type Substitute = (Arc<Executable>, Arc<Mirror>);
 pub struct GeneratedPrograms {
     /// The executables that have no shader of the application's.
     linked: FxHashMap<Key, Arc<Executable>>,
-    /// The last of them that was used, which spares most draws a hash.
-    last: Option<(Key, Arc<Executable>)>,
+    /// Those that have been used since [`Dirty::FIXED_FUNCTION_CODE`] was last marked. They spare most draws a key.
+    recent: Vec<(Switches, VertexStage, Arc<Executable>)>,
     /// Set while a pixel rectangle is drawn.
     pub internal_image: Option<InternalImage>,
-    /// The key of the vertex stage in use, if that stage is fixed function.
-    vertex: Option<VertexKey>,
+    vertex: VertexStage,
+}
+
+/// The most executables that are searched by their [`Switches`].
+const RECENT: usize = 16;
+
+/// What a draw's variant needs to know of the vertex stage in use.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum VertexStage {
+    #[default]
+    Programmed,
+    FixedFunction {
+        lights_two_sides: bool,
+    },
+}
+
+impl VertexStage {
+    fn of(key: &Key) -> Self {
+        key.vertex.map_or(Self::Programmed, |vertex| Self::FixedFunction {
+            lights_two_sides: vertex.lighting.is_some_and(|lighting| lighting.two_sided),
+        })
+    }
 }
 
 /// Links the stages that `key` describes with the application's `own`. Tuff's images are on `internal_unit`.
@@ -92,16 +113,17 @@ fn substitute(program: &Executable, key: Key, device: &Device, internal_unit: us
 }
 
 impl GeneratedPrograms {
-    /// The executable whose stages are all fixed function.
-    fn executable(&mut self, key: Key, device: &Device, internal_unit: usize) -> Result<Arc<Executable>> {
-        if let Some((_, executable)) = self.last.as_ref().filter(|(last, _)| *last == key) {
-            return Ok(executable.clone());
-        }
-        let known = self.linked.get(&key).cloned();
-        let executable = known.map_or_else(|| link(&key, None, device, internal_unit), Ok)?;
-        self.linked.entry(key).or_insert_with(|| executable.clone());
-        self.last = Some((key, executable.clone()));
-        Ok(executable)
+    /// Finds or links the executable whose stages are all fixed function, and returns its index in `recent`.
+    #[inline(never)]
+    fn add_recent(&mut self, inputs: KeyInputs, switches: Switches, device: &Device) -> Result<usize> {
+        let key = inputs.key(&switches, false, None);
+        let executable = match self.linked.entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(room) => room.insert(link(&key, None, device, inputs.textures.unit_count())?).clone(),
+        };
+        self.recent.truncate(RECENT - 1);
+        self.recent.push((switches, VertexStage::of(&key), executable));
+        Ok(self.recent.len() - 1)
     }
 }
 
@@ -111,15 +133,22 @@ impl FixedFunction for FixedFunctionPipeline {
         self.uniform(uniform, pipeline, bindings)
     }
 
-    #[inline]
+    #[inline(always)]
     fn matrix(&self, matrix: MatrixState) -> [f32; 16] {
         self.matrix(matrix)
+    }
+
+    #[inline(always)]
+    fn normal_columns(&self) -> [f32; 12] {
+        let Mat3A { x_axis, y_axis, z_axis } = self.matrices.normal();
+        bytemuck::cast([x_axis, y_axis, z_axis].map(|column| column.extend(0.0).to_array()))
     }
 
     /// Makes the right executable current: the application's, or one that has fixed-function stages beside its own.
     fn choose_executable(
         &mut self,
         mode: Mode,
+        dirty: Dirty,
         pipeline: &PipelineState,
         bindings: &mut Bindings,
         recorder: &mut Recorder,
@@ -131,7 +160,10 @@ impl FixedFunction for FixedFunctionPipeline {
         let (mut choice, internal_image) =
             (ExecutableChoice { depends_on, ..Default::default() }, self.programs.internal_image);
 
-        self.programs.vertex = None;
+        if dirty.contains(Dirty::FIXED_FUNCTION_CODE) {
+            self.programs.recent.clear();
+        }
+        self.programs.vertex = VertexStage::Programmed;
         let stages =
             current.own().filter(|_| internal_image.is_none()).map_or(Stages::NONE, |it| it.reflection().stages);
         let has = |stage| stages.contains(stage);
@@ -145,26 +177,30 @@ impl FixedFunction for FixedFunctionPipeline {
             textures.set_overlay(Some(self.stipple.of(&self.state.polygon_stipple, recorder)?));
             choice.changed = Dirty::TEXTURES;
         }
-        let program = current.own().filter(|_| !stages.is_empty());
-
-        // What a geometry or tessellation shader reads is not known, so it is given everything.
-        let everything = Usage { tex_coords: u8::MAX, colors: true, fog_coord: true, ..Default::default() };
-        let usage = program.filter(|_| has(Stage::Fragment)).map(|it| {
-            if has(Stage::Geometry) || has(Stage::TessEvaluation) { everything } else { it.reflection().usage }
-        });
         let (fixed, matrices, target) = (&self.state, &self.matrices, framebuffers.target());
-        let inputs = KeyInputs { fixed, matrices, pipeline, textures, target };
-        let key = inputs.key(has(Stage::Vertex), usage, internal_image.or(stipples.then_some(InternalImage::Stipple)));
-        self.programs.vertex = key.vertex;
-
-        let (device, internal_unit) = (recorder.device(), textures.unit_count());
-        if let Some(program) = program {
-            let changed = choice.changed | current.load(Some(substitute(program, key, device, internal_unit)?), true);
+        let (inputs, device) = (KeyInputs { fixed, matrices, pipeline, textures, target }, recorder.device());
+        let switches = inputs.switches(internal_image.or(stipples.then_some(InternalImage::Stipple)));
+        if let Some(program) = current.own().filter(|_| !stages.is_empty()) {
+            // What a geometry or tessellation shader reads is not known, so it is given everything.
+            let everything = Usage { tex_coords: u8::MAX, colors: true, fog_coord: true, ..Default::default() };
+            let usage = if has(Stage::Geometry) || has(Stage::TessEvaluation) {
+                everything
+            } else {
+                program.reflection().usage
+            };
+            let key = inputs.key(&switches, has(Stage::Vertex), has(Stage::Fragment).then_some(usage));
+            self.programs.vertex = VertexStage::of(&key);
+            let substitute = substitute(program, key, device, textures.unit_count())?;
+            let changed = choice.changed | current.load(Some(substitute), true);
             return Ok(ExecutableChoice { changed, depends_on: Dirty::empty(), is_per_draw: true });
         }
-        let executable = self.programs.executable(key, device, internal_unit)?;
-        if !current.executable.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, &executable)) {
-            choice.changed |= current.load(Some(executable), true);
+        let programs = &mut self.programs;
+        let known = programs.recent.iter().position(|(known, ..)| *known == switches);
+        let index = known.map_or_else(|| programs.add_recent(inputs, switches, device), Ok)?;
+        let (_, vertex, executable) = &programs.recent[index];
+        programs.vertex = *vertex;
+        if !current.executable.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, executable)) {
+            choice.changed |= current.load(Some(executable.clone()), true);
         }
         choice.depends_on |= Dirty::TEXTURES | Dirty::SAMPLING;
         Ok(choice)
@@ -172,7 +208,7 @@ impl FixedFunction for FixedFunctionPipeline {
 
     /// The fixed-function state that shaders must implement.
     fn variant(&self, pipeline: &PipelineState) -> FixedFunctionVariant {
-        let (fixed, vertex, enabled) = (&self.state, &self.programs.vertex, pipeline.enabled);
+        let (fixed, vertex, enabled) = (&self.state, self.programs.vertex, pipeline.enabled);
         let replaced = (0..).zip(&fixed.units).map(|(index, unit)| u8::from(unit.replaces_coordinates) << index);
         FixedFunctionVariant {
             alpha_test: match fixed.alpha_test.0 {
@@ -187,11 +223,11 @@ impl FixedFunction for FixedFunctionPipeline {
                 Compare::Always => AlphaTest::Always,
             },
             replaced_coordinates: if enabled.contains(Enables::POINT_SPRITE) { replaced.sum() } else { 0 },
-            writes_point_size: vertex.is_some(),
+            writes_point_size: vertex != VertexStage::Programmed,
             flat_colors: fixed.lighting.shade_model == ShadeModel::Flat,
             two_sided_colors: match vertex {
-                Some(vertex) => vertex.lighting.is_some_and(|lighting| lighting.two_sided),
-                None => enabled.contains(Enables::VERTEX_PROGRAM_TWO_SIDE),
+                VertexStage::FixedFunction { lights_two_sides } => lights_two_sides,
+                VertexStage::Programmed => enabled.contains(Enables::VERTEX_PROGRAM_TWO_SIDE),
             },
         }
     }

@@ -32,7 +32,7 @@ fn light_field(light: &Light, field: LightField) -> Vec4 {
 
 impl FixedFunctionPipeline {
     pub fn normal_matrix(&self) -> Mat3 {
-        Mat3::from_mat4(inverse(self.matrices.get(MatrixState::ModelView))).transpose()
+        self.matrices.normal().into()
     }
 
     pub fn normal_scale(&self) -> f32 {

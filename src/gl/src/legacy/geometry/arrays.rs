@@ -106,8 +106,10 @@ impl LegacyArray {
     }
 
     /// The attribute whose array `glEnableClientState(name)` enables.
+    #[inline]
     pub fn enabled_by(name: u32, client_unit: usize) -> Option<usize> {
-        Self::of(name, client_unit).filter(|it| it.field == 0).map(|it| it.attribute)
+        let &(attribute, _) = ARRAYS.iter().find(|(_, names)| names[0] == name)?;
+        Some(if attribute == COORDINATES { attribute + client_unit } else { attribute })
     }
 
     /// `None` if the item is the pointer.

@@ -1,20 +1,23 @@
-//! Gathers vertices that are given one at a time, and uploads them.
+//! Gathers vertices that are given one at a time.
 //!
-//! A [`Batch`] stores only the attributes that vary within it. The rest are drawn from their current values. Uploaded as
-//! [`Geometry`], it is drawn once for immediate mode, or kept on the GPU for a display list.
+//! A [`Batch`] stores only the attributes that vary within it. The rest are drawn from their current values. It is drawn
+//! once for immediate mode, or packed into [`Geometry`] that stays on the GPU for a display list.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use tuff_wire::{Component, Fetch, VertexFormat};
+use tuff_wire::{Component, VertexFormat};
 
-use super::Values;
+use super::{
+    Values,
+    join::{Joining, Triangulator},
+};
 use crate::{
     Result,
     objects::{
         buffer::{Buffer, UsageHint},
         names::{Named, Shared},
-        vertex::{POSITION, padded},
+        vertex::{OwnFormat, OwnVertices, POSITION, padded},
     },
     state::{Mode, set_bits},
     stream::Recorder,
@@ -23,10 +26,15 @@ use crate::{
 pub struct Batch {
     /// A bit for each attribute that is stored.
     mask: u32,
+    /// The number of those bits.
+    width: usize,
     /// Each vertex's stored attributes, in the order of their indices.
     data: Vec<[u32; 4]>,
     count: u32,
     primitives: Vec<(Mode, Range<u32>)>,
+    /// Which primitives may share a draw. It must not change while the batch has any.
+    pub joining: Joining,
+    triangulator: Triangulator,
     /// The mode and first vertex of the primitive between `glBegin` and `glEnd`.
     pub open: Option<(Mode, u32)>,
 }
@@ -40,7 +48,8 @@ pub struct Remainder {
 
 impl Default for Batch {
     fn default() -> Self {
-        Self { mask: 1 << POSITION, data: Vec::new(), count: 0, primitives: Vec::new(), open: None }
+        let (data, primitives, joining, triangulator) = Default::default();
+        Self { mask: 1 << POSITION, width: 1, data, count: 0, primitives, joining, triangulator, open: None }
     }
 }
 
@@ -61,21 +70,25 @@ impl Batch {
     /// Starts storing an attribute, which had `earlier` as its value in the vertices so far.
     #[cold]
     pub fn widen(&mut self, attribute: usize, earlier: [u32; 4]) {
-        let (width, before) =
-            (self.mask.count_ones() as usize, (self.mask & ((1 << attribute) - 1)).count_ones() as usize);
-        if self.has_vertices() {
-            let widened = self
-                .data
-                .chunks_exact(width)
-                .flat_map(|vertex| vertex[..before].iter().chain([&earlier]).chain(&vertex[before..]));
-            self.data = widened.copied().collect();
+        let (width, before) = (self.width, (self.mask & ((1 << attribute) - 1)).count_ones() as usize);
+        self.data.resize(self.count as usize * (width + 1), earlier);
+        for vertex in (0..self.count as usize).rev() {
+            let (old, new) = (vertex * width, vertex * (width + 1));
+            self.data.copy_within(old + before..old + width, new + before + 1);
+            self.data.copy_within(old..old + before, new);
+            self.data[new + before] = earlier;
         }
-        self.mask |= 1 << attribute;
+        self.set_mask(self.mask | 1 << attribute);
+    }
+
+    fn set_mask(&mut self, mask: u32) {
+        (self.mask, self.width) = (mask, mask.count_ones() as usize);
     }
 
     /// One whole primitive, in which the attributes of the mask `varying` differ from the current values.
     pub fn of_primitive(mode: Mode, varying: u32, vertices: &[Values]) -> Self {
-        let mut batch = Self { mask: varying | 1 << POSITION, ..Self::default() };
+        let mut batch = Self::default();
+        batch.set_mask(varying | 1 << POSITION);
         batch.begin(mode);
         vertices.iter().for_each(|vertex| batch.push(vertex));
         batch.end();
@@ -107,24 +120,42 @@ impl Batch {
 
     /// Opens a primitive that was [cut](Self::cut) again. The batch must be empty.
     pub fn resume(&mut self, Remainder { mode, mask, vertices }: Remainder) {
-        self.mask = mask;
+        self.set_mask(mask);
         self.begin(mode);
         vertices.iter().for_each(|vertex| self.push(vertex));
     }
 
+    #[inline]
     pub fn begin(&mut self, mode: Mode) {
         self.open = Some((mode, self.count));
     }
 
-    #[inline]
     pub fn push(&mut self, values: &Values) {
-        self.data.extend(set_bits(self.mask).map(|attribute| values[attribute]));
+        self.push_at(values[POSITION], values);
+    }
+
+    /// Adds a vertex at `position`, with the other attributes from `values`.
+    #[inline(always)]
+    pub fn push_at(&mut self, position: [u32; 4], values: &Values) {
+        // The attributes below the position are the generic ones, which immediate mode seldom gives.
+        if self.mask & ((1 << POSITION) - 1) != 0 {
+            self.push_generic(values);
+        }
+        self.data.push(position);
+        for attribute in set_bits(self.mask >> (POSITION + 1)) {
+            self.data.push(values[POSITION + 1 + attribute]);
+        }
         self.count += 1;
+    }
+
+    #[cold]
+    fn push_generic(&mut self, values: &Values) {
+        self.data.extend(set_bits(self.mask & ((1 << POSITION) - 1)).map(|attribute| values[attribute]));
     }
 
     /// The stored attributes of one vertex.
     pub fn vertex(&self, index: u32) -> impl Iterator<Item = (usize, [u32; 4])> + Clone {
-        set_bits(self.mask).zip(self.data[index as usize * self.mask.count_ones() as usize..].iter().copied())
+        set_bits(self.mask).zip(self.data[index as usize * self.width..].iter().copied())
     }
 
     /// Takes the vertices from `first` on out of the batch, with `others` for what is not stored.
@@ -141,43 +172,53 @@ impl Batch {
 
     fn truncate(&mut self, count: u32) {
         self.count = count;
-        self.data.truncate(count as usize * self.mask.count_ones() as usize);
+        self.data.truncate(count as usize * self.width);
     }
 
-    /// Ends the open primitive. Successive runs of separate points, lines, triangles or quads become one draw.
+    /// Ends the open primitive, and joins it to the last if [`Self::joining`] allows.
     pub fn end(&mut self) {
-        let Some((mode, first)) = self.open.take() else { return };
-        let step = mode.separate_vertices();
-        self.truncate(self.count - (self.count - first) % step.unwrap_or(1));
+        let Some((mut mode, first)) = self.open.take() else { return };
+        let (given, step) = (self.count - first, mode.separate_vertices());
+        let joins = match (step, self.joining) {
+            (Some(step), joining) => {
+                self.truncate(self.count - given % step);
+                joining != Joining::Nothing
+            }
+            (None, Joining::Triangles(order)) if Triangulator::takes(mode, given) => {
+                self.count = first + self.triangulator.convert((mode, order, given, self.width), &mut self.data);
+                mode = Mode::Triangles;
+                true
+            }
+            (None, _) => false,
+        };
         match self.primitives.last_mut() {
             _ if self.count == first => {}
-            Some((last, vertices)) if *last == mode && step.is_some() => vertices.end = self.count,
+            Some((last, vertices)) if *last == mode && joins => vertices.end = self.count,
             _ => self.primitives.push((mode, first..self.count)),
         }
     }
 
     pub fn clear(&mut self) {
-        (self.mask, self.count) = (1 << POSITION, 0);
+        (self.mask, self.width, self.count) = (1 << POSITION, 1, 0);
         self.data.clear();
         self.primitives.clear();
     }
 
     /// The smallest format that holds every value of the attribute in this column exactly.
     fn narrowest(&self, column: usize) -> VertexFormat {
-        let values = || self.data.iter().skip(column).step_by(self.mask.count_ones() as usize);
+        let values = || self.data.iter().skip(column).step_by(self.width);
         let is_byte = |bits: u32| (f32::from(to_byte(bits)) / 255.0).to_bits() == bits;
         if values().flatten().copied().all(is_byte) {
-            return VertexFormat { component: Component::U8, fetch: Fetch::Normalized, ..VertexFormat::floats(4) };
+            return OwnFormat::BYTES;
         }
         let given = |component: &usize| values().any(|value| value[*component] != padded([])[*component]);
         VertexFormat::floats((1..4).rfind(given).unwrap_or(0) as u8 + 1)
     }
 
-    /// Uploads the vertices to `buffer` as they are, to be drawn once.
-    pub fn stream(&self, recorder: &mut Recorder, buffer: Shared<Buffer>) -> Result<Geometry> {
-        buffer.fill(recorder, UsageHint::StreamDraw, bytemuck::cast_slice(&self.data))?;
-        let formats = set_bits(self.mask).map(|attribute| (attribute, VertexFormat::floats(4))).collect();
-        Ok(Geometry { buffer, formats, primitives: self.primitives.iter().cloned().collect() })
+    /// The vertices as they are, to be drawn once.
+    pub fn draws(&self) -> OwnDraws<'_> {
+        let vertices = OwnVertices::Bytes(bytemuck::cast_slice(&self.data));
+        OwnDraws { vertices, format: OwnFormat::of_vectors(self.mask), primitives: &self.primitives }
     }
 
     /// Uploads the vertices to a buffer of their own for a display list, in the smallest formats that lose nothing.
@@ -193,7 +234,7 @@ impl Batch {
         }
         let buffer = Named::new(0, Buffer::new(recorder));
         buffer.fill(recorder, UsageHint::StaticDraw, &bytes)?;
-        Ok(Geometry { buffer, formats, primitives: self.primitives.iter().cloned().collect() })
+        Ok(Geometry { buffer, format: OwnFormat::new(formats), primitives: self.primitives.iter().cloned().collect() })
     }
 }
 
@@ -203,10 +244,24 @@ fn to_byte(bits: u32) -> u8 {
 
 /// Interleaved vertices in a buffer, and the draws to make from them.
 pub struct Geometry {
-    pub buffer: Shared<Buffer>,
-    /// Each stored attribute, and its format.
-    pub formats: SmallVec<[(usize, VertexFormat); 4]>,
-    pub primitives: SmallVec<[(Mode, Range<u32>); 1]>,
+    buffer: Shared<Buffer>,
+    format: OwnFormat,
+    primitives: SmallVec<[(Mode, Range<u32>); 1]>,
+}
+
+impl Geometry {
+    #[inline(always)]
+    pub fn draws(&self) -> OwnDraws<'_> {
+        OwnDraws { vertices: OwnVertices::Buffer(&self.buffer), format: self.format, primitives: &self.primitives }
+    }
+}
+
+/// Primitives to draw, and their vertices, borrowed from a [`Batch`] or from [`Geometry`].
+#[derive(Clone, Copy)]
+pub struct OwnDraws<'a> {
+    pub vertices: OwnVertices<'a>,
+    pub format: OwnFormat,
+    pub primitives: &'a [(Mode, Range<u32>)],
 }
 
 #[cfg(test)]
@@ -228,6 +283,22 @@ mod tests {
         assert_eq!(batch.primitives, [(Mode::Lines, 0..4)]);
         let colors: Vec<_> = batch.take_from(0, &values).iter().map(|vertex| vertex[COLOR][0]).collect();
         assert_eq!(colors, [7, 7, 8, 8]);
+    }
+
+    #[test]
+    fn short_strips_and_fans_join_as_triangles_in_their_own_order() {
+        let mut batch = Batch { joining: Joining::Triangles(tuff_wire::Order::Last), ..Batch::default() };
+        let mut numbers = 0..;
+        for (mode, count) in
+            [(Mode::TriangleStrip, 4), (Mode::TriangleFan, 4), (Mode::Polygon, 2), (Mode::Triangles, 3)]
+        {
+            batch.begin(mode);
+            numbers.by_ref().take(count).for_each(|number| batch.push_at([number; 4], &[[0; 4]; ATTRIBUTES]));
+            batch.end();
+        }
+        assert_eq!(batch.primitives, [(Mode::Triangles, 0..15)]);
+        let order: Vec<_> = batch.data.iter().map(|position| position[0]).collect();
+        assert_eq!(order, [0, 1, 2, 2, 1, 3, 4, 5, 6, 4, 6, 7, 10, 11, 12]);
     }
 
     #[test]

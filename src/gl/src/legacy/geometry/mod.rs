@@ -4,17 +4,15 @@
 mod arrays;
 mod batch;
 mod fetch;
+mod join;
 
 pub use arrays::LegacyArray;
-pub use batch::{Batch, Geometry};
+pub use batch::{Batch, Geometry, OwnDraws};
 pub use fetch::fetch_vertices;
 use glam::Vec4;
+pub use join::Joining;
 
-use crate::objects::{
-    buffer::Buffer,
-    names::Shared,
-    vertex::{ATTRIBUTES, VertexArray},
-};
+use crate::objects::vertex::ATTRIBUTES;
 
 /// The value of every attribute of one vertex, as the bits of floats or as integers.
 pub type Values = [[u32; 4]; ATTRIBUTES];
@@ -25,15 +23,4 @@ pub fn vector(words: [u32; 4]) -> Vec4 {
 
 pub fn words(vector: Vec4) -> [u32; 4] {
     vector.to_array().map(f32::to_bits)
-}
-
-/// The state of immediate mode.
-#[derive(Default)]
-pub struct Immediate {
-    /// The primitives that have been given since the last command that was not part of a vertex.
-    pub batch: Batch,
-    /// The buffer that each batch is streamed through.
-    pub(super) buffer: Option<Shared<Buffer>>,
-    /// Takes the place of the application's vertex array while [`Geometry`] is drawn.
-    pub(super) array: VertexArray,
 }

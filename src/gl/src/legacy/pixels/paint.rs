@@ -91,7 +91,7 @@ impl Drawing<'_> {
         self.bindings.textures.set_overlay(Some(image));
         self.legacy.fixed_function.programs.internal_image = Some(InternalImage::Pixels(painted));
         *self.dirty = Dirty::all();
-        let result = self.draw_own(&Batch::of_primitive(Mode::TriangleFan, 1 << NORMAL, &corners));
+        let result = self.draw_on_device(Batch::of_primitive(Mode::TriangleFan, 1 << NORMAL, &corners).draws());
         self.bindings.textures.set_overlay(None);
         self.legacy.fixed_function.programs.internal_image = None;
         (*self.pipeline, self.bindings.vertices.values, *self.dirty) = (state, values, Dirty::all());

@@ -146,15 +146,18 @@ impl Framebuffers {
     }
 
     /// Restores the choices of a framebuffer only if it is still bound, because they may be invalid for any other.
-    pub fn restore_choices(&mut self, saved: &SavedChoices, draw: bool, read: bool) {
+    /// Returns what that makes dirty.
+    pub fn restore_choices(&mut self, saved: &SavedChoices, draw: bool, read: bool) -> Dirty {
         let is_bound = |which: Selected| self.bound[which.role as usize] == which.name;
         let (draw, read) = (draw && is_bound(saved.draw.0), read && is_bound(saved.read.0));
+        let mut dirty = Dirty::empty();
         if draw {
-            self.get_mut(saved.draw.0).draw_buffers = saved.draw.1;
+            dirty.store(&mut self.get_mut(saved.draw.0).draw_buffers, saved.draw.1, Dirty::TARGET);
         }
         if read {
             self.get_mut(saved.read.0).read_buffer = saved.read.1;
         }
+        dirty
     }
 
     pub fn selected(&self, role: Role) -> Selected {

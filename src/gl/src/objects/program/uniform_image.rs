@@ -56,10 +56,10 @@ impl UniformImage {
         Dirty::PUSH_CONSTANTS
     }
 
-    /// The same for a 4x4 matrix. Only the columns that change are sent, and a translation changes only the last.
+    /// The same for a matrix, whose columns each take four words. Only the columns that change are sent, and a translation changes only the last.
     #[inline(always)]
-    pub fn store_matrix(&mut self, start: usize, columns: [u128; 4]) -> Dirty {
-        let own = self.words[start..start + 16].as_chunks_mut::<4>().0;
+    pub fn store_matrix<const COLUMNS: usize>(&mut self, start: usize, columns: [u128; COLUMNS]) -> Dirty {
+        let own = self.words[start..start + 4 * COLUMNS].as_chunks_mut::<4>().0;
         let mut changed = 0;
         for (index, (own, column)) in own.iter_mut().zip(columns).enumerate() {
             let old: u128 = bytemuck::cast(std::mem::replace(own, bytemuck::cast(column)));
@@ -121,7 +121,7 @@ mod tests {
     #[test]
     fn a_translation_sends_one_column() {
         let mut image = sent_image();
-        image.store_matrix(4, bytemuck::cast([[0u32; 4], [0; 4], [0; 4], [1, 2, 3, 4]]));
+        image.store_matrix::<4>(4, bytemuck::cast([[0u32; 4], [0; 4], [0; 4], [1, 2, 3, 4]]));
         assert_eq!(image.take_push_constants(), Some((64, &[1, 2, 3, 4][..])));
     }
 }

@@ -25,7 +25,10 @@ pub mod transfer;
 pub mod upload;
 pub mod view;
 
-use std::ops::{Deref, DerefMut};
+use std::{
+    ops::{Deref, DerefMut},
+    sync::atomic::{AtomicU8, Ordering::Relaxed},
+};
 
 use rustc_hash::FxHashMap;
 use tuff_pixel::Swizzle;
@@ -49,7 +52,7 @@ pub use levels::{Image, LevelShape, Subresource, sample_counts};
 pub use parameter::is_generic_compressed;
 pub use placeholder::Placeholders;
 pub use sampler::{SamplerObject, SamplerState};
-pub use sampling::{Sampled, ShaderNeeds};
+pub use sampling::{Sampled, SampledAs, ShaderNeeds};
 pub use storage_image::ImageUnit;
 pub use target::{ImageTarget, Part, TextureTarget};
 pub use transfer::{Direction, PixelFilter, PixelStores, Transfer, client_layout, raw_layout};
@@ -59,6 +62,8 @@ const TARGETS: usize = TextureTarget::BINDABLE.len();
 
 pub struct Texture {
     pub target: TextureTarget,
+    /// A [`SampledAs`] code for the texture's own sampler state. It is written only under the lock, which resets it.
+    sampled_as: AtomicU8,
     state: Mutex<TextureState, rank::Texture>,
 }
 
@@ -105,24 +110,28 @@ impl Texture {
             priority: 1.0,
             buffer: None,
         };
-        Self { target, state: Mutex::new(state) }
+        Self { target, sampled_as: SampledAs::UNKNOWN.into(), state: Mutex::new(state) }
     }
 
     #[inline]
     pub fn lock(&self) -> LockedTexture<'_> {
-        LockedTexture(self.state.lock())
+        let state = self.state.lock();
+        self.sampled_as.store(SampledAs::UNKNOWN, Relaxed);
+        LockedTexture(state, &self.sampled_as)
     }
 }
 
 /// A texture's state, with its lock held. The operations that may wait for the GPU are methods of this guard, so that
 /// they can release the lock while they wait.
-pub struct LockedTexture<'a>(MutexGuard<'a, TextureState, rank::Texture>);
+pub struct LockedTexture<'a>(MutexGuard<'a, TextureState, rank::Texture>, &'a AtomicU8);
 
 impl LockedTexture<'_> {
     /// Runs `wait` with the lock released. Another context may redefine the texture meanwhile, so the caller must check
     /// its region again before it writes.
     pub fn unlocked<T>(&mut self, wait: impl FnOnce() -> T) -> T {
-        MutexGuard::unlocked(&mut self.0, wait)
+        let result = MutexGuard::unlocked(&mut self.0, wait);
+        self.1.store(SampledAs::UNKNOWN, Relaxed);
+        result
     }
 }
 

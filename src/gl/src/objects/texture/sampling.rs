@@ -3,11 +3,13 @@
 //!
 //! A draw calls this with the texture's lock held, and binds a placeholder if there is no result.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use tuff_glsl::{Scalar, ShadowMode, TextureType};
 use tuff_pixel::{Channel, Format, Numeric, Swizzle};
 use tuff_wire::{Aspects, BufferRange, Capabilities, Filter, FloatBits, FormatUses, ImageUsage, Sampler, View, Wrap};
 
-use super::{LevelShape, SamplerState, TextureState, TextureTarget};
+use super::{LevelShape, SamplerState, Texture, TextureState, TextureTarget};
 use crate::{Api, Result, format::Base, stream::Recorder};
 
 /// The contents of one texture or image descriptor.
@@ -45,6 +47,54 @@ pub struct Chain {
     /// The shape of the first level, if all of its faces are defined alike.
     pub top: Option<LevelShape>,
     pub mipmap_complete: bool,
+}
+
+/// What the fixed-function texture environment needs to know of a complete texture.
+#[derive(Clone, Copy)]
+pub struct SampledAs {
+    pub base: Base,
+    /// Whether it compares depth.
+    pub compares: bool,
+}
+
+impl SampledAs {
+    /// The code of an incomplete texture.
+    const INCOMPLETE: u8 = 0;
+    /// What a texture holds in place of a code when its state may have changed.
+    pub(super) const UNKNOWN: u8 = u8::MAX;
+
+    #[inline]
+    pub fn code(self) -> u8 {
+        (self.base as u8 + 1) << 1 | u8::from(self.compares)
+    }
+
+    #[inline]
+    pub fn of_code(code: u8) -> Option<Self> {
+        use Base::*;
+        let bases = [Red, Rg, Rgb, Rgba, Alpha, Luminance, LuminanceAlpha, Intensity, Depth, Stencil, DepthStencil];
+        Some(Self { base: *bases.get(usize::from(code >> 1).checked_sub(1)?)?, compares: code & 1 != 0 })
+    }
+}
+
+impl Texture {
+    /// `None` if the texture is incomplete. Without a sampler object it seldom takes the lock.
+    #[inline]
+    pub fn sampled_as(&self, sampler: Option<SamplerState>) -> Option<SampledAs> {
+        match self.sampled_as.load(Relaxed) {
+            code if code != SampledAs::UNKNOWN && sampler.is_none() => SampledAs::of_code(code),
+            _ => self.find_sampled_as(sampler),
+        }
+    }
+
+    #[inline(never)]
+    fn find_sampled_as(&self, sampler: Option<SamplerState>) -> Option<SampledAs> {
+        let mut state = self.lock();
+        let found = state.sampled_as(sampler);
+        if sampler.is_none() {
+            self.sampled_as.store(found.map_or(SampledAs::INCOMPLETE, SampledAs::code), Relaxed);
+        }
+        found
+    }
 }
 
 pub fn scalar_of(numeric: Numeric) -> Scalar {
@@ -87,9 +137,7 @@ impl TextureState {
         if mipmapped { chain.mipmap_complete } else { chain.top.is_some() }
     }
 
-    /// What the fixed-function texture environment needs to know: the base format that the texture samples as, and
-    /// whether it compares depth. `None` if it is incomplete.
-    pub fn sampled_as(&mut self, sampler: Option<SamplerState>) -> Option<(Base, bool)> {
+    fn sampled_as(&mut self, sampler: Option<SamplerState>) -> Option<SampledAs> {
         let sampler = sampler.unwrap_or(self.sampler);
         let base = self.chain().top.filter(|_| self.is_complete(&sampler))?.format.base;
         let as_depth = match self.depth_mode.unwrap_or(ShadowMode::Luminance) {
@@ -99,11 +147,8 @@ impl TextureState {
             ShadowMode::Alpha => Base::Alpha,
         };
         let is_depth = base.aspects().contains(Aspects::DEPTH);
-        Some(if is_depth {
-            (as_depth, sampler.compare_mode == super::sampler::CompareMode::Reference)
-        } else {
-            (base, false)
-        })
+        let compares = is_depth && sampler.compare_mode == super::sampler::CompareMode::Reference;
+        Some(SampledAs { base: if is_depth { as_depth } else { base }, compares })
     }
 
     pub fn shader_needs(&self, sampler: Option<SamplerState>) -> ShaderNeeds {

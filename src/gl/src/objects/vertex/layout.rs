@@ -2,29 +2,33 @@
 //!
 //! Attributes that are interleaved in one buffer share a [`DeviceBinding`], which is one binding on the wire, so that
 //! switching between arrays of one shape costs one small record. Layouts are interned by value: equal IDs mean equal
-//! layouts.
+//! layouts. A layout is a pure function of the inputs and of how each is [supplied](Supply), and is cached by those.
+
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tuff_glsl::Scalar;
 use tuff_wire::{Capabilities, Component, Features, Fetch, MAX_VERTEX_ATTRIBUTES, VertexAttribute, VertexFormat};
 
-use super::{ATTRIBUTES, Attribute, VertexArray, VertexArrays};
+use super::{ATTRIBUTES, Attribute, Binding, VertexArray, VertexArrays};
 use crate::{
-    Device,
     objects::program::{Input, Inputs},
+    state::set_bits,
 };
 
 /// Numbers a context's layouts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LayoutId(u32);
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct InputsId(u32);
 
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     inputs: InputsId,
+    /// The attributes that were enabled.
+    enabled: u32,
     layout: LayoutId,
     /// A bit for each GL binding that shares a device binding with another, so that the layout depends on the distance
     /// between them.
@@ -57,11 +61,29 @@ pub struct Layout {
     pub casts: [u32; 2],
 }
 
+/// All that a layout depends on of the array that supplies one input.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Supply {
+    location: u8,
+    format: VertexFormat,
+    binding: u8,
+    offset: u16,
+    stride: u32,
+    divisor: u32,
+    /// The binding's start, modulo the largest alignment that a format needs.
+    misalignment: u8,
+    /// The first binding that this one is interleaved with, which may be itself, and how far before it that starts.
+    lead: (u8, u16),
+}
+
+type Supplies = SmallVec<[Supply; 8]>;
+
 #[derive(Default)]
 pub struct Layouts {
     all: Vec<Layout>,
     ids: FxHashMap<Layout, LayoutId>,
-    last: Option<LayoutId>,
+    /// Each layout that has been planned, and the mask of the GL bindings that it joins.
+    planned: FxHashMap<(InputsId, Supplies), (LayoutId, u32)>,
     known_inputs: Vec<Inputs>,
     inputs: InputsId,
 }
@@ -83,15 +105,16 @@ impl Layouts {
         }
     }
 
-    fn intern(&mut self, layout: Layout) -> LayoutId {
-        // Programs that set pointers before every draw mostly set the same shape, and need no hashing.
-        let id = self.last.filter(|&last| *self.get(last) == layout).unwrap_or_else(|| {
-            *self.ids.entry(layout).or_insert_with_key(|layout| {
+    /// The layout of the present inputs with these supplies, and the mask of the GL bindings that it joins.
+    fn find(&mut self, supplies: Supplies, capabilities: &Capabilities) -> (LayoutId, u32) {
+        *self.planned.entry((self.inputs, supplies)).or_insert_with_key(|(inputs, supplies)| {
+            let (layout, joined) = lay_out(&self.known_inputs[inputs.0 as usize], supplies, capabilities);
+            let id = self.ids.entry(layout).or_insert_with_key(|layout| {
                 self.all.push(layout.clone());
                 LayoutId(self.all.len() as u32 - 1)
-            })
-        });
-        *self.last.insert(id)
+            });
+            (*id, joined)
+        })
     }
 }
 
@@ -124,20 +147,25 @@ fn fetched(capabilities: &Capabilities, format: VertexFormat, scalar: Scalar) ->
     candidates.find(|format| is_universal || capabilities.vertex_formats.contains(format))
 }
 
-/// The attribute as one location reads it, and the scalar type that it is read as. A shader that takes doubles gets
-/// each as a pair of words.
-fn as_read(attribute: Attribute, input: Input) -> (Attribute, Scalar) {
+/// The attribute as one location reads it. A shader that takes doubles gets each as a pair of words.
+fn as_read(attribute: Attribute, input: Input) -> Attribute {
     let Attribute { format, offset, .. } = attribute;
-    match input.scalar.words() {
-        1 => (attribute, input.scalar),
-        _ if format.component != Component::F64 => (attribute, Scalar::Uint),
-        _ => {
-            // Components that the array lacks are undefined, so any inside the element will do.
-            let skipped = if input.is_upper && format.count > 2 { 2 } else { 0 };
-            let format = natural(Scalar::Uint, 2 * (format.count - skipped).min(2));
-            (Attribute { format, offset: offset + 8 * u16::from(skipped), ..attribute }, Scalar::Uint)
-        }
+    if input.scalar.words() == 1 || format.component != Component::F64 {
+        return attribute;
     }
+    // Components that the array lacks are undefined, so any inside the element will do.
+    let skipped = if input.is_upper && format.count > 2 { 2 } else { 0 };
+    let format = natural(Scalar::Uint, 2 * (format.count - skipped).min(2));
+    Attribute { format, offset: offset + 8 * u16::from(skipped), ..attribute }
+}
+
+fn located(inputs: &Inputs) -> impl Iterator<Item = (u8, Input)> {
+    (0..).zip(inputs.by_location()).filter_map(|(location, input)| Some((location, (*input)?)))
+}
+
+/// How much further into its element an attribute at `offset` could lie. `None` if it is too far in already.
+fn reach(capabilities: &Capabilities, offset: u16) -> Option<u32> {
+    capabilities.limits.vertex_offset.min(2047).checked_sub(offset.into())
 }
 
 impl VertexArray {
@@ -151,148 +179,117 @@ impl VertexArray {
         candidates.into_iter().find(|&index| self.is_enabled(index))
     }
 
-    #[inline(always)]
-    fn is_one_memory(&self, bindings: u32) -> bool {
-        let lead = &self.binding(bindings.trailing_zeros() as usize).source;
-        for index in super::set_bits(bindings & bindings.wrapping_sub(1)) {
-            if !self.binding(index).source.is_same_memory(lead) {
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Of the bindings in `used`, the first that is interleaved with binding `own`.
-    fn lead_binding(&self, own: u8, used: &[u8], reach: u32) -> u8 {
+    /// Of the bindings in the mask `used`, the first that is interleaved with binding `own`, and its distance from that.
+    fn lead_binding(&self, own: u8, used: u32, reach: u32) -> (u8, u16) {
         let binding = self.binding(own.into());
-        let leads = |&&other: &&u8| {
-            let other = self.binding(other.into());
+        let leading = set_bits(used).filter_map(|index| {
+            let other = self.binding(index);
             let distance = binding.source.start().wrapping_sub(other.source.start());
-            (other.stride, other.divisor) == (binding.stride, binding.divisor)
-                && distance < binding.stride.min(reach) as usize
-                && other.source.is_same_memory(&binding.source)
-        };
-        used.iter()
-            .filter(leads)
-            .min_by_key(|&&other| self.binding(other.into()).source.start())
-            .copied()
-            .unwrap_or(own)
+            let leads = distance < binding.stride.min(reach) as usize
+                && (other.stride, other.divisor) == (binding.stride, binding.divisor)
+                && other.source.is_same_memory(&binding.source);
+            leads.then_some((index as u8, distance as u16))
+        });
+        leading.min_by_key(|&(_, distance)| Reverse(distance)).unwrap_or((own, 0))
     }
 
-    /// Plans the layout, and also returns the mask of the GL bindings that it joins.
-    fn lay_out(&self, device: &Device, inputs: &Inputs) -> (Layout, u32) {
-        let capabilities = device.capabilities();
-        let inputs = || (0..).zip(inputs.by_location()).filter_map(|(location, input)| Some((location, (*input)?)));
-        let used: SmallVec<[u8; MAX_VERTEX_ATTRIBUTES]> = inputs()
-            .filter_map(|(_, input)| Some(self.attribute(self.attribute_for_input(input.attribute)?).binding))
-            .collect();
-        let (mut layout, mut joins) = (Layout::default(), 0);
-        for (location, input) in inputs() {
+    /// How the array supplies each of the inputs that it has an enabled attribute for.
+    fn supplies(&self, inputs: &Inputs, capabilities: &Capabilities) -> Supplies {
+        let (mut supplies, mut used) = (Supplies::new(), 0);
+        for (location, input) in located(inputs) {
             let Some(index) = self.attribute_for_input(input.attribute) else { continue };
-            let (attribute, scalar) = as_read(self.attribute(index), input);
-            let (binding, format) = (self.binding(attribute.binding.into()), attribute.format);
-            let repeats = if capabilities.has(Features::ATTRIBUTE_DIVISOR) { 1 } else { binding.divisor.max(1) };
-            let alignment = format.component.bytes().min(4) as usize;
-            let aligned = |bytes: usize| bytes.is_multiple_of(alignment);
-            let regular =
-                aligned(binding.source.start()) && aligned(attribute.offset.into()) && aligned(binding.stride as usize);
-            let reach = capabilities.limits.vertex_offset.min(2047).checked_sub(attribute.offset.into());
-            let direct = fetched(capabilities, format, scalar)
-                .zip(reach)
-                .filter(|_| regular && repeats == 1 && binding.stride <= capabilities.limits.vertex_stride);
-
-            let (device_binding, format, offset, stride) = match direct {
-                Some((direct, reach)) => {
-                    let lead = self.lead_binding(attribute.binding, &used, reach);
-                    let distance = binding.source.start() - self.binding(lead.into()).source.start();
-                    // A client array is copied from the lead's first byte, which must leave this one aligned.
-                    let (lead, distance) = if aligned(distance) { (lead, distance) } else { (attribute.binding, 0) };
-                    if lead != attribute.binding {
-                        joins |= 1 << lead | 1 << attribute.binding;
-                    }
-                    if direct.fetch == Fetch::Integer && scalar == Scalar::Float {
-                        layout.casts[usize::from(format.component.is_unsigned())] |= 1 << location;
-                    }
-                    let offset = distance as u16 + attribute.offset;
-                    (
-                        DeviceBinding {
-                            binding: lead,
-                            extent: u32::from(offset) + format.bytes(),
-                            conversion: None,
-                            repeats,
-                        },
-                        direct,
-                        offset,
-                        binding.stride,
-                    )
-                }
-                None => {
-                    let extent = u32::from(attribute.offset) + format.bytes();
-                    let converted = natural(scalar, format.count);
-                    let device_binding = DeviceBinding {
-                        binding: attribute.binding,
-                        extent,
-                        conversion: Some((format, attribute.offset)),
-                        repeats,
-                    };
-                    (device_binding, converted, 0, if binding.stride == 0 { 0 } else { converted.bytes() })
-                }
-            };
-            let slot = layout.bindings.iter().position(|other| {
-                (other.binding, other.conversion) == (device_binding.binding, device_binding.conversion)
-            });
-            let slot = slot.unwrap_or_else(|| {
-                layout.bindings.push(device_binding);
-                layout.bindings.len() - 1
-            });
-            layout.bindings[slot].extent = layout.bindings[slot].extent.max(device_binding.extent);
-            let (binding, divisor) = (slot as u8, binding.divisor / repeats);
-            layout.attributes.push(VertexAttribute {
-                location,
-                binding,
-                format,
-                offset,
-                stride: stride as u16,
-                divisor,
-            });
+            let Attribute { format, binding, offset, .. } = as_read(self.attribute(index), input);
+            let &Binding { ref source, stride, divisor, .. } = self.binding(binding.into());
+            let (misalignment, lead) = ((source.start() % 4) as u8, (binding, 0));
+            supplies.push(Supply { location, format, binding, offset, stride, divisor, misalignment, lead });
+            used |= 1 << binding;
         }
-        for (location, input) in inputs().filter(|(_, input)| self.attribute_for_input(input.attribute).is_none()) {
-            let (binding, offset) = (layout.bindings.len() as u8, 16 * layout.constants.len() as u16);
-            layout.attributes.push(VertexAttribute {
-                location,
-                binding,
-                format: natural(input.scalar, 4),
-                offset,
-                stride: 0,
-                divisor: 0,
-            });
-            layout.constants.push(input.attribute + if input.is_upper { ATTRIBUTES as u8 } else { 0 });
+        for supply in &mut supplies {
+            supply.lead = self.lead_binding(supply.binding, used, reach(capabilities, supply.offset).unwrap_or(0));
         }
-        (layout, joins)
+        supplies
     }
 }
 
-impl VertexArrays {
-    /// The bound array's layout for the inputs last set.
-    #[inline(always)]
-    pub fn layout(&mut self, device: &Device) -> LayoutId {
-        match self.current().plan {
-            Some(plan)
-                if plan.inputs == self.layouts.inputs
-                    && (!plan.is_doubtful || self.current().is_one_memory(plan.joined)) =>
-            {
-                plan.layout
+/// Plans a layout, and also returns the mask of the GL bindings that it joins.
+fn lay_out(inputs: &Inputs, supplies: &[Supply], capabilities: &Capabilities) -> (Layout, u32) {
+    let supply_of = |location| supplies.iter().find(|supply| supply.location == location);
+    let (mut layout, mut joins) = (Layout::default(), 0);
+    for (location, input) in located(inputs) {
+        let Some(&Supply { format, binding, offset, stride, divisor, misalignment, lead, .. }) = supply_of(location)
+        else {
+            continue;
+        };
+        let scalar = if input.scalar.words() == 1 { input.scalar } else { Scalar::Uint };
+        let repeats = if capabilities.has(Features::ATTRIBUTE_DIVISOR) { 1 } else { divisor.max(1) };
+        let aligned = |bytes: u32| bytes.is_multiple_of(format.component.bytes().min(4));
+        let is_regular = [misalignment.into(), offset.into(), stride].into_iter().all(aligned);
+        let is_within_limits = reach(capabilities, offset).is_some() && stride <= capabilities.limits.vertex_stride;
+        let direct = fetched(capabilities, format, scalar).filter(|_| is_regular && is_within_limits && repeats == 1);
+
+        let (device_binding, format, offset, stride) = match direct {
+            Some(direct) => {
+                // A client array is copied from the lead's first byte, which must leave this one aligned.
+                let (lead, distance) = if aligned(lead.1.into()) { lead } else { (binding, 0) };
+                if lead != binding {
+                    joins |= 1 << lead | 1 << binding;
+                }
+                if direct.fetch == Fetch::Integer && scalar == Scalar::Float {
+                    layout.casts[usize::from(format.component.is_unsigned())] |= 1 << location;
+                }
+                let offset = distance + offset;
+                let extent = u32::from(offset) + format.bytes();
+                (DeviceBinding { binding: lead, extent, conversion: None, repeats }, direct, offset, stride)
             }
-            _ => self.plan(device),
-        }
+            None => {
+                let (extent, converted) = (u32::from(offset) + format.bytes(), natural(scalar, format.count));
+                let device_binding = DeviceBinding { binding, extent, conversion: Some((format, offset)), repeats };
+                (device_binding, converted, 0, if stride == 0 { 0 } else { converted.bytes() })
+            }
+        };
+        let is_same = |other: &DeviceBinding| {
+            (other.binding, other.conversion) == (device_binding.binding, device_binding.conversion)
+        };
+        let slot = layout.bindings.iter().position(is_same).unwrap_or_else(|| {
+            layout.bindings.push(device_binding);
+            layout.bindings.len() - 1
+        });
+        layout.bindings[slot].extent = layout.bindings[slot].extent.max(device_binding.extent);
+        let (binding, stride, divisor) = (slot as u8, stride as u16, divisor / repeats);
+        layout.attributes.push(VertexAttribute { location, binding, format, offset, stride, divisor });
+    }
+    for (location, input) in located(inputs).filter(|&(location, _)| supply_of(location).is_none()) {
+        let (binding, offset) = (layout.bindings.len() as u8, 16 * layout.constants.len() as u16);
+        let format = natural(input.scalar, 4);
+        layout.attributes.push(VertexAttribute { location, binding, format, offset, stride: 0, divisor: 0 });
+        layout.constants.push(input.attribute + if input.is_upper { ATTRIBUTES as u8 } else { 0 });
+    }
+    (layout, joins)
+}
+
+impl VertexArrays {
+    /// The current array's layout for the inputs last set, if its plan still holds.
+    #[inline(always)]
+    pub fn planned_layout(&self) -> Option<LayoutId> {
+        let array = self.current();
+        let plan = array.plan.as_ref()?;
+        let holds = (plan.inputs, plan.enabled) == (self.layouts.inputs, array.enabled)
+            && (!plan.is_doubtful || array.is_one_memory(plan.joined));
+        holds.then_some(plan.layout)
+    }
+
+    /// The current array's layout for the inputs last set.
+    #[inline(always)]
+    pub fn layout(&mut self, capabilities: &Capabilities) -> LayoutId {
+        self.planned_layout().unwrap_or_else(|| self.plan(capabilities))
     }
 
     #[inline(never)]
-    fn plan(&mut self, device: &Device) -> LayoutId {
-        let inputs = self.layouts.inputs;
-        let (layout, joined) = self.current().lay_out(device, &self.layouts.known_inputs[inputs.0 as usize]);
-        let layout = self.layouts.intern(layout);
-        self.current_mut().plan = Some(Plan { inputs, layout, joined, is_doubtful: false });
+    fn plan(&mut self, capabilities: &Capabilities) -> LayoutId {
+        let (inputs, enabled) = (self.layouts.inputs, self.current().enabled);
+        let supplies = self.current().supplies(&self.layouts.known_inputs[inputs.0 as usize], capabilities);
+        let (layout, joined) = self.layouts.find(supplies, capabilities);
+        self.current_mut().plan = Some(Plan { inputs, enabled, layout, joined, is_doubtful: false });
         layout
     }
 }
