@@ -78,6 +78,16 @@ pub enum Deletion {
     Program(ProgramHandle),
 }
 
+impl Deletion {
+    fn record(self, stream: &mut Stream) {
+        match self {
+            Self::Buffer(buffer) => stream.write(record::DestroyBuffer { buffer }),
+            Self::Image(image) => stream.write(record::DestroyImage { image }),
+            Self::Program(program) => stream.write(record::DestroyProgram { program }),
+        }
+    }
+}
+
 /// A handle whose object is destroyed through the [`DeletionQueue`].
 pub trait Deletable: Copy {
     fn deletion(self) -> Deletion;
@@ -119,15 +129,26 @@ impl<H: Deletable> Resource<H> {
 impl<H: Deletable> Drop for Resource<H> {
     fn drop(&mut self) {
         let mut entries = self.deletions.entries.lock();
-        entries.push((self.handle.deletion(), self.last_uses.pending()));
+        entries.unchecked.push((self.handle.deletion(), self.last_uses.pending()));
         self.deletions.occupied.store(true, Ordering::Relaxed);
     }
 }
 
-/// The objects that have been dropped but not yet destroyed, each with its uses that had not completed.
+/// An object that has been dropped, with its uses that had not completed.
+type Dropped = (Deletion, SyncPoints);
+
+#[derive(Default)]
+struct Entries {
+    unchecked: Vec<Dropped>,
+    /// The objects that another context's open chunk names, grouped by that chunk. A context may stay idle for ever, so
+    /// they are looked at again only once the chunk has been published.
+    blocked: Vec<(SyncPoint, Vec<Dropped>)>,
+}
+
+/// The objects that have been dropped but not yet destroyed.
 #[derive(Default)]
 pub struct DeletionQueue {
-    entries: Mutex<Vec<(Deletion, SyncPoints)>, rank::Deletions>,
+    entries: Mutex<Entries, rank::Deletions>,
     /// Whether the queue has any entry, so that the end of a call can skip the lock.
     occupied: AtomicBool,
 }
@@ -145,14 +166,20 @@ impl DeletionQueue {
     fn destroy_unused(&self, stream: &mut Stream) {
         let own = stream.now().clocks.context();
         let comes_first = |user: &SyncPoint| user.is_published() || user.clocks.context() == own;
-        let mut entries = self.entries.lock();
-        for (deletion, _) in entries.extract_if(.., |(_, users)| users.iter().all(comes_first)) {
-            match deletion {
-                Deletion::Buffer(buffer) => stream.write(record::DestroyBuffer { buffer }),
-                Deletion::Image(image) => stream.write(record::DestroyImage { image }),
-                Deletion::Program(program) => stream.write(record::DestroyProgram { program }),
+        let Entries { unchecked, blocked } = &mut *self.entries.lock();
+        unchecked.extend(blocked.extract_if(.., |(chunk, _)| comes_first(chunk)).flat_map(|(_, dropped)| dropped));
+        for (deletion, users) in unchecked.drain(..) {
+            let Some(user) = users.iter().find(|user| !comes_first(user)).cloned() else {
+                deletion.record(stream);
+                continue;
+            };
+            let is_same =
+                |chunk: &SyncPoint| Arc::ptr_eq(&chunk.clocks, &user.clocks) && chunk.sequence == user.sequence;
+            match blocked.iter_mut().find(|(chunk, _)| is_same(chunk)) {
+                Some((_, dropped)) => dropped.push((deletion, users)),
+                None => blocked.push((user, vec![(deletion, users)])),
             }
         }
-        self.occupied.store(!entries.is_empty(), Ordering::Relaxed);
+        self.occupied.store(!blocked.is_empty(), Ordering::Relaxed);
     }
 }

@@ -11,15 +11,22 @@ use gpu_allocator::{AllocationSizes, MemoryLocation};
 use parking_lot::Mutex;
 use tuff_wire::Counter;
 
+use super::slabs::{Class, Slabs, Slot};
 use super::types::{Policy, Traffic, ranked};
 use crate::device::error::{Error, Result};
 use crate::device::{Device, Feature, Features};
 
 pub struct Allocator {
     /// `None` once the device is closing.
-    inner: Mutex<Option<gpu::Allocator>>,
+    inner: Mutex<Option<Inner>>,
     /// Memory types, best first, for each [`Traffic`].
     types: [Vec<u32>; 3],
+}
+
+struct Inner {
+    general: gpu::Allocator,
+    /// The small allocations. Each slab is one allocation of `general`.
+    slabs: Slabs<gpu::Allocation>,
 }
 
 impl Allocator {
@@ -34,7 +41,7 @@ impl Allocator {
         let allocation_sizes = AllocationSizes::new(8 << 20, 8 << 20)
             .with_max_device_memblock_size(128 << 20)
             .with_max_host_memblock_size(64 << 20);
-        let inner = gpu::Allocator::new(&AllocatorCreateDesc {
+        let general = gpu::Allocator::new(&AllocatorCreateDesc {
             instance: instance.clone(),
             device: device.clone(),
             physical_device,
@@ -49,7 +56,7 @@ impl Allocator {
         };
         let types =
             [Traffic::Device, Traffic::Upload, Traffic::Download].map(|traffic| ranked(memory, traffic, policy));
-        Ok(Self { inner: Mutex::new(Some(inner)), types })
+        Ok(Self { inner: Mutex::new(Some(Inner { general, slabs: Slabs::default() })), types })
     }
 
     /// Frees the blocks that are kept for reuse. The device calls this before it is destroyed.
@@ -81,55 +88,89 @@ pub enum Tenant {
     SmallBuffer,
 }
 
+/// Where an allocation goes back to.
+enum Origin {
+    General(gpu::Allocation),
+    Slab(Slot),
+}
+
 /// Memory that is freed when dropped.
 pub struct Allocation {
-    raw: gpu::Allocation,
+    binding: (vk::DeviceMemory, u64),
+    mapped: Option<NonNull<u8>>,
+    size: u64,
+    origin: Origin,
     device: Arc<Device>,
+}
+
+// SAFETY: the pointer is to mapped memory, which belongs to no thread, and this type never reads or writes it.
+unsafe impl Send for Allocation {}
+// SAFETY: as above.
+unsafe impl Sync for Allocation {}
+
+/// The Vulkan memory, the offset in it and the mapping of the byte `offset` of `whole`.
+fn locate(whole: &gpu::Allocation, offset: u64) -> ((vk::DeviceMemory, u64), Option<NonNull<u8>>) {
+    // SAFETY: the memory is only bound to, and never freed or mapped.
+    let memory = unsafe { whole.memory() };
+    let mapped =
+        whole.mapped_ptr().and_then(|start| NonNull::new(start.as_ptr().cast::<u8>().wrapping_add(offset as usize)));
+    ((memory, whole.offset() + offset), mapped)
 }
 
 impl Allocation {
     pub fn new(device: &Arc<Device>, needs: vk::MemoryRequirements, traffic: Traffic, tenant: Tenant) -> Result<Self> {
         let mut inner = device.allocator.inner.lock();
-        let inner = inner.as_mut().ok_or(Error::OutOfMemory)?;
-        let mut allocate = |index: &u32| {
+        let Inner { general, slabs } = inner.as_mut().ok_or(Error::OutOfMemory)?;
+        let linear = tenant != Tenant::Image;
+        let mut allocate_general = |index: u32, size: u64| {
             let description = AllocationCreateDesc {
                 name: "",
-                requirements: needs.memory_type_bits(1 << index),
+                requirements: needs.memory_type_bits(1 << index).size(size),
                 location: MemoryLocation::Unknown,
-                linear: tenant != Tenant::Image,
+                linear,
                 allocation_scheme: match tenant {
                     // Naming the buffer would forbid its aliases.
                     Tenant::Buffer => AllocationScheme::DedicatedBuffer(vk::Buffer::null()),
                     Tenant::Image | Tenant::SmallBuffer => AllocationScheme::GpuAllocatorManaged,
                 },
             };
-            inner.allocate(&description).ok()
+            general.allocate(&description).ok()
+        };
+        let allocate = |&index: &u32| {
+            let class = Class::of(needs.size, needs.alignment, index, linear);
+            match class.and_then(|class| slabs.take(class, || allocate_general(index, class.slab_bytes()))) {
+                Some((slot, slab)) => Some((locate(slab, slot.offset), Origin::Slab(slot))),
+                None => allocate_general(index, needs.size).map(|own| (locate(&own, 0), Origin::General(own))),
+            }
         };
         let allowed =
             |index: &&u32| needs.memory_type_bits & 1 << **index != 0 && has_room(device, **index, needs.size);
-        let raw = device.allocator.types[traffic as usize].iter().filter(allowed).find_map(&mut allocate);
-        let raw = raw.ok_or(Error::OutOfMemory)?;
-        device.counters.add(Counter::MemoryBytes, raw.size());
-        Ok(Self { raw, device: device.clone() })
+        let found = device.allocator.types[traffic as usize].iter().filter(allowed).find_map(allocate);
+        let ((binding, mapped), origin) = found.ok_or(Error::OutOfMemory)?;
+        device.counters.add(Counter::MemoryBytes, needs.size);
+        Ok(Self { binding, mapped, size: needs.size, origin, device: device.clone() })
     }
 
     /// The Vulkan memory and the offset to bind a resource to.
     pub fn binding(&self) -> (vk::DeviceMemory, u64) {
-        // SAFETY: callers only bind to the memory, and never free or map it.
-        (unsafe { self.raw.memory() }, self.raw.offset())
+        self.binding
     }
 
     pub fn mapped(&self) -> Option<NonNull<u8>> {
-        self.raw.mapped_ptr().map(NonNull::cast)
+        self.mapped
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        self.device.counters.subtract(Counter::MemoryBytes, self.raw.size());
-        if let Some(inner) = self.device.allocator.inner.lock().as_mut()
-            && let Err(error) = inner.free(std::mem::take(&mut self.raw))
-        {
+        self.device.counters.subtract(Counter::MemoryBytes, self.size);
+        let mut inner = self.device.allocator.inner.lock();
+        let Some(Inner { general, slabs }) = inner.as_mut() else { return };
+        let unused = match &mut self.origin {
+            Origin::General(own) => Some(std::mem::take(own)),
+            Origin::Slab(slot) => slabs.give_back(*slot),
+        };
+        if let Some(Err(error)) = unused.map(|unused| general.free(unused)) {
             tracing::error!("memory could not be freed: {error}");
         }
     }

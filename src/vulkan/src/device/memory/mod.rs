@@ -3,6 +3,7 @@
 mod allocator;
 mod cache;
 mod heap;
+mod slabs;
 mod slices;
 mod types;
 
