@@ -96,6 +96,7 @@ fn main() {
         ("FIND_RUNS", "Compiled", compute("runs.comp")),
         ("COUNT_PULLED", "Compiled", compute("count_pulled.comp")),
         ("COUNT_STORED", "Compiled", compute("count_stored.comp")),
+        ("CONVERT_PIXELS", "Compiled", compute("pixels.comp")),
         ("SUM_QUERY", "Compiled", compute("query.comp")),
         ("CONVERT_INDICES", "Compiled", compute("indices.comp")),
     ];

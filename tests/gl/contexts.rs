@@ -1,5 +1,6 @@
 //! Share groups, and contexts on several threads.
 
+use std::sync::mpsc;
 use std::thread;
 
 use crate::harness::*;
@@ -10,6 +11,7 @@ tests!(alone:
     a_context_moves_between_threads_with_its_state,
     a_context_is_current_to_one_thread_until_that_ends,
     a_loader_thread_uploads_for_a_drawing_thread,
+    a_loader_that_finishes_does_not_end_a_pass,
     sharing_contexts_draw_at_once,
     a_context_needs_no_surface_or_config,
 );
@@ -83,7 +85,7 @@ unsafe fn a_loader_thread_uploads_for_a_drawing_thread() {
     let context = Context::current(Api::Core);
     let loader = sharing(context);
     texture_program();
-    let (sender, loaded) = std::sync::mpsc::sync_channel(1);
+    let (sender, loaded) = mpsc::sync_channel(1);
     let load = move || {
         enter(loader);
         for x in 0..SIZE {
@@ -102,6 +104,64 @@ unsafe fn a_loader_thread_uploads_for_a_drawing_thread() {
     }
     loading.join().unwrap();
     assert_row(0, &Vec::from_iter((0..SIZE).map(shade)));
+}
+
+/// A context that shares the objects of another, and stays current on a thread of its own.
+struct Sharer(mpsc::Sender<Box<dyn FnOnce() + Send>>);
+
+impl Sharer {
+    unsafe fn of(context: Context, api: Api) -> Self {
+        let (own, (sender, jobs)) =
+            (Context::new(context.display, api, context.handle), mpsc::channel::<Box<dyn FnOnce() + Send>>());
+        thread::spawn(move || {
+            enter(own);
+            jobs.into_iter().for_each(|job| job());
+            // The thread stays until the process exits, so that its end cannot race with that.
+            loop {
+                thread::park();
+            }
+        });
+        Self(sender)
+    }
+
+    /// Runs `work` and then `glFinish` there, and waits for both. The calling thread's context is not flushed.
+    unsafe fn finish<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
+        let (sender, result) = mpsc::channel();
+        let job = move || {
+            let outcome = work();
+            gl::Finish();
+            assert_error(gl::NO_ERROR);
+            sender.send(outcome).unwrap();
+        };
+        self.0.send(Box::new(job)).unwrap();
+        result.recv().unwrap()
+    }
+}
+
+/// The pass has a query and names deleted objects, none of which may complete with the loader's submissions.
+unsafe fn a_loader_that_finishes_does_not_end_a_pass() {
+    let loader = Sharer::of(Context::current(Api::Core), Api::Core);
+    texture_program();
+    let (query, before) = (generate(gl::GenQueries), counter("render_passes"));
+    gl::BeginQuery(gl::SAMPLES_PASSED, query);
+    for x in 0..SIZE {
+        let image = loader.finish(move || {
+            buffer(gl::ARRAY_BUFFER, &[shade(x)]);
+            assert_eq!(buffer_contents::<Color>(gl::ARRAY_BUFFER), shade(x));
+            texture(&[shade(x)])
+        });
+        gl::BindTexture(gl::TEXTURE_2D, image);
+        draw_cell(x, 0);
+        gl::DeleteTextures(1, &image);
+        // A fence publishes the draw without asking for its submission.
+        gl::FenceSync(gl::SYNC_GPU_COMMANDS_COMPLETE, 0);
+    }
+    gl::EndQuery(gl::SAMPLES_PASSED);
+    assert_row(0, &Vec::from_iter((0..SIZE).map(shade)));
+    let mut samples = 0;
+    gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut samples);
+    assert!(samples == SIZE as u32 || (profile().is_some() && samples > 0), "{samples}");
+    assert_eq!(counter("render_passes") - before, 1);
 }
 
 unsafe fn sharing_contexts_draw_at_once() {

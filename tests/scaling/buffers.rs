@@ -6,7 +6,7 @@ use super::Trial;
 use crate::harness::*;
 
 rows! {
-    Core: parts_are_written, parts_are_mapped_and_invalidated, parts_are_copied, parts_are_cleared, parts_are_read;
+    Core: the_start_is_refilled, uniforms_are_refilled, parts_are_written, parts_are_mapped_and_invalidated, parts_are_copied, parts_are_cleared, parts_are_read;
 }
 
 const BYTES: usize = 128 << 10;
@@ -32,6 +32,31 @@ unsafe fn between_draws(random: &mut Rng, change: impl Fn(isize)) {
 unsafe fn parts_are_written(trial: &mut Trial) {
     vertices(trial);
     trial.measure(|random| between_draws(random, |at| buffer_sub_data(gl::ARRAY_BUFFER, at, &[7u8; PART as usize])));
+}
+
+unsafe fn the_start_is_refilled(trial: &mut Trial) {
+    attribute_program();
+    buffer(gl::ARRAY_BUFFER, &vec![0u8; trial.size(8 << 10)][..]);
+    color_attribute();
+    trial.measure(|random| {
+        for _ in 0..STEPS {
+            let triangles = random.usize(1..50);
+            buffer_sub_data(gl::ARRAY_BUFFER, 0, &vec![[RED; 3]; triangles][..]);
+            gl::DrawArrays(gl::TRIANGLES, 3 * (triangles as i32 - 1), 3);
+        }
+    });
+}
+
+unsafe fn uniforms_are_refilled(trial: &mut Trial) {
+    fill_program("layout(std140) uniform Block { vec4 colors[16]; };", "colors[0]");
+    let name = buffer(gl::UNIFORM_BUFFER, &vec![0u8; trial.size(8 << 10)][..]);
+    gl::BindBufferRange(gl::UNIFORM_BUFFER, 0, name, 0, 256);
+    trial.measure(|random| {
+        for _ in 0..STEPS {
+            buffer_sub_data(gl::UNIFORM_BUFFER, 16 * random.isize(0..16), &floats(RED));
+            draw();
+        }
+    });
 }
 
 unsafe fn map_part(offset: isize, access: u32) {

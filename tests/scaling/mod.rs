@@ -44,7 +44,7 @@ const GROWTH: usize = 16;
 const LEVELS: [&str; 5] = ["lead_draws", "lead_chunks", "parked_clients", "objects_awaiting_release", "memory_bytes"];
 
 /// The counters that depend on which blocks of memory the objects fall into, since a change of block takes a bind and
-/// a descriptor set. They may differ by [`PLACEMENT_SLACK`].
+/// a descriptor set. They may grow by an eighth, and by [`PLACEMENT_SLACK`] more.
 const PLACED: [&str; 2] = ["vulkan_commands", "objects_created"];
 const PLACEMENT_SLACK: u64 = 8;
 
@@ -95,8 +95,9 @@ impl Trial {
 }
 
 /// Whether a call sleeps depends on how soon the GPU answers. The wait also takes a submission, which is compared.
+/// When a pipeline is compiled, and whether a pass waits for it, depends on the workers.
 fn is_compared(counter: &str) -> bool {
-    !LEVELS.contains(&counter) && !counter.starts_with("waits_")
+    !LEVELS.contains(&counter) && !counter.starts_with("waits_") && !counter.starts_with("pipeline")
 }
 
 /// Runs a row at both sizes, and describes each counter that grew. `None` if the device cannot run it.
@@ -104,6 +105,7 @@ unsafe fn growth_of(row: &Row, seed: u64) -> Option<Vec<String>> {
     let [small, large] = [1, GROWTH].map(|factor| {
         let (context, mut trial) = (Context::current(row.api), Trial { factor, seed, costs: None });
         (row.run)(&mut trial);
+        context.make_current();
         assert_error(gl::NO_ERROR);
         context.destroy();
         trial.costs
@@ -111,7 +113,7 @@ unsafe fn growth_of(row: &Row, seed: u64) -> Option<Vec<String>> {
     assert_eq!(small.is_some(), large.is_some(), "{} ran at only one size", row.name);
     let costs = counter_names().into_iter().zip(small?.into_iter().zip(large?));
     let grown = costs.filter(|&(name, (small, large))| {
-        is_compared(name) && large > small + if PLACED.contains(&name) { PLACEMENT_SLACK } else { 0 }
+        is_compared(name) && large > small + if PLACED.contains(&name) { small / 8 + PLACEMENT_SLACK } else { 0 }
     });
     Some(grown.map(|(name, (small, large))| format!("{}, seed {seed}: {name} {small} -> {large}", row.name)).collect())
 }

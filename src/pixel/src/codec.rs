@@ -264,6 +264,30 @@ impl Format {
 }
 
 impl Layout {
+    /// Describes one aspect to the shader that converts pixels on the GPU, `src/vulkan/shaders/pixels.comp`: the first
+    /// bit of red, green, blue and alpha, their widths, and then how they are encoded.
+    pub fn words(self, aspect: Aspect) -> [u32; 3] {
+        let codec = Codec::new(self, aspect);
+        let (bits, mut offsets, mut widths) = (codec.word_bits(), [0; 4], [0; 4]);
+        let (kind, fields, words): (u8, Vec<_>, _) = match codec.word {
+            Word::FromLow(widths) | Word::FromHigh(widths) => (0, codec.fields(widths).collect(), 1),
+            Word::SmallFloats => (2, vec![(0, 0, 11), (1, 11, 11), (2, 22, 10)], 1),
+            Word::SharedExponent => (3, vec![(0, 0, 9), (1, 9, 9), (2, 18, 9)], 1),
+            plain => {
+                let fields = (0..).zip(codec.slots).map(|(index, &slot)| (slot, index * bits, bits));
+                let kind = u8::from(plain == Word::Signed) + 2 * u8::from(plain == Word::Float);
+                (kind, fields.collect(), codec.slots.len())
+            }
+        };
+        for (slot, shift, width) in fields {
+            (offsets[slot], widths[slot]) = (8 * codec.offset as u8 + shift as u8, width as u8);
+        }
+        let swapped_bytes = if codec.big_endian { codec.word_bytes as u8 } else { 0 };
+        let coding = kind | (codec.scale as u8) << 2 | u8::from(codec.luminance) << 4 | swapped_bytes << 5;
+        let sizes = [coding, codec.stride as u8, codec.offset as u8, (words * codec.word_bytes) as u8];
+        [offsets, widths, sizes].map(u32::from_le_bytes)
+    }
+
     /// Whether its pixels are, byte for byte, one aspect of `format` as a copy to or from a buffer lays that out.
     pub fn has_bytes_of(self, format: Format, aspect: Aspect) -> bool {
         let stored = Self::Stored(format);

@@ -56,6 +56,16 @@ impl Conversion {
     pub const fn of(aspect: Aspect) -> Self {
         Self { aspect, swizzle: Swizzle::IDENTITY, luminance_sum: false, clamp: false }
     }
+
+    /// The same conversion, without the steps that do not apply to `target`.
+    pub fn towards(self, target: Layout) -> Self {
+        let to = Codec::new(target, self.aspect);
+        Self {
+            luminance_sum: self.luminance_sum && to.luminance,
+            clamp: self.clamp && to.scale == Scale::Normalized,
+            ..self
+        }
+    }
 }
 
 /// The cheapest correct way to convert a row.
@@ -71,11 +81,7 @@ enum Route {
 /// If a layout does not [hold](Layout::holds) the aspect, or a slice is too short for the box.
 pub fn convert(source: Source, target: Target, size: [u32; 3], conversion: Conversion) {
     let (from, to) = (Codec::new(source.layout, conversion.aspect), Codec::new(target.layout, conversion.aspect));
-    let conversion = Conversion {
-        luminance_sum: conversion.luminance_sum && to.luminance,
-        clamp: conversion.clamp && to.scale == Scale::Normalized,
-        ..conversion
-    };
+    let conversion = conversion.towards(target.layout);
     let route = route(&from, &to, conversion);
     let [mut width, mut height, depth] = size.map(|length| length as usize);
     if width == 0 || height == 0 {

@@ -93,6 +93,8 @@ features! {
     ORDERED_READS,
     /// Times are the GPU's. Otherwise only the host has them.
     TIMESTAMPS,
+    /// The server is to convert the pixels of pixel buffers.
+    PIXEL_CONVERSION,
     /// Frames can be shown in an `ANativeWindow`.
     ANDROID_WINDOWS,
     /// A fault: the simplest fragment shaders read push constants from offset 0.

@@ -85,6 +85,8 @@ counters! {
     SkipsInvalid = "skips_invalid",
     /// Writes that went to a copy of their buffer, so that a pass could go on.
     BufferOverlays = "buffer_overlays",
+    /// Writes that went to new storage for the same reason, with no old bytes copied.
+    BufferPartialRenames = "buffer_partial_renames",
     /// Secondary command buffers that long passes were recorded in.
     PassParts = "pass_parts",
     /// Calls that record a command, each turn of a loop counted.

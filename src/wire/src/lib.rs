@@ -38,7 +38,9 @@ pub use counters::{Counter, Counters, WaitCause};
 pub use handle::{BufferHandle, Handle, HandleMap, HandlePool, Handles, ImageHandle, ProgramHandle};
 pub use image::*;
 pub use indirect::{IndirectDraws, ListLayout, PulledList, RunScan, StoredCount};
-pub use memory::{Allocation, BufferOffset, BufferRange, Mapping, Memory, Placement, Storage};
+pub use memory::{
+    Allocation, BufferOffset, BufferRange, MAX_CONVERTED_BYTES, Mapping, Memory, PixelRows, Placement, Storage,
+};
 pub use program::{
     Binding, BindingKind, ProgramCode, QUERY_SUM_BYTES, QueryKind, QueryResult, Stage, Stages, Statistic,
 };

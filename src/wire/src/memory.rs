@@ -6,6 +6,8 @@
 
 use std::{ops::Range, ptr::NonNull, slice};
 
+use tuff_pixel::Layout;
+
 use crate::BufferHandle;
 
 /// Who will touch the storage most.
@@ -120,4 +122,16 @@ impl BufferRange {
     pub fn start(self) -> BufferOffset {
         BufferOffset { buffer: self.buffer, offset: self.offset }
     }
+}
+
+/// The most bytes that either side of a conversion of pixels may span, which every device can bind as a storage buffer.
+pub const MAX_CONVERTED_BYTES: usize = 64 << 20;
+
+/// Rows of pixels in a buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct PixelRows {
+    pub start: BufferOffset,
+    pub layout: Layout,
+    /// The bytes from one row to the next, which are at least those of a row.
+    pub stride: u32,
 }

@@ -5,7 +5,7 @@
 //! which lasts until it is set again. A record that names a destroyed object is skipped and reported.
 //! Rectangles count from row 0, which is the first row in memory and the row at clip y = -1.
 
-use tuff_pixel::{Aspect, Format, Swizzle};
+use tuff_pixel::{Aspect, Conversion, Format, Swizzle};
 
 use crate::{chunk::Records, *};
 
@@ -112,6 +112,9 @@ records! {
     /// `source` is aligned to 4 bytes and to a block, and holds one aspect in the image's own format.
     UploadImage { source: BufferOffset, pitch: Pitch, aspect: Aspect, destination: ImageRegion };
     DownloadImage { source: ImageRegion, aspect: Aspect, destination: BufferOffset, pitch: Pitch };
+    /// Converts `size[1]` rows of `size[0]` pixels, at any alignment, as [`tuff_pixel::convert`] does. Each side spans at
+    /// most [`MAX_CONVERTED_BYTES`]. The other bytes of the words that it writes to are written with their old values.
+    ConvertPixels { source: PixelRows, destination: PixelRows, size: [u32; 2], conversion: Conversion };
     /// Copies every aspect, bit for bit, between formats of one block size and images of one sample count.
     CopyImage { source: ImageRegion, destination: ImageHandle, level: u32, origin: [u32; 3] };
     /// Maps `from` onto `to`, scaling, mirroring, converting and resolving. Either may reach outside its image.
@@ -182,7 +185,8 @@ records! {
     DispatchIndirect draws { groups: BufferOffset };
     /// What shaders have stored so far is visible to everything after, and later stores overtake nothing before.
     Barrier {};
-
+    /// Later draws that sample an attachment see all that earlier ones wrote to it. A [`Barrier`] does this too.
+    TextureBarrier {};
     /// One query of a kind is open on a vertex stream at a time. Kinds that have no streams use the first.
     BeginQuery { kind: QueryKind, stream: u8, result: Parcel<QueryResult> };
     EndQuery { kind: QueryKind, stream: u8 };

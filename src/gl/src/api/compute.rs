@@ -1,7 +1,10 @@
 //! The entry points of dispatches, and of the barriers that order what shaders store (OpenGL 4.6, chapter 19 and
 //! section 7.13.2).
 
-use tuff_wire::{Stream, record::Barrier};
+use tuff_wire::{
+    Stream,
+    record::{Barrier, TextureBarrier},
+};
 
 use super::{context::draw_inputs, indirect::parameters_in};
 use crate::{Context, Error, Result, draw::Groups, error::require, gl, objects::buffer::BufferTarget, state::Dirty};
@@ -42,8 +45,9 @@ impl Context {
         order_stores(&mut self.recorder.stream, barriers, BY_REGION)
     }
 
-    /// A draw that samples its own attachment always sees this context's earlier draws, so only other contexts' are new.
+    /// Lets a draw that samples its own attachment see the earlier draws (OpenGL 4.6, section 9.3.1).
     pub fn texture_barrier(&mut self) {
+        self.recorder.stream.write(TextureBarrier {});
         self.dirty |= Dirty::IMAGES;
     }
 }

@@ -39,6 +39,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::VertexStores, Offered::VERTEX_STORES),
     (Feature::FragmentStores, Offered::FRAGMENT_STORES),
     (Feature::CachedCoherentMemory, Offered::CACHED_COHERENT_MEMORY),
+    (Feature::PixelConversion, Offered::PIXEL_CONVERSION),
     (Feature::WideLines, Offered::WIDE_LINES),
     (Feature::LargePoints, Offered::LARGE_POINTS),
     (Feature::BresenhamLines, Offered::BRESENHAM_LINES),

@@ -273,7 +273,13 @@ table! {
     ParkedPasses "parked_passes" = Source::Chosen(|_| true),
         "passes on other targets run ahead of one that they do not depend on, which then goes on unbroken";
     BufferOverlays "buffer_overlays" = Source::Chosen(|_| true),
-        "a write to a small buffer that the pass has read goes to a copy, so the pass need not end";
+        "a write to a buffer that the pass has read goes to other storage, so the pass need not end";
+    IndependentFlushes "independent_flushes" = Source::Chosen(|_| true),
+        "a context that has only uploaded is flushed ahead of other contexts' passes, which then go on unbroken";
+    BoundedFeedbackLoops "bounded_feedback_loops" = Source::Chosen(|_| true),
+        "after a few draws that sample what they write, later ones see those writes only after a texture barrier";
+    PixelConversion "pixel_conversion" = Source::Chosen(|_| true),
+        "a compute shader converts the pixels of pixel buffers, so packing and unpacking never wait";
     GuardLinearRasteriser "guard_linear_rasteriser" =
         Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";

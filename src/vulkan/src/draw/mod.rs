@@ -23,13 +23,14 @@ use tuff_wire::{IndexedRun, Instances, Rect, Viewport};
 use crate::device::{Error, Result, Skip};
 use crate::passes::{Command, Dirty, Pass, PassBreak, RareCommand, Scheduler, to_rect};
 use crate::pipelines::{PipelineKey, Pipelines};
-use crate::resources::Access;
+use crate::resources::{Access, Planes};
 use feedback::resume_feedback;
 pub use feedback::{begin_feedback, end_feedback};
 use output_limit::Direct;
 pub use queries::{begin_query, end_query, write_timestamp};
 use queries::{resume_queries, resume_statistics};
-pub use state::DrawState;
+pub use sampled_copy::copy_for_blit;
+pub use state::{DrawState, Texture};
 
 /// Why a draw could not be prepared.
 pub enum Interruption {
@@ -242,6 +243,9 @@ impl Drawer<'_> {
         }
         if dirty.contains(Dirty::FEEDBACK) {
             resume_feedback(&mut self.scheduler, self.state)?;
+        }
+        if self.scheduler.passes.open.history.sampling != Planes::NONE {
+            self.note_feedback_loop();
         }
         Ok(())
     }

@@ -80,7 +80,7 @@ impl Drawer<'_> {
     }
 
     /// Returns the pixels that the current draw can reach. It is never empty, since Vulkan allows no empty render area.
-    fn reachable_area(&self, target: &Target) -> Rect {
+    pub(super) fn reachable_area(&self, target: &Target) -> Rect {
         let (state, whole) = (&*self.state, Rect::of_size(target.size[0], target.size[1]));
         let program = state.program.and_then(|program| self.pipelines.programs.get(program));
         let Some(program) = program.filter(|program| program.shaders.viewports == 1) else { return whole };

@@ -11,11 +11,14 @@ use super::{Drawer, Interruption};
 use crate::device::{Feature, Result, Skip};
 use crate::passes::{Command, PassBreak};
 use crate::pipelines::{Descriptor, Input};
-use crate::resources::{Buffer, Levels, Plane, Use, input_attachment};
+use crate::resources::{Buffer, Levels, Plane, Planes, Use, input_attachment};
 
 impl Drawer<'_> {
     /// Binds descriptor set 1, which has the textures, or set 2, which has storage buffers and images.
     pub(super) fn bind_set(&mut self, index: usize) -> Result<(), Interruption> {
+        if index == 1 {
+            self.scheduler.passes.open.history.sampling = Planes::NONE;
+        }
         let program = self.state.program.ok_or(Skip::NoProgram)?;
         let count = self.pipelines.programs.get(program).ok_or(Skip::NoProgram)?.inputs[index].len();
         if count == 0 {

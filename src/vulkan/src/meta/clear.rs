@@ -195,7 +195,7 @@ fn defer(scheduler: &mut Scheduler, deferred: DeferredClear) -> Result<()> {
     if let Some(image) = scheduler.resources.images.get_mut(attachment.image) {
         image.deferred.retain(|old| (old.attachment, old.aspect) != (attachment, aspect));
         image.deferred.push(deferred);
-        image.version += 1;
+        image.note_attachment_change(attachment);
         if image.deferred.len() > MAX_DEFERRED {
             image.flush_clears(level, scheduler.encoder);
         }

@@ -134,9 +134,23 @@ pub fn convert(
     if count == 0 {
         return Ok(());
     }
+    let destination = scheduler.resources.buffers.map.get(ranges[DESTINATION].buffer).ok_or(Skip::DestroyedBuffer)?;
+    let count = count.min(destination.clamp(ranges[DESTINATION].offset, u32::MAX) / element_bytes);
+    dispatch(scheduler, pipelines, shader, ranges, count, element_bytes, &parameters)
+}
+
+/// The same as [`convert`], for a caller that has checked that the shader stays inside the destination.
+pub fn dispatch(
+    scheduler: &mut Scheduler,
+    pipelines: &mut Pipelines,
+    shader: Shader,
+    ranges: &[BufferOffset],
+    count: u32,
+    element_bytes: u32,
+    parameters: &[[u32; 4]],
+) -> Result<()> {
     let buffers = ranges.iter().map(|range| scheduler.resources.buffers.map.get(range.buffer).copied());
     let buffers = buffers.collect::<Option<SmallVec<[_; 3]>>>().ok_or(Skip::DestroyedBuffer)?;
-    let count = count.min(buffers[DESTINATION].clamp(ranges[DESTINATION].offset, u32::MAX) / element_bytes);
     let handle = pipelines.internal_program(scheduler.targets, shader)?;
     (0..).zip(&buffers).try_for_each(|(binding, buffer)| scheduler.order_buffer(buffer, DESTINATION == binding))?;
     scheduler.resources.buffers.note_device_write(ranges[DESTINATION].buffer);
@@ -150,7 +164,7 @@ pub fn convert(
         buffers.iter().zip(ranges).map(|(buffer, &place)| window(scheduler.device, buffer, place)).unzip();
     let set = pipelines.descriptors.set(scheduler.device, layout.sets[2], &descriptors)?;
     let extents = [starts[0], starts[DESTINATION] / 4, count, starts.get(2).map_or(0, |table| table / 4)];
-    let constants = shader.constants(&[extents, parameters[0], parameters[1]]);
+    let constants = shader.constants(&[extents].iter().chain(parameters).copied().collect::<SmallVec<[_; 8]>>());
     scheduler.encoder.prepare_dispatch()?;
     let kinds = vk::AccessFlags::SHADER_READ | vk::AccessFlags::SHADER_WRITE;
     scheduler.encoder.use_buffers(Access::new(vk::PipelineStageFlags::COMPUTE_SHADER, kinds));

@@ -14,7 +14,7 @@ use super::blit::can_filter;
 use super::clear::invalidate;
 use super::quad::{Quad, Write, draw_quad};
 use crate::device::{Error, Feature, Result};
-use crate::draw::Drawer;
+use crate::draw::{Drawer, copy_for_blit};
 use crate::pipelines::{Output, Shader, Source};
 use crate::resources::Image;
 
@@ -31,6 +31,22 @@ pub struct DrawnBlit {
     pub filter: Filter,
     pub swizzle: Swizzle,
     pub range: ColorRange,
+}
+
+impl DrawnBlit {
+    /// The texels that the blit can read, with a margin for the filter. It may reach outside the source.
+    fn source_area(&self) -> Rect {
+        let Rect { x, y, width, height } = self.rect;
+        let corners = [[0, 0], [width, 0], [0, height], [width, height]]
+            .map(|[dx, dy]| [x as f32 + dx as f32, y as f32 + dy as f32]);
+        let [(x, width), (y, height)] = self.matrix.map(|[a, b, c]| {
+            let mapped = corners.map(|[x, y]| (a * x + b * y + c).floor() as i32);
+            let (low, high) =
+                mapped.into_iter().fold((i32::MAX, i32::MIN), |(low, high), it| (low.min(it), high.max(it)));
+            (low.saturating_sub(1), high.abs_diff(low).saturating_add(3))
+        });
+        Rect { x, y, width, height }
+    }
 }
 
 pub fn can_draw_blit(source: &Image, destination: &Image) -> bool {
@@ -60,7 +76,12 @@ pub fn blit_by_drawing(drawer: &mut Drawer, blit: &DrawnBlit) -> Result<()> {
         }
         ImageShape::D3 => (Source::D3, ViewShape::D3, 0),
     };
-    let Attachment { image, format, level, .. } = blit.source;
+    let Attachment { mut image, format, level, .. } = blit.source;
+    if (image, level) == (blit.destination.image, blit.destination.level) {
+        let [width, height, _] = from.level_size(level.into());
+        let area = blit.source_area().intersect(Rect::of_size(width, height));
+        image = copy_for_blit(&mut drawer.scheduler, blit.source, area)?;
+    }
     let filters_by_hand = blit.filter == Filter::Linear && !can_filter(drawer.scheduler.device, blit.source);
     let filter = if filters_by_hand { Filter::Nearest } else { blit.filter };
     let sampler = Sampler { magnify: filter, minify: filter, wrap: [Wrap::ClampToEdge; 3], ..Sampler::default() };
@@ -69,7 +90,7 @@ pub fn blit_by_drawing(drawer: &mut Drawer, blit: &DrawnBlit) -> Result<()> {
     let slot = if blit.aspects == Aspects::COLOR { &mut target.colors[0] } else { &mut target.depth_stencil };
     *slot = Some(blit.destination);
 
-    if blit.rect == Rect::of_size(width, height) && image != blit.destination.image {
+    if blit.rect == Rect::of_size(width, height) && blit.source.image != blit.destination.image {
         invalidate(&mut drawer.scheduler, &record::Invalidate { attachment: blit.destination, aspects: blit.aspects })?;
     }
 

@@ -7,6 +7,7 @@ mod blit_axis;
 mod clear;
 mod convert;
 mod drawn_blit;
+mod pixels;
 mod quad;
 mod query_sum;
 
@@ -16,4 +17,5 @@ pub use convert::{
     convert_draws, convert_indices, convert_vertices, count_pulled_vertices, count_stored_vertices, find_runs,
 };
 pub use drawn_blit::{DrawnBlit, blit_by_drawing};
+pub use pixels::convert_pixels;
 pub use query_sum::sum_query;

@@ -5,6 +5,11 @@ use crate::resources::{Ops, Plane, Planes};
 pub struct History {
     pub ops: Ops,
     pub written: Planes,
+    /// Those of `written` that were changed by anything but a draw which sampled them.
+    pub written_unsampled: Planes,
+    /// The planes that the latest draw samples through a shadow copy, and those that any draw has.
+    pub sampling: Planes,
+    pub sampled: Planes,
     /// The planes that a recorded command may have read or written, whose load op is therefore settled.
     touched: Planes,
     values: [[u32; 4]; Plane::COUNT],
@@ -14,12 +19,15 @@ impl History {
     #[inline]
     pub fn draw(&mut self, writes: Planes) {
         self.touched = Planes::ALL;
-        self.write(writes);
+        self.written |= writes;
+        self.written_unsampled |= writes.without(self.sampling);
+        self.ops.not_stored.remove(writes);
     }
 
     pub fn write(&mut self, planes: Planes) {
         self.touched |= planes;
         self.written |= planes;
+        self.written_unsampled |= planes;
         self.ops.not_stored.remove(planes);
     }
 
@@ -30,6 +38,7 @@ impl History {
         }
         self.values[plane.index()] = value;
         self.written |= plane;
+        self.written_unsampled |= plane;
         self.ops.cleared |= plane;
         self.ops.not_loaded.remove(plane);
         self.ops.not_stored.remove(plane);

@@ -15,7 +15,7 @@ use super::history::History;
 use super::parts::Parts;
 use crate::pipelines::Framebuffer;
 use crate::queue::{PassId, PoolKind, QuerySlot};
-use crate::resources::{Access, Image, PassUse, Plane};
+use crate::resources::{Access, Image, Levels, PassUse, Plane, Planes};
 
 #[derive(Clone, Copy)]
 pub struct Rendering {
@@ -114,11 +114,26 @@ impl Pass {
         Some((plane, target))
     }
 
+    /// The attachments that are among `planes`.
+    pub fn attachments_in(&self, planes: Planes) -> impl Iterator<Item = Attachment> {
+        let all = self.rendering.iter().flat_map(|rendering| Plane::all(&rendering.target));
+        all.filter(move |&(plane, _)| planes.has(plane)).map(|(_, attachment)| attachment)
+    }
+
     /// Whether the pass has changed an attachment of `image`.
     pub fn has_written(&self, image: ImageHandle) -> bool {
-        let changed =
-            |(plane, attachment): (Plane, Attachment)| attachment.image == image && self.history.written.has(plane);
-        self.rendering.as_ref().is_some_and(|rendering| Plane::all(&rendering.target).any(changed))
+        self.attachments_in(self.history.written).any(|attachment| attachment.image == image)
+    }
+
+    /// As the pass closes, tells the shadow copy of an image what the pass has changed.
+    pub fn outdate_shadow(&self, handle: ImageHandle, image: &mut Image) {
+        let Some(shadow) = &mut image.shadow else { return };
+        let of_image = |planes| self.attachments_in(planes).filter(|attachment| attachment.image == handle);
+        of_image(self.history.sampled).for_each(|attachment| shadow.expose(attachment.level.into()));
+        of_image(self.history.written_unsampled).for_each(|attachment| image.note_attachment_change(attachment));
+        if image.in_pass.shader_access.writes() {
+            image.note_level_changes(Levels::range(0, image.description.levels));
+        }
     }
 }
 

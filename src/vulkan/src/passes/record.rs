@@ -107,7 +107,7 @@ impl Scheduler<'_> {
             let Some(image) = self.resources.images.get_mut(handle) else { continue };
             let PassUse { shaded, shader_access, .. } = image.in_pass;
             self.encoder.use_image(image, shaded, shader_access, image.shader_layout());
-            image.version += u64::from(shader_access.writes() || pass.has_written(handle));
+            pass.outdate_shadow(handle, image);
         }
     }
 }

@@ -7,7 +7,7 @@ use std::mem;
 use std::sync::Arc;
 
 use ash::vk;
-use tuff_wire::{Attachment, ImageHandle, ImageUsage, Rect, Target};
+use tuff_wire::{Attachment, ContextId, ImageHandle, ImageUsage, Rect, Target};
 
 use super::Passes;
 use super::dirty::Dirty;
@@ -15,8 +15,8 @@ use super::order::PassBreak;
 use super::pass::{Pass, Rendering, covers};
 use crate::device::{Device, Error, Feature, Reporter, Result};
 use crate::pipelines::{Pipelines, Targets};
-use crate::queue::Handover;
-use crate::resources::{Buffer, Encoder, Levels, PassUse, Plane, Resources, Use};
+use crate::queue::{Handover, PassId};
+use crate::resources::{Buffer, Encoder, Image, Levels, PassUse, Plane, Planes, Resources, TexelBox, Use};
 
 /// A frame is submitted in parts past this many commands, because some drivers run out of mappings otherwise.
 const SPLIT_WEIGHT: usize = 64 * 1024;
@@ -58,7 +58,25 @@ impl Scheduler<'_> {
             pipelines.descriptors.forget_sets(self.encoder.garbage());
         }
         pipelines.forget_failures(|error| *error == Error::OutOfMemory);
-        self.encoder.submit(handover)
+        self.resources.buffers.overlays.spent_bytes = 0;
+        self.encoder.submit(handover, None)
+    }
+
+    /// Submits what `context` has asked for. If the pending passes hold none of its work, they stay pending, and what
+    /// has been recorded ahead of them is submitted alone.
+    pub fn submit_for(&mut self, pipelines: &mut Pipelines, context: ContextId) -> Result<()> {
+        // A client may yet write unused bytes of its storage, which a copy into an overlay must then not have missed.
+        let must_close = self.encoder.queue.depends_on_passes(context) || self.resources.buffers.overlays.has_copied;
+        if must_close || !self.passes.has_passes() || !self.device.has(Feature::IndependentFlushes) {
+            self.submit(pipelines, None)
+        } else {
+            self.encoder.submit(None, Some(context))
+        }
+    }
+
+    /// A value that changes whenever a transfer command draws, ends a pass, or leaves a write waiting for one to end.
+    pub fn pending_work(&self) -> (PassId, usize, u64) {
+        (self.passes.open.id, self.passes.weight(), self.resources.buffers.overlays.writes)
     }
 
     /// Prepares the open pass for draws with another draw state, which the last one's queries and transform
@@ -100,13 +118,39 @@ impl Scheduler<'_> {
 
     /// Makes `levels` ready for a command outside the passes: closes those in the way, and records deferred clears.
     pub fn prepare_image(&mut self, handle: ImageHandle, levels: Levels, writes: bool) -> Result<()> {
-        self.resources.require_image(handle, if writes { Use::Write } else { Use::Read })?;
-        self.order_image(handle, levels, writes)?;
-        if let Some(image) = self.resources.images.get_mut(handle) {
-            image.flush_clears(levels, self.encoder);
-            image.version += u64::from(writes);
+        if let Some(image) = self.prepare_levels(handle, levels, writes)?.filter(|_| writes) {
+            image.note_level_changes(levels);
         }
         Ok(())
+    }
+
+    /// The same as [`Self::prepare_image`], for a command that writes only a box of one level.
+    pub fn prepare_image_write(&mut self, handle: ImageHandle, level: u32, written: TexelBox) -> Result<()> {
+        if let Some(image) = self.prepare_levels(handle, Levels::one(level), true)? {
+            image.note_change(level, written);
+        }
+        Ok(())
+    }
+
+    fn prepare_levels(&mut self, handle: ImageHandle, levels: Levels, writes: bool) -> Result<Option<&mut Image>> {
+        self.resources.require_image(handle, if writes { Use::Write } else { Use::Read })?;
+        self.order_image(handle, levels, writes)?;
+        let Some(image) = self.resources.images.get_mut(handle) else { return Ok(None) };
+        image.flush_clears(levels, self.encoder);
+        Ok(Some(image))
+    }
+
+    /// Lets the next draw that samples an attachment see all that earlier draws have written to it.
+    #[inline]
+    pub fn texture_barrier(&mut self) {
+        for pass in
+            [&self.passes.open, &self.passes.parked].into_iter().filter(|pass| pass.history.sampled != Planes::NONE)
+        {
+            for attachment in pass.attachments_in(pass.history.sampled) {
+                let shadow = self.resources.images.get_mut(attachment.image).and_then(|image| image.shadow.as_mut());
+                shadow.into_iter().for_each(|shadow| shadow.expose(attachment.level.into()));
+            }
+        }
     }
 
     /// Hands an image and its copies over for deferred deletion, as soon as no pending pass uses it.
@@ -118,9 +162,7 @@ impl Scheduler<'_> {
             _ => {}
         }
         if let Some(image) = self.resources.images.remove(handle) {
-            if image.was_attached {
-                self.targets.forget(handle, self.encoder.garbage());
-            }
+            self.targets.forget(handle, self.encoder.garbage());
             image.shadow.iter().for_each(|copy| self.destroy_image(copy.image));
             image.read_copies.iter().for_each(|&(_, copy)| self.destroy_image(copy));
             let charged_bytes = image.charged_bytes;
@@ -187,7 +229,7 @@ impl Scheduler<'_> {
     /// Finishes what was waiting for a pass to close.
     fn after_pass(&mut self, destroyed_images: Vec<ImageHandle>) {
         destroyed_images.into_iter().for_each(|image| self.destroy_image(image));
-        if !self.resources.buffers.overlays.is_empty() && !self.passes.has_passes() {
+        if !self.passes.has_passes() {
             self.write_back_overlays();
         }
     }
@@ -198,6 +240,7 @@ impl Scheduler<'_> {
             pass.follows_barrier = pass.weight() > 0;
         }
         self.passes.dirty |= Dirty::STORAGE;
+        self.texture_barrier();
         if self.passes.has_stored(&self.resources.images) { self.close_pass(PassBreak::Stores) } else { Ok(()) }
     }
 

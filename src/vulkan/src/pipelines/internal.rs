@@ -63,6 +63,7 @@ pub enum Shader {
     ConvertVertices,
     ConvertIndices,
     ConvertDraws,
+    ConvertPixels,
     FindRuns,
     CountPulledVertices,
     CountStoredVertices,
@@ -88,6 +89,7 @@ impl Shader {
             Self::ConvertVertices
             | Self::ConvertIndices
             | Self::ConvertDraws
+            | Self::ConvertPixels
             | Self::FindRuns
             | Self::CountStoredVertices
             | Self::SumQuery => (&[Stage::Compute][..], vec![storage(0), storage(1)]),
@@ -108,6 +110,7 @@ impl Shader {
             Self::CountPulledVertices => &spirv::COUNT_PULLED,
             Self::CountStoredVertices => &spirv::COUNT_STORED,
             Self::FindRuns => &spirv::FIND_RUNS,
+            Self::ConvertPixels => &spirv::CONVERT_PIXELS,
             Self::SumQuery => &spirv::SUM_QUERY,
             Self::ConvertIndices => &spirv::CONVERT_INDICES,
         }

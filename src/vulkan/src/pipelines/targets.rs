@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tuff_pixel::Format;
@@ -94,6 +94,8 @@ pub struct Targets {
     pub shapes: Interner<TargetShape>,
     passes: FxHashMap<(Id<TargetShape>, Ops, Planes), RenderPass>,
     framebuffers: FxHashMap<Target, (Framebuffer, Owned<vk::Framebuffer>)>,
+    /// The keys of `framebuffers` that name each image.
+    targets_of: FxHashMap<ImageHandle, FxHashSet<Target>>,
 }
 
 impl Targets {
@@ -110,7 +112,7 @@ impl Targets {
         let (mut views, mut general) = (Vec::new(), Planes::NONE);
         for (plane, attachment) in attachments(target) {
             let image = images.get_mut(attachment.image).ok_or(Skip::DestroyedImage)?;
-            image.was_attached = true;
+
             views.push(image.attachment_view(device, attachment)?.1);
             if image.is_general() || (target.reads && !reads_copies && plane.slot().is_some()) {
                 general |= plane;
@@ -133,13 +135,20 @@ impl Targets {
         let framebuffer = Framebuffer { raw, shape, general };
         // SAFETY: the handle has just been created, and has no other owner.
         self.framebuffers.insert(*target, (framebuffer, unsafe { device.own(raw) }));
+        for (_, attachment) in attachments(target) {
+            self.targets_of.entry(attachment.image).or_default().insert(*target);
+        }
         Ok(framebuffer)
     }
 
     /// Hands the framebuffers that name `image` over for deferred deletion.
     pub fn forget(&mut self, image: ImageHandle, garbage: &mut Garbage) {
-        let stale = self.framebuffers.extract_if(|target, _| attachments(target).any(|(_, it)| it.image == image));
-        stale.for_each(|(_, (_, framebuffer))| garbage.object(framebuffer));
+        for target in self.targets_of.remove(&image).into_iter().flatten() {
+            for (_, other) in attachments(&target) {
+                self.targets_of.entry(other.image).and_modify(|targets| _ = targets.remove(&target));
+            }
+            self.framebuffers.remove(&target).into_iter().for_each(|(_, framebuffer)| garbage.object(framebuffer));
+        }
     }
 
     pub fn compatible_pass(&mut self, device: &Arc<Device>, shape: Id<TargetShape>) -> Result<&RenderPass> {

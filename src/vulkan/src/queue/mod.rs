@@ -17,7 +17,7 @@ use std::thread::JoinHandle;
 
 use ash::vk;
 use crossbeam_channel::{Receiver, Sender};
-use tuff_wire::{Activity, Channel, Counter, SyncPoint};
+use tuff_wire::{Activity, Channel, ContextId, Counter, SyncPoint};
 
 use crate::device::{Device, Error, Heap, Owned, Result};
 use completion::Completion;
@@ -162,6 +162,8 @@ pub struct Queue {
     /// Secondary command buffers whose submissions have completed, ready to be used again.
     pub idle_secondaries: Vec<Retained>,
     pub unread: Arc<Unread>,
+    /// The contexts whose work since the last full submission may be in a pending pass.
+    in_passes: Vec<ContextId>,
     /// How much of the open submission's garbage the counters know of.
     counted: usize,
     device: Arc<Device>,
@@ -200,6 +202,7 @@ impl Queue {
             recorded: 0,
             idle_secondaries: Vec::new(),
             unread,
+            in_passes: Vec::new(),
             counted: 0,
             device: device.clone(),
             done,
@@ -218,6 +221,17 @@ impl Queue {
         self.count_garbage();
     }
 
+    /// Notes that a context's work is not complete before the pending passes are.
+    pub fn note_in_passes(&mut self, context: ContextId) {
+        if !self.depends_on_passes(context) {
+            self.in_passes.push(context);
+        }
+    }
+
+    pub fn depends_on_passes(&self, context: ContextId) -> bool {
+        self.in_passes.contains(&context)
+    }
+
     fn count_garbage(&mut self) {
         let count = self.open.garbage.count();
         if count > self.counted {
@@ -227,7 +241,13 @@ impl Queue {
     }
 
     /// Submits the open submission, and opens another. Any failure loses the device, since the recorded work is gone.
-    pub fn submit(&mut self, handover: Option<Handover>) -> Result<()> {
+    ///
+    /// With `only_for`, passes are still pending, and the submission completes only that context's work. The garbage and
+    /// the query slots, which those passes may name, move on to the next submission. Otherwise no pass is pending.
+    pub fn submit(&mut self, handover: Option<Handover>, only_for: Option<ContextId>) -> Result<()> {
+        if only_for.is_none() {
+            self.in_passes.clear();
+        }
         self.count_garbage();
         if self.recorded > 0 {
             self.submit_commands(handover).map_err(|error| {
@@ -245,12 +265,17 @@ impl Queue {
             self.done.recv().ok()
         };
         let next = self.spare.pop().or_else(wait).ok_or(Error::DEVICE_LOST)?;
-        let full = mem::replace(&mut self.open, next);
+        let mut full = mem::replace(&mut self.open, next);
+        if let Some(context) = only_for {
+            mem::swap(&mut full.garbage, &mut self.open.garbage);
+            mem::swap(&mut full.queries, &mut self.open.queries);
+            self.open.sync_points.extend(full.sync_points.extract_if(.., |point| point.clocks.context() != context));
+        }
         self.spare
             .iter_mut()
             .chain([&mut self.open])
             .for_each(|done| self.idle_secondaries.append(&mut done.secondaries));
-        (self.recorded, self.counted) = (0, 0);
+        (self.recorded, self.counted) = (0, self.open.garbage.count());
         let (in_flight, _) = self.completion.as_ref().ok_or(Error::DEVICE_LOST)?;
         in_flight.send(full).expect("the queue keeps the other end open");
         self.open.begin(&self.device).map_err(|_| Error::DEVICE_LOST)

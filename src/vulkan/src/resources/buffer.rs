@@ -2,15 +2,14 @@
 //!
 //! Server thread only. The last uses belong to the storage, so a rename starts them afresh.
 
-use std::ops::Range;
-
 use ash::vk;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+
 use tuff_pixel::Format;
 use tuff_wire::{BufferHandle, BufferRange, HandleMap, Storage};
 
 use super::batch::BatchId;
+use super::overlay::Overlays;
 use crate::device::to_vulkan;
 use crate::device::{BlockInfo, Device, Heap, Owned, Result, Uid};
 use crate::queue::{Garbage, PassId};
@@ -26,6 +25,8 @@ pub struct Buffer {
     pub batch_written: BatchId,
     /// Whether a texel or storage binding has named it. If so, a rename must bind those sets again too.
     pub has_texel_or_storage_use: bool,
+    /// Whether this is an overlay that holds only the start of its buffer.
+    pub is_partial: bool,
     /// Whether a fill, a readback or a conversion has written it. Passes and batches record their last use instead.
     has_other_writes: bool,
 }
@@ -39,7 +40,12 @@ impl Buffer {
 
     /// Whether only the CPU has written this storage, so that its mapping holds what the next draw will read.
     pub fn is_host_written(&self) -> bool {
-        !self.has_other_writes && self.written_in == PassId::NEVER && self.batch_written == BatchId::NEVER
+        !self.has_untracked_writes() && self.batch_written == BatchId::NEVER
+    }
+
+    /// Whether anything but a copy has written this storage.
+    pub fn has_untracked_writes(&self) -> bool {
+        self.has_other_writes || self.written_in != PassId::NEVER
     }
 
     /// How many of `size` bytes from `offset` the buffer holds.
@@ -48,8 +54,10 @@ impl Buffer {
     }
 }
 
+/// The offset in its block, the size and the format of a texel view.
+type TexelViewKey = (u32, u32, Format);
+
 struct TexelView {
-    key: (u32, u32, Format),
     uid: Uid,
     raw: Owned<vk::BufferView>,
     _alias: Option<Owned<vk::Buffer>>,
@@ -59,8 +67,8 @@ pub struct Buffers {
     pub map: HandleMap<BufferHandle, Buffer>,
     /// The renames that have not been added to the counters yet.
     pub renames: u64,
-    pub overlays: FxHashMap<BufferHandle, Overlay>,
-    texel_views: FxHashMap<BufferHandle, Vec<TexelView>>,
+    pub overlays: Overlays,
+    texel_views: FxHashMap<BufferHandle, FxHashMap<TexelViewKey, TexelView>>,
     /// Recent blocks by the low bits of their ids, so that a rename seldom takes the heap's lock.
     blocks: [Option<(u32, BlockInfo)>; 64],
 }
@@ -70,7 +78,7 @@ impl Default for Buffers {
         Self {
             map: HandleMap::default(),
             renames: 0,
-            overlays: FxHashMap::default(),
+            overlays: Overlays::default(),
             texel_views: FxHashMap::default(),
             blocks: [None; 64],
         }
@@ -93,6 +101,7 @@ impl Buffers {
             batch_read: BatchId::NEVER,
             batch_written: BatchId::NEVER,
             has_texel_or_storage_use: false,
+            is_partial: false,
             has_other_writes: false,
         })
     }
@@ -109,7 +118,7 @@ impl Buffers {
     pub fn retire(&mut self, handle: BufferHandle, old: &Buffer, garbage: &mut Garbage) {
         garbage.storage(old.storage);
         if !self.overlays.is_empty()
-            && let Some(overlay) = self.overlays.remove(&handle)
+            && let Some(overlay) = self.overlays.remove(handle)
         {
             garbage.storage(overlay.original.storage);
         }
@@ -140,7 +149,7 @@ impl Buffers {
             (buffer.clamp(range.offset, range.size) / texel).clamp(1, device.limits().max_texel_buffer_elements);
         let key = (buffer.address(range.offset), texels * texel, format);
         let views = self.texel_views.entry(range.buffer).or_default();
-        if let Some(view) = views.iter().find(|view| view.key == key) {
+        if let Some(view) = views.get(&key) {
             return Ok((view.uid, *view.raw));
         }
         // A view's format must suit every usage of its buffer, and blocks have them all.
@@ -156,26 +165,7 @@ impl Buffers {
         // SAFETY: the range is inside the block, and the client checked the format and the alignment.
         let (uid, raw) = (Uid::fresh(), unsafe { device.create_buffer_view(&info, None)? });
         // SAFETY: the handle has just been created, and has no other owner.
-        views.push(TexelView { key, uid, raw: unsafe { device.own(raw) }, _alias: alias });
+        views.insert(key, TexelView { uid, raw: unsafe { device.own(raw) }, _alias: alias });
         Ok((uid, raw))
-    }
-}
-
-pub struct Overlay {
-    pub original: Buffer,
-    pub written: SmallVec<[Range<u32>; 4]>,
-}
-
-impl Overlay {
-    /// Notes a written range. Ranges that meet are merged, so that the copies back do not wait for each other.
-    pub fn note_write(&mut self, mut range: Range<u32>) {
-        self.written.retain(|old| {
-            let apart = old.end < range.start || range.end < old.start;
-            if !apart {
-                range = range.start.min(old.start)..range.end.max(old.end);
-            }
-            apart
-        });
-        self.written.push(range);
     }
 }

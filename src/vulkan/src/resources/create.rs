@@ -101,12 +101,12 @@ impl Image {
             in_pass: Default::default(),
             in_parked: Default::default(),
             in_batch: Default::default(),
-            version: 0,
+
             shadow: None,
             read_copies: Vec::new(),
-            was_attached: false,
+
             charged_bytes: 0,
-            views: Vec::new(),
+            views: Default::default(),
             _backing: None,
         }
     }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use tuff_wire::{Aspects, Counter};
+use tuff_wire::{Aspects, ContextId, Counter};
 
 use super::batch::Batch;
 use super::buffer::Buffer;
@@ -107,15 +107,15 @@ impl Encoder {
         }
     }
 
-    /// Records what is batched, and submits. No pass is pending.
-    pub fn submit(&mut self, handover: Option<Handover>) -> Result<()> {
+    /// Records what is batched, and submits, as [`Queue::submit`] describes.
+    pub fn submit(&mut self, handover: Option<Handover>, only_for: Option<ContextId>) -> Result<()> {
         self.flush_batch();
         if self.queue.recorded > 0 {
             // Any buffer may be mapped, and a fence alone does not make writes visible to the host.
             self.depend_on_buffers(Access::HOST_READ);
             self.uncounted_commands();
         }
-        self.queue.submit(handover)
+        self.queue.submit(handover, only_for)
     }
 }
 

@@ -10,7 +10,8 @@ use tuff_wire::{Aspects, Attachment, HandleMap, ImageDescription, ImageHandle, I
 use super::batch::BatchId;
 use super::encoder::Encoder;
 use super::hazard::{Access, Barrier, Hazard};
-use super::view::CachedView;
+use super::shadow::Shadow;
+use super::view::Views;
 use crate::device::{Allocation, Owned, aspect_flags, aspects_of};
 use crate::queue::PassId;
 
@@ -19,8 +20,6 @@ use crate::queue::PassId;
 pub struct Levels(u32);
 
 impl Levels {
-    pub const NONE: Self = Self(0);
-
     #[inline]
     pub fn one(level: impl Into<u32>) -> Self {
         Self(1 << level.into())
@@ -93,17 +92,15 @@ pub struct Image {
 
     /// The last batch that uploaded to it, and the levels that it wrote.
     pub in_batch: (BatchId, Levels),
-    /// A number that grows whenever the contents change.
-    pub version: u64,
+
     /// The copy that draws sample while the image is attached.
-    pub shadow: Option<SampledCopy>,
+    pub shadow: Option<Box<Shadow>>,
     /// The attachments of this image that shaders have read through a copy, each with that copy.
     pub read_copies: Vec<(Attachment, ImageHandle)>,
-    /// Whether a cached framebuffer may name it.
-    pub was_attached: bool,
+
     /// What the image counts as against the memory budget.
     pub charged_bytes: u64,
-    pub(super) views: Vec<CachedView>,
+    pub(super) views: Views,
     /// The image and its memory, or `None` for a swapchain's image. It follows the views, so that they are destroyed
     /// first.
     pub(super) _backing: Option<(Owned<vk::Image>, Allocation)>,
@@ -161,14 +158,6 @@ pub struct Located {
     pub layers: vk::ImageSubresourceLayers,
     pub offset: vk::Offset3D,
     pub depth: u32,
-}
-
-#[derive(Clone, Copy)]
-pub struct SampledCopy {
-    pub image: ImageHandle,
-    /// The levels that have been copied, and the version of the original that they were copied from.
-    pub levels: Levels,
-    pub version: u64,
 }
 
 /// Every image, by its handle.

@@ -9,9 +9,11 @@ mod create;
 mod encoder;
 mod hazard;
 mod image;
+mod overlay;
 mod planes;
 mod retry;
 mod sampler;
+mod shadow;
 mod view;
 
 use std::sync::Arc;
@@ -22,15 +24,17 @@ use tuff_wire::{Attachment, BufferHandle, Channel, ImageDescription, ImageHandle
 use crate::device::{Device, Heap, Result, Skip};
 pub use batch::Batch;
 
-pub use buffer::{Buffer, Buffers, Overlay};
+pub use buffer::{Buffer, Buffers};
 pub use encoder::Encoder;
 pub use hazard::{Access, Hazard};
-pub use image::{DeferredClear, Image, Images, Level, Levels, PassUse, SampledCopy};
+pub use image::{DeferredClear, Image, Images, Level, Levels, PassUse};
+pub use overlay::Overlay;
 pub use planes::{Ops, Plane, Planes};
 use retry::RefusedImage;
 pub use retry::Use;
 use sampler::Samplers;
 pub use sampler::{CachedSampler, filter};
+pub use shadow::{Shadow, TexelBox};
 
 pub struct Resources {
     pub buffers: Buffers,

@@ -62,6 +62,10 @@ impl Planes {
         self.0 & 1 << plane.0 != 0
     }
 
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub fn remove(&mut self, other: impl Into<Self>) {
         self.0 &= !other.into().0;
     }

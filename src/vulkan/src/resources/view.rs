@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
+use rustc_hash::FxHashMap;
 use tuff_pixel::{Channel, Swizzle};
 use tuff_wire::{Attachment, ImageShape, View, ViewShape};
 
@@ -10,18 +11,27 @@ use super::image::Image;
 use crate::device::to_vulkan;
 use crate::device::{Device, Feature, Owned, Result, Uid, aspect_flags, aspects_of};
 
-pub struct CachedView {
-    key: View,
+/// Searching this many views costs less than hashing one.
+const SEARCHED_VIEWS: usize = 8;
+
+struct CachedView {
     uid: Uid,
     raw: Owned<vk::ImageView>,
+}
+
+#[derive(Default)]
+pub struct Views {
+    first: Vec<(View, CachedView)>,
+    /// The views after the first few. An array that is drawn to layer by layer has one for each layer.
+    later: FxHashMap<View, CachedView>,
 }
 
 impl Image {
     #[inline]
     pub fn view(&mut self, device: &Arc<Device>, view: &View) -> Result<(Uid, vk::ImageView)> {
-        match self.views.iter().find(|cached| cached.key == *view) {
-            Some(cached) => Ok((cached.uid, *cached.raw)),
-            None => self.make_view(device, view),
+        match self.views.first.iter().find(|(key, _)| key == view) {
+            Some((_, cached)) => Ok((cached.uid, *cached.raw)),
+            None => self.later_view(device, view),
         }
     }
 
@@ -41,7 +51,21 @@ impl Image {
     }
 
     #[cold]
-    fn make_view(&mut self, device: &Arc<Device>, view: &View) -> Result<(Uid, vk::ImageView)> {
+    fn later_view(&mut self, device: &Arc<Device>, view: &View) -> Result<(Uid, vk::ImageView)> {
+        if let Some(cached) = self.views.later.get(view) {
+            return Ok((cached.uid, *cached.raw));
+        }
+        let cached = self.make_view(device, view)?;
+        let found = (cached.uid, *cached.raw);
+        if self.views.first.len() < SEARCHED_VIEWS {
+            self.views.first.push((*view, cached));
+        } else {
+            self.views.later.insert(*view, cached);
+        }
+        Ok(found)
+    }
+
+    fn make_view(&self, device: &Arc<Device>, view: &View) -> Result<CachedView> {
         let view_type = match view.shape {
             ViewShape::D1 if device.has(Feature::Store1dAs2d) => vk::ImageViewType::TYPE_2D,
             ViewShape::D1Array if device.has(Feature::Store1dAs2d) => vk::ImageViewType::TYPE_2D_ARRAY,
@@ -77,9 +101,8 @@ impl Image {
             })
             .push_next(&mut usage);
         // SAFETY: the wire's views lie inside their images, and the view is destroyed before the image.
-        let (uid, raw) = (Uid::fresh(), unsafe { device.create_image_view(&info, None)? });
+        let raw = unsafe { device.create_image_view(&info, None)? };
         // SAFETY: the handle has just been created, and has no other owner.
-        self.views.push(CachedView { key: *view, uid, raw: unsafe { device.own(raw) } });
-        Ok((uid, raw))
+        Ok(CachedView { uid: Uid::fresh(), raw: unsafe { device.own(raw) } })
     }
 }

@@ -5,6 +5,7 @@
 //! after a panic too, wakes every waiter.
 
 mod backlog;
+mod overlays;
 mod records;
 
 use std::mem;
@@ -22,7 +23,7 @@ use crate::present::Windows;
 use crate::queue::Queue;
 use crate::resources::{Encoder, Resources};
 use backlog::{Backlog, Next};
-use records::apply_records;
+use records::{apply_records, only_transfers};
 
 pub struct Server {
     parts: Parts,
@@ -128,7 +129,10 @@ impl Server {
     fn handle(&mut self, message: Message, inbox: &Inbox) -> ControlFlow<()> {
         let outcome = match message {
             Message::Apply(chunk, point) => self.apply(chunk, &point, inbox),
-            Message::Submit(_) => self.parts.drawer().submit(),
+            Message::Submit(context) => {
+                let Drawer { mut scheduler, pipelines, .. } = self.parts.drawer();
+                scheduler.submit_for(pipelines, context)
+            }
             Message::CloseContext(context) => {
                 self.close_context(context);
                 Ok(())
@@ -156,7 +160,11 @@ impl Server {
         let context = point.clocks.context();
         self.enter_context(context);
         let drawer = &mut self.parts.drawer();
+        let pending = drawer.scheduler.pending_work();
         apply_records(drawer, &mut self.windows, &self.channel, context, &chunk);
+        if !only_transfers(&chunk) || drawer.scheduler.pending_work() != pending {
+            drawer.scheduler.encoder.queue.note_in_passes(context);
+        }
         self.channel.counters.add(Counter::BufferRenames, mem::take(&mut drawer.scheduler.resources.buffers.renames));
         if !self.windows.frames.withhold(point) {
             drawer.scheduler.encoder.queue.note(point);

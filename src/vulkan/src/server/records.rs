@@ -6,6 +6,7 @@ use std::mem;
 
 use tuff_wire::{Channel, Chunk, ContextId, Counter, Record, record};
 
+use super::overlays::extend_overlays_for;
 use crate::device::{Error, Result};
 use crate::draw::Drawer;
 use crate::passes::{Dirty, RareCommand};
@@ -21,6 +22,7 @@ pub fn apply_records(drawer: &mut Drawer, windows: &mut Windows, channel: &Chann
     }
     // Dirty bits gather in a register. In memory each would be a one-byte store, which stalls the draw's wider load.
     let (mut marks, mut count) = (Dirty::empty(), 0);
+    let mut has_partial_overlays = drawer.scheduler.resources.buffers.overlays.has_partial;
     for record in chunk.records() {
         count += 1;
         let (state, passes) = (&mut *drawer.state, &mut *drawer.scheduler.passes);
@@ -43,25 +45,59 @@ pub fn apply_records(drawer: &mut Drawer, windows: &mut Windows, channel: &Chann
             }
             Record::DrawIndexed(draw) => {
                 passes.dirty |= mem::take(&mut marks);
+                if has_partial_overlays {
+                    extend_overlays_for(drawer, Record::DrawIndexed(draw));
+                }
                 drawer.draw_indexed(draw.run, draw.instances);
             }
             Record::Draw(draw) => {
                 passes.dirty |= mem::take(&mut marks);
+                if has_partial_overlays {
+                    extend_overlays_for(drawer, Record::Draw(draw));
+                }
                 drawer.draw(draw.first, draw.count, draw.instances);
             }
             _ => {
                 passes.dirty |= mem::take(&mut marks);
+                if has_partial_overlays {
+                    extend_overlays_for(drawer, record);
+                }
                 if let Err(error) = apply_other(drawer, windows, context, record, chunk) {
                     drawer.scheduler.report(error);
                     if channel.is_lost() {
                         return;
                     }
                 }
+                has_partial_overlays = drawer.scheduler.resources.buffers.overlays.has_partial;
             }
         }
     }
     drawer.scheduler.passes.dirty |= marks;
     channel.counters.add(Counter::Records, count);
+}
+
+/// Whether a chunk holds only the kinds of record with which a program loads objects. Unless the server has to draw for
+/// them, these add nothing to a pass.
+pub fn only_transfers(chunk: &Chunk) -> bool {
+    use Record::*;
+    chunk.records().all(|record| {
+        matches!(
+            record,
+            SetStorage(_)
+                | DestroyBuffer(_)
+                | CopyBuffer(_)
+                | FillBuffer(_)
+                | CreateImage(_)
+                | DestroyImage(_)
+                | UploadImage(_)
+                | DownloadImage(_)
+                | ConvertPixels(_)
+                | CopyImage(_)
+                | GenerateMipmaps(_)
+                | CreateProgram(_)
+                | DestroyProgram(_)
+        )
+    })
 }
 
 #[inline(never)]
@@ -91,6 +127,7 @@ fn apply_other(
         Record::CountStoredVertices(record) => meta::count_stored_vertices(scheduler, pipelines, record)?,
         Record::ConvertVertices(record) => meta::convert_vertices(scheduler, pipelines, record)?,
         Record::ConvertIndices(record) => meta::convert_indices(scheduler, pipelines, record)?,
+        Record::ConvertPixels(record) => meta::convert_pixels(scheduler, pipelines, record)?,
         Record::SumQuery(record, words) => {
             meta::sum_query(scheduler, pipelines, record, &chunk.open(record.result), words)?
         }
@@ -109,7 +146,10 @@ fn apply_other(
             *dirty |= Dirty::PIPELINE;
         }
 
-        Record::SetTarget(record) => (state.target, *dirty) = (record.target, *dirty | Dirty::TARGET),
+        Record::SetTarget(record) => {
+            (state.target, *dirty) = (record.target, *dirty | Dirty::TARGET);
+            scheduler.texture_barrier();
+        }
         Record::SetViewport(record) => (state.viewport, *dirty) = (record.viewport, *dirty | Dirty::VIEWPORT),
         Record::SetScissor(record) => (state.scissor, *dirty) = (record.rect, *dirty | Dirty::SCISSOR),
         Record::SetDynamicValues(record) => (state.values, *dirty) = (record.values, *dirty | Dirty::VALUES),
@@ -138,6 +178,7 @@ fn apply_other(
         Record::Dispatch(record) => drawer.dispatch(|_| Ok(RareCommand::Dispatch(record.groups)))?,
         Record::DispatchIndirect(record) => drawer.dispatch_indirect(record.groups)?,
         Record::Barrier(_) => scheduler.order_stores()?,
+        Record::TextureBarrier(_) => scheduler.texture_barrier(),
 
         Record::BeginQuery(record) => {
             draw::begin_query(scheduler, &mut state.queries, record.kind, record.stream, chunk.open(record.result))?

@@ -1,5 +1,5 @@
 //! Renames, destroys, copies and fills buffers. Server thread only.
-use tuff_wire::{BufferHandle, record};
+use tuff_wire::{BufferHandle, BufferRange, record};
 
 use crate::device::{Result, Skip};
 use crate::passes::{PassBreak, Scheduler};
@@ -43,11 +43,9 @@ pub fn copy_buffer(
     }
     let range = destination.offset..destination.offset.saturating_add(size);
     // Closing a pass may point either handle at other storage, so both are ordered before they are looked up.
-    buffer_to_read(scheduler, source.buffer)?;
-    scheduler.prepare_buffer_write(destination.buffer, range.clone())?;
-    if let Some(overlay) = scheduler.resources.buffers.overlays.get_mut(&destination.buffer) {
-        overlay.note_write(range);
-    }
+    buffer_to_read(scheduler, source.with_size(size))?;
+    let read_end = if source.buffer == destination.buffer { source.offset.saturating_add(size) } else { 0 };
+    scheduler.prepare_buffer_write(destination.buffer, range, read_end)?;
     let map = &scheduler.resources.buffers.map;
     let (Some(&(mut from)), Some(&(mut to))) = (map.get(source.buffer), map.get(destination.buffer)) else {
         return Err(Skip::DestroyedBuffer.into());
@@ -79,7 +77,7 @@ pub fn fill_buffer(
 
 /// Closes the passes that a write to a buffer's own storage must follow, and then looks the buffer up.
 pub fn buffer_to_write(scheduler: &mut Scheduler, handle: BufferHandle) -> Result<Buffer> {
-    if scheduler.resources.buffers.overlays.contains_key(&handle) {
+    if scheduler.resources.buffers.overlays.get_mut(handle).is_some() {
         scheduler.close_all_passes(PassBreak::Write)?;
     }
     scheduler.resources.buffers.note_device_write(handle);
@@ -88,7 +86,9 @@ pub fn buffer_to_write(scheduler: &mut Scheduler, handle: BufferHandle) -> Resul
 }
 
 /// Closes the passes that a read of a buffer must follow, and then looks the buffer up.
-pub fn buffer_to_read(scheduler: &mut Scheduler, handle: BufferHandle) -> Result<Buffer> {
+pub fn buffer_to_read(scheduler: &mut Scheduler, range: BufferRange) -> Result<Buffer> {
+    let handle = range.buffer;
+    scheduler.extend_overlay(handle, range.offset.saturating_add(range.size))?;
     if let Some(&buffer) = scheduler.resources.buffers.map.get(handle) {
         scheduler.order_buffer(&buffer, false)?;
     }

@@ -7,7 +7,7 @@ use tuff_wire::{Aspects, BufferOffset, Counter, ImageHandle, ImageRegion, ImageS
 use super::buffers::{buffer_to_read, buffer_to_write};
 use crate::device::{Feature, Result, Skip, aspect_set, aspects_of};
 use crate::passes::Scheduler;
-use crate::resources::{Access, Batch, Buffer, Image, Levels, Use};
+use crate::resources::{Access, Batch, Buffer, Image, Levels, TexelBox, Use};
 
 /// One end of a copy between images.
 #[derive(Clone, Copy)]
@@ -60,8 +60,9 @@ fn buffer_image_copy(
 pub fn upload_image(scheduler: &mut Scheduler, record: &record::UploadImage) -> Result<()> {
     let &record::UploadImage { source, pitch, aspect, destination } = record;
     let level = Levels::one(destination.level);
-    scheduler.prepare_image(destination.image, level, true)?;
-    let buffer = buffer_to_read(scheduler, source.buffer)?;
+    let written = TexelBox { origin: destination.origin, size: destination.size };
+    scheduler.prepare_image_write(destination.image, destination.level, written)?;
+    let buffer = buffer_to_read(scheduler, source.with_size(u32::MAX))?;
     let Some(image) = scheduler.resources.images.get_mut(destination.image) else { return Ok(()) };
     let Some(region) = buffer_image_copy(&buffer, source, pitch, image, aspect, destination)? else {
         return Ok(());
@@ -160,7 +161,7 @@ pub fn image_pair<'a>(
 ) -> Result<Option<Pair<'a>>> {
     let (read, written) = (Levels::one(from.level), Levels::one(to.level));
     scheduler.prepare_image(from.image, read, false)?;
-    scheduler.prepare_image(to.image, written, true)?;
+    scheduler.prepare_image_write(to.image, to.level, TexelBox { origin: to.origin, size })?;
     if scheduler.resources.images.get(from.image).is_none() || scheduler.resources.images.get(to.image).is_none() {
         return Ok(None);
     }

@@ -5,5 +5,5 @@
 mod buffers;
 mod images;
 
-pub use buffers::{copy_buffer, destroy_buffer, fill_buffer, set_storage};
+pub use buffers::{buffer_to_read, buffer_to_write, copy_buffer, destroy_buffer, fill_buffer, set_storage};
 pub use images::{Pair, TexelPosition, copy_image, copy_texels, download_image, image_pair, upload_image};

@@ -38,7 +38,7 @@ impl Context {
         pixels: OffsetOrPointerMut,
     ) -> Result {
         let layout = client_layout(self.api(), format, encoding)?;
-        let source = self.bindings.framebuffers.single_sampled_source(
+        let source = self.bindings.framebuffers.read_source(
             self.options.api,
             &mut self.recorder,
             match layout.order {

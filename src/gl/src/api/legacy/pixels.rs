@@ -123,7 +123,7 @@ impl Context {
             _ => return Err(Error::InvalidEnum),
         };
         let (source, layout) = (
-            self.bindings.framebuffers.single_sampled_source(self.options.api, &mut self.recorder, aspects)?,
+            self.bindings.framebuffers.read_source(self.options.api, &mut self.recorder, aspects)?,
             lossless_layout(InternalFormat::find(format).ok_or(Error::InvalidEnum)?),
         );
         bind_target_for(self, ClientLayout { integer: source.shape.format.is_integer(), ..layout })?;
@@ -151,11 +151,8 @@ impl Context {
         }
         let mut colors = Vec::new();
         if operation.reads_colors() {
-            let source = self.bindings.framebuffers.single_sampled_source(
-                self.options.api,
-                &mut self.recorder,
-                Aspects::COLOR,
-            )?;
+            let source =
+                self.bindings.framebuffers.read_source(self.options.api, &mut self.recorder, Aspects::COLOR)?;
             let (origin, size) = ([area.x as u32, area.y as u32, 0], [area.width, area.height, 1]);
             require(source.shape.contains(origin, size), Error::InvalidOperation)?;
             colors =

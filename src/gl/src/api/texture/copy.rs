@@ -243,8 +243,7 @@ fn define_from_framebuffer(
         return Ok(());
     };
     let api = context.options.api;
-    let source =
-        context.bindings.framebuffers.single_sampled_source(api, &mut context.recorder, format.base.aspects())?;
+    let source = context.bindings.framebuffers.read_source(api, &mut context.recorder, format.base.aspects())?;
     check_copy_source(context.options.api, &source, format)?;
     let mut state = texture.lock();
     state.define(context.recorder.device(), level, face, shape);
@@ -276,8 +275,7 @@ fn update_from_framebuffer(
     let format = texture.lock().check_written_region(region)?.format;
     // The read buffer may be this very texture, so the texture's lock is not held while the source is found.
     let api = context.options.api;
-    let source =
-        context.bindings.framebuffers.single_sampled_source(api, &mut context.recorder, format.base.aspects())?;
+    let source = context.bindings.framebuffers.read_source(api, &mut context.recorder, format.base.aspects())?;
     check_copy_source(context.options.api, &source, format)?;
     let mut state = texture.lock();
     let operations = pixel_filter(context, lossless_layout(format));

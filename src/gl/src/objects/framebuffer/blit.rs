@@ -4,44 +4,24 @@
 //! Each becomes a `Blit` record, and the server chooses between a copy, a blit, a resolve and a draw.
 
 use smallvec::SmallVec;
-use tuff_pixel::Swizzle;
-use tuff_wire::{Aspects, ColorRange, Corners, Filter, Rect, Stream, record::Blit};
+
+use tuff_wire::{Aspects, Corners, Filter, Rect, record::Blit};
 
 use super::{DEPTH, FRONT, Framebuffers, STENCIL, Selected};
 use crate::{
     Api, Error, Result,
     error::require,
     gl,
-    objects::{
-        query::Queries,
-        texture::{Subresource, Texture},
-    },
+    objects::{query::Queries, texture::Texture},
     state::PipelineState,
     stream::Recorder,
 };
 
-/// Copies or resolves the whole of one layer onto another of the same size and format.
-pub fn blit_whole(stream: &mut Stream, source: &Subresource, destination: &Subresource) {
-    let [width, height, _] = source.shape.size;
-    let corners = Corners { start: [0; 2], end: [width as i32, height as i32] };
-    stream.write(Blit {
-        source: source.attachment(stream, false),
-        from: corners,
-        destination: destination.attachment(stream, false),
-        to: corners,
-        clip: Rect::of_size(width, height)
-            .intersect(Rect::of_size(destination.shape.size[0], destination.shape.size[1])),
-        aspects: source.shape.format.base.aspects(),
-        filter: Filter::Nearest,
-        swizzle: Swizzle::IDENTITY,
-        range: ColorRange::Any,
-    });
-}
-
+/// Copies or resolves the whole of one texture onto another of the same format.
 pub fn copy_whole(recorder: &mut Recorder, source: &Texture, destination: &Texture) -> Result {
     let source = source.lock().subresource(recorder, 0, 0)?;
     let destination = destination.lock().subresource(recorder, 0, 0)?;
-    blit_whole(&mut recorder.stream, &source, &destination);
+    source.blit_to(&mut recorder.stream, [0; 2], [source.shape.size[0], source.shape.size[1]], &destination);
     Ok(())
 }
 

@@ -1,34 +1,27 @@
 //! Finding the image that a command reads from the read framebuffer (OpenGL 4.6, section 18.2.1).
 
 use tuff_pixel::Numeric;
-use tuff_wire::{Aspects, ImageDescription};
+use tuff_wire::Aspects;
 
-use super::{Framebuffers, Role, Selected, blit::blit_whole};
+use super::{Framebuffers, Role, Selected};
 use crate::{
     Api, Error, Result,
     error::require,
     gl,
-    objects::texture::{Image, LevelShape, Subresource, raw_layout},
+    objects::texture::{LevelShape, Subresource, raw_layout},
     stream::Recorder,
 };
 
 impl Framebuffers {
-    /// The read framebuffer's image for `aspects`. A multisampled default framebuffer is resolved first, and a
-    /// multisampled framebuffer object is an error.
-    pub fn single_sampled_source(&self, api: Api, recorder: &mut Recorder, aspects: Aspects) -> Result<Subresource> {
+    /// The read framebuffer's image for `aspects`. That of the default framebuffer may be multisampled, and is resolved as
+    /// it is read. A multisampled framebuffer object is an error.
+    pub fn read_source(&self, api: Api, recorder: &mut Recorder, aspects: Aspects) -> Result<Subresource> {
         let which = self.selected(Role::Read);
         let samples = self.complete(api, recorder.device(), which)?.samples;
         require(samples == 0 || which.name == 0, Error::InvalidOperation)?;
         let framebuffer = self.get(which);
         let point = framebuffer.source_point(aspects).ok_or(Error::InvalidOperation)?;
-        let subresource = framebuffer.subresource(recorder, point)?.ok_or(Error::InvalidOperation)?.layer(0);
-        if samples == 0 {
-            return Ok(subresource);
-        }
-        let image = Image::new(recorder, ImageDescription { samples: 1, ..subresource.image.description })?;
-        let resolved = Subresource { image, shape: LevelShape { samples: 0, ..subresource.shape }, ..subresource };
-        blit_whole(&mut recorder.stream, &subresource, &resolved);
-        Ok(resolved)
+        Ok(framebuffer.subresource(recorder, point)?.ok_or(Error::InvalidOperation)?.layer(0))
     }
 
     /// `GL_IMPLEMENTATION_COLOR_READ_FORMAT` and `_TYPE`: the layout in which the read buffer is stored.

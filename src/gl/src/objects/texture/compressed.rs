@@ -4,9 +4,14 @@
 //! they can be read back.
 
 use tuff_pixel::Aspect;
+use tuff_wire::{
+    Pitch, Placement,
+    record::{CopyBuffer, DownloadImage},
+};
 
 use super::{
-    Direction, ImageTarget, InternalFormat, LockedTexture, PixelStores, Texture, TextureState, TextureUnits,
+    Direction, ImageTarget, InternalFormat, LockedTexture, PixelStores, Subresource, Texture, TextureState,
+    TextureUnits, Transfer,
     download::area_in,
     upload::{Area, Region, dimensions_of, regions_of},
 };
@@ -14,7 +19,7 @@ use crate::{
     Api, Error, Result,
     edge::{OffsetOrPointer, OffsetOrPointerMut},
     error::require,
-    objects::buffer::BufferBindings,
+    objects::buffer::{Buffer, BufferBindings},
     stream::Recorder,
 };
 
@@ -125,6 +130,27 @@ pub fn update_blocks(
     Ok(())
 }
 
+/// Has the GPU copy the blocks of `region` into a pixel buffer. They pass through scratch memory, because a copy from an
+/// image needs an aligned offset and GL's may have any.
+fn copy_blocks_to_buffer(
+    source: &Subresource,
+    recorder: &mut Recorder,
+    region: Region,
+    buffer: &Buffer,
+    transfer: &Transfer,
+) -> Result {
+    let bytes = source.shape.stored.box_bytes(Aspect::Color, region.size);
+    let (scratch, stream) = (recorder.scratch(bytes, Placement::Device)?, &mut recorder.stream);
+    let (source, destination) = (source.region(stream, region.origin, region.size), scratch.at(stream, 0));
+    stream.write(DownloadImage { source, aspect: Aspect::Color, destination, pitch: Pitch::default() });
+    let size = if transfer.is_tight() { bytes as u32 } else { transfer.row_bytes() as u32 };
+    for (offset, row) in (0..bytes as u32).step_by(size as usize).zip(transfer.rows()) {
+        let destination = buffer.written_at(stream, row.start as u32..row.start as u32 + size);
+        stream.write(CopyBuffer { source: scratch.at(stream, offset), destination, size });
+    }
+    Ok(())
+}
+
 pub fn get_blocks(
     recorder: &mut Recorder,
     stores: &PixelStores,
@@ -145,6 +171,21 @@ pub fn get_blocks(
     let transfer =
         stores.block_transfer(buffers, Direction::Pack, format, size, dimensions_of(texture, face), data.offset())?;
     require(transfer.buffer.is_some() || transfer.end() <= room, Error::InvalidOperation)?;
+    if let Some(buffer) =
+        transfer.buffer.as_ref().filter(|_| state.shape(level, face.unwrap_or(0)).is_some_and(|it| it.stored == format))
+    {
+        for (index, region) in (0..).zip(regions.filter(|region| !region.is_empty())) {
+            let part = transfer.part([0, 0, index], [transfer.size[0], transfer.size[1], region.size[2]]);
+            copy_blocks_to_buffer(
+                &state.subresource(recorder, region.level, region.face)?,
+                recorder,
+                region,
+                buffer,
+                &part,
+            )?;
+        }
+        return Ok(());
+    }
     let mut blocks = Vec::new();
     for region in regions.filter(|region| !region.is_empty()) {
         blocks.append(&mut state.read_blocks(recorder, region)?);

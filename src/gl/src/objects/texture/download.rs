@@ -1,12 +1,12 @@
 //! Reading pixels from a level into the application's memory or a pixel buffer (OpenGL 4.6, sections 8.11.4 and 18.2).
 //!
-//! If a pixel buffer wants the stored layout, the GPU copies into it and nobody waits. In every other case the calling
-//! thread waits for a readback and converts it. So the methods here must be called with no lock held.
+//! The GPU packs into a pixel buffer wherever it can, and nobody waits. In every other case the calling thread waits for
+//! a readback and converts it. So the methods here must be called with no lock held.
 
-use tuff_pixel::{Aspect, ClientLayout, Conversion, Encoding, Format, Order, Source, Swizzle, Target};
-use tuff_wire::{Pitch, Placement, record::DownloadImage};
+use tuff_pixel::{Aspect, ClientLayout, Conversion, Encoding, Order, Source, Swizzle, Target};
+use tuff_wire::{ImageDescription, ImageRegion, Pitch, Placement, record::DownloadImage};
 
-use super::{Subresource, Texture, Transfer, upload::Area};
+use super::{Image, LevelShape, Subresource, Texture, Transfer, upload::Area};
 use crate::{
     Error, Result,
     edge::OffsetOrPointerMut,
@@ -18,12 +18,23 @@ use crate::{
 pub const FLOAT_COLORS: ClientLayout = ClientLayout::new(Order::Rgba, Encoding::F32);
 
 impl Subresource {
+    /// A box that a transfer command can read. That of a multisampled level is resolved into an image of its own size,
+    /// which lasts until the GL call ends.
+    pub fn readable_region(&self, recorder: &mut Recorder, origin: [u32; 3], size: [u32; 3]) -> Result<ImageRegion> {
+        if self.shape.samples == 0 {
+            return Ok(self.region(&recorder.stream, origin, size));
+        }
+        let image = Image::new(recorder, ImageDescription { samples: 1, size, ..self.image.description })?;
+        let resolved = Self { image, shape: LevelShape { samples: 0, size, ..self.shape }, level: 0, first_layer: 0 };
+        self.layer(origin[2]).blit_to(&mut recorder.stream, [origin[0], origin[1]], [size[0], size[1]], &resolved);
+        Ok(resolved.region(&recorder.stream, [0; 3], size))
+    }
+
     /// Records a copy of one aspect of a box into a new readback buffer, tightly packed in the stored format.
     pub fn fetch(&self, recorder: &mut Recorder, origin: [u32; 3], size: [u32; 3], aspect: Aspect) -> Result<Scratch> {
         let copy = recorder.scratch(self.shape.stored.box_bytes(aspect, size), Placement::HostRead)?;
-        let stream = &mut recorder.stream;
-        let (source, destination) = (self.region(stream, origin, size), copy.at(stream, 0));
-        stream.write(DownloadImage { source, aspect, destination, pitch: Pitch::default() });
+        let (source, destination) = (self.readable_region(recorder, origin, size)?, copy.at(&recorder.stream, 0));
+        recorder.stream.write(DownloadImage { source, aspect, destination, pitch: Pitch::default() });
         Ok(copy)
     }
 
@@ -76,16 +87,21 @@ impl Subresource {
             );
             return Ok(());
         }
-        let (plain, whole) = (stored.decompressed(), self.shape.size);
-        let mut texels = vec![0; plain.box_bytes(aspect, whole) as usize];
+        // Only the blocks that the box touches are read and decoded.
+        let ([block_width, block_height], plain) = (stored.block_size(), stored.decompressed());
+        let block = [block_width, block_height, 1];
+        let corner = [0, 1, 2].map(|axis| origin[axis] - origin[axis] % block[axis]);
+        let end = |axis: usize| (origin[axis] + size[axis]).next_multiple_of(block[axis]).min(self.shape.size[axis]);
+        let covered = [0, 1, 2].map(|axis| end(axis) - corner[axis]);
+        let mut texels = vec![0; plain.box_bytes(aspect, covered) as usize];
         tuff_pixel::decompress(
             stored,
-            self.fetch(recorder, [0; 3], whole, aspect)?.read_back(recorder),
-            whole,
+            self.fetch(recorder, corner, covered, aspect)?.read_back(recorder),
+            covered,
             &mut texels,
         );
-        let all = Source::tight(&texels, plain, aspect, whole);
-        let [x, y, z] = origin.map(|coordinate| coordinate as usize);
+        let all = Source::tight(&texels, plain, aspect, covered);
+        let [x, y, z] = [0, 1, 2].map(|axis| (origin[axis] - corner[axis]) as usize);
         let start = z * all.image_stride + y * all.row_stride + x * plain.aspect_bytes(aspect);
         tuff_pixel::convert(Source { data: &texels[start..], ..all }, target, size, conversion);
         Ok(())
@@ -162,19 +178,12 @@ impl Subresource {
             };
         };
 
-        let unchanged = conversion.swizzle == Swizzle::IDENTITY && (!conversion.clamp || is_unit(self.shape.stored));
-        if let Some(pitch) = transfer
-            .direct_pitch(self.shape.stored)
-            .filter(|_| unchanged && !self.shape.is_widened() && size == transfer.size)
-        {
-            let stream = &mut recorder.stream;
-            let destination = buffer.written_at(stream, transfer.start as u32..transfer.end() as u32);
-            stream.write(DownloadImage {
-                source: self.region(stream, origin, size),
-                aspect: Aspect::Color,
-                destination,
-                pitch,
-            });
+        let mut is_packed = true;
+        for &aspect in self.shape.format.base.planes().iter().filter(|&&aspect| transfer.layout.order.has(aspect)) {
+            is_packed = is_packed
+                && self.pack_on_gpu(recorder, [origin, size], buffer, transfer, Conversion { aspect, ..conversion })?;
+        }
+        if is_packed {
             return Ok(());
         }
         let (row_bytes, rows) = (transfer.row_bytes(), transfer.size[1]);
@@ -189,10 +198,6 @@ impl Subresource {
         }
         Ok(())
     }
-}
-
-fn is_unit(format: Format) -> bool {
-    format.info().numeric == tuff_pixel::Numeric::Unorm
 }
 
 /// The size of a level in GL's coordinates, or zeros if it is not defined.

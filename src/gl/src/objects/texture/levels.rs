@@ -12,8 +12,9 @@ use std::{ops::RangeInclusive, sync::Arc};
 
 use tuff_pixel::{Aspect, Format, Swizzle};
 use tuff_wire::{
-    Aspects, Attachment, FormatUses, ImageDescription, ImageHandle, ImageRegion, ImageShape, ImageUsage, Stream, View,
-    record::{CopyImage, CreateImage},
+    Aspects, Attachment, ColorRange, Corners, Filter, FormatUses, ImageDescription, ImageHandle, ImageRegion,
+    ImageShape, ImageUsage, Rect, Stream, View,
+    record::{Blit, CopyImage, CreateImage},
 };
 
 use super::{InternalFormat, TextureState, TextureTarget};
@@ -145,6 +146,23 @@ impl Subresource {
 
     pub fn is_attachable(&self, recorder: &Recorder) -> bool {
         recorder.capabilities().format(self.shape.stored).uses.contains(FormatUses::ATTACH)
+    }
+
+    /// Copies or resolves a rectangle of the first layer into the corner of another subresource of the same format.
+    pub fn blit_to(&self, stream: &mut Stream, [x, y]: [u32; 2], [width, height]: [u32; 2], other: &Self) {
+        let corners =
+            |x: u32, y: u32| Corners { start: [x as i32, y as i32], end: [(x + width) as i32, (y + height) as i32] };
+        stream.write(Blit {
+            source: self.attachment(stream, false),
+            from: corners(x, y),
+            destination: other.attachment(stream, false),
+            to: corners(0, 0),
+            clip: Rect::of_size(width, height).intersect(Rect::of_size(other.shape.size[0], other.shape.size[1])),
+            aspects: self.shape.format.base.aspects(),
+            filter: Filter::Nearest,
+            swizzle: Swizzle::IDENTITY,
+            range: ColorRange::Any,
+        });
     }
 
     pub fn copy_to(&self, stream: &mut Stream, from: [u32; 3], size: [u32; 3], other: &Self, to: [u32; 3]) {

@@ -16,6 +16,7 @@ pub mod format_query;
 pub mod levels;
 pub mod mipmap;
 pub mod parameter;
+pub mod pixel_buffer;
 pub mod placeholder;
 pub mod sampler;
 pub mod sampling;

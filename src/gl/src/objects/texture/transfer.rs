@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use tuff_pixel::{Aspect, ClientLayout, Encoding, Format, Order, Source, Target};
+use tuff_pixel::{Aspect, ClientLayout, Encoding, Format, Layout, Order, Source, Target};
 use tuff_wire::Pitch;
 
 use crate::{
@@ -257,10 +257,10 @@ impl Transfer {
         Ok(write(&mut unsafe { room.bytes(self.end()) }?[self.start..]))
     }
 
-    /// The pitch with which the GPU can copy between the buffer and an image of `format`, if it needs no conversion.
-    pub fn direct_pitch(&self, format: Format) -> Option<Pitch> {
+    /// The pitch with which the GPU can copy between the buffer and one aspect of `format`, if it needs no conversion.
+    pub fn direct_pitch(&self, format: Format, aspect: Aspect) -> Option<Pitch> {
         let bytes = self.layout.pixel_bytes();
-        let same = format.has(Aspect::Color) && !format.is_compressed() && format.client_layout() == self.layout;
+        let same = self.layout.order != Order::DepthStencil && Layout::from(self.layout).has_bytes_of(format, aspect);
         let rows = self.image_stride / self.row_stride;
         let spaced = self.row_stride >= self.row_bytes() && rows >= self.size[1] as usize;
         let aligned = self.start.is_multiple_of(bytes.max(4)) && self.row_stride.is_multiple_of(bytes);

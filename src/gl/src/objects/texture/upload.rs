@@ -1,8 +1,8 @@
 //! Writing the application's pixels into a level (OpenGL 4.6, sections 8.5 and 8.6), on the calling context's thread.
 //!
-//! Pixels are converted once, straight into staging memory. If they are in a pixel buffer and already have the stored
-//! layout, the GPU copies them. Otherwise the CPU reads the buffer, holding the texture's lock and then the buffer's.
-//! It first waits for the GPU's writes to the buffer, with neither lock held.
+//! Pixels are converted once, straight into staging memory. Colours in a pixel buffer are left to the GPU. For the few
+//! layouts that it cannot unpack, the CPU reads the buffer, holding the texture's lock and then the buffer's. It first
+//! waits for the GPU's writes to the buffer, with neither lock held.
 
 use tuff_pixel::{Aspect, Conversion, Source, Target};
 use tuff_wire::{Pitch, record::UploadImage};
@@ -148,14 +148,7 @@ impl LockedTexture<'_> {
             return self.write_through(recorder, region, source, transfer.operations.as_deref());
         };
         let subresource = self.subresource(recorder, region.level, region.face)?;
-        let plain = !subresource.shape.format.is_compressed()
-            && !subresource.shape.is_widened()
-            && self.target != TextureTarget::D1Array;
-        if let Some(pitch) = transfer.direct_pitch(subresource.shape.stored).filter(|_| plain) {
-            let stream = &mut recorder.stream;
-            let (source, destination) =
-                (buffer.at(stream, transfer.start as u32), subresource.region(stream, region.origin, region.size));
-            stream.write(UploadImage { source, pitch, aspect: Aspect::Color, destination });
+        if subresource.unpack_on_gpu(recorder, [region.origin, region.size], buffer, transfer)? {
             return Ok(());
         }
         let range = transfer.start as u32..transfer.end() as u32;

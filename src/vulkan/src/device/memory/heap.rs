@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 use ash::vk;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use tuff_wire::{Mapping, Memory, Placement, Storage};
 
 use super::cache::{Direction, HostCache};
@@ -45,10 +46,13 @@ struct Block {
     cache: Option<HostCache>,
 }
 
-/// The blocks of one [`Traffic`], ordered by id.
+/// The blocks of one [`Traffic`].
 #[derive(Default)]
 struct Pool {
+    /// The blocks that are cut into slices, ordered by id.
     blocks: Vec<Block>,
+    /// The blocks that one storage fills, by id. A robust context has one for each of its buffers.
+    whole_blocks: FxHashMap<u32, Block>,
     /// Where the last slice came from, and so where to look first.
     recent: usize,
 }
@@ -86,7 +90,7 @@ impl Heap {
 
     pub fn block(&self, id: u32) -> Option<BlockInfo> {
         let pool = self.pools[id as usize % POOLS].lock();
-        let block = &pool.blocks[pool.position(id)?];
+        let block = pool.get(id)?;
         Some(BlockInfo { raw: *block.buffer, size: block.size, is_shared: block.slices.is_some() })
     }
 
@@ -94,7 +98,7 @@ impl Heap {
     /// A program with a persistent map may be writing them, so they are good only for an estimate.
     pub fn peek(&self, storage: Storage, offset: u32) -> Option<[u32; 2]> {
         let pool = self.pools[storage.block as usize % POOLS].lock();
-        let block = &pool.blocks[pool.position(storage.block)?];
+        let block = pool.get(storage.block)?;
         let (start, end) = (storage.offset.checked_add(offset)?, offset.checked_add(8)?);
         let is_inside = end <= storage.size && start <= block.size.checked_sub(8)? && start.is_multiple_of(4);
         let mapping = block.memory.mapped().filter(|_| is_inside && block.cache.is_none())?;
@@ -102,10 +106,24 @@ impl Heap {
         Some(unsafe { mapping.add(start as usize).cast::<[u32; 2]>().read_volatile() })
     }
 
+    /// Copies bytes at `offset` of `storage` out of its mapping. `None` if they are out of range or not mapped.
+    /// The caller knows that queued work reads these bytes, so no client writes them.
+    pub fn read(&self, storage: Storage, offset: u32, bytes: &mut [u8]) -> Option<()> {
+        let pool = self.pools[storage.block as usize % POOLS].lock();
+        let block = pool.get(storage.block).filter(|block| block.cache.is_none())?;
+        let start = storage.offset as usize + offset as usize;
+        let is_inside =
+            offset as usize + bytes.len() <= storage.size as usize && start + bytes.len() <= block.size as usize;
+        let mapping = block.memory.mapped().filter(|_| is_inside)?;
+        // SAFETY: the bytes lie inside the block, which the lock keeps mapped, and any value is a valid byte.
+        unsafe { mapping.add(start).as_ptr().copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+        Some(())
+    }
+
     /// A second buffer over a block, with only one usage. It starts at 0 or where a slice does.
     pub fn alias(&self, id: u32, start: u32, usage: vk::BufferUsageFlags) -> Result<Owned<vk::Buffer>> {
         let pool = self.pools[id as usize % POOLS].lock();
-        let block = &pool.blocks[pool.position(id).ok_or(Error::OutOfMemory)?];
+        let block = pool.get(id).ok_or(Error::OutOfMemory)?;
         let (info, (memory, offset)) =
             (vk::BufferCreateInfo::default().size((block.size - start).into()).usage(usage), block.memory.binding());
         // SAFETY: with fewer usages it asks no more of the memory, which is dedicated to no buffer. Slices are
@@ -166,23 +184,23 @@ impl Heap {
 
     fn cut(&self, size: u32, traffic: Traffic, shared: bool) -> Option<tuff_wire::Allocation> {
         let mut pool = self.pools[traffic as usize].lock();
-        let (index, offset) = match shared.then(|| pool.take(size)).flatten() {
-            Some(found) => found,
+        let (block, offset) = match shared.then(|| pool.take(size)).flatten() {
+            Some((index, offset)) => (&pool.blocks[index], offset),
             None => {
                 let block_size = match shared {
                     true => pool.next_block_size(size),
                     false => size.checked_next_multiple_of(self.alignment)?,
                 };
                 let mut block = self.make_block(block_size, traffic).ok()?;
-                let mut offset = 0;
                 if shared {
-                    offset = block.slices.insert(Slices::new(block_size, self.alignment)).take(size)?;
+                    let offset = block.slices.insert(Slices::new(block_size, self.alignment)).take(size)?;
+                    pool.blocks.push(block);
+                    (pool.blocks.last()?, offset)
+                } else {
+                    (&*pool.whole_blocks.entry(block.id).or_insert(block), 0)
                 }
-                pool.blocks.push(block);
-                (pool.blocks.len() - 1, offset)
             }
         };
-        let block = &pool.blocks[index];
         let storage = Storage { block: block.id, offset, size };
         let mut start = block.memory.mapped().filter(|_| traffic != Traffic::Device);
         if let Some(cache) = &block.cache {
@@ -226,9 +244,7 @@ impl Heap {
     fn synchronise(&self, storage: Storage, direction: Direction) {
         if !self.device.has(Feature::CachedCoherentMemory) {
             let pool = self.pools[storage.block as usize % POOLS].lock();
-            if let Some(Block { cache: Some(cache), memory, .. }) =
-                pool.position(storage.block).map(|it| &pool.blocks[it])
-            {
+            if let Some(Block { cache: Some(cache), memory, .. }) = pool.get(storage.block) {
                 cache.synchronise(&self.device, memory, storage, direction);
             }
         }
@@ -240,6 +256,10 @@ impl Pool {
         self.blocks.binary_search_by_key(&id, |block| block.id).ok()
     }
 
+    fn get(&self, id: u32) -> Option<&Block> {
+        self.position(id).map(|index| &self.blocks[index]).or_else(|| self.whole_blocks.get(&id))
+    }
+
     fn take(&mut self, size: u32) -> Option<(usize, u32)> {
         let found = std::iter::once(self.recent)
             .chain(0..self.blocks.len())
@@ -249,14 +269,13 @@ impl Pool {
     }
 
     fn next_block_size(&self, slice: u32) -> u32 {
-        let shared = self.blocks.iter().filter(|block| block.slices.is_some());
-        let so_far = shared.fold(0, |total: u32, block| total.saturating_add(block.size));
+        let so_far = self.blocks.iter().fold(0, |total: u32, block| total.saturating_add(block.size));
         so_far.max(2 * slice).clamp(FIRST_BLOCK, LARGEST_BLOCK).next_power_of_two()
     }
 
     /// Frees slices of one block, and returns the block if it is no longer worth keeping.
     fn give_back(&mut self, run: &[Storage]) -> Option<Block> {
-        let index = self.position(run[0].block)?;
+        let Some(index) = self.position(run[0].block) else { return self.whole_blocks.remove(&run[0].block) };
         if let Some(slices) = &mut self.blocks[index].slices {
             run.iter().for_each(|storage| slices.give_back(storage.offset));
             // One unused block stays, so that use which hovers around a block's edge makes no new ones.
