@@ -235,9 +235,9 @@ unsafe fn changing_a_border_colour_compiles_no_variant() {
     }
     assert_row(0, &(0..SIZE).map(shade).collect::<Vec<_>>());
     gl::Finish();
-    let before = counter("variants_emitted");
+    let before = counter("variant_stalls");
     gl::TexParameterfv(gl::TEXTURE_2D, gl::TEXTURE_BORDER_COLOR, floats(shade(20)).as_ptr());
     draw_cell(0, 0);
     assert_row(0, &[shade(20)]);
-    assert_eq!(counter("variants_emitted"), before);
+    assert_eq!(counter("variant_stalls"), before);
 }

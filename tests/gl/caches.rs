@@ -37,6 +37,70 @@ unsafe fn links_complete_without_being_waited_for() {
     assert_draws(GREEN);
 }
 
+/// Links a program, and waits until a worker has emitted `variants` of it.
+unsafe fn link_and_wait(variants: u64, link: impl FnOnce() -> u32) {
+    let expected = counter("variants_emitted") + variants;
+    link();
+    while counter("variants_emitted") < expected {
+        std::thread::yield_now();
+    }
+}
+
+#[test]
+fn the_very_first_draw_finds_its_variant_emitted() {
+    unsafe fn body() {
+        link_and_wait(1, || color_program());
+        assert_draws(GREEN);
+        assert_eq!((counter("variants_emitted"), counter("variant_stalls")), (1, 0));
+    }
+    for api in [&[Api::Core], &[Api::Compatibility], &[Api::Es]] {
+        Child::new().in_apis(api).run(body).assert_passed();
+    }
+}
+
+#[test]
+fn the_next_program_is_emitted_for_the_state_of_the_last_and_for_the_initial_state() {
+    unsafe fn body() {
+        let is_early = device_chooses("early_variants");
+        Context::current(Api::Compatibility);
+        gl::Enable(gl::ALPHA_TEST);
+        gl::AlphaFunc(gl::GREATER, 0.5);
+        gl::Recti(-1, -1, 1, 1);
+        assert_row(0, &[WHITE]);
+        link_and_wait(2 * u64::from(is_early), || color_program());
+        assert_draws(GREEN);
+        set_color(CLEAR);
+        draw_cell(0, 0);
+        assert_row(0, &[GREEN]);
+        gl::Disable(gl::ALPHA_TEST);
+        assert_draws(CLEAR);
+        assert_eq!((counter("variants_emitted"), counter("variant_stalls")), (3, if is_early { 1 } else { 3 }));
+    }
+    for rows in ["", "early_variants"] {
+        Child::new().env("TUFF_CACHE_DIR", "off").env("TUFF_DISABLE", rows).run(body).assert_passed();
+    }
+}
+
+#[test]
+fn a_program_that_an_earlier_run_only_linked_draws_without_the_compiler() {
+    unsafe fn body() {
+        Context::current(Api::Core);
+        if std::env::var("CACHED").unwrap() == "true" {
+            color_program();
+            gl::Finish();
+            assert_eq!(counter("pipelines_created"), 0);
+            assert_draws(GREEN);
+            assert_eq!(COMPILER.map(|name| counter(name)), [0; 3]);
+        } else {
+            link_and_wait(1, || color_program());
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for is_cached in ["false", "true"] {
+        Child::new().env("TUFF_CACHE_DIR", folder.path()).env("CACHED", is_cached).run(body).assert_passed();
+    }
+}
+
 unsafe fn binary_of(program: u32) -> (u32, Vec<u8>) {
     let (mut format, mut bytes) = (0, vec![0u8; parameter(program, gl::PROGRAM_BINARY_LENGTH) as usize]);
     gl::GetProgramBinary(program, bytes.len() as i32, null_mut(), &mut format, bytes.as_mut_ptr().cast());

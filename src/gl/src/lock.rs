@@ -59,6 +59,7 @@ ranks! {
     /// The right to write one program's file in the shader cache, which holds its emitted variants.
     CacheFile,
     EmittedVariants,
+    LastFirstDraw,
     CustomBorders,
     /// The unsupported uses that have been logged.
     Unsupported,

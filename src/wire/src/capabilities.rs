@@ -97,6 +97,8 @@ features! {
     PIXEL_CONVERSION,
     /// Frames can be shown in an `ANativeWindow`.
     ANDROID_WINDOWS,
+    /// A choice: workers emit the variants that a program's first draw is likely to need.
+    EARLY_VARIANTS,
     /// A fault: the simplest fragment shaders read push constants from offset 0.
     MISREADS_PUSH_CONSTANTS,
     /// A fault: robust access does not cover atomic operations.

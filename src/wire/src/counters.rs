@@ -103,6 +103,8 @@ counters! {
     ShadersCompiled = "shaders_compiled",
     ProgramsLinked = "programs_linked",
     VariantsEmitted = "variants_emitted",
+    /// The times that a draw had to emit a variant, or wait for the worker that was doing so.
+    VariantStalls = "variant_stalls",
     /// Now: objects and storage that wait for the GPU to finish with them.
     ObjectsAwaitingRelease = "objects_awaiting_release",
     /// Now: the device memory that buffers and images have been given.

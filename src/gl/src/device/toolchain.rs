@@ -2,7 +2,7 @@
 //!
 //! Any thread may use it. Each result is computed once, by whichever thread asks first, so a caller never waits for a
 //! job that is still queued. On a cache hit the compiler does not run at all, until a draw needs a variant that the
-//! cache lacks.
+//! cache lacks. After a link, the worker goes on to emit the variants that the first draw is likely to need.
 
 use std::{
     path::PathBuf,
@@ -138,21 +138,37 @@ struct CodeKey(Variant, Option<[u8; 16]>);
 pub struct Product {
     log: String,
     interface: Interface,
-    /// The code of each variant that has been drawn with, in this run or an earlier one.
-    variants: Mutex<Vec<(CodeKey, EmittedVariant)>, rank::EmittedVariants>,
+    variants: Mutex<EmittedVariants, rank::EmittedVariants>,
+}
+
+/// The code of the variants that have been emitted, in this run or an earlier one.
+#[derive(Default, Serialize, Deserialize)]
+struct EmittedVariants {
+    drawn: Vec<(CodeKey, EmittedVariant)>,
+    /// Those that a worker emitted ahead, and that no draw has asked for yet.
+    predicted: Vec<(CodeKey, EmittedVariant)>,
 }
 
 /// A successful link.
 pub struct Linked {
     pub recipe: Arc<Recipe>,
     pub product: Product,
+    /// The variants that a worker is to emit ahead. Each cell is filled once the product has that variant.
+    predictions: Vec<(CodeKey, OnceLock<()>)>,
     /// Held while the cache file is written, so that an older state cannot overwrite a newer one.
     saving: Mutex<(), rank::CacheFile>,
 }
 
 impl Linked {
-    pub fn new(recipe: Arc<Recipe>, product: Product) -> Arc<Self> {
-        Arc::new(Self { recipe, product, saving: Mutex::new(()) })
+    /// `likely` is the state that first draws are expected to have.
+    pub fn new(recipe: Arc<Recipe>, product: Product, likely: &[Variant]) -> Arc<Self> {
+        let fits = |variant: &Variant| product.interface.check_outputs(variant, Wrapping::default()).is_ok();
+        let outputs = if product.interface.reflection().usage.writes_frag_color { 1 } else { u8::MAX };
+        let reduce = |state: &Variant| product.interface.relevant(&Variant { color_attachments: outputs, ..*state });
+        let mut keys: Vec<_> = likely.iter().map(reduce).filter(fits).map(|variant| CodeKey(variant, None)).collect();
+        keys.dedup();
+        let predictions = keys.into_iter().map(|key| (key, OnceLock::new())).collect();
+        Arc::new(Self { recipe, product, predictions, saving: Mutex::new(()) })
     }
 
     #[inline]
@@ -179,11 +195,11 @@ impl Linked {
         self.product.interface.check_outputs(variant, wrapping)
     }
 
-    /// The variants that have been emitted without wrapper shaders, in this run or an earlier one.
+    /// The variants that have been drawn with and need no wrapper shaders, in this run or an earlier one.
     pub fn known_variants(&self) -> Vec<Variant> {
-        self.product
-            .variants
-            .lock()
+        let variants = self.product.variants.lock();
+        variants
+            .drawn
             .iter()
             .filter_map(|&(CodeKey(variant, wrappers), _)| wrappers.is_none().then_some(variant))
             .collect()
@@ -200,22 +216,42 @@ impl Linked {
     ) -> EmittedVariant {
         let key =
             CodeKey(*variant, (wrapping != Wrapping::default()).then(|| Digest::of((wrapping, wrappers)).to_bytes()));
-        let dumped = |index: usize, code: EmittedVariant| {
-            self.recipe.store.dump(self.recipe.name, |dump| dump.variant(index, &code.modules));
-            code
-        };
-        if let Some((index, (_, code))) =
-            self.product.variants.lock().iter().enumerate().find(|(_, (known, _))| *known == key)
-        {
-            return dumped(index, code.clone());
+        if !self.has_code(key) {
+            self.recipe.store.counters.add(Counter::VariantStalls, 1);
+            let emit = || self.add_code(key, wrapping, wrappers);
+            match self.predictions.iter().find(|(predicted, _)| *predicted == key) {
+                Some((_, emitted)) => _ = emitted.get_or_init(emit),
+                None => emit(),
+            }
         }
-        self.recipe.store.counters.add(Counter::VariantsEmitted, 1);
+        let EmittedVariants { drawn, predicted } = &mut *self.product.variants.lock();
+        if let Some(index) = predicted.iter().position(|(known, _)| *known == key) {
+            drawn.push(predicted.swap_remove(index));
+            let linked = self.clone();
+            toolchain.workers.start(move || linked.save());
+        }
+        let index = drawn.iter().position(|(known, _)| *known == key).expect("the variant has been emitted");
+        self.recipe.store.dump(self.recipe.name, |dump| dump.variant(index, &drawn[index].1.modules));
+        drawn[index].1.clone()
+    }
+
+    fn has_code(&self, key: CodeKey) -> bool {
+        let variants = self.product.variants.lock();
+        variants.drawn.iter().chain(&variants.predicted).any(|(known, _)| *known == key)
+    }
+
+    /// Emits a variant, and keeps it with those that no draw has taken yet.
+    fn add_code(&self, key: CodeKey, wrapping: Wrapping, wrappers: [&str; 2]) {
         let program = self.recipe.program().as_ref().expect("the same compiler has linked the same sources before");
-        let (code, linked) = (program.emit_wrapped(variant, wrapping, wrappers), self.clone());
-        let mut variants = self.product.variants.lock();
-        variants.push((key, code.clone()));
-        toolchain.workers.start(move || linked.save());
-        dumped(variants.len() - 1, code)
+        let code = program.emit_wrapped(&key.0, wrapping, wrappers);
+        self.product.variants.lock().predicted.push((key, code));
+        self.recipe.store.counters.add(Counter::VariantsEmitted, 1);
+    }
+
+    fn emit_predictions(&self) {
+        for &(key, ref emitted) in &self.predictions {
+            emitted.get_or_init(|| self.add_code(key, Wrapping::default(), [""; 2]));
+        }
     }
 
     fn save(&self) {
@@ -227,6 +263,7 @@ impl Linked {
 /// One `glLinkProgram`.
 pub struct Linking {
     recipe: Arc<Recipe>,
+    likely: Vec<Variant>,
     outcome: OnceLock<Outcome<Arc<Linked>>>,
 }
 
@@ -242,7 +279,9 @@ impl Linking {
             let product: Outcome<Product> = store.read(*name).map_or_else(make, Ok);
             let log = product.as_ref().map_or_else(|log| log, |product| &product.log);
             store.dump(*name, |dump| dump.sources(shaders.iter().map(|shader| &shader.source), log));
-            Ok(Linked::new(self.recipe.clone(), product?))
+            // A program from the cache comes with the predictions of the run that linked it.
+            let likely = if self.recipe.program.get().is_some() { &self.likely[..] } else { &[] };
+            Ok(Linked::new(self.recipe.clone(), product?, likely))
         })
     }
 
@@ -253,6 +292,8 @@ impl Linking {
 
 pub struct Toolchain {
     pub workers: Workers,
+    /// The state of the latest draw that needed a program's first variant.
+    pub last_first_draw: Mutex<Option<Variant>, rank::LastFirstDraw>,
     store: Arc<Store>,
 }
 
@@ -261,7 +302,7 @@ impl Toolchain {
         let folder = channel.settings.cache_dir.as_ref().map(|path| Folder::new(path.join("shaders"), DISK_BYTES));
         let store =
             Arc::new(Store { folder, dump_dir: channel.settings.dump_dir.clone(), counters: channel.counters.clone() });
-        Self { workers: Workers::new("tuff-compile", MAX_WORKERS), store }
+        Self { workers: Workers::new("tuff-compile", MAX_WORKERS), last_first_draw: Mutex::default(), store }
     }
 
     /// Prepares a compilation, which runs only when its result is asked for.
@@ -290,11 +331,18 @@ impl Toolchain {
         Arc::new(Recipe { shaders, options, name, store: self.store.clone(), program: OnceLock::new() })
     }
 
-    pub fn start_linking(&self, shaders: Vec<Arc<Compilation>>, options: LinkOptions) -> Arc<Linking> {
-        let linking = Arc::new(Linking { recipe: self.recipe(shaders, options), outcome: OnceLock::new() });
+    /// `likely` is the state that first draws are expected to have.
+    pub fn start_linking(
+        &self,
+        shaders: Vec<Arc<Compilation>>,
+        options: LinkOptions,
+        likely: Vec<Variant>,
+    ) -> Arc<Linking> {
+        let linking = Arc::new(Linking { recipe: self.recipe(shaders, options), likely, outcome: OnceLock::new() });
         let job = linking.clone();
         self.workers.start(move || {
             if let (Ok(linked), Some(_)) = (job.outcome(), job.recipe.program.get()) {
+                linked.emit_predictions();
                 linked.save();
             }
         });

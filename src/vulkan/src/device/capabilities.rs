@@ -71,6 +71,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::StorageSlices, Offered::STORAGE_SLICES),
     (Feature::OrderedReads, Offered::ORDERED_READS),
     (Feature::Timestamps, Offered::TIMESTAMPS),
+    (Feature::EarlyVariants, Offered::EARLY_VARIANTS),
     (Feature::GuardLinearRasteriser, Offered::MISREADS_PUSH_CONSTANTS),
     (Feature::GuardAtomics, Offered::ATOMICS_OVERRUN),
     (Feature::Store1dAs2d, Offered::STORES_1D_AS_2D),

@@ -280,6 +280,8 @@ table! {
         "after a few draws that sample what they write, later ones see those writes only after a texture barrier";
     PixelConversion "pixel_conversion" = Source::Chosen(|_| true),
         "a compute shader converts the pixels of pixel buffers, so packing and unpacking never wait";
+    EarlyVariants "early_variants" = Source::Chosen(|_| true),
+        "a worker emits a program's likely variants after its link, so that the first draw need not";
     GuardLinearRasteriser "guard_linear_rasteriser" =
         Source::Chosen(|probe| probe.driver == vk::DriverId::MESA_LLVMPIPE),
         "lavapipe's linear rasteriser reads push constants from offset 0, so shaders that read them get one max()";

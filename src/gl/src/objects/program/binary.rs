@@ -42,7 +42,7 @@ fn unseal(bytes: &[u8], device: &Device, options: &Options) -> Option<Arc<Linked
     let shaders = binary.sources.into_iter().map(compilation).collect();
     let recipe = device.toolchain.recipe(shaders, link_options(device, &binary.options));
     let product: Product = postcard::from_bytes(recipe.name.unseal(binary.product)?).ok()?;
-    Some(Linked::new(recipe, product))
+    Some(Linked::new(recipe, product, &[]))
 }
 
 impl ProgramState {

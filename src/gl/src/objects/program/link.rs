@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
-use tuff_glsl::{LinkOptions, Stage};
+use tuff_glsl::{LinkOptions, Stage, Variant};
 use tuff_wire::Features;
 
-use super::{Executable, ProgramState};
+use super::{Executable, ProgramState, variant::likely_variants};
 use crate::{
     Api, Device,
     device::toolchain::{Compilation, Linked, Linking, NOT_COMPILED},
@@ -19,9 +19,9 @@ pub(super) fn link_options(device: &Device, own: &LinkOptions) -> LinkOptions {
     LinkOptions { limits: device.limits.clone(), ..own.clone() }
 }
 
-/// Starts a link on one of the compiler's workers.
+/// Starts a link of Tuff's own on one of the compiler's workers. A draw is waiting, so nothing is emitted ahead.
 pub fn start_linking(device: &Device, shaders: Vec<Arc<Compilation>>, own: &LinkOptions) -> Arc<Linking> {
-    device.toolchain.start_linking(shaders, link_options(device, own))
+    device.toolchain.start_linking(shaders, link_options(device, own), Vec::new())
 }
 
 impl ProgramState {
@@ -57,7 +57,18 @@ impl ProgramState {
     pub fn link(&mut self, device: &Device, api: Api) {
         self.linked_binary_hint = self.binary_hint;
         match self.linkable_shaders(device, api) {
-            Ok(shaders) => self.linking = Some(start_linking(device, shaders, &self.options)),
+            Ok(shaders) => {
+                let has = |stage| shaders.iter().any(|shader| shader.source.stage == stage);
+                // A program that lacks a stage is linked again, with the one that it is drawn with.
+                let likely = match (has(Stage::Vertex) && has(Stage::Fragment), has(Stage::Compute)) {
+                    _ if !device.capabilities().has(Features::EARLY_VARIANTS) => Vec::new(),
+                    (true, _) => likely_variants(device, api),
+                    (_, true) => vec![Variant::default()],
+                    _ => Vec::new(),
+                };
+                self.linking =
+                    Some(device.toolchain.start_linking(shaders, link_options(device, &self.options), likely));
+            }
             Err(log) => self.set_link_result(Err(log.into())),
         }
     }

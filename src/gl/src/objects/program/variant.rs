@@ -1,17 +1,17 @@
 //! The variants of an executable: the programs on the server that are made from it for different GL state.
 //!
-//! Vulkan leaves some of GL's state to shaders, so one link can need several sets of SPIR-V. Each is emitted by the first
-//! draw that needs it, on that context's thread, and lives as long as the executable. The list's lock is held meanwhile,
-//! so that two contexts never make the same one.
+//! Vulkan leaves some of GL's state to shaders, so one link can need several sets of SPIR-V. Each is sent by the first
+//! draw that needs it, which also emits it unless a worker has, and lives as long as the executable. The list's lock is held
+//! meanwhile, so that two contexts never make the same one.
 
 use std::sync::Arc;
 
 use tuff_glsl::{DescriptorKind, Dim, Excess, Points, Stage, Variant, VertexRole, Wrapping};
-use tuff_wire::{Binding, BindingKind, ProgramCode, ProgramHandle, Stages, record::CreateProgram};
+use tuff_wire::{Binding, BindingKind, Features, ProgramCode, ProgramHandle, Stages, record::CreateProgram};
 
 use super::Executable;
 use crate::{
-    Device,
+    Api, Device,
     device::{resource::Resource, toolchain::Linked},
     lock::{Mutex, rank},
     stream::Recorder,
@@ -38,6 +38,35 @@ pub(super) fn may_exceed_outputs(linked: &Linked) -> bool {
         let variant = Variant { clip_by_discard, ..worst };
         [direct, wrapped].into_iter().any(|wrapping| linked.check_outputs(&variant, wrapping).is_err())
     })
+}
+
+/// The states that a new program's first draw is likely to have: the last such draw's, and that of a new context which
+/// draws triangles to a window.
+pub(super) fn likely_variants(device: &Device, api: Api) -> Vec<Variant> {
+    let lacks = |feature| !device.capabilities().has(feature);
+    let initial = Variant {
+        clamp_vertex_colors: api == Api::Compatibility,
+        clamp_fragment_colors: api == Api::Compatibility,
+        single_sampled: true,
+        ignores_layer: true,
+        first_stream_only: lacks(Features::VERTEX_STREAMS),
+        unsized_geometry_points: lacks(Features::GEOMETRY_POINT_SIZE),
+        rotates_flat_outputs: lacks(Features::LAST_VERTEX_PROVOKES),
+        guard_linear_rasteriser: !lacks(Features::MISREADS_PUSH_CONSTANTS),
+        ..Variant::default()
+    };
+    // What the last program's textures, vertex formats and primitives asked for says nothing of the next one's.
+    let last = device.toolchain.last_first_draw.lock().map(|last| Variant {
+        alpha_test: last.alpha_test,
+        flat_colors: last.flat_colors,
+        two_sided_colors: last.two_sided_colors,
+        clamp_vertex_colors: last.clamp_vertex_colors,
+        clamp_fragment_colors: last.clamp_fragment_colors,
+        depth_zero_to_one: last.depth_zero_to_one,
+        flip_y: last.flip_y,
+        ..initial
+    });
+    last.into_iter().chain([initial]).collect()
 }
 
 fn wire_stage(stage: Stage) -> tuff_wire::Stage {
@@ -68,6 +97,9 @@ impl Executable {
             None => {
                 let wrapping = wrapper.map(|it| it.wrapping).unwrap_or_default();
                 self.linked.check_outputs(&key, wrapping)?;
+                if variants.is_empty() && !self.reflection().stages.contains(Stage::Compute) {
+                    *recorder.device().toolchain.last_first_draw.lock() = Some(*state);
+                }
                 let resource = recorder.resource(recorder.channel().handles.programs.allocate());
                 let (stream, device) = recorder.stream_and_device();
                 let code = stream.enclose(Arc::new(self.code(device, &key, wrapping, sources())));
