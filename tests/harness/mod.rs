@@ -80,7 +80,8 @@ pub fn in_compatibility(body: unsafe fn()) {
 /// Under a profile it runs once, as that phone.
 pub fn on_each_device(child: impl Fn() -> Child, body: unsafe fn()) {
     const EMULATED_ROWS: &str = "format_list,byte_indices,list_restart,multi_draw,multi_draw_indirect,depth_clip_control,\
-        bresenham_lines,cube_seams,custom_border,native_blits,draw_by_offset,mapped_video_memory,+clear_by_drawing";
+        bresenham_lines,cube_seams,custom_border,native_blits,draw_by_offset,mapped_video_memory,descriptor_buffers,\
+        +clear_by_drawing";
     if profile().is_some() {
         child().run(body).assert_passed();
         return;

@@ -4,6 +4,7 @@
 //! A test checks both that the workaround acted and that the picture is right. `docs/internals/server.md` lists the bugs.
 
 mod commands;
+mod descriptors;
 mod framebuffer_reads;
 mod pipelines;
 mod shaders;

@@ -183,6 +183,10 @@ table! {
         offered!(ext::graphics_pipeline_library::NAME; libraries.graphics_pipeline_library),
         "a new vertex layout, topology or static blend state compiles the shaders again";
 
+    DescriptorBuffers "descriptor_buffers" =
+        offered!(ext::descriptor_buffer::NAME; descriptor_buffers.descriptor_buffer, addresses.buffer_device_address),
+        "uniform blocks are bound with dynamic offsets, which only lavapipe is slow at";
+
     CubeArrays "cube_arrays" = offered!(core.image_cube_array), "there are no cube map arrays";
     CubeSeams "cube_seams" = offered!(ext::non_seamless_cube_map::NAME; cube_seams.non_seamless_cube_map),
         "cube maps always filter across faces";
@@ -364,6 +368,8 @@ pub fn is_distrusted(feature: Feature, probe: &Probe) -> bool {
             let is_old_nvidia = driver == Id::NVIDIA_PROPRIETARY && major < 531;
             !probe.limits.links_libraries_quickly || is_mali_or_powervr || driver == Id::MESA_RADV || is_old_nvidia
         }
+        // A dynamic offset is the cheaper on a GPU. Older versions of lavapipe have not been tried.
+        Feature::DescriptorBuffers => driver != Id::MESA_LLVMPIPE || probe.is_lavapipe_before([26, 2]),
         _ => false,
     }
 }
@@ -375,4 +381,8 @@ pub const PREREQUISITES: &[(Feature, &[&CStr])] = &[
         &[khr::dynamic_rendering::NAME, khr::depth_stencil_resolve::NAME, khr::create_renderpass2::NAME],
     ),
     (Feature::PipelineLibraries, &[khr::pipeline_library::NAME]),
+    (
+        Feature::DescriptorBuffers,
+        &[khr::buffer_device_address::NAME, ext::descriptor_indexing::NAME, khr::synchronization2::NAME],
+    ),
 ];

@@ -54,6 +54,8 @@ pub struct Device {
     pub dynamic_state: ext::extended_dynamic_state::DeviceFn,
     pub dynamic_state2: ext::extended_dynamic_state2::DeviceFn,
     pub dynamic_state3: ext::extended_dynamic_state3::DeviceFn,
+    pub descriptor_buffers: ext::descriptor_buffer::Device,
+    pub buffer_addresses: khr::buffer_device_address::Device,
     pub counters: Arc<Counters>,
     pub instance: Instance,
 }
@@ -104,6 +106,8 @@ impl Device {
             dynamic_state: ext::extended_dynamic_state::Device::new(&instance.raw, &raw).fp().clone(),
             dynamic_state2: ext::extended_dynamic_state2::Device::new(&instance.raw, &raw).fp().clone(),
             dynamic_state3: ext::extended_dynamic_state3::Device::new(&instance.raw, &raw).fp().clone(),
+            descriptor_buffers: ext::descriptor_buffer::Device::new(&instance.raw, &raw),
+            buffer_addresses: khr::buffer_device_address::Device::new(&instance.raw, &raw),
             formats: Formats::new(&probe.formats, features),
             counters: Arc::default(),
             raw,

@@ -70,6 +70,8 @@ switches! {
     dynamic2: PhysicalDeviceExtendedDynamicState2FeaturesEXT if ext::extended_dynamic_state2::NAME,
     dynamic3: PhysicalDeviceExtendedDynamicState3FeaturesEXT if ext::extended_dynamic_state3::NAME,
     libraries: PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT if ext::graphics_pipeline_library::NAME,
+    descriptor_buffers: PhysicalDeviceDescriptorBufferFeaturesEXT if ext::descriptor_buffer::NAME,
+    addresses: PhysicalDeviceBufferDeviceAddressFeatures if khr::buffer_device_address::NAME,
 }
 
 /// The limits of extensions, zero where the extension is absent.
@@ -91,6 +93,16 @@ pub struct ExtensionLimits {
     pub draws_captured: bool,
     /// Linking pipeline libraries compiles nothing, and needs no interpolation decorations before the fragment shader.
     pub links_libraries_quickly: bool,
+    pub descriptor_bytes: DescriptorBytes,
+}
+
+/// The sizes of descriptors in a descriptor buffer, and the alignment of a set of them.
+#[derive(Clone, Copy, Default)]
+pub struct DescriptorBytes {
+    pub block: usize,
+    pub robust_block: usize,
+    pub texture: usize,
+    pub set_alignment: usize,
 }
 
 #[derive(Default)]
@@ -151,6 +163,7 @@ impl Probe {
         let mut provoking = vk::PhysicalDeviceProvokingVertexPropertiesEXT::default();
         let mut locations = vk::PhysicalDeviceSampleLocationsPropertiesEXT::default();
         let mut libraries = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default();
+        let mut descriptors = vk::PhysicalDeviceDescriptorBufferPropertiesEXT::default();
         let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         if has(khr::driver_properties::NAME) {
@@ -173,6 +186,9 @@ impl Probe {
         }
         if has(ext::graphics_pipeline_library::NAME) {
             properties = properties.push_next(&mut libraries);
+        }
+        if has(ext::descriptor_buffer::NAME) {
+            properties = properties.push_next(&mut descriptors);
         }
         // SAFETY: the chains hold only structures whose extensions the device has.
         let memory = unsafe {
@@ -198,6 +214,12 @@ impl Probe {
             feedback_queries: feedback.transform_feedback_queries != 0,
             vertex_streams: feedback.max_transform_feedback_streams,
             draws_captured: feedback.transform_feedback_draw != 0,
+            descriptor_bytes: DescriptorBytes {
+                block: descriptors.uniform_buffer_descriptor_size,
+                robust_block: descriptors.robust_uniform_buffer_descriptor_size,
+                texture: descriptors.combined_image_sampler_descriptor_size,
+                set_alignment: descriptors.descriptor_buffer_offset_alignment as usize,
+            },
             links_libraries_quickly: libraries.graphics_pipeline_library_fast_linking != 0
                 && libraries.graphics_pipeline_library_independent_interpolation_decoration != 0,
         };

@@ -114,7 +114,8 @@ fn bind_uniforms(
     pipelines: &mut Pipelines,
     device: &Arc<Device>,
 ) -> Result<(), Interruption> {
-    let inputs = &state.program.and_then(|program| pipelines.programs.get(program)).ok_or(Skip::NoProgram)?.inputs[0];
+    let program = state.program.and_then(|program| pipelines.programs.get(program)).ok_or(Skip::NoProgram)?;
+    let inputs = &program.inputs[0];
     if inputs.is_empty() {
         return Ok(());
     }
@@ -145,6 +146,11 @@ fn bind_uniforms(
         }
     }
     if set.is_null() {
+        if let Some([placement, _]) = &program.shaders.layout.in_buffer {
+            let place = pipelines.descriptor_buffers.write(device, placement, contents)?;
+            bound.use_set_in_buffer(0, place, &mut pass.list);
+            return Ok(());
+        }
         (set, moved) = (pipelines.descriptors.set(device, bound.set_layouts[0], contents)?, true);
     }
     bound.sets[0] = set;

@@ -39,6 +39,13 @@ impl Drawer<'_> {
         }
         let pass = &mut self.scheduler.passes.open;
         if set.is_null() {
+            let layout = &self.pipelines.programs.get(program).ok_or(Skip::NoProgram)?.shaders.layout;
+            if let Some(placements) = &layout.in_buffer {
+                let (device, contents) = (self.scheduler.device, &pass.bound.contents[index]);
+                let place = self.pipelines.descriptor_buffers.write(device, &placements[index], contents)?;
+                pass.bound.use_set_in_buffer(index, place, &mut pass.list);
+                return Ok(());
+            }
             set = self.pipelines.descriptors.set(
                 self.scheduler.device,
                 pass.bound.set_layouts[index],

@@ -5,12 +5,13 @@
 use std::num::NonZero;
 
 use ash::vk;
+use ash::vk::Handle;
 use tuff_wire::{MAX_VERTEX_ATTRIBUTES, ProgramHandle};
 
-use super::commands::{Command, CommandList};
+use super::commands::{Command, CommandList, RareCommand};
 use super::extended::StateSet;
 use crate::device::Uid;
-use crate::pipelines::{Descriptor, Layout, MAX_DYNAMIC_OFFSETS, PipelineKey, SETS, SetLayoutId};
+use crate::pipelines::{BUFFER_SETS, Descriptor, Layout, MAX_DYNAMIC_OFFSETS, PipelineKey, SETS, SetLayoutId};
 
 #[derive(Default)]
 pub struct Bound {
@@ -28,11 +29,15 @@ pub struct Bound {
     pub output_bytes: u64,
     layout: vk::PipelineLayout,
     pub set_layouts: [SetLayoutId; SETS],
-    /// The bound descriptor sets. A set is null where nothing usable is bound.
+    /// The bound descriptor sets. A set is null where nothing usable is bound. One that is in a descriptor buffer has
+    /// no handle, and a dummy stands for it.
     pub sets: [vk::DescriptorSet; SETS],
     /// What the bound sets hold.
     pub contents: [Vec<Descriptor>; SETS],
     pub offsets: [u32; MAX_DYNAMIC_OFFSETS],
+    /// While the layout keeps its descriptors in a buffer: the page that is bound for each set, and the set's offset there.
+    pages: Option<[vk::DeviceAddress; BUFFER_SETS]>,
+    page_offsets: [Option<u32>; BUFFER_SETS],
     vertices: [(vk::Buffer, u32); MAX_VERTEX_ATTRIBUTES],
     /// These are added to each draw's base vertex and first index, so that a draw reaches a slice of a block without
     /// binding it.
@@ -69,9 +74,32 @@ impl Bound {
         if self.layout != *layout.raw {
             // Vulkan keeps the sets below the first one whose layout differs.
             let kept = self.set_layouts.iter().zip(layout.sets).take_while(|&(&old, new)| old == new).count();
-            self.sets[kept..].fill(vk::DescriptorSet::null());
+            self.sets[if layout.in_buffer.is_some() || self.pages.is_some() { 0 } else { kept }..]
+                .fill(vk::DescriptorSet::null());
+            // Binding a descriptor set unbinds the descriptor buffers.
+            (self.pages, self.page_offsets) = (self.pages.filter(|_| layout.in_buffer.is_some()), [None; BUFFER_SETS]);
             (self.layout, self.set_layouts) = (*layout.raw, layout.sets);
             list.push(Command::Layout(self.layout));
+        }
+    }
+
+    /// Binds the set `index` of a layout that keeps its descriptors in a buffer, at `offset` in `page`.
+    pub fn use_set_in_buffer(
+        &mut self,
+        index: usize,
+        (page, offset): (vk::DeviceAddress, u32),
+        list: &mut CommandList,
+    ) {
+        (self.sets[index], self.page_offsets[index]) = (vk::DescriptorSet::from_raw(u64::MAX), Some(offset));
+        let mut pages = self.pages.unwrap_or([page; BUFFER_SETS]);
+        pages[index] = page;
+        // Binding the buffers unsets every offset.
+        let rebinds = self.pages.replace(pages) != Some(pages);
+        if rebinds {
+            list.push_rare(RareCommand::DescriptorBuffers(pages));
+        }
+        for (set, offset) in self.page_offsets.into_iter().enumerate().filter(|&(set, _)| rebinds || set == index) {
+            offset.into_iter().for_each(|offset| list.push(Command::SetInBuffer { index: set as u8, offset }));
         }
     }
 

@@ -11,7 +11,7 @@ use tuff_wire::{Counter, DynamicValues, IndirectDraws, MAX_FEEDBACK_BUFFERS};
 
 use super::extended::SetState;
 use crate::device::{Device, Feature, Result};
-use crate::pipelines::{Pipeline, READ_OWN_COLORS, push_stages};
+use crate::pipelines::{BUFFER_SETS, BUFFER_USAGE, Pipeline, READ_OWN_COLORS, push_stages};
 use crate::queue::QuerySlot;
 
 /// A run of items in one of the list's side arrays.
@@ -38,6 +38,11 @@ pub enum Command {
         index: u8,
         set: vk::DescriptorSet,
         offsets: Span,
+    },
+    /// Binds a set in the descriptor buffer that has the same index.
+    SetInBuffer {
+        index: u8,
+        offset: u32,
     },
     Push {
         offset: u32,
@@ -73,6 +78,7 @@ pub enum Command {
 pub enum RareCommand {
     /// A pipeline that was still compiling when its draw arrived.
     Pipeline(Arc<Pipeline>),
+    DescriptorBuffers([vk::DeviceAddress; BUFFER_SETS]),
     Viewport(vk::Viewport),
     Scissor(vk::Rect2D),
     /// The viewports and scissors after the first.
@@ -226,6 +232,10 @@ impl CommandList {
                         let offsets = offsets.of(&self.words);
                         device.cmd_bind_descriptor_sets(buffer, point, layout, index.into(), &[set], offsets);
                     }
+                    Command::SetInBuffer { index, offset } => {
+                        let (set, buffers) = (u32::from(index), &device.descriptor_buffers);
+                        buffers.cmd_set_descriptor_buffer_offsets(buffer, point, layout, set, &[set], &[offset.into()]);
+                    }
                     Command::Push { offset, words } => {
                         let bytes = bytemuck::cast_slice(words.of(&self.words));
                         device.cmd_push_constants(buffer, layout, push_stages(point), offset, bytes);
@@ -313,6 +323,11 @@ impl RareCommand {
                 Self::Pipeline(pipeline) => {
                     let outcome = pipeline.wait().map(|raw| device.cmd_bind_pipeline(buffer, point, raw));
                     bound.failure = outcome.err().map(|error| error.skip_counter());
+                }
+                Self::DescriptorBuffers(pages) => {
+                    let binding =
+                        |page| vk::DescriptorBufferBindingInfoEXT::default().address(page).usage(BUFFER_USAGE);
+                    device.descriptor_buffers.cmd_bind_descriptor_buffers(buffer, &pages.map(binding));
                 }
                 Self::Viewport(viewport) => device.cmd_set_viewport(buffer, 0, &[*viewport]),
                 Self::Scissor(rect) => device.cmd_set_scissor(buffer, 0, &[*rect]),

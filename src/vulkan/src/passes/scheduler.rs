@@ -57,6 +57,7 @@ impl Scheduler<'_> {
         } else if pipelines.descriptors.is_full() {
             pipelines.descriptors.forget_sets(self.encoder.garbage());
         }
+        pipelines.descriptor_buffers.retire_pages(self.encoder.garbage());
         pipelines.forget_failures(|error| *error == Error::OutOfMemory);
         self.resources.buffers.overlays.spent_bytes = 0;
         self.encoder.submit(handover, None)

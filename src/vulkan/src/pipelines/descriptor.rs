@@ -11,6 +11,7 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 use tuff_wire::Counter;
 
+use super::descriptor_buffer::{BUFFER_SETS, Placement};
 use super::intern::{Id, Interner};
 use crate::device::{Device, Owned, Result, Uid};
 use crate::queue::Garbage;
@@ -46,9 +47,33 @@ pub fn push_stages(point: vk::PipelineBindPoint) -> vk::ShaderStageFlags {
     }
 }
 
+pub fn push_range(point: vk::PipelineBindPoint) -> vk::PushConstantRange {
+    vk::PushConstantRange { stage_flags: push_stages(point), offset: 0, size: tuff_wire::PUSH_CONSTANT_BYTES as u32 }
+}
+
+pub fn create_set_layout(
+    device: &Arc<Device>,
+    entries: &[Entry],
+    flags: vk::DescriptorSetLayoutCreateFlags,
+) -> Result<Owned<vk::DescriptorSetLayout>> {
+    let binding = |entry: &Entry| {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(entry.binding)
+            .descriptor_type(entry.kind)
+            .descriptor_count(entry.count)
+            .stage_flags(entry.stages)
+    };
+    let bindings: Vec<_> = entries.iter().map(binding).collect();
+    let info = vk::DescriptorSetLayoutCreateInfo::default().flags(flags).bindings(&bindings);
+    // SAFETY: the bindings are distinct, `info` outlives the call, and the new layout has no other owner.
+    Ok(unsafe { device.own(device.create_descriptor_set_layout(&info, None)?) })
+}
+
 pub struct Layout {
     pub raw: Owned<vk::PipelineLayout>,
     pub sets: [SetLayoutId; SETS],
+    /// For a layout whose descriptors are in a buffer, where they go. `sets` then means nothing.
+    pub in_buffer: Option<[Placement; BUFFER_SETS]>,
 }
 
 struct SetLayout {
@@ -81,15 +106,11 @@ impl Descriptors {
         }
         let used = sets.iter().rposition(|entries| !entries.is_empty()).map_or(0, |last| last + 1);
         let set_layouts: Vec<_> = ids[..used].iter().map(|&id| self.set_layout(device, id)).collect::<Result<_>>()?;
-        let push = [vk::PushConstantRange {
-            stage_flags: push_stages(point),
-            offset: 0,
-            size: tuff_wire::PUSH_CONSTANT_BYTES as u32,
-        }];
+        let push = [push_range(point)];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts).push_constant_ranges(&push);
         // SAFETY: the set layouts are alive.
         let raw = unsafe { device.own(device.create_pipeline_layout(&info, None)?) };
-        let layout = Arc::new(Layout { raw, sets: ids });
+        let layout = Arc::new(Layout { raw, sets: ids, in_buffer: None });
         self.layouts.insert((point, ids), layout.clone());
         Ok(layout)
     }
@@ -99,20 +120,8 @@ impl Descriptors {
         if let Some(layout) = &self.set_layouts[id.index()] {
             return Ok(*layout.raw);
         }
-        let binding = |entry: &Entry| {
-            vk::DescriptorSetLayoutBinding::default()
-                .binding(entry.binding)
-                .descriptor_type(entry.kind)
-                .descriptor_count(entry.count)
-                .stage_flags(entry.stages)
-        };
-        let bindings: Vec<_> = self.entries[id].iter().map(binding).collect();
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        // SAFETY: the bindings are distinct, and `info` outlives the call.
-        let raw = unsafe { device.create_descriptor_set_layout(&info, None)? };
-        // SAFETY: the handle has just been created, and has no other owner.
-        self.set_layouts[id.index()] = Some(SetLayout { raw: unsafe { device.own(raw) }, sets: FxHashMap::default() });
-        Ok(raw)
+        let raw = create_set_layout(device, &self.entries[id], Default::default())?;
+        Ok(*self.set_layouts[id.index()].insert(SetLayout { raw, sets: FxHashMap::default() }).raw)
     }
 
     /// The set that holds `contents`, which has one item for each element of each binding, in order.

@@ -43,8 +43,11 @@ pub fn link(
     pass: vk::RenderPass,
 ) -> VkResult<vk::Pipeline> {
     let mut parts = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
-    let info =
-        vk::GraphicsPipelineCreateInfo::default().layout(*shaders.layout.raw).render_pass(pass).push_next(&mut parts);
+    let info = vk::GraphicsPipelineCreateInfo::default()
+        .flags(shaders.pipeline_flags())
+        .layout(*shaders.layout.raw)
+        .render_pass(pass)
+        .push_next(&mut parts);
     let create = device.fp_v1_0().create_graphics_pipelines;
     // SAFETY: the libraries are alive, and were made with this layout and one shape of target.
     checked(|made| unsafe { create(device.handle(), vk::PipelineCache::null(), 1, &info, std::ptr::null(), made) })
@@ -163,7 +166,8 @@ impl GraphicsState {
         stages.retain(|stage| stage.stage != vk::ShaderStageFlags::FRAGMENT || !self.discards());
 
         let holds = |part| library.is_none_or(|library| library == part);
-        let mut info = vk::GraphicsPipelineCreateInfo::default().dynamic_state(&dynamic);
+        let mut info =
+            vk::GraphicsPipelineCreateInfo::default().flags(shaders.pipeline_flags()).dynamic_state(&dynamic);
         if holds(Library::VertexInput) {
             info = info.vertex_input_state(&vertices).input_assembly_state(&assembly);
         }
@@ -181,7 +185,7 @@ impl GraphicsState {
         let mut part = vk::GraphicsPipelineLibraryCreateInfoEXT::default();
         if let Some(library) = library {
             part.flags = library.flags();
-            info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut part);
+            info = info.flags(info.flags | vk::PipelineCreateFlags::LIBRARY_KHR).push_next(&mut part);
         }
         let create = device.fp_v1_0().create_graphics_pipelines;
         // SAFETY: the client sends only what the features allow, and all that `info` names is alive.

@@ -5,6 +5,7 @@
 mod cache;
 mod compiler;
 mod descriptor;
+mod descriptor_buffer;
 mod dynamic;
 mod graphics;
 mod intern;
@@ -27,6 +28,7 @@ use compiler::Compiler;
 pub use compiler::Pipeline;
 use descriptor::Descriptors;
 pub use descriptor::{Descriptor, Layout, SETS, SetLayoutId, push_stages};
+pub use descriptor_buffer::{BUFFER_SETS, BUFFER_USAGE, DescriptorBuffers};
 pub use dynamic::ExtendedState;
 pub use internal::{Output, Shader, Source};
 pub use key::{PipelineKey, States};
@@ -46,6 +48,7 @@ pub struct Pipelines {
     pub states: States,
     pub compiler: Compiler,
     pub descriptors: Descriptors,
+    pub descriptor_buffers: DescriptorBuffers,
     frame_work: FrameWork,
     device: Arc<Device>,
     channel: Arc<Channel>,
@@ -60,6 +63,7 @@ impl Pipelines {
             states: States::default(),
             compiler: Compiler::new(&device, channel.settings.cache_dir.as_deref()),
             descriptors: Descriptors::default(),
+            descriptor_buffers: DescriptorBuffers::default(),
             frame_work: FrameWork::default(),
             device,
             channel,

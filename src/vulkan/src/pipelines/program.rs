@@ -8,7 +8,6 @@ use ash::vk;
 use tuff_cache::Digest;
 use tuff_wire::{Binding, BindingKind, MAX_VIEWPORTS, ProgramCode, ProgramHandle, Stage};
 
-use super::Pipelines;
 use super::cache::Cache;
 use super::compiler::Recipe;
 use super::descriptor::{Entry, Layout, SETS};
@@ -18,6 +17,7 @@ use super::output_size::{OutputSize, reads_facing};
 use super::reduce::ShaderTraits;
 use super::select::ProgramPipelines;
 use super::targets::Targets;
+use super::{Pipelines, descriptor_buffer};
 use crate::device::{Feature, Owned, Result, STAGES, Skip};
 use crate::queue::Garbage;
 use crate::resources::Access;
@@ -38,6 +38,11 @@ pub struct Shaders {
 }
 
 impl Shaders {
+    /// The flags that each graphics pipeline and library of these shaders needs.
+    pub fn pipeline_flags(&self) -> vk::PipelineCreateFlags {
+        self.layout.in_buffer.as_ref().map_or_else(Default::default, |_| vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT)
+    }
+
     pub fn stages(&self) -> Vec<vk::PipelineShaderStageCreateInfo<'static>> {
         let stage = |(stage, module): &(_, Owned<vk::ShaderModule>)| {
             vk::PipelineShaderStageCreateInfo::default().stage(*stage).module(**module).name(c"main")
@@ -129,7 +134,10 @@ impl Pipelines {
         let device = &self.device;
         let dynamic = device.limits().max_descriptor_set_uniform_buffers_dynamic.min(MAX_DYNAMIC_OFFSETS as u32);
         device.check_descriptors(&code.bindings)?;
-        let (entries, inputs) = lay_out(&code.bindings, dynamic);
+        let has_stage = |wanted| code.stages.iter().any(|(stage, _)| *stage == wanted);
+        let is_compute = has_stage(Stage::Compute);
+        let is_in_buffer = !is_compute && descriptor_buffer::suits(device, &code.bindings);
+        let (entries, inputs) = lay_out(&code.bindings, if is_in_buffer { 0 } else { dynamic });
         let module = |(stage, words): &(Stage, Vec<u32>)| {
             // SAFETY: the words are a module from Tuff's compiler.
             let raw = unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)? };
@@ -141,10 +149,12 @@ impl Pipelines {
             device.probe.properties;
         let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
         let name = Digest::of((&code.stages, &code.bindings, driver, device.features, self.channel.settings.profile));
-        let has_stage = |wanted| code.stages.iter().any(|(stage, _)| *stage == wanted);
-        let is_compute = has_stage(Stage::Compute);
         let point = if is_compute { vk::PipelineBindPoint::COMPUTE } else { vk::PipelineBindPoint::GRAPHICS };
-        let (layout, known) = (self.descriptors.layout(device, point, &entries)?, self.compiler.known_states(name));
+        let layout = match is_in_buffer {
+            true => self.descriptor_buffers.layout(device, &entries)?,
+            false => self.descriptors.layout(device, point, &entries)?,
+        };
+        let known = self.compiler.known_states(name);
         let viewports = if code.chooses_viewport { MAX_VIEWPORTS as u32 } else { 1 };
         let shaders = Arc::new(Shaders {
             modules,

@@ -46,7 +46,7 @@ impl Allocator {
             device: device.clone(),
             physical_device,
             debug_settings: Default::default(),
-            buffer_device_address: false,
+            buffer_device_address: features.has(Feature::DescriptorBuffers),
             allocation_sizes,
         })
         .map_err(|error| Error::Missing(format!("the memory allocator could not start: {error}")))?;

@@ -220,6 +220,9 @@ impl Heap {
         let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER;
         usage |= Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::INDIRECT_BUFFER;
         usage |= Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
+        if device.has(Feature::DescriptorBuffers) {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
+        }
         if device.has(Feature::TransformFeedback) {
             usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT | Usage::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT;
         }
