@@ -12,6 +12,10 @@ tests!(alone:
     a_context_is_current_to_one_thread_until_that_ends,
     a_loader_thread_uploads_for_a_drawing_thread,
     a_loader_that_finishes_does_not_end_a_pass,
+
+    rebinding_shows_what_another_context_has_changed,
+    objects_that_another_context_deletes_are_released,
+    a_rename_that_is_published_late_does_not_undo_a_later_one,
     sharing_contexts_draw_at_once,
     a_context_needs_no_surface_or_config,
 );
@@ -162,6 +166,104 @@ unsafe fn a_loader_that_finishes_does_not_end_a_pass() {
     gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut samples);
     assert!(samples == SIZE as u32 || (profile().is_some() && samples > 0), "{samples}");
     assert_eq!(counter("render_passes") - before, 1);
+}
+
+/// Each object is used just before it is changed, so that this context has it in its caches.
+unsafe fn rebinding_shows_what_another_context_has_changed() {
+    let other = Sharer::of(Context::current(Api::Compatibility), Api::Compatibility);
+    let (colored, textured) = (color_program(), texture_program());
+    let (image, sampler, list) = (texture(&[RED, GREEN, BLUE, WHITE]), generate(gl::GenSamplers), gl::GenLists(1));
+    gl::SamplerParameteri(sampler, gl::TEXTURE_MIN_FILTER, gl::NEAREST as i32);
+    gl::SamplerParameteri(sampler, gl::TEXTURE_MAG_FILTER, gl::NEAREST as i32);
+    let compile_clear = move |color| {
+        gl::NewList(list, gl::COMPILE);
+        clear(color);
+        gl::EndList();
+    };
+    let with = |program, x| {
+        [colored, textured, program].into_iter().for_each(|program| gl::UseProgram(program));
+        gl::BindTexture(gl::TEXTURE_2D, image);
+        draw_cell(x, 0);
+    };
+    compile_clear(RED);
+    gl::CallList(list);
+    other.finish(move || compile_clear(BLUE));
+    gl::CallList(list);
+
+    with(colored, 0);
+    other.finish(move || {
+        gl::ProgramUniform4fv(colored, gl::GetUniformLocation(colored, c"color".as_ptr()), 1, floats(GREEN).as_ptr())
+    });
+    with(colored, 0);
+    other.finish(move || gl::UseProgram(colored));
+    with(colored, 1);
+    other.finish(|| set_color(WHITE));
+    with(colored, 1);
+
+    with(textured, 2);
+    other.finish(move || gl::TextureParameteri(image, gl::TEXTURE_SWIZZLE_G, gl::ONE as i32));
+    with(textured, 2);
+    gl::UseProgram(0);
+    let outside = fill_program("uniform sampler2D image;", "texture(image, vec2(1.25, 0.25))");
+    gl::BindSampler(0, sampler);
+    with(outside, 3);
+    other.finish(move || gl::SamplerParameteri(sampler, gl::TEXTURE_WRAP_S, gl::CLAMP_TO_EDGE as i32));
+    gl::BindSampler(0, sampler);
+    with(outside, 3);
+    assert_row(0, &[GREEN, WHITE, [255, 255, 0, 255], GREEN, BLUE]);
+
+    gl::UseProgram(0);
+    gl::Finish();
+    assert_eq!(other.finish(move || (gl::DeleteProgram(textured), gl::IsProgram(textured)).1), gl::FALSE);
+}
+
+unsafe fn objects_that_another_context_deletes_are_released() {
+    let other = Sharer::of(Context::current(Api::Core), Api::Core);
+    // Both are large enough to have memory of their own.
+    let load = || {
+        let names = (buffer(gl::ARRAY_BUFFER, &vec![0u8; 16 << 20][..]), generate(gl::GenTextures));
+        gl::BindTexture(gl::TEXTURE_2D, names.1);
+        gl::TexStorage2D(gl::TEXTURE_2D, 1, gl::RGBA8, 2048, 2048);
+        set_texel(0, 0, RED);
+        gl::BindBuffer(gl::ARRAY_BUFFER, 0);
+        gl::BindTexture(gl::TEXTURE_2D, 0);
+        gl::Finish();
+        names
+    };
+    let delete = |(buffer, texture)| (gl::DeleteBuffers(1, &buffer), gl::DeleteTextures(1, &texture));
+    clear(RED);
+    let names = load();
+    let loaded = counter("memory_bytes");
+    other.finish(move || delete(names));
+    gl::Finish();
+    assert!(counter("memory_bytes") <= loaded - (32 << 20));
+
+    let names = other.finish(load);
+    let loaded = counter("memory_bytes");
+    delete(names);
+    gl::Finish();
+    assert!(counter("memory_bytes") <= loaded - (32 << 20));
+}
+
+/// GL does not say what the first context's draws show. The buffer must still end up in storage that is alive.
+unsafe fn a_rename_that_is_published_late_does_not_undo_a_later_one() {
+    let other = Sharer::of(Context::current(Api::Core), Api::Core);
+    attribute_program();
+    let name = buffer(gl::ARRAY_BUFFER, &[RED; 3]);
+    color_attribute();
+    for color in [GREEN, BLUE] {
+        for _ in 0..3 {
+            draw_cell(0, 0);
+            gl::BufferData(gl::ARRAY_BUFFER, 12, pointer(&[RED; 3]), gl::STREAM_DRAW);
+        }
+        other.finish(move || gl::NamedBufferData(name, 12, pointer(&[color; 3]), gl::STREAM_DRAW));
+        gl::Finish();
+        gl::BindBuffer(gl::ARRAY_BUFFER, name);
+        color_attribute();
+        draw_cell(0, 0);
+        assert_row(0, &[color]);
+        assert_eq!(buffer_contents::<Color>(gl::ARRAY_BUFFER), color);
+    }
 }
 
 unsafe fn sharing_contexts_draw_at_once() {

@@ -63,6 +63,8 @@ ranks! {
     CustomBorders,
     /// The unsupported uses that have been logged.
     Unsupported,
+    /// A share group's log of changes.
+    Changes,
     /// The queue of deferred deletions. An object can be dropped under any lock above, and then reads its last uses.
     Deletions,
     LastUses,

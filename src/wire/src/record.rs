@@ -77,6 +77,9 @@ records! {
     /// Creates a buffer or renames it: from here on every binding of it, in every context, means `storage`.
     /// The first `keep` bytes are copied over from the old storage, which the server then releases.
     SetStorage { buffer: BufferHandle, storage: Storage, keep: u32 };
+    /// Comes before a context renames a buffer that another has renamed last. From here on the [`SetStorage`] records
+    /// of every other context are out of date for this buffer, and only release their storage.
+    ClaimBuffer { buffer: BufferHandle };
     /// Releases the storage and frees the handle, also of a buffer that never had storage.
     DestroyBuffer { buffer: BufferHandle };
     /// The two ranges do not overlap.

@@ -21,7 +21,7 @@ use crate::{
         texture::{PixelStores, SamplerObject, Texture},
     },
     state::{Dirty, PipelineState},
-    stream::{Members, Membership, Recorder},
+    stream::{Members, Recorder},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +79,8 @@ pub struct Context {
     pub(crate) errors: Errors,
     pub(crate) debug: Debug,
     pub(crate) shared: ShareGroup,
-    pub(crate) seen_membership: Membership,
+    /// Whether a command has named a shader or a program since the last flush or fence.
+    pub(crate) has_named_programs: bool,
     pub(crate) bindings: Bindings,
     pub(crate) pixel_stores: PixelStores,
     pub(crate) pipeline: PipelineState,
@@ -118,7 +119,7 @@ impl Context {
             debug: Debug::new(options.debug),
             bindings: Bindings::new(&device.limits),
             pixel_stores: PixelStores::default(),
-            seen_membership: Membership::default(),
+            has_named_programs: false,
             pipeline: PipelineState::new(options.api),
             draws: DrawPath::new(device.capabilities()),
             legacy: Box::new(Compatibility::new(device.capabilities())),

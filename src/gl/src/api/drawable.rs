@@ -6,7 +6,12 @@ use std::sync::Arc;
 
 use tuff_wire::Rect;
 
-use crate::{Context, Drawable, api::legacy, objects::drawable::SwapError, state::Dirty};
+use crate::{
+    Context, Drawable,
+    api::{legacy, shortcuts},
+    objects::drawable::SwapError,
+    state::Dirty,
+};
 
 impl Context {
     /// Gives the context its default framebuffer, or makes it surfaceless. The first drawable also sets the viewport
@@ -25,6 +30,9 @@ impl Context {
 
     /// Flushes the context and releases its drawables, when it stops being current.
     pub fn release_current(&mut self) {
+        if self.recorder.member.is_shared() {
+            shortcuts::drop_caches(self);
+        }
         self.flush();
         self.make_current(None, None);
     }
@@ -36,6 +44,7 @@ impl Context {
             return Err(SwapError::DeviceLost);
         }
         legacy::flush_batch(self);
+        shortcuts::synchronise(self);
         let recorder = &mut self.recorder;
         recorder.end_call();
         drawable.swap(recorder).map_err(|_| SwapError::OutOfMemory)?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tuff_wire::{SyncPoint, WaitCause, WaitOutcome};
 
-use super::legacy;
+use super::{legacy, shortcuts};
 use crate::{
     Context, Error, Result,
     edge::Out,
@@ -16,6 +16,10 @@ use crate::{
 impl Context {
     pub fn flush(&mut self) {
         legacy::flush_batch(self);
+        shortcuts::synchronise(self);
+        if self.recorder.member.is_shared() {
+            shortcuts::drop_programs(self);
+        }
         self.recorder.end_call();
         if let Err(error) = self.bindings.framebuffers.show_front_buffer(&mut self.recorder) {
             self.raise(error, "glFlush");
@@ -32,6 +36,7 @@ impl Context {
     /// The point at which every command so far has completed.
     pub fn fence(&mut self) -> SyncPoint {
         legacy::flush_batch(self);
+        shortcuts::synchronise(self);
         self.recorder.end_call();
         self.recorder.stream.fence()
     }

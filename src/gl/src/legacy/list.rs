@@ -20,7 +20,7 @@ use crate::{
         vertex::{ATTRIBUTES, POSITION},
     },
     state::{Mode, set_bits},
-    stream::Recorder,
+    stream::{Change, Recorder},
 };
 
 const MAX_NESTING: u32 = 64;
@@ -174,7 +174,7 @@ pub struct ListState<C> {
     depth: u32,
     /// The calls that have been ignored for their depth since the outermost began.
     overflows: u32,
-    /// By name: the lists that this context has called while it was alone in its share group.
+    /// By name: the lists that this context has called.
     cached: Vec<Option<List<C>>>,
 }
 
@@ -187,6 +187,11 @@ impl<C> Default for ListState<C> {
 impl<C> ListState<C> {
     pub fn clear_cache(&mut self) {
         self.cached.clear();
+    }
+
+    /// Removes lists that another context has replaced or deleted from the cache.
+    pub fn forget(&mut self, first: u32, count: u32) {
+        self.cached.iter_mut().skip(first as usize).take(count as usize).for_each(|list| *list = None);
     }
 
     fn take_cached(&mut self, name: u32) -> Option<List<C>> {
@@ -213,6 +218,7 @@ impl<C> ListState<C> {
         compiler.seal(recorder);
         self.take_cached(compiler.name);
         lists.0.lock().insert(compiler.name, compiler.nodes.into());
+        recorder.member.announce(Change::Lists { first: compiler.name, count: 1 });
         compiler.failure.map_or(Ok(()), Err)
     }
 

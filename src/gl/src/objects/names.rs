@@ -223,6 +223,8 @@ struct CacheEntry<T> {
     object: Weak<Named<T>>,
     /// References that bindings have released. The next binding takes one, and so avoids an atomic increment.
     spares: Spares<T>,
+    /// Whether the name is in [`SharedNames::with_spares`].
+    is_listed: bool,
 }
 
 /// A stack of fixed capacity.
@@ -254,17 +256,19 @@ impl<T> Spares<T> {
 pub struct SharedNames<T> {
     table: Arc<Mutex<Names<Shared<T>>, rank::Names>>,
     cache: Vec<CacheEntry<T>>,
+    /// The names that may have spare references, so that dropping those does not visit every name.
+    with_spares: Vec<u32>,
 }
 
 impl<T> Default for SharedNames<T> {
     fn default() -> Self {
-        Self { table: Arc::default(), cache: Vec::new() }
+        Self { table: Arc::default(), cache: Vec::new(), with_spares: Vec::new() }
     }
 }
 
 impl<T> Clone for SharedNames<T> {
     fn clone(&self) -> Self {
-        Self { table: self.table.clone(), cache: Vec::new() }
+        Self { table: self.table.clone(), cache: Vec::new(), with_spares: Vec::new() }
     }
 }
 
@@ -284,19 +288,35 @@ impl<T> SharedNames<T> {
         spare.filter(|spare| Arc::ptr_eq(spare, object)).unwrap_or_else(|| object.clone())
     }
 
-    /// Keeps a reference for later. Only a context that is alone in its share group may, since it sees every deletion.
+    /// Keeps a reference for later. If another context deletes the object, the caller must drop the spares.
     #[inline(always)]
     pub fn keep_spare(&mut self, object: Shared<T>) {
         if let Some(entry) = self.cache.get_mut(object.name as usize)
             && object.name != 0
             && object.answers_to(object.name)
         {
+            if !entry.is_listed {
+                Self::list(entry, object.name, &mut self.with_spares);
+            }
             entry.spares.push(object);
         }
     }
 
+    #[cold]
+    fn list(entry: &mut CacheEntry<T>, name: u32, with_spares: &mut Vec<u32>) {
+        entry.is_listed = true;
+        with_spares.push(name);
+    }
+
+    pub fn drop_spares_of(&mut self, name: u32) {
+        self.cache.get_mut(name as usize).into_iter().for_each(|entry| entry.spares = Spares::NONE);
+    }
+
     pub fn drop_spares(&mut self) {
-        self.cache.iter_mut().for_each(|entry| entry.spares = Spares::NONE);
+        for name in self.with_spares.drain(..) {
+            let entry = &mut self.cache[name as usize];
+            (entry.spares, entry.is_listed) = (Spares::NONE, false);
+        }
     }
 
     #[inline(always)]
@@ -318,6 +338,7 @@ impl<T> SharedNames<T> {
             self.cache.resize_with(self.cache.len().max(index + 1), || CacheEntry {
                 object: Weak::new(),
                 spares: Spares::NONE,
+                is_listed: false,
             });
             self.cache[index].object = Arc::downgrade(&object);
         }
@@ -354,7 +375,7 @@ impl<T> SharedNames<T> {
     }
 
     pub fn remove(&mut self, name: u32) -> Option<Shared<T>> {
-        self.cache.get_mut(name as usize).into_iter().for_each(|entry| entry.spares = Spares::NONE);
+        self.drop_spares_of(name);
         let mut table = self.table.lock();
         table.remove(name).inspect(|object| object.deleted.store(true, Ordering::Relaxed))
     }

@@ -6,5 +6,5 @@ mod members;
 mod recorder;
 mod ring;
 
-pub use members::{Members, Membership};
+pub use members::{Change, Member, Members};
 pub use recorder::{MAX_BUFFER_BYTES, Recorder, Scratch};

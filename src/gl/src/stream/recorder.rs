@@ -13,7 +13,7 @@ use tuff_wire::{
 use crate::{
     Device, Error, Result,
     device::resource::{Deletable, LastUses, Resource},
-    stream::{Members, Membership, ring::Ring},
+    stream::{Member, Members, ring::Ring},
 };
 
 /// Offsets and sizes are 32 bits on the wire, and GL's queries are signed.
@@ -21,8 +21,8 @@ pub const MAX_BUFFER_BYTES: u64 = i32::MAX as u64;
 
 pub struct Recorder {
     pub stream: Stream,
+    pub member: Member,
     device: Arc<Device>,
-    members: Members,
     ring: Ring,
     /// Whether the context has robust buffer access. Its buffers are then not suballocated, so that an out-of-range
     /// read cannot reach another buffer's data.
@@ -31,8 +31,13 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(device: Arc<Device>, members: Members, is_robust: bool) -> Self {
-        members.join();
-        Self { stream: Stream::new(device.channel().clone()), device, members, ring: Ring::default(), is_robust }
+        Self {
+            stream: Stream::new(device.channel().clone()),
+            member: members.join(),
+            device,
+            ring: Ring::default(),
+            is_robust,
+        }
     }
 
     #[inline]
@@ -67,20 +72,10 @@ impl Recorder {
         self.stream.end_call();
     }
 
-    /// Whether another context can name this one's objects.
-    pub fn is_shared(&self) -> bool {
-        self.membership().is_shared()
-    }
-
-    #[inline]
-    pub(crate) fn membership(&self) -> Membership {
-        self.members.now()
-    }
-
     /// Publishes the records so far if the context shares its objects, and returns whether it did. It is called after a
-    /// record that changes a buffer's storage, so that no other context's record can overtake that one.
+    /// record that creates what another context may name next, so that no record of theirs can overtake that one.
     pub fn publish_if_shared(&mut self) -> bool {
-        let is_shared = self.is_shared();
+        let is_shared = self.member.is_shared();
         if is_shared {
             self.stream.publish_early();
         }
@@ -127,7 +122,6 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.members.leave();
         self.ring = Ring::default();
         self.end_call();
     }

@@ -6,7 +6,7 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 
 use tuff_pixel::Format;
-use tuff_wire::{BufferHandle, BufferRange, HandleMap, Storage};
+use tuff_wire::{BufferHandle, BufferRange, ContextId, HandleMap, Storage};
 
 use super::batch::BatchId;
 use super::overlay::Overlays;
@@ -68,6 +68,8 @@ pub struct Buffers {
     /// The renames that have not been added to the counters yet.
     pub renames: u64,
     pub overlays: Overlays,
+    /// The context that may rename each buffer, for the buffers that several have renamed.
+    pub renamers: FxHashMap<BufferHandle, ContextId>,
     texel_views: FxHashMap<BufferHandle, FxHashMap<TexelViewKey, TexelView>>,
     /// Recent blocks by the low bits of their ids, so that a rename seldom takes the heap's lock.
     blocks: [Option<(u32, BlockInfo)>; 64],
@@ -79,6 +81,7 @@ impl Default for Buffers {
             map: HandleMap::default(),
             renames: 0,
             overlays: Overlays::default(),
+            renamers: FxHashMap::default(),
             texel_views: FxHashMap::default(),
             blocks: [None; 64],
         }

@@ -37,6 +37,7 @@ pub fn extend_overlays_for(drawer: &mut Drawer, record: Record) {
         Record::ConvertPixels(_) => Ok(()),
         // These read no buffer. A record that is missing here costs a copy, and never a wrong picture.
         Record::DestroyBuffer(_)
+        | Record::ClaimBuffer(_)
         | Record::CreateImage(_)
         | Record::DestroyImage(_)
         | Record::CopyImage(_)

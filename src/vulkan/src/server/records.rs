@@ -84,6 +84,7 @@ pub fn only_transfers(chunk: &Chunk) -> bool {
         matches!(
             record,
             SetStorage(_)
+                | ClaimBuffer(_)
                 | DestroyBuffer(_)
                 | CopyBuffer(_)
                 | FillBuffer(_)
@@ -111,7 +112,8 @@ fn apply_other(
     let Drawer { scheduler, pipelines, state, .. } = drawer;
     let dirty = &mut scheduler.passes.dirty;
     match record {
-        Record::SetStorage(record) => transfer::set_storage(scheduler, record)?,
+        Record::SetStorage(record) => transfer::set_storage(scheduler, context, record)?,
+        Record::ClaimBuffer(record) => _ = scheduler.resources.buffers.renamers.insert(record.buffer, context),
         Record::CopyBuffer(record) => transfer::copy_buffer(scheduler, record)?,
         Record::FillBuffer(record) => transfer::fill_buffer(scheduler, record)?,
         Record::UploadImage(record) => transfer::upload_image(scheduler, record)?,

@@ -1,5 +1,5 @@
 //! Renames, destroys, copies and fills buffers. Server thread only.
-use tuff_wire::{BufferHandle, BufferRange, record};
+use tuff_wire::{BufferHandle, BufferRange, ContextId, record};
 
 use crate::device::{Result, Skip};
 use crate::passes::{PassBreak, Scheduler};
@@ -9,8 +9,13 @@ use crate::resources::{Access, Buffer};
 #[inline]
 pub fn set_storage(
     scheduler: &mut Scheduler,
+    context: ContextId,
     &record::SetStorage { buffer: handle, storage, keep }: &record::SetStorage,
 ) -> Result<()> {
+    if scheduler.resources.buffers.renamers.get(&handle).is_some_and(|&renamer| renamer != context) {
+        scheduler.encoder.garbage().storage(storage);
+        return Ok(());
+    }
     let Some(mut new) = scheduler.resources.buffers.wrap(storage, &scheduler.resources.heap) else { return Ok(()) };
     let mut kept = Ok(());
     if keep > 0
@@ -31,6 +36,7 @@ pub fn destroy_buffer(scheduler: &mut Scheduler, handle: BufferHandle) {
         scheduler.resources.buffers.retire(handle, &old, scheduler.encoder.garbage());
         scheduler.passes.rebind_buffer(&old);
     }
+    scheduler.resources.buffers.renamers.remove(&handle);
     scheduler.resources.free_buffer_handle(handle);
 }
 

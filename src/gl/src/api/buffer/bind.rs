@@ -15,6 +15,7 @@ use crate::{
         names::{bind_each, is_bound},
     },
     state::Dirty,
+    stream::Change,
 };
 
 impl Context {
@@ -35,6 +36,7 @@ impl Context {
             let Some(buffer) = self.shared.buffers.remove(name) else { continue };
             buffer.unmap(&mut self.recorder);
             unbind_everywhere(&mut self.bindings, &buffer);
+            self.recorder.member.announce(Change::DeletedBuffer(name));
             self.dirty |= Dirty::BUFFERS;
         }
         Ok(())

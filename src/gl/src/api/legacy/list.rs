@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Context, Error, Result,
-    api::shortcuts::is_alone,
+    api::shortcuts::catch_up,
     edge::Pointer,
     error::require,
     gl,
@@ -20,7 +20,7 @@ use crate::{
         geometry::Geometry,
         list::{ListCompiler, ListMode, Node},
     },
-    stream::Recorder,
+    stream::{Change, Recorder},
 };
 
 pub type CompiledCommand = Box<dyn Fn(&mut Context) -> Result + Send + Sync>;
@@ -43,7 +43,8 @@ fn replay(context: &mut Context, name: u32) {
     if !context.lists.may_call() {
         return context.device().note_unsupported("Nesting display lists more than 64 deep");
     }
-    let was_alone = is_alone(context);
+    catch_up(context);
+    let seen = context.recorder.member.seen();
     let Some(list) = context.lists.enter(&context.shared.lists, name) else { return };
     for node in list.iter() {
         let (name, result) = match node {
@@ -60,8 +61,8 @@ fn replay(context: &mut Context, name: u32) {
             context.raise(error, name);
         }
     }
-    // No command in a list can change a list. A context that has joined the group unnoticed is seen by the next call.
-    context.lists.leave(name, list, was_alone && !context.seen_membership.is_shared());
+    // No command in a list can change a list, but one may have caught up with another context's change to this one.
+    context.lists.leave(name, list, context.recorder.member.seen() == seen);
 }
 
 #[inline(never)]
@@ -168,5 +169,6 @@ impl Context {
 
     pub fn delete_lists(&mut self, first: u32, count: u32) {
         self.lists.delete(&self.shared.lists, first, count);
+        self.recorder.member.announce(Change::Lists { first, count });
     }
 }

@@ -3,7 +3,7 @@
 use super::look_up;
 use crate::{
     Context, Error, Result,
-    api::shortcuts::is_alone,
+    api::shortcuts::catch_up,
     edge::{In, Out},
     error::require,
     objects::{
@@ -31,8 +31,8 @@ fn after_link(context: &mut Context, name: u32, state: &mut ProgramState) {
 
 /// Makes a program current that is not in the cache. This is also how a context comes to see another's changes to it.
 #[inline(never)]
-fn load_program(context: &mut Context, name: u32, mut is_cacheable: bool) -> Result {
-    let mut program = None;
+fn load_program(context: &mut Context, name: u32) -> Result {
+    let (mut program, mut is_cacheable) = (None, true);
     if name != 0 {
         let object = look_up(context, name)?;
         let mut state = object.program()?;
@@ -40,6 +40,9 @@ fn load_program(context: &mut Context, name: u32, mut is_cacheable: bool) -> Res
         state.warm_up(&mut context.recorder);
         // The cache would keep a deleted program's name alive after its last use.
         is_cacheable &= !state.is_deleted();
+        // Another context that uses the program may set its uniforms, and does not announce that.
+        let own_uses = 1 + u32::from(context.bindings.program.name() == name);
+        is_cacheable &= state.users() == own_uses || !context.recorder.member.is_shared();
         drop(state);
         program = Some((object, executable));
     }
@@ -56,13 +59,13 @@ impl Context {
     #[inline]
     pub fn use_program(&mut self, name: u32) -> Result {
         require(!self.bindings.feedbacks.current().is_capturing(), Error::InvalidOperation)?;
-        let is_alone = is_alone(self);
-        if is_alone && self.bindings.program.is_unchanged(name) {
+        catch_up(self);
+        if self.bindings.program.is_unchanged(name) {
             return Ok(());
         }
         match self.bindings.programs.use_cached(&mut self.bindings.program, &mut self.shared.glsl, name) {
             Some(dirty) => self.dirty |= dirty,
-            None => load_program(self, name, is_alone)?,
+            None => load_program(self, name)?,
         }
         Ok(())
     }

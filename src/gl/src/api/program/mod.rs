@@ -1,6 +1,6 @@
 //! The commands for shaders, programs and program pipelines (OpenGL 4.6, chapter 7).
 //!
-//! Every command finds a shader or a program through [`look_up`], which keeps the context's cache of programs right.
+//! Every command finds a shader or a program through [`look_up`], which keeps the contexts' caches of programs right.
 
 mod link;
 mod object;
@@ -18,17 +18,20 @@ use std::sync::Arc;
 
 use crate::{
     Context, Error, Result,
+    api::shortcuts::forget_program,
     objects::{
         names::Shared,
         program::{Executable, GlslObject},
     },
+    stream::Change,
 };
 
-/// Tells the cache of programs that a command may change the program `name`.
+/// Tells every context's cache of programs that a command may change the program `name`.
 #[inline]
 fn invalidate(context: &mut Context, name: u32) {
-    context.dirty |=
-        context.bindings.programs.invalidate(&mut context.bindings.program, &mut context.shared.glsl, name);
+    forget_program(context, name);
+    context.recorder.member.announce(Change::Program(name));
+    context.has_named_programs = true;
 }
 
 #[inline]

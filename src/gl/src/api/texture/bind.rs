@@ -2,7 +2,7 @@
 
 use crate::{
     Api, Context, Error, Result,
-    api::shortcuts::is_alone,
+    api::shortcuts::recycle_texture,
     edge::{In, Out},
     error::{index_below, require},
     format::InternalFormat,
@@ -12,6 +12,7 @@ use crate::{
         texture::{ImageUnit, Texture, TextureTarget},
     },
     state::Dirty,
+    stream::Change,
 };
 
 impl Context {
@@ -39,6 +40,8 @@ impl Context {
                 |unit: &&mut ImageUnit| unit.texture.as_ref().is_some_and(|bound| Shared::ptr_eq(bound, &texture));
             self.bindings.textures.images.iter_mut().filter(holds).for_each(|unit| *unit = ImageUnit::default());
             self.bindings.framebuffers.detach(&texture);
+            self.recorder.member.announce(Change::DeletedTexture(name));
+            self.recorder.member.announce_sampling();
             self.dirty |= Dirty::IMAGES;
         }
         Ok(())
@@ -59,11 +62,8 @@ impl Context {
         if !is_bound(binding, name) {
             let texture = self.shared.textures.for_binding(name, invent, || Texture::new(target))?;
             require(texture.as_ref().is_none_or(|texture| texture.target == target), Error::InvalidOperation)?;
-            if let Some(old) = std::mem::replace(binding, texture)
-                && is_alone(self)
-            {
-                self.shared.textures.keep_spare(old);
-            }
+            let old = std::mem::replace(binding, texture);
+            recycle_texture(self, old);
         }
         // Even an unchanged binding is marked, because rebinding is what makes another context's changes visible
         // (OpenGL 4.6, section 5.3.3).

@@ -104,6 +104,7 @@ fn set_bound_parameter(context: &mut Context, target: TextureTarget, name: u32, 
         value,
     )? {
         context.dirty |= Dirty::IMAGES;
+        context.recorder.member.announce_sampling();
     }
     Ok(())
 }
@@ -115,6 +116,7 @@ fn set_named_parameter(context: &mut Context, texture: u32, name: u32, value: Ar
     require(suits, Error::InvalidOperation)?;
     if texture.lock().set(context.recorder.device(), context.api(), name, value)? {
         context.dirty |= Dirty::IMAGES;
+        context.recorder.member.announce_sampling();
     }
     Ok(())
 }

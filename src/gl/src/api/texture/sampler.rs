@@ -31,6 +31,7 @@ impl Context {
             let Some(sampler) = self.shared.samplers.remove(name) else { continue };
             self.bindings.textures.units.iter_mut().for_each(|unit| unbind(&mut unit.sampler, &sampler));
             self.dirty |= Dirty::SAMPLING;
+            self.recorder.member.announce_sampling();
         }
         Ok(())
     }
@@ -60,6 +61,7 @@ fn set_sampler_parameter(context: &mut Context, sampler: u32, name: u32, value: 
     let mut state = sampler.lock();
     *state = state.with(context.recorder.device(), context.api(), name, value)?;
     context.dirty |= Dirty::SAMPLING;
+    context.recorder.member.announce_sampling();
     Ok(())
 }
 

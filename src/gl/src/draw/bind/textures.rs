@@ -1,8 +1,8 @@
 //! Fills a program's texture slots.
 //!
 //! Working out the view and the sampler of a texture takes the texture's lock, and notes its image's last use. The result
-//! holds until [`Dirty::SAMPLING`] is marked, as it is by every new chunk, so it is cached until then. A context that
-//! shares its objects is not told of other contexts' changes, and so caches nothing.
+//! holds until [`Dirty::SAMPLING`] is marked, as it is by every new chunk, so it is cached until then. Another context's
+//! changes advance the share group's sampling epoch, which empties the cache too.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ use crate::{
         texture::{Sampled, ShaderNeeds, TextureTarget, TextureUnits},
     },
     state::{Dirty, Enables, PipelineState},
-    stream::{Membership, Recorder},
+    stream::Recorder,
 };
 
 const CACHE_ENTRIES: usize = 64;
@@ -48,7 +48,7 @@ pub struct TextureSlots {
     cache: Box<[Option<(CacheKey, Sampled, ShaderNeeds)>; CACHE_ENTRIES]>,
     /// Raising it empties the cache.
     generation: u64,
-    membership: Membership,
+    sampling_epoch: u64,
     /// The default variant, with what the bound textures ask of shaders.
     pub variant: Variant,
     /// The parameters of the software samplers, by slot.
@@ -61,7 +61,7 @@ impl Default for TextureSlots {
             sent: SlotTable::default(),
             cache: Box::new([None; CACHE_ENTRIES]),
             generation: 0,
-            membership: Membership::default(),
+            sampling_epoch: 0,
             variant: Variant::default(),
             software_parameters: Vec::new(),
         }
@@ -94,9 +94,9 @@ impl TextureSlots {
     /// Returns what the new textures make dirty.
     #[inline]
     pub fn bind(&mut self, inputs: Inputs, dirty: Dirty, slots: &mut Slots, recorder: &mut Recorder) -> Result<Dirty> {
-        let membership = recorder.membership();
-        let was_alone = std::mem::replace(&mut self.membership, membership) == membership && !membership.is_shared();
-        self.generation += u64::from(!was_alone || dirty.contains(Dirty::SAMPLING));
+        let epoch = recorder.member.sampling_epoch();
+        let is_stale = std::mem::replace(&mut self.sampling_epoch, epoch) != epoch || dirty.contains(Dirty::SAMPLING);
+        self.generation += u64::from(is_stale);
         let is_compatibility = inputs.api == Api::Compatibility;
         let seamless = inputs.state.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS);
         let native_bias = sampler::native_bias(recorder.capabilities());

@@ -141,6 +141,12 @@ impl Framebuffers {
         &self.target
     }
 
+    /// Whether the context has ever drawn or cleared.
+    #[inline(always)]
+    pub fn has_drawn(&self) -> bool {
+        self.target.target.samples != 0
+    }
+
     /// Makes a framebuffer the server's target, and notes the open chunk as the last use of its images.
     /// Returns what a different target makes dirty.
     pub fn bind_target(

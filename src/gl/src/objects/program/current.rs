@@ -1,9 +1,8 @@
 //! The program that a context uses, and a cache of those that it used before. Only the context's thread uses either.
 //!
-//! Switching programs would take the object's lock, count references and copy every uniform. A context that shares its
-//! objects with no other sees every command that could change a program. So it keeps the [`CurrentProgram`] of each
-//! program that it switches away from, and switches back by moving that into place. The entry is dropped as soon as a
-//! command names its program, or another context joins the share group.
+//! Switching programs would take the object's lock, count references and copy every uniform. So a context keeps the
+//! [`CurrentProgram`] of each program that it switches away from, and switches back by moving that into place. The entry
+//! is dropped as soon as a command of any context names its program. A program that another context uses is not cached.
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
@@ -53,7 +52,7 @@ impl CurrentProgram {
         self.executable.as_ref().ok_or(Error::InvalidOperation)
     }
 
-    /// Whether using the program `name` would change nothing, in a context that shares no objects.
+    /// Whether using the program `name` would change nothing.
     #[inline]
     pub fn is_unchanged(&self, name: u32) -> bool {
         self.is_cacheable && self.name() == name

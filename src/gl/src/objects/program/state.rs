@@ -41,6 +41,11 @@ impl ProgramState {
         self.lifetime.is_deleted
     }
 
+    /// The contexts and pipeline stages that use the program.
+    pub fn users(&self) -> u32 {
+        self.lifetime.users
+    }
+
     /// Counts one more user, which must later [`release`](super::release) the program. Fails if it is not linked.
     pub fn acquire(&mut self) -> Result<Arc<Executable>> {
         let executable = self.executable.clone().ok_or(Error::InvalidOperation)?;
