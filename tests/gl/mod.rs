@@ -12,6 +12,7 @@ mod feedback_loops;
 mod fixed_function;
 mod framebuffers;
 mod lenient;
+mod mipmaps;
 mod mods;
 mod pipeline;
 mod pipeline_states;

@@ -6,7 +6,7 @@ use super::Trial;
 use crate::harness::*;
 
 rows! {
-    Core: tiles_are_uploaded, tiles_are_copied_and_blitted, tiles_are_cleared, tiles_are_read,
+    Core: mipmaps_follow_a_tile, tiles_are_uploaded, tiles_are_copied_and_blitted, tiles_are_cleared, tiles_are_read,
         tiles_pass_through_a_pixel_buffer, tiles_are_blitted_within_a_level, tiles_are_drawn_in_a_feedback_loop,
         layers_are_drawn_in_a_feedback_loop, compressed_tiles_are_written_and_read, a_multisampled_surface_is_read;
 }
@@ -168,4 +168,14 @@ unsafe fn a_multisampled_surface_is_read(trial: &mut Trial) {
     };
     trial.measure(|random| some_tiles(random, read));
     multisampled.destroy();
+}
+
+unsafe fn mipmaps_follow_a_tile(trial: &mut Trial) {
+    large_texture(trial);
+    gl::TexParameteri(gl::TEXTURE_2D, gl::TEXTURE_MAX_LEVEL, 4);
+    let update = |x, y| {
+        set_texel(x, y, RED);
+        gl::GenerateMipmap(gl::TEXTURE_2D);
+    };
+    trial.measure(|random| some_tiles(random, update));
 }

@@ -292,6 +292,8 @@ impl Drawer<'_> {
         }
         if dirty.contains(Dirty::SCISSOR) {
             list.push_rare(RareCommand::Scissor(scissor(state.scissor)));
+            let reach = if state.later_viewports.is_empty() { state.scissor.intersect(area) } else { area };
+            self.scheduler.passes.open.history.extend_reach(reach);
             if !state.later_viewports.is_empty() {
                 let later = state.later_viewports.iter().map(|&(area, rect)| (viewport(area), scissor(rect)));
                 let (viewports, scissors): (Vec<_>, Vec<_>) = later.unzip();

@@ -1,10 +1,10 @@
-//! Blits, resolves and mipmaps: by a transfer command where one is exact, and otherwise by drawing.
+//! Blits and resolves: by a transfer command where one is exact, and otherwise by drawing.
 //!
 //! Server thread only.
 
 use ash::vk;
 use tuff_pixel::Swizzle;
-use tuff_wire::{Aspects, Attachment, ColorRange, Corners, Filter, ImageShape, Rect, View, record};
+use tuff_wire::{Aspects, Attachment, ColorRange, Corners, Filter, ImageShape, Rect, record};
 
 use super::blit_axis::{Axis, Span};
 use super::drawn_blit::{DrawnBlit, blit_by_drawing, can_draw_blit};
@@ -16,7 +16,7 @@ use crate::resources::{Image, Use};
 use crate::transfer::{Pair, TexelPosition, copy_texels, image_pair};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum TransferCommand {
+pub enum TransferCommand {
     Copy,
     Resolve,
     Blit,
@@ -74,67 +74,12 @@ pub fn blit(drawer: &mut Drawer, blit: &record::Blit) -> Result<()> {
     Ok(())
 }
 
-pub fn generate_mipmaps(drawer: &mut Drawer, view: View) -> Result<()> {
-    drawer.scheduler.resources.require_image(view.image, Use::Read)?;
-    (view.first_level + 1..view.first_level + view.levels).try_for_each(|level| halve_into(drawer, view, level))
-}
-
-/// Fills one mip level by filtering the one before it.
-fn halve_into(drawer: &mut Drawer, view: View, level: u8) -> Result<()> {
-    let Some(image) = drawer.scheduler.resources.images.get(view.image) else { return Ok(()) };
-    let View { format, first_layer, layers, .. } = view;
-    let ends @ [source, destination] =
-        [level - 1, level].map(|level| Attachment { image: view.image, format, level, first_layer, layers });
-    let boxes @ [from, to] = ends.map(|end| {
-        let [width, height, depth] = image.description.level_size(end.level.into()).map(|side| side as i32);
-        let deep = image.description.shape == ImageShape::D3;
-        [[0, width], [0, height], if deep { [0, depth] } else { [first_layer, first_layer + layers].map(i32::from) }]
-    });
-    let (aspects, filter) = (view.aspects, Filter::Linear);
-    let [from_corners, to_corners] = boxes.map(|[x, y, _]| Corners { start: [0; 2], end: [x[1], y[1]] });
-    let (clip, swizzle) = (Rect::of_size(to[0][1] as u32, to[1][1] as u32), Swizzle::IDENTITY);
-    let blit = record::Blit {
-        source,
-        from: from_corners,
-        destination,
-        to: to_corners,
-        clip,
-        aspects,
-        filter,
-        swizzle,
-        range: ColorRange::Any,
-    };
-    if let Some(command) = transfer_command(drawer.scheduler.device, &blit, [image, image], false) {
-        return transfer(&mut drawer.scheduler, command, ends, boxes, aspects, filter);
-    }
-    let [x, y, z] = [0, 1, 2].map(|axis| (from[axis][1] - from[axis][0]) as f32 / (to[axis][1] - to[axis][0]) as f32);
-    for layer in to[2][0]..to[2][1] {
-        let [source, destination] = ends.map(|end| Attachment { first_layer: layer as u16, layers: 1, ..end });
-        let (slice, matrix) = ((layer as f32 + 0.5) * z, [[x, 0.0, 0.0], [0.0, y, 0.0]]);
-        blit_by_drawing(
-            drawer,
-            &DrawnBlit {
-                source,
-                slice,
-                destination,
-                rect: clip,
-                matrix,
-                aspects,
-                filter,
-                swizzle,
-                range: ColorRange::Any,
-            },
-        )?;
-    }
-    Ok(())
-}
-
 pub fn can_filter(device: &Device, source: Attachment) -> bool {
     device.formats.image(source.format).contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR)
 }
 
 /// The transfer command that does what `blit` asks, if there is one.
-fn transfer_command(
+pub fn transfer_command(
     device: &Device,
     blit: &record::Blit,
     [read, written]: [&Image; 2],
@@ -175,7 +120,7 @@ fn transfer_command(
 }
 
 /// Records a blit as one transfer command. `boxes` are the spans of the source and of the destination along x, y and z.
-fn transfer(
+pub fn transfer(
     scheduler: &mut Scheduler,
     command: TransferCommand,
     ends: [Attachment; 2],

@@ -136,6 +136,7 @@ fn clear(drawer: &mut Drawer, plane: Plane, attachment: Attachment, value: [u32;
         return clear_by_drawing(drawer, target, plane, value, UNMASKED, rect);
     }
     drawer.scheduler.passes.open.history.write(plane.into());
+    drawer.scheduler.passes.open.history.extend_reach(rect);
     let clear = vk::ClearAttachment {
         aspect_mask: aspect_flags(plane.aspect()),
         color_attachment: plane.slot().unwrap_or(0) as u32,

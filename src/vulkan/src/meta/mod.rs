@@ -7,15 +7,17 @@ mod blit_axis;
 mod clear;
 mod convert;
 mod drawn_blit;
+mod mipmaps;
 mod pixels;
 mod quad;
 mod query_sum;
 
-pub use blit::{blit, generate_mipmaps};
+pub use blit::blit;
 pub use clear::{clear_color, clear_depth_stencil, clear_image, invalidate};
 pub use convert::{
     convert_draws, convert_indices, convert_vertices, count_pulled_vertices, count_stored_vertices, find_runs,
 };
 pub use drawn_blit::{DrawnBlit, blit_by_drawing};
+pub use mipmaps::generate_mipmaps;
 pub use pixels::convert_pixels;
 pub use query_sum::sum_query;

@@ -1,4 +1,6 @@
 //! What a pass does to each plane of its target, and the load and store ops that follow from that. A pure policy.
+use tuff_wire::Rect;
+
 use crate::resources::{Ops, Plane, Planes};
 
 #[derive(Clone, Copy, Default)]
@@ -10,6 +12,8 @@ pub struct History {
     /// The planes that the latest draw samples through a shadow copy, and those that any draw has.
     pub sampling: Planes,
     pub sampled: Planes,
+    /// A rectangle around every scissor and every partial clear.
+    pub reach: Option<Rect>,
     /// The planes that a recorded command may have read or written, whose load op is therefore settled.
     touched: Planes,
     values: [[u32; 4]; Plane::COUNT],
@@ -22,6 +26,17 @@ impl History {
         self.written |= writes;
         self.written_unsampled |= writes.without(self.sampling);
         self.ops.not_stored.remove(writes);
+    }
+
+    /// Notes that a command may write to `rect`, which lies inside the target.
+    pub fn extend_reach(&mut self, rect: Rect) {
+        if rect.is_empty() {
+            return;
+        }
+        let old = self.reach.unwrap_or(rect);
+        let (x, y) = (old.x.min(rect.x), old.y.min(rect.y));
+        let far = |rect: Rect| (rect.x.abs_diff(x) + rect.width, rect.y.abs_diff(y) + rect.height);
+        self.reach = Some(Rect { x, y, width: far(old).0.max(far(rect).0), height: far(old).1.max(far(rect).1) });
     }
 
     pub fn write(&mut self, planes: Planes) {
@@ -75,6 +90,15 @@ mod tests {
         history.draw(color.into());
         assert!(!history.clear_on_load(color, [3; 4]) && !history.clear_on_load(Plane::DEPTH, [0; 4]));
         assert_eq!((history.ops.cleared, history.clear_value(color)), (color.into(), [2; 4]));
+    }
+
+    #[test]
+    fn the_reach_surrounds_every_rectangle_that_has_pixels() {
+        let mut history = History::default();
+        for (x, y, width, height) in [(8, 2, 2, 2), (0, 0, 0, 9), (4, 6, 1, 3)] {
+            history.extend_reach(Rect { x, y, width, height });
+        }
+        assert_eq!(history.reach, Some(Rect { x: 4, y: 2, width: 6, height: 7 }));
     }
 
     #[test]

@@ -120,16 +120,31 @@ impl Pass {
         all.filter(move |&(plane, _)| planes.has(plane)).map(|(_, attachment)| attachment)
     }
 
+    /// The render area to begin the pass with. A tile-based GPU loads and stores all of it, so it is no larger than what
+    /// the commands can reach.
+    pub fn render_area(&self, whole: Rect) -> Rect {
+        match self.history.reach {
+            Some(reach) if self.history.ops.cleared == Planes::NONE => reach,
+            _ => whole,
+        }
+    }
+
     /// Whether the pass has changed an attachment of `image`.
     pub fn has_written(&self, image: ImageHandle) -> bool {
         self.attachments_in(self.history.written).any(|attachment| attachment.image == image)
     }
 
-    /// As the pass closes, tells the shadow copy of an image what the pass has changed.
-    pub fn outdate_shadow(&self, handle: ImageHandle, image: &mut Image) {
-        let Some(shadow) = &mut image.shadow else { return };
+    /// As the pass closes, notes what it has changed of an image.
+    pub fn note_changes(&self, handle: ImageHandle, image: &mut Image) {
+        if !image.tracks_changes() {
+            return;
+        }
         let of_image = |planes| self.attachments_in(planes).filter(|attachment| attachment.image == handle);
-        of_image(self.history.sampled).for_each(|attachment| shadow.expose(attachment.level.into()));
+        if let Some(shadow) = &mut image.shadow {
+            of_image(self.history.sampled).for_each(|attachment| shadow.expose(attachment.level.into()));
+        }
+        // The writes of a feedback loop, and a discard, are not among the changes that are noted below.
+        image.mipmaps.take_if(|_| of_image(self.history.sampled | self.history.ops.not_stored).next().is_some());
         of_image(self.history.written_unsampled).for_each(|attachment| image.note_attachment_change(attachment));
         if image.in_pass.shader_access.writes() {
             image.note_level_changes(Levels::range(0, image.description.levels));

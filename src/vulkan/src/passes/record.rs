@@ -52,7 +52,7 @@ impl Scheduler<'_> {
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(render_pass)
             .framebuffer(framebuffer.raw)
-            .render_area(to_rect(area))
+            .render_area(to_rect(pass.render_area(area)))
             .clear_values(&clear_values);
         // SAFETY: as above, and the framebuffer has the render pass's shape.
         unsafe {
@@ -107,7 +107,7 @@ impl Scheduler<'_> {
             let Some(image) = self.resources.images.get_mut(handle) else { continue };
             let PassUse { shaded, shader_access, .. } = image.in_pass;
             self.encoder.use_image(image, shaded, shader_access, image.shader_layout());
-            pass.outdate_shadow(handle, image);
+            pass.note_changes(handle, image);
         }
     }
 }

@@ -103,6 +103,7 @@ impl Image {
             in_batch: Default::default(),
 
             shadow: None,
+            mipmaps: None,
             read_copies: Vec::new(),
 
             charged_bytes: 0,

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use tuff_wire::{Aspects, Attachment, HandleMap, ImageDescription, ImageHandle, ImageShape};
 
 use super::batch::BatchId;
+use super::changes::{GeneratedMipmaps, Shadow};
 use super::encoder::Encoder;
 use super::hazard::{Access, Barrier, Hazard};
-use super::shadow::Shadow;
 use super::view::Views;
 use crate::device::{Allocation, Owned, aspect_flags, aspects_of};
 use crate::queue::PassId;
@@ -95,6 +95,8 @@ pub struct Image {
 
     /// The copy that draws sample while the image is attached.
     pub shadow: Option<Box<Shadow>>,
+    /// Set for as long as the generated mip levels are unchanged.
+    pub mipmaps: Option<Box<GeneratedMipmaps>>,
     /// The attachments of this image that shaders have read through a copy, each with that copy.
     pub read_copies: Vec<(Attachment, ImageHandle)>,
 

@@ -5,6 +5,7 @@
 //! the way first.
 mod batch;
 mod buffer;
+mod changes;
 mod create;
 mod encoder;
 mod hazard;
@@ -13,7 +14,6 @@ mod overlay;
 mod planes;
 mod retry;
 mod sampler;
-mod shadow;
 mod view;
 
 use std::sync::Arc;
@@ -25,6 +25,7 @@ use crate::device::{Device, Heap, Result, Skip};
 pub use batch::Batch;
 
 pub use buffer::{Buffer, Buffers};
+pub use changes::{GeneratedMipmaps, Shadow, TexelBox};
 pub use encoder::Encoder;
 pub use hazard::{Access, Hazard};
 pub use image::{DeferredClear, Image, Images, Level, Levels, PassUse};
@@ -34,7 +35,6 @@ use retry::RefusedImage;
 pub use retry::Use;
 use sampler::Samplers;
 pub use sampler::{CachedSampler, filter};
-pub use shadow::{Shadow, TexelBox};
 
 pub struct Resources {
     pub buffers: Buffers,

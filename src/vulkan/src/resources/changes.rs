@@ -1,8 +1,9 @@
-//! Which texels of an image's *shadow copy* are out of date. Draws sample that copy while the image is attached.
+//! Which texels of an image have changed since something was derived from it, so that only those are derived again.
 //!
-//! Server thread only. Whatever writes an image says so here, which costs one test if the image has no copy.
+//! Server thread only. An image may have a *shadow copy*, which draws sample while it is attached, and generated
+//! mipmaps. Whatever writes an image says so here, which costs two tests if the image has neither.
 
-use tuff_wire::{Attachment, ImageDescription, ImageHandle, Rect};
+use tuff_wire::{Attachment, ImageDescription, ImageHandle, Rect, View};
 
 use super::image::{Image, Levels};
 
@@ -71,13 +72,30 @@ impl Shadow {
     }
 }
 
+/// The levels of `view` after the first were generated from the first.
+pub struct GeneratedMipmaps {
+    pub view: View,
+    /// A box around the texels of the first level that have changed since.
+    pub changed: Option<TexelBox>,
+}
+
 impl Image {
+    /// Whether anything has been derived from the image's texels.
+    #[inline]
+    pub fn tracks_changes(&self) -> bool {
+        self.shadow.is_some() || self.mipmaps.is_some()
+    }
+
     /// Notes a write that every later draw must see.
     #[inline]
     pub fn note_change(&mut self, level: u32, changed: TexelBox) {
         if let Some(shadow) = &mut self.shadow {
             shadow.add_stale(level, changed);
             shadow.expose(level);
+        }
+        self.mipmaps.take_if(|mipmaps| level != u32::from(mipmaps.view.first_level));
+        if let Some(mipmaps) = &mut self.mipmaps {
+            mipmaps.changed = Some(mipmaps.changed.map_or(changed, |earlier| earlier.union(changed)));
         }
     }
 
