@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-tests!(alone: a_steady_frame_is_one_pass_and_makes_nothing, a_program_that_never_presents_is_bounded);
+tests!(alone: a_steady_frame_is_one_pass_and_makes_nothing, a_program_that_never_presents_is_bounded, orphaning_a_large_buffer_reuses_its_memory);
 
 /// Shaped like a frame of a block game: meshes and an atlas are updated between the draws that use them.
 unsafe fn a_steady_frame_is_one_pass_and_makes_nothing() {
@@ -80,4 +80,27 @@ unsafe fn a_program_that_never_presents_is_bounded() {
     }
     assert!(observer.join().unwrap() > 4 << 20, "the client parked before it was ahead");
     assert_row(0, &[GREEN]);
+}
+
+unsafe fn orphaning_a_large_buffer_reuses_its_memory() {
+    const BYTES: isize = 16 << 20;
+    Context::current(Api::Core);
+    attribute_program();
+    let name = buffer(gl::ARRAY_BUFFER, &[WHITE; 3]);
+    color_attribute();
+    let frame = || {
+        for x in 0..2 {
+            gl::BufferData(gl::ARRAY_BUFFER, BYTES, null(), gl::STREAM_DRAW);
+            buffer_sub_data(gl::ARRAY_BUFFER, 0, &[shade(x); 3]);
+            draw_cell(x, 0);
+        }
+        assert_row(0, &[0, 1].map(shade));
+    };
+    (0..3).for_each(|_| frame());
+    let (created, memory) = (counter("objects_created"), counter("memory_bytes"));
+    (0..20).for_each(|_| frame());
+    assert_eq!(counter("objects_created"), created);
+    gl::DeleteBuffers(1, &name);
+    gl::Finish();
+    assert!(counter("memory_bytes") <= memory - 2 * BYTES as u64);
 }

@@ -25,6 +25,9 @@ pub fn set_storage(
     }
     if let Some(old) = scheduler.resources.buffers.map.insert(handle, new) {
         scheduler.resources.buffers.renames += 1;
+        if !old.block.is_shared && old.storage.size == storage.size {
+            scheduler.resources.heap.expect_reuse(old.storage);
+        }
         scheduler.resources.buffers.retire(handle, &old, scheduler.encoder.garbage());
         scheduler.passes.rebind_buffer(&old);
     }

@@ -24,6 +24,9 @@ const LARGEST_BLOCK: u32 = 32 << 20;
 const LARGEST_SLICE: u32 = 8 << 20;
 /// The bytes that a client's unfinished work may hold: normally, and once the driver has refused an allocation.
 const ALLOWANCES: [u64; 2] = [256 << 20, 8 << 20];
+/// The most blocks that a pool keeps for the next renames of large buffers, and the submissions that it keeps each for.
+const MAX_SPARES: usize = 8;
+const SPARE_SUBMISSIONS: u32 = 16;
 const POOLS: usize = 3;
 
 /// What the server needs in order to name a block in commands.
@@ -44,6 +47,8 @@ struct Block {
     memory: Allocation,
     /// `None` if the memory is coherent.
     cache: Option<HostCache>,
+    /// Whether its buffer was renamed to storage of the same size, and so will probably need such a block again.
+    is_reusable: bool,
 }
 
 /// The blocks of one [`Traffic`].
@@ -53,6 +58,9 @@ struct Pool {
     blocks: Vec<Block>,
     /// The blocks that one storage fills, by id. A robust context has one for each of its buffers.
     whole_blocks: FxHashMap<u32, Block>,
+    /// Reusable blocks that are free, each with the submissions that have completed since. A driver takes time in
+    /// proportion to a block's size to allocate it, so a program that orphans a large buffer each frame gets these.
+    spares: Vec<(Block, u32)>,
     /// Where the last slice came from, and so where to look first.
     recent: usize,
 }
@@ -135,7 +143,13 @@ impl Heap {
         }
     }
 
-    /// Frees storage that the GPU has finished with.
+    /// Keeps the block of `storage` for a while after it is freed, if the storage has it to itself.
+    pub fn expect_reuse(&self, storage: Storage) {
+        let mut pool = self.pools[storage.block as usize % POOLS].lock();
+        pool.whole_blocks.entry(storage.block).and_modify(|block| block.is_reusable = true);
+    }
+
+    /// Frees storage that the GPU has finished with. It is called once for each submission.
     pub fn free(&self, released: &[Storage]) {
         // Short runs keep a client that allocates meanwhile from waiting long for the lock.
         for run in released.chunk_by(|a, b| a.block == b.block).flat_map(|run| run.chunks(32)) {
@@ -143,13 +157,23 @@ impl Heap {
             drop(emptied);
             self.refund(run.iter().map(|storage| u64::from(storage.size)).sum());
         }
+        for pool in &self.pools {
+            let is_old = |(_, age): &mut (Block, u32)| {
+                *age += 1;
+                *age > SPARE_SUBMISSIONS
+            };
+            let expired: Vec<_> = pool.lock().spares.extract_if(.., is_old).collect();
+            drop(expired);
+        }
     }
 
     /// Frees the empty blocks that are kept for reuse. It is called after the driver has refused memory.
     pub fn trim(&self) {
         self.was_short.store(true, Ordering::Relaxed);
         for pool in &self.pools {
-            pool.lock().blocks.retain(|block| !block.slices.as_ref().is_some_and(Slices::is_unused));
+            let mut pool = pool.lock();
+            pool.blocks.retain(|block| !block.slices.as_ref().is_some_and(Slices::is_unused));
+            pool.spares.clear();
         }
     }
 
@@ -191,7 +215,8 @@ impl Heap {
                     true => pool.next_block_size(size),
                     false => size.checked_next_multiple_of(self.alignment)?,
                 };
-                let mut block = self.make_block(block_size, traffic).ok()?;
+                let spare = if shared { None } else { pool.take_spare(block_size) };
+                let mut block = spare.or_else(|| self.make_block(block_size, traffic).ok())?;
                 if shared {
                     let offset = block.slices.insert(Slices::new(block_size, self.alignment)).take(size)?;
                     pool.blocks.push(block);
@@ -241,7 +266,7 @@ impl Heap {
         let id = self.blocks_made.fetch_add(1, Ordering::Relaxed) * POOLS as u32 + traffic as u32;
         let cache = (traffic == Traffic::Download && !device.has(Feature::CachedCoherentMemory))
             .then(|| HostCache::new(device, size));
-        Ok(Block { id, size, slices: None, buffer, memory, cache })
+        Ok(Block { id, size, slices: None, buffer, memory, cache, is_reusable: false })
     }
 
     fn synchronise(&self, storage: Storage, direction: Direction) {
@@ -271,6 +296,24 @@ impl Pool {
         Some(found)
     }
 
+    fn take_spare(&mut self, size: u32) -> Option<Block> {
+        let index = self.spares.iter().rposition(|(block, _)| block.size == size)?;
+        Some(Block { is_reusable: false, ..self.spares.remove(index).0 })
+    }
+
+    /// Frees a block that one storage filled, and returns it unless it is kept as a spare.
+    fn give_back_whole(&mut self, id: u32) -> Option<Block> {
+        let block = self.whole_blocks.remove(&id)?;
+        if !block.is_reusable {
+            // Its buffer has been deleted or resized, and so has no more use for spares.
+            self.spares.retain(|(spare, _)| spare.size != block.size);
+        } else if self.spares.len() < MAX_SPARES {
+            self.spares.push((block, 0));
+            return None;
+        }
+        Some(block)
+    }
+
     fn next_block_size(&self, slice: u32) -> u32 {
         let so_far = self.blocks.iter().fold(0, |total: u32, block| total.saturating_add(block.size));
         so_far.max(2 * slice).clamp(FIRST_BLOCK, LARGEST_BLOCK).next_power_of_two()
@@ -278,7 +321,7 @@ impl Pool {
 
     /// Frees slices of one block, and returns the block if it is no longer worth keeping.
     fn give_back(&mut self, run: &[Storage]) -> Option<Block> {
-        let Some(index) = self.position(run[0].block) else { return self.whole_blocks.remove(&run[0].block) };
+        let Some(index) = self.position(run[0].block) else { return self.give_back_whole(run[0].block) };
         if let Some(slices) = &mut self.blocks[index].slices {
             run.iter().for_each(|storage| slices.give_back(storage.offset));
             // One unused block stays, so that use which hovers around a block's edge makes no new ones.
