@@ -369,7 +369,7 @@ pub fn is_distrusted(feature: Feature, probe: &Probe) -> bool {
             !probe.limits.links_libraries_quickly || is_mali_or_powervr || driver == Id::MESA_RADV || is_old_nvidia
         }
         // A dynamic offset is the cheaper on a GPU. Older versions of lavapipe have not been tried.
-        Feature::DescriptorBuffers => driver != Id::MESA_LLVMPIPE || probe.is_lavapipe_before([26, 2]),
+        Feature::DescriptorBuffers => driver != Id::MESA_LLVMPIPE || probe.is_lavapipe_before([25, 0]),
         _ => false,
     }
 }
