@@ -5,6 +5,7 @@
 
 #![expect(clippy::undocumented_unsafe_blocks, reason = "each is a body, which runs with a current context")]
 
+mod cheaper_ways;
 mod colors;
 mod indexing;
 mod linking;
@@ -38,7 +39,12 @@ fn report(label: &str, bytes: &[u8]) {
 
 fn reports(hidden: &str, body: unsafe fn()) -> Vec<(String, Vec<u8>)> {
     let child = Child::new().in_apis(&[Api::Compatibility]).env("TUFF_DEVICE_PROFILE", "").env("TUFF_LOG", "info");
-    let outcome = child.env("TUFF_DISABLE", hidden).run(body).assert_passed();
+    // The CPU could read the counts of most indirect draws here, and would then make them as direct ones. A later
+    // mention of the row overrides this one.
+    let outcome = child
+        .env("TUFF_DISABLE", format!("read_indirect_counts,{hidden}").trim_end_matches(','))
+        .run(body)
+        .assert_passed();
     assert_eq!(outcome.log(), [""; 0]);
     for name in hidden.split_terminator(',') {
         let line = name.strip_prefix('+').map_or(format!("without {name}: "), |name| format!("with {name}: "));

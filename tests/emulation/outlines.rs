@@ -1,5 +1,5 @@
-//! The compatibility profile's polygon modes, edge flags and stipples. No device has them natively, so they are
-//! compared with plain lines and known patterns.
+//! The compatibility profile's polygon modes, edge flags and stipples. No device has all of them natively, so they
+//! are compared with plain lines and known patterns.
 
 use std::collections::BTreeSet;
 
@@ -20,9 +20,17 @@ const PATTERN: u16 = 0b0100_1101_0010_0111;
 
 type Pixel = [i32; 2];
 
+/// Values of `TUFF_DISABLE` under which Tuff stipples lines itself.
+const EMULATED: [&str; 2] =
+    ["stippled_lines,read_indirect_counts", "stippled_lines,wide_lines,polygon_modes,provoking_last,unified_memory"];
+
+fn without(hidden: &str) -> Child {
+    Child::new().in_apis(&[Api::Compatibility]).env("TUFF_DISABLE", hidden)
+}
+
 fn on_each(body: unsafe fn()) {
-    for hidden in ["", "wide_lines,polygon_modes,provoking_last,unified_memory"] {
-        Child::new().in_apis(&[Api::Compatibility]).env("TUFF_DISABLE", hidden).run(body).assert_passed();
+    for hidden in [""].into_iter().chain(EMULATED) {
+        without(hidden).run(body).assert_passed();
     }
 }
 
@@ -130,6 +138,7 @@ fn each_face_has_its_own_polygon_mode_and_only_a_filled_one_is_stippled() {
         assert_eq!(drawn([gl::LINE, gl::POINT]), [12, 4]);
         gl::Enable(gl::POLYGON_STIPPLE);
         assert_eq!(drawn([gl::FILL, gl::LINE]), [0, 12]);
+        assert_eq!(drawn([gl::LINE, gl::FILL]), [12, 0]);
         gl::EdgeFlag(gl::FALSE);
         assert_eq!(drawn([gl::LINE, gl::POINT]), [0, 0]);
         gl::EdgeFlag(gl::TRUE);
@@ -170,6 +179,28 @@ fn a_stipple_goes_on_along_a_strip_or_around_a_polygon() {
 }
 
 #[test]
+fn a_device_that_can_stipple_does_so_with_one_pipeline_for_every_pattern() {
+    let child = without("").env("TUFF_DEVICE_PROFILE", "");
+    let outcome = child.run(|| unsafe {
+        if device_lacks("stippled_lines") {
+            return skip_for_lack_of(&["stippled_lines"]);
+        }
+        start();
+        let strip = [[2, 2], [40, 2], [40, 20]];
+        vertices(&strip);
+        gl::Enable(gl::LINE_STIPPLE);
+        let pipelines = [1, 2, 5].map(|repeats| {
+            gl::LineStipple(repeats, PATTERN);
+            gl::DrawArraysInstanced(gl::LINE_STRIP, 0, 3, 2);
+            assert_stippled(&[&strip], repeats as usize, "natively");
+            counter("pipelines_created")
+        });
+        assert_eq!((pipelines[2], counter("emulated_line_stipple")), (pipelines[0], 0));
+    });
+    outcome.assert_passed();
+}
+
+#[test]
 fn a_long_stipple_starts_anew_only_at_restarts() {
     unsafe fn body() {
         start();
@@ -195,7 +226,10 @@ fn a_long_stipple_starts_anew_only_at_restarts() {
             assert_stippled(&expected, 2, &format!("indirectly, {lingering}"));
         }
     }
-    on_each(body);
+    // Lavapipe's own pattern slips by a pixel along some lines, which a strip of this length would show.
+    for hidden in EMULATED {
+        without(hidden).run(body).assert_passed();
+    }
 }
 
 #[test]

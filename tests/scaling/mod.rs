@@ -31,6 +31,7 @@ macro_rules! rows {
 }
 
 mod buffers;
+mod emulations;
 mod images;
 mod tables;
 
@@ -95,9 +96,9 @@ impl Trial {
 }
 
 /// Whether a call sleeps depends on how soon the GPU answers. The wait also takes a submission, which is compared.
-/// When a pipeline is compiled, and whether a pass waits for it, depends on the workers.
+/// When a variant or a pipeline is compiled, and whether anything waits for it, depends on the workers.
 fn is_compared(counter: &str) -> bool {
-    !LEVELS.contains(&counter) && !counter.starts_with("waits_") && !counter.starts_with("pipeline")
+    !LEVELS.contains(&counter) && !["waits_", "pipeline", "variant"].iter().any(|start| counter.starts_with(start))
 }
 
 /// Runs a row at both sizes, and describes each counter that grew. `None` if the device cannot run it.

@@ -61,16 +61,26 @@ impl SoftwareSamplers {
         slot >= LAST_BIT
     }
 
-    /// The descriptor of the block of parameters, if there is one. It is a storage buffer if a stage that reads it has
-    /// no uniform buffer to spare beside the one that a wrapper shader takes.
-    pub(crate) fn block(self, reflection: &Reflection, limits: &Limits, has_wrapper: bool) -> Option<Descriptor> {
+    /// The stages that read the block of parameters, if there is one.
+    fn readers(self, reflection: &Reflection) -> Option<Stages> {
         let readers = reflection.descriptors.iter().filter(|descriptor| {
             matches!(descriptor.kind, DescriptorKind::Texture(_))
                 && self.is_any_general(descriptor.first_slot, descriptor.count)
         });
-        let stages = readers.map(|descriptor| descriptor.stages).reduce(Stages::union)?;
-        let taken = reflection.descriptors_in(stages, DescriptorKind::UniformBuffer) + u32::from(has_wrapper);
-        let has_room = taken < limits.stage_uniform_buffers;
+        readers.map(|descriptor| descriptor.stages).reduce(Stages::union)
+    }
+
+    /// Those stages, if the block is a storage buffer. It is one if they have no uniform buffer to spare, of the
+    /// `uniform_buffers` that a stage may have, beside the one that a wrapper shader takes.
+    pub fn stages_in_storage(self, reflection: &Reflection, uniform_buffers: u32, has_wrapper: bool) -> Option<Stages> {
+        let taken = |stages| reflection.descriptors_in(stages, DescriptorKind::UniformBuffer) + u32::from(has_wrapper);
+        self.readers(reflection).filter(|&stages| taken(stages) >= uniform_buffers)
+    }
+
+    /// The descriptor of the block of parameters, if there is one.
+    pub(crate) fn block(self, reflection: &Reflection, limits: &Limits, has_wrapper: bool) -> Option<Descriptor> {
+        let stages = self.readers(reflection)?;
+        let has_room = self.stages_in_storage(reflection, limits.stage_uniform_buffers, has_wrapper).is_none();
         Some(Descriptor {
             set: UNIFORM_SET,
             binding: reflection.next_binding(UNIFORM_SET) + 1,

@@ -59,6 +59,7 @@ features! {
     LARGE_POINTS,
     BRESENHAM_LINES,
     SMOOTH_LINES,
+    STIPPLED_LINES,
     DEPTH_CLIP_CONTROL,
     DRAW_PARAMETERS,
     GEOMETRY_POINT_SIZE,
@@ -91,6 +92,12 @@ features! {
     STORAGE_SLICES,
     /// A fragment that reads its target sees what every earlier primitive drew, with no barrier.
     ORDERED_READS,
+    /// The client may read an indirect draw's counts, where that is cheaper than emulating the draw without them.
+    READS_INDIRECT_COUNTS,
+    /// The client may have the GPU find where a draw's primitives lie, where that saves barriers or render passes.
+    FINDS_PRIMITIVE_BOUNDS,
+    /// Each barrier before a read of the framebuffer is a new render pass, which copies all that the draw can reach.
+    READS_FRAMEBUFFER_COPIES,
     /// Times are the GPU's. Otherwise only the host has them.
     TIMESTAMPS,
     /// The server is to convert the pixels of pixel buffers.

@@ -13,19 +13,13 @@ use crate::{
     draw::{DirectCalls, DrawCall, MultiIndexed, Vertices},
     edge::{In, OffsetOrPointer},
     error::{index_below, require},
-    legacy,
     state::Mode,
 };
-
-#[inline(always)]
-fn needs_legacy(context: &Context) -> bool {
-    diverts(context) || context.pipeline.has_two_polygon_modes()
-}
 
 /// Makes any draw.
 #[inline(never)]
 pub(super) fn draw(context: &mut Context, call: DrawCall) -> Result {
-    if needs_legacy(context) {
+    if diverts(context) {
         draw_through_legacy(context, call)
     } else {
         context.draws.draw(call, &mut draw_inputs!(context))
@@ -36,7 +30,7 @@ pub(super) fn draw(context: &mut Context, call: DrawCall) -> Result {
 /// need not store it.
 #[inline(always)]
 fn draw_direct<'a>(context: &mut Context, call: impl Fn() -> DrawCall<'a>) -> Result {
-    if needs_legacy(context) || context.bindings.vertices.current().reads_caller_memory() {
+    if diverts(context) || context.bindings.vertices.current().needs_vertex_range() {
         return draw(context, call());
     }
     context.draws.draw_from_buffers(call(), &mut draw_inputs!(context))
@@ -45,9 +39,6 @@ fn draw_direct<'a>(context: &mut Context, call: impl Fn() -> DrawCall<'a>) -> Re
 /// A display list that is being compiled, and the selection and feedback modes, take the draw's vertices instead.
 #[cold]
 fn draw_through_legacy(context: &mut Context, call: DrawCall) -> Result {
-    if !diverts(context) {
-        return legacy::draw_each_face(&mut context.draws, call, &mut draw_inputs!(context));
-    }
     let result = DirectCalls::of(call, &context.bindings, &mut context.recorder)?.try_for_each(|call| {
         let runs = call.vertex_runs(&context.pipeline, context.bindings.vertices.current(), &mut context.recorder)?;
         divert_draw(context, call.mode, &runs, call.instances.count)

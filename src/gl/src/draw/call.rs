@@ -2,17 +2,17 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use tuff_wire::{IndexType, IndirectDraws, Instances, record::ConvertDraws};
+use tuff_wire::{IndexType, IndirectDraws, Instances};
 
 use crate::{
-    Error, Result,
+    Result,
     edge::OffsetOrPointer,
     emulate::indices::IndexPlan,
     objects::{
         Bindings,
         buffer::{Buffer, BufferPosition},
         feedback::VertexCount,
-        names::{Named, Shared},
+        names::Shared,
         vertex::VertexArray,
     },
     state::{Mode, PipelineState},
@@ -27,9 +27,8 @@ pub struct DrawCall<'a> {
     pub instances: Instances,
     /// The value of `gl_DrawID`.
     pub draw_id: u32,
-    /// The same primitives have just been drawn with other state, so transform feedback and queries must not see them
-    /// again. That is how the second of two polygon modes is drawn.
-    pub is_repeat: bool,
+    /// This is a direct draw that was made from the parameters of an indirect one.
+    pub was_indirect: bool,
 }
 
 /// Which vertices a command draws.
@@ -89,7 +88,16 @@ pub enum IndirectSource<'a> {
 impl<'a> DrawCall<'a> {
     #[inline(always)]
     pub fn new(mode: Mode, vertices: Vertices<'a>, instances: Instances) -> Self {
-        Self { mode, vertices, instances, draw_id: 0, is_repeat: false }
+        Self { mode, vertices, instances, draw_id: 0, was_indirect: false }
+    }
+}
+
+impl MultiIndexed<'_> {
+    /// Each draw's count, offset in the element buffer, and base vertex.
+    #[inline(always)]
+    pub(super) fn draws(&self) -> impl Iterator<Item = (u32, usize, i32)> {
+        let all = self.counts.iter().zip(self.indices).zip(self.base_vertices.iter().chain(std::iter::repeat(&0)));
+        all.map(|((&count, indices), &base_vertex)| (count as u32, indices.offset(), base_vertex))
     }
 }
 
@@ -98,37 +106,6 @@ impl IndirectCall<'_> {
     pub fn span(is_indexed: bool, draws: u32, stride: u32) -> usize {
         let bytes = IndirectDraws::draw_bytes(is_indexed) as usize;
         draws.checked_sub(1).map_or(0, |last| last as usize * stride as usize + bytes)
-    }
-
-    /// A command for each of the draws, whose parameters begin at `start`. The GPU empties those past the count buffer's number.
-    pub fn split(
-        &self,
-        start: &BufferPosition,
-        recorder: &mut Recorder,
-    ) -> Result<impl Iterator<Item = IndirectCall<'static>> + use<>> {
-        let (index_type, draws, mut start, mut stride) = (self.index_type, self.draws, start.clone(), self.stride);
-        if let Some(count) = self.count_buffer.as_ref().filter(|_| draws > 0) {
-            let given = IndirectDraws {
-                start: start.buffer.at(&recorder.stream, start.offset),
-                count: draws,
-                stride,
-                is_indexed: index_type.is_some(),
-            };
-            stride = IndirectDraws::draw_bytes(given.is_indexed);
-            // The first word is the compute shader's own.
-            let end = draws.checked_mul(stride).and_then(|bytes| bytes.checked_add(4)).ok_or(Error::OutOfMemory)?;
-            start = BufferPosition { buffer: Named::new(0, Buffer::new(recorder)), offset: 4 };
-            start.buffer.reserve(recorder, end)?;
-            let stream = &mut recorder.stream;
-            let (limit, destination) =
-                (Some(count.buffer.at(stream, count.offset)), start.buffer.written_at(stream, 4..end));
-            stream.write(ConvertDraws { draws: given, limit, layout: None, destination });
-        }
-        Ok((0..draws).map(move |number| {
-            let source =
-                IndirectSource::Buffer(BufferPosition { offset: start.offset + number * stride, ..start.clone() });
-            IndirectCall { index_type, source, draws: 1, stride, count_buffer: None }
-        }))
     }
 
     /// One draw without indices, whose parameters start `buffer`.
@@ -154,6 +131,12 @@ fn read(recorder: &mut Recorder, BufferPosition { buffer, offset }: &BufferPosit
     Ok(if bytes == 0 { Vec::new() } else { buffer.read(recorder, *offset..offset + bytes as u32)?.to_vec() })
 }
 
+/// Reads the number at a place in a buffer, and waits if the GPU has yet to write it.
+pub(super) fn read_count(recorder: &mut Recorder, BufferPosition { buffer, offset }: &BufferPosition) -> Result<u32> {
+    let mut bytes = [0; 4];
+    buffer.read_once(recorder, *offset, &mut bytes).map(|()| u32::from_ne_bytes(bytes))
+}
+
 impl<'a> DirectCalls<'a> {
     /// Waits for any parameters that the GPU has yet to write.
     pub fn of(mut call: DrawCall<'a>, bindings: &Bindings, recorder: &mut Recorder) -> Result<Self> {
@@ -164,14 +147,14 @@ impl<'a> DirectCalls<'a> {
                 counts.len() as u32
             }
             Vertices::Indirect(IndirectCall { index_type, source, draws, stride, count_buffer }) => {
+                let draws = count_buffer.as_ref().map_or(Ok(*draws), |count| read_count(recorder, count))?.min(*draws);
                 parameters = match source {
                     IndirectSource::Buffer(start) => {
-                        read(recorder, start, IndirectCall::span(index_type.is_some(), *draws, *stride))?.into()
+                        read(recorder, start, IndirectCall::span(index_type.is_some(), draws, *stride))?.into()
                     }
                     IndirectSource::Client(bytes) => Cow::Borrowed(*bytes),
                 };
-                let count = count_buffer.as_ref().map(|position| read(recorder, position, 4)).transpose()?;
-                count.map_or(*draws, |bytes| word(&bytes, 0).min(*draws))
+                draws
             }
             Vertices::Feedback { object, stream } => {
                 let stored = bindings.feedbacks.stored(object)?;
@@ -179,7 +162,7 @@ impl<'a> DirectCalls<'a> {
                     VertexCount::Known(count) => count,
                     _ => {
                         let buffer = stored.draw_parameters(recorder, stream, 1)?;
-                        word(&read(recorder, &BufferPosition { buffer, offset: 0 }, 4)?, 0).min(i32::MAX as u32)
+                        read_count(recorder, &BufferPosition { buffer, offset: 0 })?.min(i32::MAX as u32)
                     }
                 };
                 call.vertices = Vertices::Arrays { first: 0, count };
@@ -194,7 +177,7 @@ impl<'a> Iterator for DirectCalls<'a> {
     type Item = DrawCall<'a>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let DrawCall { mode, mut instances, draw_id, is_repeat, .. } = self.call;
+        let DrawCall { mode, mut instances, draw_id, was_indirect, .. } = self.call;
         let number = self.remaining.next()?;
         let at = number as usize;
         let vertices = match self.call.vertices {
@@ -222,7 +205,8 @@ impl<'a> Iterator for DirectCalls<'a> {
             }
             Vertices::Feedback { .. } => unreachable!("its count has been read"),
         };
-        Some(DrawCall { mode, vertices, instances, draw_id: draw_id + number, is_repeat })
+        let was_indirect = was_indirect || matches!(self.call.vertices, Vertices::Indirect(_));
+        Some(DrawCall { mode, vertices, instances, draw_id: draw_id + number, was_indirect })
     }
 }
 

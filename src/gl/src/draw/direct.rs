@@ -138,9 +138,9 @@ impl DrawPath {
         if instances.count == 0 {
             return Ok(());
         }
-        let (mode, restarts, later_viewports) = (self.plan.mode, self.plan.restarts, &self.plan.later_viewports[..]);
-        emit::report(&mut gl.recorder.stream, mode, self.plan.reasons | self.resources.reasons() | source.reasons());
-        let draw = emit::PassedDraw { mode, source, range, instances, restarts, later_viewports };
+        let reasons = self.plan.reasons | self.resources.reasons() | source.reasons();
+        emit::report(&mut gl.recorder.stream, self.plan.mode, reasons);
+        let draw = emit::PassedDraw::new(&self.plan, source, range, instances);
         self.plan.passes.iter().try_for_each(|pass| self.emitter.pass(pass, draw, &mut self.resources, gl))
     }
 }

@@ -3,8 +3,8 @@
 //! [`crate::emulate::indirect`] chooses among the three ways to make them, and this carries the choice out.
 
 use tuff_wire::{
-    Features, IndexRewrite, IndirectDraws, Instances,
-    record::{DrawIndirect, DrawTransformFeedback},
+    Features, IndexRewrite, IndirectDraws, Instances, Stream,
+    record::{CopyBuffer, DrawIndirect, DrawTransformFeedback},
 };
 
 use super::{
@@ -13,6 +13,7 @@ use super::{
         DrawParameters, IndexSource, IndirectIndices, PackedDraws, VertexRange, is_known_without_restart,
         with_restart_table,
     },
+    call::read_count,
     emit,
     plan::{CallKind, ParameterSource},
     validate,
@@ -20,21 +21,33 @@ use super::{
 use crate::{
     Result,
     emulate::{
-        Emulations,
-        indices::{IndexPlan, ListConversion, provoking_order},
-        indirect::{DeviceIndirect, needs_counts, tells_draws_apart},
+        Emulations, cost,
+        indices::{IndexPlan, provoking_order},
+        indirect::{
+            DeviceIndirect, are_assembled, needs_counts, price_of_empty_draw, price_of_passes, tells_draws_apart,
+        },
         passes::{DrawPass, Pass, Route},
+        provoking::in_gl_order,
     },
-    objects::{buffer::BufferPosition, feedback::VertexCount},
-    state::Mode,
+    objects::{
+        buffer::{Buffer, BufferPosition},
+        feedback::VertexCount,
+    },
+    stream::Recorder,
 };
+
+/// This many direct draws cost about as much as one indirect command that must be rewritten first.
+const DRAWS_FOR_NOTHING: u32 = (cost::DISPATCH / cost::DRAW) as u32;
 
 /// An indirect command whose parameters are in a buffer.
 #[derive(Clone, Copy)]
 struct Command<'a> {
     call: DrawCall<'a>,
-    indirect: &'a IndirectCall<'a>,
     start: &'a BufferPosition,
+    stride: u32,
+    /// With a count buffer, this is only the most that there can be.
+    draws: u32,
+    count_buffer: Option<&'a BufferPosition>,
     indices: IndirectIndices<'a>,
 }
 
@@ -44,22 +57,34 @@ impl Command<'_> {
             Some((plan, _)) => (plan.device_restarts(), ParameterSource::IndirectIndexed),
             None => (false, ParameterSource::IndirectArrays),
         };
-        CallKind { parameters, ..self.call.kind(restarts) }
+        CallKind { parameters, is_indirect: true, ..self.call.kind(restarts) }
     }
 
     /// The parameters of `count` draws from the `first` on, where the application put them.
-    fn given(&self, stream: &tuff_wire::Stream, first: u32, count: u32) -> DrawIndirect {
-        let IndirectCall { stride, index_type, ref count_buffer, .. } = *self.indirect;
+    fn given(&self, stream: &Stream, first: u32, count: u32) -> DrawIndirect {
+        let (stride, is_indexed) = (self.stride, self.indices.elements.is_some());
         let start = self.start.buffer.at(stream, self.start.offset + first * stride);
-        let limit = count_buffer.as_ref().map(|position| position.buffer.at(stream, position.offset));
-        DrawIndirect { draws: IndirectDraws { start, count, stride, is_indexed: index_type.is_some() }, limit }
+        let limit = self.count_buffer.map(|position| position.buffer.at(stream, position.offset));
+        DrawIndirect { draws: IndirectDraws { start, count, stride, is_indexed }, limit }
+    }
+
+    /// The price of the wait, if any, that making the command as direct draws would take. Such draws read the indices too
+    /// if a wrapper would have had to find their restarts.
+    fn price_of_reading(&self, on_device: Option<DeviceIndirect>) -> u64 {
+        let restarted = self.indices.elements.filter(|(plan, _)| plan.restart.is_some() && on_device.is_none());
+        let positions = self.count_buffer.into_iter().chain([self.start]);
+        let mut read = positions.map(|it| &**it.buffer).chain(restarted.map(|(_, buffer)| buffer));
+        if read.all(Buffer::is_readable) { 0 } else { cost::WAIT }
     }
 }
 
-/// The rewrite that gives the current program its primitives as a list, in GL's order.
-fn list_rewrite(mode: Mode, gl: &DrawInputs<impl FixedFunction>) -> IndexRewrite {
-    let has_geometry = gl.bindings.program.executable.as_ref().is_some_and(|it| it.reflection().geometry.is_some());
-    ListConversion::in_gl_order(mode, gl.state.provoking, has_geometry).rewrite
+/// A copy of a mapped buffer as it is now. Unlike that buffer it keeps its conversions, for all the draws of a command.
+fn snapshot(recorder: &mut Recorder, buffer: &Buffer) -> Result<Buffer> {
+    let (copy, size) = (Buffer::new(recorder), buffer.size());
+    copy.reserve(recorder, size)?;
+    let stream = &mut recorder.stream;
+    stream.write(CopyBuffer { source: buffer.at(stream, 0), destination: copy.written_at(stream, 0..size), size });
+    Ok(copy)
 }
 
 impl DrawPath {
@@ -81,19 +106,48 @@ impl DrawPath {
         let (buffer, capabilities) = (array.elements.clone(), gl.recorder.capabilities());
         let plan = indirect.index_type.map(|index_type| IndexPlan::new(call.mode, index_type, gl.state, capabilities));
         let elements = plan.zip(buffer.as_ref().map(|buffer| &***buffer));
-        let mut command = Command { call, indirect, start, indices: IndirectIndices { elements } };
+        let (&IndirectCall { stride, draws, .. }, count_buffer) = (indirect, indirect.count_buffer.as_ref());
+        let mut command = Command { call, start, stride, draws, count_buffer, indices: IndirectIndices { elements } };
         // Programs leave restarts enabled for buffers that have none. Such a draw is planned as if they were off.
         let restarted = elements.filter(|(plan, _)| plan.restart.is_some());
         let unrestarted = restarted.map(|(plan, buffer)| (plan.without_restart(gl.state, capabilities), buffer));
-        if restarted.is_some_and(|(plan, buffer)| {
-            is_known_without_restart(&gl.recorder.stream, plan, buffer, list_rewrite(call.mode, gl))
+        let program = gl.bindings.program.executable.as_ref().map(|it| it.reflection());
+        if restarted.zip(program).is_some_and(|((plan, buffer), program)| {
+            is_known_without_restart(
+                &gl.recorder.stream,
+                plan,
+                buffer,
+                in_gl_order(call.mode, gl.state, program).rewrite,
+            )
         }) {
             command.indices.elements = unrestarted;
+        }
+        let may_read_counts = capabilities.has(Features::READS_INDIRECT_COUNTS);
+        let price = || {
+            let has_readable_indices = elements.is_none_or(|(_, buffer)| buffer.is_readable());
+            let reading = if has_readable_indices { command.price_of_reading(None) } else { cost::WAIT };
+            // A count buffer's number is not known yet, and may be far below the largest.
+            reading + u64::from(if count_buffer.is_some() { 1 } else { draws }) * cost::DISPATCH
+        };
+        if may_read_counts
+            && self.find_converted_inputs(call.mode, gl)?
+            && !VertexRange::INDIRECT.is_worth_binding_all(gl, price)
+        {
+            return self.draw_with_counts(&command, gl);
         }
         if !self.prepare(command.kind(), &VertexRange::INDIRECT, call.parameters(0), gl)? {
             return Ok(());
         }
-        let (mut on_device, rewrite) = (self.plan_on_device(&command, gl)?, list_rewrite(call.mode, gl));
+        let mut on_device = self.plan_on_device(&command, gl)?;
+        if may_read_counts {
+            self.read_count_if_cheaper(&mut command, on_device, gl.recorder)?;
+            if command.draws == 0 {
+                return Ok(());
+            } else if !self.is_worth_binding_all(&command, on_device, &gl.recorder.stream) {
+                return self.draw_with_counts(&command, gl);
+            }
+        }
+        let rewrite = in_gl_order(call.mode, gl.state, gl.bindings.program.drawing()?.reflection()).rewrite;
         if on_device.is_none()
             && let Some((plan, buffer)) = command.indices.elements.filter(|(plan, _)| plan.restart.is_some())
             && with_restart_table(gl.recorder, plan, buffer, rewrite)?.is_none()
@@ -102,42 +156,102 @@ impl DrawPath {
             self.prepare(command.kind(), &VertexRange::INDIRECT, call.parameters(0), gl)?;
             on_device = self.plan_on_device(&command, gl)?;
         }
+        match (self.plan.route, on_device) {
+            (Route::Single(_), Some(plan)) => self.draw_on_device(&command, plan, gl),
+            _ => self.draw_each_in_passes(&command, on_device, gl),
+        }
+    }
 
+    /// `on_device`, unless a pass of the prepared plan has a wrapper pull the vertices all the same.
+    fn in_every_pass(&self, on_device: Option<DeviceIndirect>) -> Option<DeviceIndirect> {
+        on_device.filter(|_| are_assembled(&self.plan.passes))
+    }
+
+    /// Replaces the largest number of draws with the true one, if the draws past that would cost more than reading it.
+    fn read_count_if_cheaper(
+        &self,
+        command: &mut Command,
+        on_device: Option<DeviceIndirect>,
+        recorder: &mut Recorder,
+    ) -> Result {
+        let Some(position) = command.count_buffer else { return Ok(()) };
+        let (given, capabilities) = (command.given(&recorder.stream, 0, command.draws), recorder.capabilities());
+        let each = match (self.plan.route, on_device) {
+            (Route::Single(_), Some(plan)) if !plan.rewrites_parameters(&given.draws, true, capabilities) => {
+                return Ok(());
+            }
+            (Route::Single(_), Some(_)) => price_of_empty_draw(capabilities),
+            _ => 2 * cost::DISPATCH + price_of_passes(&self.plan.passes, self.in_every_pass(on_device)),
+        };
+        if position.buffer.is_readable() || u64::from(command.draws) * each > cost::WAIT {
+            emit::report_command(
+                &mut recorder.stream,
+                Emulations::INDIRECT,
+                "the CPU reads the number of indirect draws",
+            );
+            (command.draws, command.count_buffer) = (command.draws.min(read_count(recorder, position)?), None);
+        }
+        Ok(())
+    }
+
+    /// Whether the prepared command should have all that it could name converted, and not be made as direct draws.
+    fn is_worth_binding_all(&mut self, command: &Command, on_device: Option<DeviceIndirect>, stream: &Stream) -> bool {
+        let (on_device, has_passes) = (self.in_every_pass(on_device), self.plan.route == Route::Passes);
+        if !has_passes && on_device.is_some_and(|it| it.conversion.is_none()) && command.indices.reasons().is_empty() {
+            return true;
+        }
+        let reading = command.price_of_reading(on_device);
+        let price = reading + u64::from(command.draws.saturating_sub(DRAWS_FOR_NOTHING)) * cost::DRAW;
+        // Passes are made for one draw at a time in any case.
+        !(has_passes && reading == 0)
+            && self.resources.indices.is_worth_binding_all(stream, command.indices, on_device, price)
+    }
+
+    fn draw_with_counts(&mut self, command: &Command, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
+        let stream = &mut gl.recorder.stream;
+        emit::report_command(stream, Emulations::INDIRECT, "the CPU reads an indirect draw's parameters");
+        self.draw_one_by_one(command.call, gl)
+    }
+
+    /// Makes each draw of a prepared command in turn.
+    fn draw_each_in_passes(
+        &mut self,
+        command: &Command,
+        on_device: Option<DeviceIndirect>,
+        gl: &mut DrawInputs<impl FixedFunction>,
+    ) -> Result {
         // If the device cannot assemble the draw, even a plan of one command becomes a pass that pulls its vertices.
         let whole;
-        let passes = match (self.plan.route, on_device) {
-            (Route::Single(_), Some(plan)) => return self.draw_on_device(&command, plan, gl),
-            (Route::Single(conversion), None) => {
+        let passes = match self.plan.route {
+            Route::Single(conversion) => {
                 whole = [Pass::Draw(DrawPass::on_device(&self.plan.fixed, &self.plan.variant, conversion))];
                 &whole[..]
             }
-            (Route::Passes, _) => &self.plan.passes[..],
+            Route::Passes => &self.plan.passes[..],
         };
-        let reflection = gl.bindings.program.drawing()?.reflection();
-        if needs_counts(passes, on_device.is_some(), reflection, gl.recorder.capabilities()) {
-            emit::report_command(
-                &mut gl.recorder.stream,
-                Emulations::INDIRECT,
-                "the CPU reads an indirect draw's parameters",
-            );
-            return self.draw_one_by_one(call, gl);
+        let (reflection, capabilities) = (gl.bindings.program.drawing()?.reflection(), gl.recorder.capabilities());
+        let (Command { call, draws, mut indices, .. }, assembled) = (*command, self.in_every_pass(on_device));
+        let is_dearer = capabilities.has(Features::READS_INDIRECT_COUNTS)
+            && u64::from(draws) * price_of_passes(passes, assembled) > command.price_of_reading(assembled);
+        if is_dearer || needs_counts(passes, on_device.is_some(), reflection, capabilities) {
+            return self.draw_with_counts(command, gl);
         }
 
-        let reasons = self.plan.reasons | self.resources.reasons() | command.indices.reasons() | Emulations::INDIRECT;
-        let packed =
-            PackedDraws::new(gl.recorder, indirect.draws, None, |stream| command.given(stream, 0, indirect.draws))?;
-        for number in 0..indirect.draws {
+        let is_repeated = draws > 1 || passes.len() > 1;
+        let copy = indices
+            .mapped_to_convert(assembled)
+            .filter(|_| is_repeated)
+            .map(|it| snapshot(gl.recorder, it))
+            .transpose()?;
+        indices = indices.replaced_by(copy.as_ref());
+        let reasons = self.plan.reasons | self.resources.reasons() | indices.reasons() | Emulations::INDIRECT;
+        let packed = PackedDraws::new(gl.recorder, draws, None, |stream| command.given(stream, 0, draws))?;
+        for number in 0..draws {
             let parameters = DrawParameters { draw_id: call.draw_id + number, ..call.parameters(0) };
             self.resources.set_parameters(parameters, self.validity.reads_parameters, gl.dirty);
             emit::report(&mut gl.recorder.stream, call.mode, reasons);
-            let draw = emit::PassedDraw {
-                mode: call.mode,
-                source: IndexSource::Indirect { indices: command.indices, packed: &packed, number },
-                range: &VertexRange::INDIRECT,
-                instances: Instances::ONE,
-                restarts: self.plan.restarts,
-                later_viewports: &self.plan.later_viewports,
-            };
+            let source = IndexSource::Indirect { indices, packed: &packed, number };
+            let draw = emit::PassedDraw::new(&self.plan, source, &VertexRange::INDIRECT, Instances::ONE);
             passes.iter().try_for_each(|pass| self.emitter.pass(pass, draw, &mut self.resources, gl))?;
             gl.recorder.end_call();
         }
@@ -160,7 +274,7 @@ impl DrawPath {
         plan: DeviceIndirect,
         gl: &mut DrawInputs<impl FixedFunction>,
     ) -> Result {
-        let (count, capabilities) = (command.indirect.draws, gl.recorder.capabilities());
+        let (count, capabilities) = (command.draws, gl.recorder.capabilities());
         let given = command.given(&gl.recorder.stream, 0, count);
         let rewrites = plan.rewrites_parameters(&given.draws, given.limit.is_some(), capabilities);
         // Where one command takes only so many draws the server loops, but it would number each command's from zero.
@@ -170,10 +284,13 @@ impl DrawPath {
         let packed =
             rewrites.then(|| PackedDraws::new(gl.recorder, count, layout, |stream| command.given(stream, 0, count)));
         let (packed, reasons) = (packed.transpose()?, command.indices.reasons() | Emulations::INDIRECT.when(rewrites));
+        let copy = command.indices.mapped_to_convert(Some(plan)).filter(|_| count > step);
+        let copy = copy.map(|buffer| snapshot(gl.recorder, buffer)).transpose()?;
+        let indices = command.indices.replaced_by(copy.as_ref());
         for first in (0..count).step_by(step as usize) {
             let parameters = DrawParameters { draw_id: command.call.draw_id + first, ..command.call.parameters(0) };
             self.resources.set_parameters(parameters, self.validity.reads_parameters, gl.dirty);
-            self.resources.indices.bind_all(gl.recorder, command.indices, plan)?;
+            self.resources.indices.bind_all(gl.recorder, indices, plan)?;
             self.renew(&VertexRange::INDIRECT, gl)?;
             self.emit_state(reasons, gl)?;
             let (stream, count) = (&mut gl.recorder.stream, step.min(count - first));

@@ -128,9 +128,10 @@ impl DrawPath {
     #[inline(never)]
     pub fn draw(&mut self, call: DrawCall, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         let result = match call.vertices {
-            Vertices::Arrays { .. } | Vertices::Indexed { .. } => {
-                VertexRange::of_call(&call, gl).and_then(|range| self.draw_direct(call, &range, gl))
-            }
+            Vertices::Arrays { .. } | Vertices::Indexed { .. } => self
+                .find_converted_inputs(call.mode, gl)
+                .and_then(|_| VertexRange::of_call(&call, gl))
+                .and_then(|range| self.draw_direct(call, &range, gl)),
             Vertices::MultiIndexed(runs) => self.draw_multi_indexed(call, runs, gl),
             Vertices::MultiArrays { .. } => self.draw_one_by_one(call, gl),
             Vertices::Indirect(indirect) => self.draw_indirect(call, indirect, gl),
@@ -140,7 +141,7 @@ impl DrawPath {
         result
     }
 
-    /// The same for the usual draw, which is direct and has no client arrays. The caller gets its own copy of the path.
+    /// The same for the usual draw, which is direct and needs no vertex range. The caller gets its own copy of the path.
     #[inline(always)]
     pub fn draw_from_buffers(&mut self, call: DrawCall, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         let result = self.draw_direct(call, &VertexRange::of_buffers(call.instances), gl);
@@ -167,6 +168,15 @@ impl DrawPath {
     pub fn check(&mut self, mode: Mode, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         self.set_kind(CallKind::direct(mode), gl)?;
         self.validity.update(mode, gl).map(drop)
+    }
+
+    /// Whether the arrays have had a large buffer converted. If so, this also finds the attributes that the program reads.
+    fn find_converted_inputs(&mut self, mode: Mode, gl: &mut DrawInputs<impl FixedFunction>) -> Result<bool> {
+        let converts = gl.bindings.vertices.current().converts_large_buffer;
+        if converts && gl.dirty.intersects(self.validity.depends_on) {
+            self.check(mode, gl)?;
+        }
+        Ok(converts)
     }
 
     /// Validates, binds and plans. Returns whether there is anything to draw.
@@ -262,7 +272,7 @@ impl DrawCall<'_> {
             restarts,
             parameters: ParameterSource::Call,
             has_base_instance: self.instances.first != 0,
-            is_repeat: self.is_repeat,
+            is_indirect: self.was_indirect,
         }
     }
 

@@ -1,11 +1,16 @@
 //! Commands that stand for several draws: one record for all of them where that is right, and otherwise one by one.
 
-use tuff_wire::{IndexedRun, record::MultiDrawIndexed};
+use tuff_wire::{IndexedRun, Stream, record::MultiDrawIndexed};
 
 use super::{DirectCalls, DrawCall, DrawInputs, DrawPath, FixedFunction, MultiIndexed, bind::VertexRange, validate};
 use crate::{
-    Result,
-    emulate::{Emulations, indices::IndexPlan, indirect::tells_draws_apart, passes::Route},
+    Error, Result,
+    emulate::{
+        Emulations, cost,
+        indices::{IndexPlan, IndexSpan},
+        indirect::tells_draws_apart,
+        passes::Route,
+    },
 };
 
 /// Keeps one multi-draw record near the size of a chunk.
@@ -26,26 +31,38 @@ impl DrawPath {
     pub(super) fn draw_multi_indexed(
         &mut self,
         call: DrawCall,
-        &MultiIndexed { index_type, counts, indices, base_vertices }: &MultiIndexed,
+        multi @ &MultiIndexed { index_type, indices, .. }: &MultiIndexed,
         gl: &mut DrawInputs<impl FixedFunction>,
     ) -> Result {
         let plan = IndexPlan::new(call.mode, index_type, gl.state, gl.recorder.capabilities());
         let misalignment = indices.iter().fold(0, |bits, it| bits | it.offset()) & (index_type.bytes() as usize - 1);
         let array = gl.bindings.vertices.current();
         let has_buffer = array.elements.as_ref().is_some_and(|buffer| !buffer.is_exclusively_mapped());
-        if !(plan.is_native && misalignment == 0 && has_buffer) || array.reads_caller_memory() {
+        if plan.splits || misalignment != 0 || !has_buffer || array.reads_caller_memory() {
             return self.draw_one_by_one(call, gl);
         }
         let range = VertexRange::of_buffers(call.instances);
+        let elements = array.elements.as_ref().filter(|_| array.converts_large_buffer).cloned();
+        let wait = || if elements.is_some_and(|buffer| buffer.is_readable()) { 0 } else { cost::WAIT };
+        let price = || wait() + indices.len() as u64 * cost::DISPATCH;
+        if self.find_converted_inputs(call.mode, gl)? && !range.is_worth_binding_all(gl, price) {
+            return self.draw_one_by_one(call, gl);
+        }
         let draws = self.prepare(call.kind(plan.device_restarts()), &range, call.parameters(0), gl)?;
         validate::check_uncounted_feedback(gl.api, gl.bindings.feedbacks.current())?;
         if !draws {
             return Ok(());
         }
-        if self.plan.route != Route::Single(None)
-            || tells_draws_apart(&gl.bindings.program.drawing()?.reflection().usage)
-        {
+        let plan = match self.plan.route {
+            Route::Single(conversion) => Some(conversion.map_or(plan, |it| plan.as_list(it.rewrite))),
+            Route::Passes => None,
+        };
+        let is_numbered = tells_draws_apart(&gl.bindings.program.drawing()?.reflection().usage);
+        let Some(plan) = plan.filter(|plan| !plan.splits && !is_numbered) else {
             return self.draw_one_by_one(call, gl);
+        };
+        if !plan.is_native {
+            return self.draw_converted_runs(plan, multi, &range, gl);
         }
         self.emit_state(Emulations::empty(), gl)?;
         let Some(buffer) = &gl.bindings.vertices.current().elements else { return Ok(()) };
@@ -54,14 +71,56 @@ impl DrawPath {
 
         let (shift, runs) = (index_type as u32, &mut self.resources.indices.runs);
         let available = buffer.size() as usize >> shift;
-        let base_vertices = base_vertices.iter().chain(std::iter::repeat(&0));
         runs.clear();
-        runs.extend(counts.iter().zip(indices).zip(base_vertices).map(|((&count, indices), &base_vertex)| {
-            let first = (indices.offset() >> shift).min(available);
+        runs.extend(multi.draws().map(|(count, offset, base_vertex)| {
+            let first = (offset >> shift).min(available);
             IndexedRun { first: first as u32, count: (count as usize).min(available - first) as u32, base_vertex }
         }));
         runs.retain(|run| run.count > 0);
-        runs.chunks(RUNS_IN_A_RECORD).for_each(|runs| gl.recorder.stream.write_with_tail(MultiDrawIndexed {}, runs));
+        write_runs(&mut gl.recorder.stream, runs);
         Ok(())
     }
+
+    /// Makes a prepared multi-draw from converted indices. Consecutive draws that one conversion serves share a record.
+    #[inline(never)]
+    fn draw_converted_runs(
+        &mut self,
+        plan: IndexPlan,
+        multi: &MultiIndexed,
+        range: &VertexRange,
+        gl: &mut DrawInputs<impl FixedFunction>,
+    ) -> Result {
+        let Some(buffer) = gl.bindings.vertices.current().elements.clone() else { return Ok(()) };
+        let (size, mut bound) = (buffer.size(), None::<IndexSpan>);
+        self.resources.indices.runs.clear();
+        for (count, offset, base_vertex) in multi.draws() {
+            let bytes = IndexPlan::bytes_inside(plan.index_type, size, offset, count);
+            let count = plan.rewrite.output_count((bytes.end - bytes.start) >> plan.index_type as u32);
+            if count == 0 {
+                continue;
+            }
+            let first = match bound.and_then(|span| span.position_of(&bytes)) {
+                Some(first) => first,
+                None => {
+                    write_runs(&mut gl.recorder.stream, &mut self.resources.indices.runs);
+                    gl.recorder.stream.end_call();
+                    let switching = if bound.is_some() { cost::DRAW } else { 0 };
+                    let span = self.resources.indices.bind_converted(gl.recorder, &buffer, plan, &bytes, switching)?;
+                    self.renew(range, gl)?;
+                    self.emit_state(plan.reasons(), gl)?;
+                    bound.insert(span).position_of(&bytes).ok_or(Error::InvalidOperation)?
+                }
+            };
+            self.resources.indices.runs.push(IndexedRun { first, count, base_vertex });
+        }
+        write_runs(&mut gl.recorder.stream, &mut self.resources.indices.runs);
+        Ok(())
+    }
+}
+
+/// Draws the runs, and leaves none.
+#[inline]
+fn write_runs(stream: &mut Stream, runs: &mut Vec<IndexedRun>) {
+    runs.chunks(RUNS_IN_A_RECORD).for_each(|runs| stream.write_with_tail(MultiDrawIndexed {}, runs));
+    runs.clear();
 }

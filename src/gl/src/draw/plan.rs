@@ -24,7 +24,8 @@ pub struct CallKind {
     pub restarts: bool,
     pub parameters: ParameterSource,
     pub has_base_instance: bool,
-    pub is_repeat: bool,
+    /// The application's command is indirect, even if the CPU has read its parameters.
+    pub is_indirect: bool,
 }
 
 /// Where a draw's counts, base vertex and base instance are.
@@ -51,13 +52,13 @@ impl CallKindKey {
 impl CallKind {
     #[inline(always)]
     pub fn key(self) -> CallKindKey {
-        let Self { mode, restarts, parameters, has_base_instance, is_repeat } = self;
-        let flags = u32::from(restarts) | u32::from(has_base_instance) << 1 | u32::from(is_repeat) << 2;
+        let Self { mode, restarts, parameters, has_base_instance, is_indirect } = self;
+        let flags = u32::from(restarts) | u32::from(has_base_instance) << 1 | u32::from(is_indirect) << 2;
         CallKindKey(mode as u32 | flags << 8 | (parameters as u32) << 16)
     }
 
     pub fn direct(mode: Mode) -> Self {
-        Self { mode, restarts: false, parameters: ParameterSource::Call, has_base_instance: false, is_repeat: false }
+        Self { mode, restarts: false, parameters: ParameterSource::Call, has_base_instance: false, is_indirect: false }
     }
 }
 
@@ -132,7 +133,8 @@ pub fn facts<'a>(
         },
         generated: bindings.queries.generated(capabilities),
         has_edge_flags: vertices.current().is_enabled(EDGE_FLAG) || vertices.values[EDGE_FLAG][0] == 0,
-        is_repeat: kind.is_repeat,
+        is_indirect: kind.is_indirect,
+        face: None,
     }
 }
 
@@ -185,10 +187,8 @@ impl DrawPlan {
         (self.mode, self.restarts, self.route) = (mode, inputs.kind.restarts, Route::Single(None));
         self.reasons = Emulations::PRIMITIVE_TYPE.when(!mode.is_in_vulkan());
         self.passes.clear();
-        let needs_planning = self.device_needs_planning
-            || facts.may_exceed_outputs
-            || facts.is_repeat
-            || passes::state_needs_planning(state);
+        let needs_planning =
+            self.device_needs_planning || facts.may_exceed_outputs || passes::state_needs_planning(state);
         if needs_planning {
             let (route, reasons) = passes::plan(facts, &self.fixed, &self.variant, &mut self.passes)?;
             (self.route, self.reasons) = (route, self.reasons | reasons);
@@ -196,6 +196,7 @@ impl DrawPlan {
         // Reducing a variant to what the program uses takes time, and can only take reasons away.
         if !emulate::reasons_in_variant(&self.variant).is_empty() {
             self.reasons |= emulate::reasons_in_variant(&facts.program.relevant(&self.variant));
+            emulate::sampler::check_room(facts, &self.variant)?;
         }
         let assembly = match self.route {
             Route::Single(Some(conversion)) => Assembly { topology: conversion.topology, ..Assembly::default() },
@@ -216,6 +217,7 @@ fn variant(inputs: &PlanInputs, shades_samples: bool) -> Variant {
     let reflection = facts.reflection();
     let may_make_points = kind.mode == Mode::Points
         || state.polygon_mode() == PolygonMode::Point
+        || (state.has_two_polygon_modes() && state.polygon_modes[1] == PolygonMode::Point)
         || reflection.geometry.is_some()
         || reflection.tessellation.is_some();
     let clip_by_discard = state.enabled.clip_distances() != 0 && facts.lacks(Features::CLIP_DISTANCE);

@@ -5,13 +5,15 @@
 
 use std::ops::Range;
 
-use tuff_wire::{Capabilities, Features, IndexRewrite, IndexType, Order, Topology};
+use tuff_wire::{Capabilities, Features, IndexRewrite, IndexType, ListLayout, Order, Topology};
 
-use super::Emulations;
+use super::{Emulations, cost};
 use crate::state::{Enables, Mode, PipelineState, Provoking};
 
-/// A buffer's separate triangles are converted in blocks of this many, so that draws of nearby ranges share the result.
-const TRIANGLES_IN_A_BLOCK: u32 = 1 << 14;
+/// A buffer's indices are converted in blocks of this many, which take about as long as starting the conversion does.
+/// It is a multiple of every rewrite's period.
+const BLOCK: u32 = cost::DISPATCH as u32;
+const _: () = assert!(BLOCK.is_multiple_of(12));
 
 /// Turns strips, fans, loops and polygons into a list of separate primitives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,11 +28,6 @@ impl ListConversion {
     pub fn new(mode: Mode, order: Order, keeps_adjacency: bool) -> Self {
         let (rewrite, topology) = mode.to_list(order, keeps_adjacency);
         Self { rewrite, topology }
-    }
-
-    /// The conversion that leaves each primitive's vertices in the order that GL gives them.
-    pub fn in_gl_order(mode: Mode, provoking: Provoking, keeps_adjacency: bool) -> Self {
-        Self::new(mode, if provoking == Provoking::Last { Order::Last } else { Order::First }, keeps_adjacency)
     }
 }
 
@@ -120,15 +117,13 @@ impl IndexPlan {
         start..start + (count.min((size - start) >> shift) << shift)
     }
 
-    /// The bytes to convert for a draw that reads `range` of a buffer of `size` bytes.
-    pub fn bytes_to_convert(self, size: u32, range: &Range<u32>) -> Range<u32> {
-        if self.mode != Mode::Triangles || self.rewrite == IndexRewrite::Keep {
-            return range.clone();
-        }
-        let triangle = 3 * self.index_type.bytes();
-        let (phase, block) = (range.start % triangle, triangle * TRIANGLES_IN_A_BLOCK);
-        let start = range.start - (range.start - phase) % block;
-        start..(start + (range.end - start).next_multiple_of(block)).min(size)
+    /// The indices in these `bytes` of a buffer, to be rewritten together. The plan must not split them.
+    pub fn span(&self, bytes: Range<u32>) -> IndexSpan {
+        let period = match self.rewrite {
+            IndexRewrite::Keep => Some([1, 1]),
+            rewrite => ListLayout::of(rewrite, 0, true).map(|it| [it.period, it.period / it.advance * it.corners]),
+        };
+        IndexSpan { start: bytes.start, end: bytes.end, index_type: self.index_type, period }
     }
 
     pub fn decode<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = u32> + use<'a> {
@@ -151,6 +146,45 @@ impl IndexPlan {
             output.extend(self.device_restarts().then_some(u32::MAX));
         }
         output
+    }
+}
+
+/// Bytes of an element buffer whose indices are rewritten together. The result may serve any draw that lies within them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IndexSpan {
+    pub start: u32,
+    end: u32,
+    index_type: IndexType,
+    /// The rewrite repeats after this many indices, and makes that many of them. `None` for a fan or a loop, whose
+    /// primitives depend on where its draw starts or ends.
+    period: Option<[u32; 2]>,
+}
+
+impl IndexSpan {
+    pub fn count(self) -> u32 {
+        (self.end - self.start) >> self.index_type as u32
+    }
+
+    /// Where the rewritten indices of the `drawn` bytes start among this span's, if they are among them.
+    #[inline]
+    pub fn position_of(self, drawn: &Range<u32>) -> Option<u32> {
+        let Some([inputs, outputs]) = self.period else { return (*drawn == (self.start..self.end)).then_some(0) };
+        let (skipped, period) = (drawn.start.checked_sub(self.start)?, inputs << self.index_type as u32);
+        (drawn.end <= self.end && skipped.is_multiple_of(period)).then_some(skipped / period * outputs)
+    }
+
+    /// The span grown to whole blocks of a buffer of `size` bytes, so that draws of nearby ranges share it.
+    pub fn in_blocks(self, size: u32) -> Self {
+        let Some(whole) = self.whole(size) else { return self };
+        let block = BLOCK << self.index_type as u32;
+        let start = self.start - (self.start - whole.start) % block;
+        Self { start, end: start.saturating_add((self.end - start).next_multiple_of(block)).min(whole.end), ..self }
+    }
+
+    /// As much of a buffer of `size` bytes as can be rewritten in step with the span.
+    pub fn whole(self, size: u32) -> Option<Self> {
+        let period = self.period?[0] << self.index_type as u32;
+        Some(Self { start: self.start % period, end: size.max(self.end), ..self })
     }
 }
 
@@ -198,6 +232,26 @@ mod tests {
         let loops = with_restart_at_9(Features::empty(), Mode::LineLoop);
         assert_eq!(loops.rewritten(&[0, 1, 9, 2, 3]), [0, 1, 0, u32::MAX, 2, 3, 2, u32::MAX]);
         assert_eq!([triangles, loops].map(|plan| plan.device_restarts()), [false, true]);
+    }
+
+    #[test]
+    fn a_block_or_the_whole_buffer_gives_each_draw_the_indices_of_its_own_rewrite() {
+        let scene = Scene::new(Features::empty(), &SMOOTH);
+        let bytes: Vec<u8> = (0..20_000u16).flat_map(u16::to_ne_bytes).collect();
+        for mode in [Mode::Triangles, Mode::TriangleStrip, Mode::Quads, Mode::QuadStrip, Mode::TriangleFan] {
+            let plan = IndexPlan::new(mode, IndexType::U16, &scene.state, &scene.capabilities);
+            let plan = plan.as_list(mode.to_list(Order::LastFirst, false).0);
+            let rewritten = |span: IndexSpan| plan.rewritten(&bytes[span.start as usize..span.end as usize]);
+            for drawn in [0, 7, 6140, 6145, 19_986].map(|first| 2 * first..2 * (first + 14)) {
+                let (own, size) = (plan.span(drawn.clone()), bytes.len() as u32);
+                assert!(own.in_blocks(size).count() <= 2 * BLOCK);
+                for span in [own.in_blocks(size), own.whole(size).unwrap_or(own)] {
+                    let position = span.position_of(&drawn).unwrap() as usize;
+                    assert!(rewritten(span)[position..].starts_with(&rewritten(own)), "{mode:?}, {drawn:?}");
+                    assert_eq!(span.position_of(&(drawn.start + 2..drawn.end)), None);
+                }
+            }
+        }
     }
 
     #[test]

@@ -1,18 +1,22 @@
 //! Plans indirect draws, whose counts are in a buffer that the CPU should not wait for.
 //!
-//! There are three ways, in order of preference:
+//! There are three ways:
 //!
 //! 1. The device assembles the primitives ([`on_device`]). If the indices need rewriting, all that any draw could name
 //!    are rewritten, and a compute pass moves each draw's parameters to its part of the result.
 //! 2. A wrapper reads the parameters and pulls the vertices, one draw at a time.
 //! 3. The CPU reads the parameters, waiting if it must, and makes direct draws of them ([`needs_counts`]).
+//!
+//! The first that is possible is taken, unless the third is cheaper by the prices in [`cost`]. The first two pay for the
+//! whole element buffer and for the largest number of draws, and the third only for what is drawn.
 
 use tuff_glsl::{Reflection, Usage, VertexRole, Wrapping};
 use tuff_wire::{Capabilities, Features, IndexRewrite, IndirectDraws, ListLayout};
 
 use super::{
+    cost,
     indices::IndexPlan,
-    passes::{Barriers, Pass},
+    passes::{Assembler, Barriers, Pass},
     wrapper::Room,
 };
 
@@ -75,6 +79,25 @@ impl DeviceIndirect {
     }
 }
 
+/// Whether the device assembles the primitives of each pass, so that no wrapper pulls the vertices.
+pub fn are_assembled(passes: &[Pass]) -> bool {
+    passes.iter().all(|pass| matches!(pass, Pass::Draw(pass) if matches!(pass.assembler, Assembler::Device(_))))
+}
+
+/// How much more each draw costs in `passes` as an indirect draw than as a direct one. `on_device` is `None` if a wrapper
+/// pulls its vertices.
+pub fn price_of_passes(passes: &[Pass], on_device: Option<DeviceIndirect>) -> u64 {
+    // Dispatches find how many vertices a wrapper needs, or move the draw to its part of the converted indices.
+    let dispatches = if on_device.is_some_and(|it| it.conversion.is_none()) { 0 } else { 2 * cost::DISPATCH };
+    let repeats = |pass: &Pass| if let Pass::Draw(pass) = pass { pass.price_of_layers() } else { 0 };
+    passes.iter().map(|pass| dispatches + repeats(pass)).sum()
+}
+
+/// The price of each draw past the count buffer's number, in a command that the device assembles but cannot count.
+pub fn price_of_empty_draw(device: &Capabilities) -> u64 {
+    if device.limits.indirect_draws > 1 { cost::EMPTY_DRAW } else { cost::DRAW }
+}
+
 /// Whether `passes` cannot be made without the draw's counts. `is_assembled` says whether [`on_device`] gave a plan.
 pub fn needs_counts(passes: &[Pass], is_assembled: bool, reflection: &Reflection, device: &Capabilities) -> bool {
     passes.iter().any(|pass| {
@@ -84,7 +107,7 @@ pub fn needs_counts(passes: &[Pass], is_assembled: bool, reflection: &Reflection
         let pulling = Wrapping { vertex: Some(VertexRole::Pulls), ..pass.wrapper.wrapping };
         // Vulkan has no indirect barriers, and a wrapper needs a storage buffer to pull vertices from.
         pass.barriers == Barriers::BeforeEachPrimitive
-            || (may_pull && Room::new(reflection, &device.limits, pulling).storage_buffers == 0)
+            || (may_pull && Room::new(reflection, &pass.variant, &device.limits, pulling).storage_buffers == 0)
     })
 }
 

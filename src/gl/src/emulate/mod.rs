@@ -11,13 +11,17 @@
 //! | [`provoking`] | How flat outputs come from the last vertex on a device that takes them from the first |
 //! | [`raster`] | Polygon modes, edge flags, wide and stippled lines, point sizes and depth clamping |
 //! | [`blend`] | Which colour operations a fragment wrapper does in place of the device's blender |
+//! | [`batches`] | Which primitives of a draw that reads the framebuffer can share a barrier |
 //! | [`sampler`] | Which samplers a shader emulates |
 //! | [`outputs`] | What is left out, or wrapped, when a program's outputs fill the device's limits |
 //! | [`passes`] | The passes that a draw is made in, from all of the above and from transform feedback |
 //!
-//! Most of these end in a [`wrapper`] shader. `docs/emulation.md` describes each emulation from the outside.
+//! Where there are two ways, [`cost`] has the prices that choose between them. Most of these end in a [`wrapper`]
+//! shader. `docs/emulation.md` describes each emulation from the outside.
 
+pub mod batches;
 pub mod blend;
+pub mod cost;
 pub mod index_scan;
 pub mod indices;
 pub mod indirect;
@@ -32,9 +36,9 @@ pub mod wrapper;
 
 use bitflags::bitflags;
 use tuff_glsl::{Interface, Reflection, Variant};
-use tuff_wire::{Capabilities, Counter, Features};
+use tuff_wire::{Capabilities, Counter, Features, PolygonMode};
 
-use crate::state::{DrawTarget, Enables, Mode, PipelineState, Shape};
+use crate::state::{DrawTarget, Enables, Faces, Mode, PipelineState, Shape};
 
 bitflags! {
     /// The reasons for which a draw is emulated. Each has a counter, and the debug log names them for each draw.
@@ -134,8 +138,10 @@ pub struct DrawFacts<'a> {
     pub generated: crate::objects::query::GeneratedQueries,
     /// An edge flag may be false: their array is enabled, or the current one is.
     pub has_edge_flags: bool,
-    /// The same primitives have been drawn already, so transform feedback and queries must not see them again.
-    pub is_repeat: bool,
+    /// The application's command is indirect, even if the CPU has read its parameters.
+    pub is_indirect: bool,
+    /// The only face that is being planned, of a draw whose two faces have different polygon modes.
+    pub face: Option<Faces>,
 }
 
 impl DrawFacts<'_> {
@@ -152,6 +158,26 @@ impl DrawFacts<'_> {
     #[inline]
     pub fn reflection(&self) -> &Reflection {
         self.program.reflection()
+    }
+
+    #[inline]
+    pub fn polygon_mode(&self) -> PolygonMode {
+        self.face.map_or(self.state.polygon_mode(), |face| self.state.polygon_modes[usize::from(face == Faces::Back)])
+    }
+
+    /// The faces that are not drawn, if there are any.
+    pub fn culled(&self) -> Option<Faces> {
+        match self.face {
+            Some(Faces::Back) => Some(Faces::Front),
+            Some(_) => Some(Faces::Back),
+            None => self.is_enabled(Enables::CULL_FACE).then_some(self.state.cull),
+        }
+    }
+
+    /// Whether the same primitives have been drawn already, so that transform feedback and queries must not see them again.
+    #[inline]
+    pub fn is_repeat(&self) -> bool {
+        self.face == Some(Faces::Back)
     }
 
     pub fn has_geometry_shader(&self) -> bool {

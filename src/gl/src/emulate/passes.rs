@@ -7,6 +7,7 @@
 //! 2. The device runs the primitives as GL gives them without rasterising, for its own transform feedback and queries.
 //! 3. One or two passes rasterise, unseen by transform feedback and by the queries that count primitives.
 //!
+//! Where front and back faces have different polygon modes, the back faces then take passes of the third kind again.
 //! Each pass has all the state that it is drawn with, so no pass depends on what the one before it left behind.
 
 use tuff_glsl::{Variant, VertexRole, Wrapping};
@@ -15,13 +16,13 @@ use tuff_wire::{
 };
 
 use super::{
-    DrawFacts, Emulations, FeedbackBy, Unsupported, blend,
+    DrawFacts, Emulations, FeedbackBy, Unsupported, blend, cost,
     indices::ListConversion,
     outputs, provoking,
     raster::{self, Outline},
     wrapper::{Parameters, Room, Wrapper},
 };
-use crate::state::{Enables, FixedState, Mode, PipelineState, Shape};
+use crate::state::{Enables, Faces, FixedState, Mode, PipelineState, Shape};
 
 /// How a draw reaches the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +88,8 @@ pub struct DrawPass {
     pub viewports: Vec<(Viewport, Rect)>,
     /// There is room to measure a long stippled strip beforehand.
     pub can_measure_stipple: bool,
+    /// The pass is one that [batches](super::batches) could shorten, and it has room for them.
+    pub can_batch: bool,
 }
 
 impl DrawPass {
@@ -103,7 +106,13 @@ impl DrawPass {
             layers: None,
             viewports: Vec::new(),
             can_measure_stipple: false,
+            can_batch: false,
         }
+    }
+
+    /// The price of repeating the pass for every layer but the first.
+    pub fn price_of_layers(&self) -> u64 {
+        u64::from(self.layers.unwrap_or(1) - 1) * cost::RENDER_PASS
     }
 }
 
@@ -139,10 +148,34 @@ pub fn plan(
     variant: &Variant,
     passes: &mut Vec<Pass>,
 ) -> Result<(Route, Emulations), Unsupported> {
-    let (discards, is_tessellated) = (fixed.discards(), facts.mode == Mode::Patches);
-    if facts.is_repeat && (discards || facts.output_shape() != Shape::Triangles) {
-        return Ok((Route::Passes, Emulations::empty()));
+    if !facts.state.has_two_polygon_modes() || fixed.discards() || facts.output_shape() != Shape::Triangles {
+        return plan_one_mode(facts, fixed, variant, passes);
     }
+    // Vulkan has one polygon mode for both faces, so each face is drawn with the other culled.
+    let mut reasons = Emulations::POLYGON_MODE;
+    for face in [Faces::Front, Faces::Back] {
+        let facts = &DrawFacts { face: Some(face), ..*facts };
+        let raster = facts.state.pack_raster_as(facts.polygon_mode(), facts.culled(), facts.capabilities, facts.target);
+        let (fixed, mut variant) = (FixedState { raster, ..*fixed }, *variant);
+        if facts.polygon_mode() != PolygonMode::Point {
+            variant.coord_replace = 0;
+        }
+        let (route, own) = plan_one_mode(facts, &fixed, &variant, passes)?;
+        if let Route::Single(conversion) = route {
+            passes.push(Pass::Draw(DrawPass::on_device(&fixed, &variant, conversion)));
+        }
+        reasons |= own;
+    }
+    Ok((Route::Passes, reasons))
+}
+
+fn plan_one_mode(
+    facts: &DrawFacts,
+    fixed: &FixedState,
+    variant: &Variant,
+    passes: &mut Vec<Pass>,
+) -> Result<(Route, Emulations), Unsupported> {
+    let (discards, is_tessellated) = (fixed.discards(), facts.mode == Mode::Patches);
     let outline = Outline::of(facts);
     let mut order = provoking::plan(facts, variant, outline);
     (order.rotates, order.needs_wrapper) = (order.rotates && !discards, order.needs_wrapper && !discards);
@@ -164,6 +197,13 @@ pub fn plan(
         of_fragments = Emulations::DEPTH_CLAMP.when(clamps_depth)
             | Emulations::BLENDING.when(blend::is_needed(facts, &fixed.blend));
     }
+    // The device continues a stipple only along a strip, and any other emulation may turn that into a list.
+    if of_vertices | of_fragments == Emulations::LINE_STIPPLE
+        && !order.needs_list
+        && raster::device_stipples(facts, &fixed.raster)
+    {
+        of_vertices = Emulations::empty();
+    }
     if is_tessellated && !of_vertices.is_empty() {
         return Err(Unsupported(
             "An outline, a wide or stippled line or a large point after tessellation, on this device,",
@@ -175,16 +215,15 @@ pub fn plan(
     // Counting runs a geometry shader once for each primitive, which also makes the stores of a discarded draw.
     let counts =
         facts.generated.is_emulated || (bypasses_device && (facts.generated.is_open || (discards && has_stores)));
-    let has_feedback_pass = (stores || counts) && !is_tessellated && !facts.is_repeat;
-    let device_captures = facts.feedback == FeedbackBy::Device && !facts.is_repeat;
-    let device_counts = device_captures || (facts.generated.is_on_device && !bypasses_device && !facts.is_repeat);
+    let has_feedback_pass = (stores || counts) && !is_tessellated && !facts.is_repeat();
+    let device_captures = facts.feedback == FeedbackBy::Device && !facts.is_repeat();
+    let device_counts = device_captures || (facts.generated.is_on_device && !bypasses_device && !facts.is_repeat());
     let rasterises_apart =
-        !(of_vertices | of_fragments).is_empty() || facts.is_repeat || (device_captures && order.rotates);
+        !(of_vertices | of_fragments).is_empty() || facts.is_repeat() || (device_captures && order.rotates);
     let reasons = order.reasons
         | of_vertices
         | of_fragments
         | Emulations::TRANSFORM_FEEDBACK.when(has_feedback_pass)
-        | Emulations::POLYGON_MODE.when(facts.is_repeat)
         | Emulations::OUTPUT_LIMIT.when(is_oversized);
     let conversion = order.conversion(facts);
     if !(has_feedback_pass || rasterises_apart || is_oversized) {
@@ -215,7 +254,7 @@ pub fn plan(
         return Ok((Route::Passes, reasons));
     }
     if device_counts {
-        let conversion = (!is_tessellated).then(|| provoking::in_gl_order(facts));
+        let conversion = (!is_tessellated).then(|| provoking::in_gl_order(facts.mode, facts.state, facts.reflection()));
         let variant = outputs::fit(facts, variant, Wrapping::default(), true)?;
         passes.push(Pass::Draw(DrawPass::on_device(&unrasterised, &variant, conversion)));
     }
@@ -232,7 +271,10 @@ pub fn plan(
     }
     // A wrapper applies the offset of outlines, which the device sees as lines, and of a depth that it clamps.
     let is_outlined = pass.wrapper.outline.polygon_mode != PolygonMode::Fill;
-    if outline.sides >= 3 && facts.state.offsets_polygons() && (is_outlined || pass.wrapper.wrapping.clamps_depth) {
+    if outline.sides >= 3
+        && facts.state.offsets_polygons(facts.polygon_mode())
+        && (is_outlined || pass.wrapper.wrapping.clamps_depth)
+    {
         pass.parameters.polygon_offset = facts.state.polygon_offset;
     }
     pass.variant = outputs::fit(facts, &pass.variant, pass.wrapper.wrapping, false)?;
@@ -274,12 +316,12 @@ fn wrap_vertices(facts: &DrawFacts, outline: Outline, pass: &mut DrawPass) {
 
     // The device must neither cull nor offset the triangles of a wide line, so the wrapper does both for an outline.
     let raster = &mut pass.fixed.raster;
-    raster.polygon_mode = PolygonMode::Fill;
+    (raster.polygon_mode, raster.flags) = (PolygonMode::Fill, raster.flags - RasterFlags::STIPPLED_LINES);
     if shape != Shape::Triangles {
         (raster.cull, raster.flags) = (Cull::None, raster.flags - RasterFlags::DEPTH_BIAS);
     }
-    if outline.polygon_mode != PolygonMode::Fill && facts.is_enabled(Enables::CULL_FACE) {
-        pass.parameters.culled_faces = state.cull.indices().map(|face| 1 << face).sum();
+    if let Some(culled) = facts.culled().filter(|_| outline.polygon_mode != PolygonMode::Fill) {
+        pass.parameters.culled_faces = culled.indices().map(|face| 1 << face).sum();
     }
 
     let (limits, layers) = (&facts.capabilities.limits, facts.target.target.size[2]);
@@ -287,8 +329,13 @@ fn wrap_vertices(facts: &DrawFacts, outline: Outline, pass: &mut DrawPass) {
     if usage.writes_viewport_index && !facts.lacks(Features::VIEWPORT_ARRAY) {
         pass.viewports.extend((0..MAX_VIEWPORTS).map(|index| state.pack_viewport(index, limits, facts.target)));
     }
-    let has_room = Room::new(facts.reflection(), limits, wrapping).storage_buffers >= 2;
-    pass.can_measure_stipple = outline.is_stippled && outline.is_connected && has_room;
+    // One storage buffer is always needed to pull vertices from.
+    let spare = Room::new(facts.reflection(), &pass.variant, limits, wrapping).storage_buffers.saturating_sub(1);
+    pass.can_measure_stipple = outline.is_stippled && outline.is_connected && spare > 0;
+    pass.can_batch = !facts.lacks(Features::FINDS_PRIMITIVE_BOUNDS)
+        && (pass.barriers == Barriers::BeforeEachPrimitive || pass.layers.is_some())
+        && pass.viewports.is_empty()
+        && spare > pass.can_measure_stipple.into();
 }
 
 /// The lines and points that a wrapper makes have no face, so with two stencil states each face takes a pass.

@@ -4,11 +4,11 @@
 //! `VK_EXT_provoking_vertex` from the first. The two also differ in which vertex of a strip's or a fan's triangle comes
 //! first, which a geometry shader and transform feedback can see.
 
-use tuff_glsl::Variant;
+use tuff_glsl::{Reflection, Variant};
 use tuff_wire::{Features, Order};
 
 use super::{DrawFacts, Emulations, FeedbackBy, indices::ListConversion, raster::Outline};
-use crate::state::{Mode, Provoking};
+use crate::state::{Mode, PipelineState, Provoking};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct VertexOrder {
@@ -56,13 +56,14 @@ impl VertexOrder {
         if self.rotates {
             return Some(ListConversion::new(facts.mode, Order::LastFirst, false));
         }
-        self.needs_list.then(|| in_gl_order(facts))
+        self.needs_list.then(|| in_gl_order(facts.mode, facts.state, facts.reflection()))
     }
 }
 
 /// The conversion that gives the program its primitives as GL would.
-pub fn in_gl_order(facts: &DrawFacts) -> ListConversion {
-    ListConversion::in_gl_order(facts.mode, facts.state.provoking, facts.has_geometry_shader())
+pub fn in_gl_order(mode: Mode, state: &PipelineState, program: &Reflection) -> ListConversion {
+    let order = if state.provoking == Provoking::Last { Order::Last } else { Order::First };
+    ListConversion::new(mode, order, program.geometry.is_some())
 }
 
 #[cfg(test)]

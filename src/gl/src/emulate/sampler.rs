@@ -3,10 +3,14 @@
 //! Runs on the context's thread, and needs no context. `tuff_glsl`'s [`SoftwareSamplers`] describes the shaders' side.
 //! No sampler that leaves [`plan`] asks the device for a filter, a border colour or a bias that it lacks.
 
-use tuff_glsl::{Dim, MAX_EMULATED_LOD_BIAS, SamplerModes, SamplerParameters, Scalar, SoftwareSamplers, TextureType};
+use tuff_glsl::{
+    Dim, MAX_EMULATED_LOD_BIAS, SamplerModes, SamplerParameters, Scalar, SoftwareSamplers, TextureType, Variant,
+    Wrapping,
+};
 use tuff_pixel::{Numeric, Swizzle};
 use tuff_wire::{Aspects, BuiltInBorder, Capabilities, Features, Filter, FloatBits, FormatUses, Sampler, View, Wrap};
 
+use super::{DrawFacts, Unsupported, wrapper::Room};
 use crate::device::CustomBorders;
 
 /// The least `maxSamplerLodBias` that Vulkan allows.
@@ -54,6 +58,12 @@ pub fn native_bias(capabilities: &Capabilities) -> f32 {
 /// Whether a sampler needs a [`plan`] for its filter or its border. One whose bias passes [`native_bias`] does too.
 pub fn may_be_needed(capabilities: &Capabilities, view: &View, sampler: &Sampler) -> bool {
     lacks_filter(capabilities, view, sampler) || !has_portable_border(view, sampler)
+}
+
+/// Refuses a variant whose program leaves no descriptor for the parameters of its software samplers.
+pub fn check_room(facts: &DrawFacts, variant: &Variant) -> Result<(), Unsupported> {
+    let room = Room::new(facts.reflection(), variant, &facts.capabilities.limits, Wrapping::default());
+    room.fits_parameters.then_some(()).ok_or(Unsupported("Emulating this sampler in a stage with so many blocks"))
 }
 
 #[cold]

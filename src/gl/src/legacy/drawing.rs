@@ -2,18 +2,15 @@
 //!
 //! Each function puts back the state that it borrows before it returns, and marks that dirty.
 
-use tuff_wire::Instances;
-
 use super::{
     Compatibility,
     fixed::FixedFunctionPipeline,
     geometry::{OwnDraws, fetch_vertices},
-    polygon_modes,
     software::VertexStages,
 };
 use crate::{
     Api, Result,
-    draw::{DrawCall, DrawInputs, DrawPath, Vertices},
+    draw::{DrawInputs, DrawPath},
     objects::{
         Bindings,
         buffer::{Buffer, UsageHint},
@@ -62,14 +59,14 @@ impl Drawing<'_> {
     /// Draws the primitives, or reports them, as the render mode says. The caller gets its own copy of the draw path.
     #[inline(always)]
     pub fn draw(&mut self, draws: OwnDraws) -> Result {
-        if !self.legacy.selection.renders() || self.pipeline.has_two_polygon_modes() {
+        if !self.legacy.selection.renders() {
             let Self { path, dirty, pipeline, bindings, recorder, legacy } = self;
-            return Drawing { path, dirty, pipeline, bindings, recorder, legacy }.draw_through_array(draws);
+            return Drawing { path, dirty, pipeline, bindings, recorder, legacy }.report_through_array(draws);
         }
         self.draw_on_device(draws)
     }
 
-    /// The same whatever the render mode is. Both faces must have one polygon mode.
+    /// The same whatever the render mode is.
     #[inline(always)]
     pub(super) fn draw_on_device(&mut self, draws: OwnDraws) -> Result {
         self.with_own_array(
@@ -85,9 +82,9 @@ impl Drawing<'_> {
         )
     }
 
-    /// Selection, feedback and two polygon modes find their vertices through the array, so it is given a buffer.
+    /// Selection and feedback find their vertices through the array, so it is given a buffer.
     #[cold]
-    fn draw_through_array(&mut self, draws: OwnDraws) -> Result {
+    fn report_through_array(&mut self, draws: OwnDraws) -> Result {
         let buffer = match draws.vertices {
             OwnVertices::Buffer(buffer) => buffer.clone(),
             OwnVertices::Bytes(bytes) => {
@@ -97,14 +94,10 @@ impl Drawing<'_> {
         };
         self.with_own_array(draws.format, |this| {
             this.bindings.vertices.current_mut().swap_buffer(0, Some(buffer));
-            let result = draws.primitives.iter().cloned().try_for_each(|(mode, vertices)| {
-                if !this.legacy.selection.renders() {
-                    return this.report(mode, &vertices.collect::<Vec<_>>());
-                }
-                let (path, mut inputs) = this.path_and_inputs();
-                let call = DrawCall::new(mode, Vertices::of_range(vertices), Instances::ONE);
-                polygon_modes::draw_each_face(path, call, &mut inputs)
-            });
+            let result = draws
+                .primitives
+                .iter()
+                .try_for_each(|(mode, vertices)| this.report(*mode, &Vec::from_iter(vertices.clone())));
             this.bindings.vertices.current_mut().swap_buffer(0, None);
             result
         })

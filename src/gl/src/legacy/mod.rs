@@ -11,7 +11,6 @@ pub mod fixed;
 pub mod geometry;
 pub mod list;
 pub mod pixels;
-mod polygon_modes;
 mod query;
 pub mod selection;
 pub mod software;
@@ -19,7 +18,6 @@ pub mod software;
 use bitflags::bitflags;
 pub use drawing::Drawing;
 pub use pixels::PixelOperations;
-pub use polygon_modes::draw_each_face;
 use tuff_wire::Capabilities;
 
 /// The number of texture coordinate sets, and of texture units that have an environment.

@@ -118,8 +118,8 @@ impl PipelineState {
         self.uses_second_source() && capabilities.has(Features::DUAL_SOURCE_BLEND)
     }
 
-    pub fn offsets_polygons(&self) -> bool {
-        self.has(match self.polygon_mode() {
+    pub fn offsets_polygons(&self, mode: PolygonMode) -> bool {
+        self.has(match mode {
             PolygonMode::Fill => Enables::POLYGON_OFFSET_FILL,
             PolygonMode::Line => Enables::POLYGON_OFFSET_LINE,
             PolygonMode::Point => Enables::POLYGON_OFFSET_POINT,
@@ -138,9 +138,26 @@ impl PipelineState {
             && target.colors[0].is_none_or(|format| !format.is_integer())
     }
 
+    #[inline]
     pub fn pack_raster(&self, capabilities: &Capabilities, target: &DrawTarget) -> Raster {
+        self.pack_raster_as(
+            self.polygon_mode(),
+            self.has(Enables::CULL_FACE).then_some(self.cull),
+            capabilities,
+            target,
+        )
+    }
+
+    /// The same with this polygon mode and these culled faces in place of the state's.
+    pub fn pack_raster_as(
+        &self,
+        polygon_mode: PolygonMode,
+        culled: Option<Faces>,
+        capabilities: &Capabilities,
+        target: &DrawTarget,
+    ) -> Raster {
         let can = |feature| capabilities.has(feature);
-        let mode = if can(Features::POLYGON_MODES) { self.polygon_mode() } else { PolygonMode::Fill };
+        let mode = if can(Features::POLYGON_MODES) { polygon_mode } else { PolygonMode::Fill };
         let samples = target.target.samples;
         let per_sample = |flag| samples > 1 && self.has(Enables::MULTISAMPLE | flag);
         let from_alpha = |operation| self.applies_to_alpha(operation, target);
@@ -150,13 +167,14 @@ impl PipelineState {
         let clockwise = (self.front == Winding::CounterClockwise) == (self.clip_origin == Origin::LowerLeft);
         flags.set(RasterFlags::FRONT_IS_CLOCKWISE, clockwise);
         flags.set(RasterFlags::DISCARD, self.has(Enables::RASTERIZER_DISCARD));
-        flags.set(RasterFlags::DEPTH_BIAS, self.offsets_polygons() && self.polygon_offset[..2] != [0.0; 2]);
+        flags.set(RasterFlags::DEPTH_BIAS, self.offsets_polygons(polygon_mode) && self.polygon_offset[..2] != [0.0; 2]);
         flags.set(RasterFlags::DEPTH_CLAMP, self.has(Enables::DEPTH_CLAMP) && can(Features::DEPTH_CLAMP));
         let last = self.provoking == Provoking::Last && can(Features::LAST_VERTEX_PROVOKES);
         flags.set(RasterFlags::LAST_VERTEX_PROVOKES, last);
         flags.set(RasterFlags::ALPHA_TO_COVERAGE, from_alpha(Enables::SAMPLE_ALPHA_TO_COVERAGE));
         flags.set(RasterFlags::ALPHA_TO_ONE, from_alpha(Enables::SAMPLE_ALPHA_TO_ONE) && can(Features::ALPHA_TO_ONE));
         flags.set(RasterFlags::CENTERED_SAMPLES, samples > 1 && !self.has(Enables::MULTISAMPLE));
+        flags.set(RasterFlags::STIPPLED_LINES, self.has(Enables::LINE_STIPPLE) && can(Features::STIPPLED_LINES));
         flags.set(RasterFlags::SMOOTH_LINES, self.has(Enables::LINE_SMOOTH));
 
         let mut covered = if per_sample(Enables::SAMPLE_MASK) { self.sample_mask } else { u32::MAX };
@@ -165,7 +183,7 @@ impl PipelineState {
             let mask = (1 << (share * f32::from(samples)) as u32) - 1;
             covered &= if invert { !mask } else { mask };
         }
-        let cull = if self.has(Enables::CULL_FACE) { self.cull.cull() } else { Cull::None };
+        let cull = culled.map_or(Cull::None, Faces::cull);
         let masked_samples = (!covered & ((1 << samples) - 1)) as u16;
         let shades = per_sample(Enables::SAMPLE_SHADING) && can(Features::SAMPLE_SHADING);
         let shaded_samples = if shades { (self.min_sample_shading * f32::from(samples)).ceil() as u8 } else { 0 };
@@ -226,6 +244,8 @@ impl PipelineState {
             depth_bias_slope,
             depth_bias_clamp,
             line_width: self.rasterised_line_width(target).clamp(limits.line_width[0], limits.line_width[1]),
+            stipple_factor: self.line_stipple.factor as u16,
+            stipple_pattern: self.line_stipple.pattern,
             stencil: self.stencil.map(|face| StencilValues {
                 reference: face.reference.clamp(0, 255) as u8,
                 compare_mask: face.compare_mask as u8,

@@ -152,6 +152,8 @@ table! {
     BresenhamLines "bresenham_lines" = offered!(ext::line_rasterization::NAME; lines.bresenham_lines),
         "lines may be drawn as rectangles";
     SmoothLines "smooth_lines" = offered!(ext::line_rasterization::NAME; lines.smooth_lines), "lines are aliased";
+    StippledLines "stippled_lines" = offered!(ext::line_rasterization::NAME; lines.stippled_bresenham_lines),
+        "wrapper shaders stipple lines";
     SampleLocations "sample_locations" = offered!(ext::sample_locations::NAME;),
         "a multisampled target is always drawn with multisampling";
     SampleShading "sample_shading" = offered!(core.sample_rate_shading), "shaders run once a pixel";
@@ -272,6 +274,10 @@ table! {
         "a blit that the transfer path can express needs no pass";
     DrawByOffset "draw_by_offset" = Source::Chosen(|_| true),
         "vertices in the block that is already bound are reached by the base vertex, which saves a bind";
+    ReadIndirectCounts "read_indirect_counts" = Source::Chosen(|_| true),
+        "the CPU reads an emulated indirect draw's counts where that is cheaper than paying for all that it could draw";
+    PrimitiveBounds "primitive_bounds" = Source::Chosen(|_| true),
+        "a large emulated draw first finds where its primitives lie, so that those that do not overlap share a barrier";
     ParallelRecording "parallel_recording" = Source::Chosen(|_| available_parallelism().is_ok_and(|cores| cores.get() > 3)),
         "there are cores to spare, so workers record a long pass while its later draws are arriving";
     ParkedPasses "parked_passes" = Source::Chosen(|_| true),
@@ -344,6 +350,7 @@ pub const DEPENDENCIES: &[(Feature, Feature)] = &[
     (Feature::GeneratedInStreams, Feature::PrimitivesGenerated),
     (Feature::FeedbackKeepsProvoking, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::ProvokingLast),
+    (Feature::StippledLines, Feature::BresenhamLines),
     (Feature::DynamicState2, Feature::DynamicState),
     (Feature::DynamicBlend, Feature::DynamicState),
     (Feature::DynamicBlend, Feature::IndependentBlend),

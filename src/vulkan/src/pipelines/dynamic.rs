@@ -20,7 +20,8 @@ const CORE: [State; 8] = [
     State::STENCIL_REFERENCE,
 ];
 
-const EXTENDED: [(Feature, &[State]); 4] = [
+const EXTENDED: [(Feature, &[State]); 5] = [
+    (Feature::StippledLines, &[State::LINE_STIPPLE_EXT]),
     (
         Feature::DynamicState,
         &[

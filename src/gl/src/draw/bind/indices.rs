@@ -1,9 +1,9 @@
 //! Binds a direct draw's indices, carrying out its [`IndexPlan`].
 //!
 //! An element buffer that the device can read is bound as it is. One that needs another type, restart index or primitive
-//! is converted on the GPU, once for each version. Client indices are rewritten here on the CPU. So are indices that
-//! must be split at their restarts, because the draw needs to know how many are left; that waits if the GPU is still
-//! writing the buffer.
+//! is converted on the GPU, as far as draws read each version of it. Client indices are rewritten here on the CPU. So
+//! are indices that must be split at their restarts, because the draw needs to know how many are left; that waits if the
+//! GPU is still writing the buffer.
 
 use std::ops::Range;
 
@@ -18,12 +18,12 @@ use crate::{
     draw::differs,
     edge::OffsetOrPointer,
     emulate::{
-        Emulations, index_scan,
-        indices::{IndexPlan, restart_table},
+        Emulations, cost, index_scan,
+        indices::{IndexPlan, IndexSpan, restart_table},
     },
     error::require,
     objects::{
-        buffer::{Buffer, Derivation},
+        buffer::{Buffer, Derivation, Spending},
         vertex::VertexArray,
     },
     stream::{Recorder, Scratch},
@@ -100,6 +100,9 @@ pub struct Sequence {
     length: u32,
 }
 
+/// Up to this many indices of a mapped buffer cost less to rewrite on the CPU than a dispatch does. No result is kept.
+const MOST_ON_CPU: u32 = 256;
+
 const NONE: IndexedRun = IndexedRun { first: 0, count: 0, base_vertex: 0 };
 
 /// The index buffer that the server has bound.
@@ -108,6 +111,8 @@ pub struct IndexBuffer {
     bound: Option<(BufferHandle, IndexType)>,
     /// The indices that make a list of consecutive vertices, by rewrite. A longer list starts with every shorter one.
     sequences: Vec<(IndexRewrite, Scratch)>,
+    /// What indirect draws have spent on doing without a longer sequence.
+    pub(super) sequence_spending: Spending,
     /// Kept so that a multi-draw allocates nothing.
     pub runs: Vec<IndexedRun>,
 }
@@ -178,6 +183,12 @@ impl IndexBuffer {
         Ok(IndexedRun { first: self.bind_buffer(recorder, start, IndexType::U32), count: indices, base_vertex: 0 })
     }
 
+    /// Whether [`Self::bind_sequence`] would find the sequence made already.
+    pub(super) fn has_sequence(&self, rewrite: IndexRewrite, count: u32) -> bool {
+        let indices = rewrite.output_count(count);
+        self.sequences.iter().any(|(known, sequence)| *known == rewrite && sequence.storage().size / 4 >= indices)
+    }
+
     #[cold]
     fn make_sequence(&mut self, recorder: &mut Recorder, rewrite: IndexRewrite, count: u32) -> Result<BufferOffset> {
         let fill = |room: &mut [u8], count| {
@@ -195,6 +206,7 @@ impl IndexBuffer {
         let size = 4 * u64::from(rewrite.output_count(count));
         let mut sequence = recorder.scratch(size, Placement::HostWrite)?;
         fill(sequence.mapping().bytes_mut(0..size as usize), count);
+        recorder.stream.count_converted(size as usize);
         let start = sequence.at(&recorder.stream, 0);
         self.sequences.retain(|(known, _)| *known != rewrite);
         self.sequences.push((rewrite, sequence));
@@ -280,7 +292,22 @@ impl IndexBuffer {
 
     fn bind_words(&mut self, recorder: &mut Recorder, words: &[u32]) -> Result<IndexedRun> {
         let start = recorder.transient_copy(bytemuck::cast_slice(words), 4)?;
+        recorder.stream.count_converted(size_of_val(words));
         Ok(self.bind_range(recorder, start.with_size(4 * words.len() as u32)))
+    }
+
+    /// Binds a buffer that starts with the rewritten indices of the span that it returns. The arguments are [`convert`]'s.
+    pub fn bind_converted(
+        &mut self,
+        recorder: &mut Recorder,
+        buffer: &Buffer,
+        plan: IndexPlan,
+        drawn: &Range<u32>,
+        switching: u64,
+    ) -> Result<IndexSpan> {
+        let (span, start) = convert(recorder, buffer, plan, drawn, switching)?;
+        self.bind_buffer(recorder, start, IndexType::U32);
+        Ok(span)
     }
 
     /// Binds a range that holds 32-bit indices.
@@ -311,12 +338,19 @@ impl IndexBuffer {
                 }
                 require(!buffer.is_exclusively_mapped(), Error::InvalidOperation)?;
                 let bytes = IndexPlan::bytes_inside(index_type, buffer.size(), offset, count);
-                let range = if plan.splits {
-                    split(recorder, buffer, plan, bytes)
-                } else {
-                    convert(recorder, buffer, plan, bytes)
-                }?;
-                Ok(range.map_or(NONE, |range| self.bind_range(recorder, range)))
+                let count = (bytes.end - bytes.start) / index_type.bytes();
+                if plan.splits {
+                    let range = split(recorder, buffer, plan, bytes)?;
+                    return Ok(range.map_or(NONE, |range| self.bind_range(recorder, range)));
+                } else if plan.rewrite.output_count(count) == 0 {
+                    return Ok(NONE);
+                } else if count <= MOST_ON_CPU && buffer.is_mapped() && buffer.is_readable() {
+                    let rewritten = plan.rewritten(&buffer.read(recorder, bytes)?);
+                    return self.bind_words(recorder, &rewritten);
+                }
+                let span = self.bind_converted(recorder, buffer, plan, &bytes, 0)?;
+                let first = span.position_of(&bytes).ok_or(Error::InvalidOperation)?;
+                Ok(IndexedRun { first, count: plan.rewrite.output_count(count), base_vertex: 0 })
             }
             None if plan.is_native && !indices.is_null() => {
                 // SAFETY: no element buffer is bound, so the application passes `count` indices.
@@ -332,36 +366,47 @@ impl IndexBuffer {
     }
 }
 
-/// The rewritten form of some `bytes` of a buffer, which the GPU makes once for each version. `None` if it is empty.
+/// Finds or makes a rewritten span that has the `drawn` bytes of a buffer, which are not empty.
+///
+/// The GPU converts the blocks that the draw reads, and the result serves until the buffer changes. Once the draws since
+/// that change have spent as much on blocks as converting the whole buffer would cost, that is done instead.
+/// `switching` is what this draw pays for each block that it uses, even one that has been converted already.
 fn convert(
     recorder: &mut Recorder,
     buffer: &Buffer,
     plan: IndexPlan,
-    bytes: Range<u32>,
-) -> Result<Option<BufferRange>> {
+    drawn: &Range<u32>,
+    switching: u64,
+) -> Result<(IndexSpan, BufferOffset)> {
     let IndexPlan { index_type, rewrite, restart, .. } = plan;
-    let (block, indices_in) = (plan.bytes_to_convert(buffer.size(), &bytes), |bytes: u32| bytes / index_type.bytes());
-    let (offset, count) = (block.start, indices_in(block.end - block.start));
-    let drawn = rewrite.output_count(indices_in(bytes.end - bytes.start));
-    if drawn == 0 {
-        return Ok(None);
+    let key =
+        |span: IndexSpan| Derivation::Indices { offset: span.start, count: span.count(), index_type, rewrite, restart };
+    let known = buffer.choose_derived(&recorder.stream, |derivation| {
+        let Derivation::Indices { offset, count, .. } = derivation else { return None };
+        let span = plan.span(offset..offset.saturating_add(count << index_type as u32));
+        (key(span) == derivation && span.position_of(drawn).is_some()).then_some(span)
+    });
+    let (own, outputs) = (plan.span(drawn.clone()), |span: IndexSpan| rewrite.output_count(span.count()));
+    let blocks = known.map_or(own.in_blocks(buffer.size()), |(span, _)| span);
+    let price = switching + if known.is_some() { 0 } else { cost::DISPATCH + u64::from(outputs(blocks)) };
+    let whole = own.whole(buffer.size()).filter(|&whole| {
+        let is_larger = (outputs(blocks) + 1..=cost::MOST_CONVERTED).contains(&outputs(whole));
+        price > 0 && is_larger && buffer.is_worth_converting(price, cost::DISPATCH + u64::from(outputs(whole)))
+    });
+    if let (Some((span, range)), None) = (known, whole) {
+        return Ok((span, range.start()));
     }
-    let derivation = Derivation::Indices { offset, count, index_type, rewrite, restart };
-    let start =
-        buffer.derived(recorder, derivation, 4 * u64::from(rewrite.output_count(count)), |stream, destination| {
-            stream.write(ConvertIndices {
-                source: buffer.at(stream, offset),
-                index_type,
-                count,
-                rewrite,
-                restart,
-                destination,
-            });
-        })?;
-    Ok(Some(BufferOffset { offset: 4 * indices_in(bytes.start - offset), ..start }.with_size(drawn.saturating_mul(4))))
+    let mut make = |span: IndexSpan| {
+        let start = buffer.derived(recorder, key(span), 4 * u64::from(outputs(span)), |stream, destination| {
+            let (source, count) = (buffer.at(stream, span.start), span.count());
+            stream.write(ConvertIndices { source, index_type, count, rewrite, restart, destination });
+        });
+        start.map(|start| (span, start))
+    };
+    whole.and_then(|whole| make(whole).ok()).map_or_else(|| make(blocks), Ok)
 }
 
-/// The same for indices that are split at their restarts, which the CPU does.
+/// The rewritten form of `bytes` that are split at their restarts, which the CPU makes. `None` if it is empty.
 fn split(recorder: &mut Recorder, buffer: &Buffer, plan: IndexPlan, bytes: Range<u32>) -> Result<Option<BufferRange>> {
     let IndexPlan { index_type, rewrite, restart, .. } = plan;
     let (count, step) =

@@ -1,7 +1,7 @@
 //! Binds an indirect draw's indices, and has the GPU rewrite its parameters.
 //!
 //! The CPU does not know which indices such a draw reads, so whatever is converted is converted for the whole element
-//! buffer, once for each version of it. A persistently mapped buffer changes unannounced, and so is converted each time.
+//! buffer, once for each version of it. [`IndexBuffer::is_worth_binding_all`] says when that is better than finding out.
 
 use tuff_wire::{
     BufferOffset, BufferRange, Capabilities, IndexRewrite, IndexType, IndexedRun, IndirectDraws, ListLayout, Placement,
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Error, Result,
     emulate::{
-        Emulations,
+        Emulations, cost,
         indices::{IndexPlan, restart_table},
         indirect::{self, DeviceIndirect, IndirectFacts},
     },
@@ -35,7 +35,7 @@ pub struct IndirectIndices<'a> {
     pub elements: Option<(IndexPlan, &'a Buffer)>,
 }
 
-impl IndirectIndices<'_> {
+impl<'a> IndirectIndices<'a> {
     /// How many the element buffer holds. Consecutive vertices have no end.
     pub fn count(self) -> u32 {
         self.elements.map_or(RawIndices::CONSECUTIVE, |(plan, buffer)| buffer.size() / plan.index_type.bytes())
@@ -43,6 +43,24 @@ impl IndirectIndices<'_> {
 
     pub fn reasons(self) -> Emulations {
         self.elements.map_or(Emulations::empty(), |(plan, _)| plan.reasons())
+    }
+
+    /// Whether binding all the indices converts them. `on_device` is `None` if a wrapper is to pull them.
+    fn are_converted(self, on_device: Option<DeviceIndirect>) -> bool {
+        self.elements.is_some_and(|(plan, _)| match on_device {
+            Some(it) => it.conversion.is_some() || !plan.is_native,
+            None => !is_pulled_in_place(plan),
+        })
+    }
+
+    /// The element buffer, if each binding of it would convert it again because it is mapped.
+    pub fn mapped_to_convert(self, on_device: Option<DeviceIndirect>) -> Option<&'a Buffer> {
+        self.elements.map(|(_, buffer)| buffer).filter(|buffer| self.are_converted(on_device) && buffer.is_mapped())
+    }
+
+    /// The same indices, read from a `copy` of the element buffer if there is one.
+    pub fn replaced_by(self, copy: Option<&'a Buffer>) -> Self {
+        Self { elements: self.elements.map(|(plan, buffer)| (plan, copy.unwrap_or(buffer))) }
     }
 
     /// How the device would assemble these indices through `rewrite`, with the vertex buffers that are `bound`.
@@ -101,6 +119,38 @@ impl PackedDraws {
 }
 
 impl IndexBuffer {
+    /// Whether to do the conversion that binding all of a command's indices needs, when the command could instead be
+    /// made as direct draws for `price`. `on_device` is `None` if a wrapper is to pull the indices.
+    pub fn is_worth_binding_all(
+        &mut self,
+        stream: &Stream,
+        indices: IndirectIndices,
+        on_device: Option<DeviceIndirect>,
+        price: u64,
+    ) -> bool {
+        let conversion = on_device.and_then(|it| it.conversion);
+        let Some((_, buffer)) = indices.elements else {
+            return conversion.is_none_or(|(rewrite, ListLayout { inputs, .. })| {
+                let length = rewrite.output_count(inputs);
+                self.has_sequence(rewrite, inputs)
+                    || (length <= cost::MOST_CONVERTED && self.sequence_spending.covers(price, length.into()))
+            });
+        };
+        let is_whole = |derivation| match derivation {
+            Derivation::Lists { .. } => conversion.is_some(),
+            Derivation::Runs { .. } | Derivation::ScannedRuns { .. } => on_device.is_none(),
+            Derivation::Indices { count, rewrite: IndexRewrite::Keep, .. } => {
+                conversion.is_none() && count == indices.count()
+            }
+            _ => false,
+        };
+        let (parts, length) = conversion.map_or((1, indices.count()), |(_, it)| (it.period, it.part_length()));
+        !indices.are_converted(on_device)
+            || buffer.choose_derived(stream, |derivation| is_whole(derivation).then_some(())).is_some()
+            || (length <= cost::MOST_CONVERTED
+                && buffer.is_worth_converting(price, u64::from(parts) * (cost::DISPATCH + u64::from(length))))
+    }
+
     /// Binds every index that any draw could name, for the device to assemble.
     pub fn bind_all(&mut self, recorder: &mut Recorder, indices: IndirectIndices, plan: DeviceIndirect) -> Result {
         let (start, index_type) = match (indices.elements, plan.conversion) {
@@ -123,10 +173,16 @@ impl IndexBuffer {
         let Some((plan, buffer)) = indices.elements else { return Ok(None) };
         let range = match with_restart_table(recorder, plan, buffer, rewrite)? {
             Some(range) => range,
+            None if is_pulled_in_place(plan) => buffer.at(&recorder.stream, 0).with_size(4 * indices.count()),
             None => convert_all(recorder, plan, buffer, None)?.with_size(indices.count().saturating_mul(4)),
         };
         Ok(Some(self.bind_range(recorder, range)))
     }
+}
+
+/// Whether a wrapper can read the indices from the element buffer itself.
+fn is_pulled_in_place(plan: IndexPlan) -> bool {
+    plan.index_type == IndexType::U32 && plan.restart.is_none()
 }
 
 /// All of a buffer's indices in 32 bits. A draw may start at any index, so with a `conversion` the list is made once for
@@ -179,6 +235,7 @@ pub fn with_restart_table(
         Some(range) => range,
         None if buffer.prepare_read(recorder)? => {
             let mut words: Vec<u32> = plan.decode(&buffer.read(recorder, 0..buffer.size())?).collect();
+            recorder.stream.count_converted(buffer.size() as usize);
             // A result of one word records that there is no restart.
             match words.contains(&restart) {
                 true => words.extend(restart_table(&words, restart, rewrite)),

@@ -13,7 +13,7 @@ mod uniforms;
 mod vertices;
 
 pub use buffers::Slots;
-pub use indices::{IndexSource, PulledIndices, Sequence, read_indices};
+pub use indices::{IndexSource, PulledIndices, Sequence, read_indices, vertices_named};
 pub use indirect::{IndirectIndices, PackedDraws, is_known_without_restart, with_restart_table};
 use tuff_wire::SequenceNumber;
 pub use uniforms::DrawParameters;

@@ -1,12 +1,13 @@
 //! Binds a draw's vertex buffers.
 //!
 //! A buffer that the device can fetch from is bound as it is. A client array is copied, as far as the draw reads it. An
-//! attribute whose format or divisor the device lacks is converted on the GPU, once for each version of its buffer.
+//! attribute whose format or divisor the device lacks is converted on the GPU. A small buffer is converted whole, once
+//! for each version. A large one is converted as far as each draw reads it, until that has cost as much as the whole.
 
 use std::ops::Range;
 
 use tuff_wire::{
-    BufferOffset, BufferRange, Instances, MAX_VERTEX_ATTRIBUTES, Placement, SequenceNumber, Stream,
+    BufferOffset, BufferRange, Instances, MAX_VERTEX_ATTRIBUTES, Placement, SequenceNumber, Stream, VertexFormat,
     record::{BindVertexBuffer, ConvertVertices},
 };
 
@@ -14,7 +15,7 @@ use super::{buffers::Filler, indices::vertices_named};
 use crate::{
     Error, Result,
     draw::{DrawCall, DrawInputs, FixedFunction, Vertices, differs},
-    emulate::{Emulations, indices::IndexPlan},
+    emulate::{Emulations, cost, indices::IndexPlan},
     error::require,
     objects::{
         buffer::{Buffer, Derivation},
@@ -27,10 +28,40 @@ use crate::{
 /// A divisor's elements are repeated for at least this many instances, so that small draws share one conversion.
 const FEWEST_REPEATED: u32 = 256;
 
+/// Converting up to this many elements of a buffer costs little more than converting one.
+const FEWEST_IN_PARTS: u32 = 2 * cost::DISPATCH as u32;
+
+/// The elements of a binding that a buffer holds for one converted attribute.
+#[derive(Clone, Copy)]
+struct HeldElements {
+    /// The first byte of the first.
+    offset: u32,
+    count: u32,
+    format: VertexFormat,
+    stride: u32,
+}
+
+impl HeldElements {
+    /// Those from the element at `start` on. `None` if there are none, or if the attribute is not converted.
+    fn of(buffer: &Buffer, start: usize, stride: u32, fetched: &DeviceBinding) -> Option<Self> {
+        let (format, offset) = fetched.conversion?;
+        let first = buffer.range(start.saturating_add(offset.into()), format.bytes() as usize)?;
+        let count = (buffer.size() - first.end).checked_div(stride).unwrap_or(0) + 1;
+        Some(Self { offset: first.start, count, format, stride })
+    }
+
+    /// Whether they are many, and have not all been converted since their buffer last changed.
+    fn are_dear(self, buffer: &Buffer, stream: &Stream) -> bool {
+        let Self { offset, count, format, stride } = self;
+        let whole = Derivation::Vertices { offset, format, stride, repeats: 1, skipped: 0, count };
+        count > FEWEST_IN_PARTS && buffer.find_derived(stream, whole).is_none()
+    }
+}
+
 /// The vertices and instances that a draw reads, as far as binding needs to know them.
 #[derive(Clone)]
 pub struct VertexRange<'a> {
-    /// The vertices that are read. It is worked out only for a draw from client arrays.
+    /// The vertices that are read. It is worked out only for client arrays, and to convert part of a large buffer.
     client_vertices: Option<Range<u32>>,
     /// The vertex that the bindings start at, which the draw must subtract from its own.
     pub first_vertex: u32,
@@ -59,11 +90,38 @@ impl<'a> VertexRange<'a> {
         Self { client_vertices, first_vertex, own: Some(own), ..Self::of_buffers(Instances::ONE) }
     }
 
-    /// For a direct draw. If it has both client arrays and indices, this reads the indices.
+    /// Whether to bind the current arrays without knowing which vertices are read, and so to convert whole buffers, when
+    /// finding that out would cost `price`. The draw's state has been checked.
+    pub fn is_worth_binding_all(&self, gl: &mut DrawInputs<impl FixedFunction>, price: impl FnOnce() -> u64) -> bool {
+        let arrays = &mut gl.bindings.vertices;
+        let layout = arrays.layout(gl.recorder.capabilities());
+        let dear = arrays.layouts.get(layout).bindings.iter().filter(|it| self.repeats(it) == 1).find_map(|fetched| {
+            let binding = arrays.current().binding(fetched.binding.into());
+            let Source::Buffer(Some(buffer), start) = &binding.source else { return None };
+            let held = HeldElements::of(buffer, *start, binding.stride, fetched)?;
+            held.are_dear(buffer, &gl.recorder.stream).then_some((buffer, held.count))
+        });
+        dear.is_none_or(|(buffer, count)| buffer.is_worth_converting(price(), count.into()))
+    }
+
+    /// For a direct draw. If it has indices, and either client arrays or a large buffer to convert, this reads the indices.
     pub fn of_call(call: &DrawCall, gl: &mut DrawInputs<impl FixedFunction>) -> Result<Self> {
-        let (bindings, instances, array) = (&*gl.bindings, call.instances, gl.bindings.vertices.current());
+        let (instances, array) = (call.instances, gl.bindings.vertices.current());
+        if !array.needs_vertex_range() {
+            return Ok(Self::of_buffers(instances));
+        } else if !array.reads_caller_memory() {
+            let (whole, elements) = (Self::of_buffers(instances), array.elements.clone());
+            let price = || match call.vertices {
+                Vertices::Indexed { .. } if elements.is_some_and(|buffer| !buffer.is_readable()) => cost::WAIT,
+                Vertices::Indexed { count, .. } | Vertices::Arrays { count, .. } => cost::DISPATCH + u64::from(count),
+                _ => unreachable!("the call is not a direct one"),
+            };
+            if whole.is_worth_binding_all(gl, price) {
+                return Ok(whole);
+            }
+        }
+        let (bindings, array) = (&*gl.bindings, gl.bindings.vertices.current());
         let vertices = match call.vertices {
-            _ if !array.reads_caller_memory() => return Ok(Self::of_buffers(instances)),
             Vertices::Arrays { first, count } => first..first + count,
             Vertices::Indexed { index_type, count, indices, base_vertex } => {
                 let plan = IndexPlan::new(call.mode, index_type, gl.state, gl.recorder.capabilities());
@@ -192,23 +250,32 @@ impl<'a> VertexRange<'a> {
         fetched: &DeviceBinding,
     ) -> Result<Option<BufferRange>> {
         let (first, stride) = (self.first_element(binding), binding.stride);
-        let Some((format, offset)) = fetched.conversion else {
+        if fetched.conversion.is_none() {
             let start = buffer.range(start.saturating_add(first as usize * stride as usize), 1);
             return Ok(
                 start.map(|start| buffer.at(&recorder.stream, start.start).with_size(buffer.size() - start.start))
             );
-        };
-        let skipped = self.unrepeated(fetched);
-        let start = start.saturating_add(usize::from(offset) + skipped as usize * stride as usize);
-        let Some(element) = buffer.range(start, format.bytes() as usize) else { return Ok(None) };
-        let (repeats, held) =
-            (self.repeats(fetched), (buffer.size() - element.end).checked_div(stride).unwrap_or(0) + 1);
+        }
+        let (skipped, repeats) = (self.unrepeated(fetched), self.repeats(fetched));
+        let start = start.saturating_add(skipped as usize * stride as usize);
+        let Some(elements) = HeldElements::of(buffer, start, stride, fetched) else { return Ok(None) };
+        let HeldElements { offset, count: held, format, .. } = elements;
+        let bytes = format.converted().bytes();
+        if self.client_vertices.is_some() && repeats == 1 && elements.are_dear(buffer, &recorder.stream) {
+            let Range { start, end } = self.elements(binding);
+            let Some(count) = end.min(held).checked_sub(start).filter(|&count| count > 0) else { return Ok(None) };
+            let converted = recorder.scratch(u64::from(start - first + count) * u64::from(bytes), Placement::Device)?;
+            let stream = &mut recorder.stream;
+            let (source, destination) =
+                (buffer.at(stream, offset + start * stride), converted.at(stream, (start - first) * bytes));
+            stream.write(ConvertVertices { source, format, stride, repeats, count, destination });
+            return Ok(Some(converted.at(stream, 0).with_size(converted.storage().size)));
+        }
         // A divisor can be huge, so elements are repeated only about as far as the draw reads.
         let count = match repeats {
             1 => held,
             _ => held.saturating_mul(repeats).min(self.instances.count.max(FEWEST_REPEATED).next_power_of_two()),
         };
-        let (offset, bytes) = (element.start, format.converted().bytes());
         let size = (u64::from(skipped) + u64::from(count)) * u64::from(bytes);
         let derivation = Derivation::Vertices { offset, format, stride, repeats, skipped, count };
         let converted = buffer.derived(recorder, derivation, size, |stream, start| {
@@ -280,6 +347,16 @@ impl VertexBuffers {
                 _ => range.locate(recorder, zeros, binding, fetched)?.start(),
             };
             self.bind_one(recorder, slot, start);
+        }
+        if self.has_conversions {
+            let is_large = |fetched: &DeviceBinding| match array.binding(fetched.binding.into()) {
+                Binding { source: Source::Buffer(Some(buffer), start), stride, .. } => {
+                    HeldElements::of(buffer, *start, *stride, fetched).is_some_and(|held| held.count > FEWEST_IN_PARTS)
+                }
+                _ => false,
+            };
+            let has_large = layout.bindings.iter().any(is_large);
+            arrays.current_mut().converts_large_buffer |= has_large;
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use crate::{
     draw::bind::PulledIndices,
     emulate::{
         passes::FeedbackPass,
-        wrapper::{GROUP_SIZE, Parameters, ROW_SIZE, Wrapper, amplification},
+        wrapper::{GROUP_SIZE, Parameters, Wrapper, amplification, groups_for},
     },
     objects::query::Counted,
     state::{Dirty, set_bits},
@@ -80,7 +80,7 @@ impl PassEmitter<'_> {
         };
         let (mut wrapper, mut parameters) =
             (Wrapper { wrapping, outline: pass.outline, has_counts, ..Wrapper::default() }, pass.parameters);
-        let sources = self.pull(indices, 1 + usize::from(has_counts), &mut wrapper, &mut parameters)?;
+        let sources = self.pull(indices, 1 + usize::from(has_counts), &pass.variant, &mut wrapper, &mut parameters)?;
         let wrapped = Wrapped { wrapper, parameters, sources };
 
         for stream in set_bits(executable.streams()) {
@@ -145,8 +145,7 @@ impl PassEmitter<'_> {
 
         let count = if phase == Phase::Sum { 1 } else { work.invocations };
         if wrapped.wrapper.wrapping.vertex == Some(VertexRole::Computes) {
-            let groups = [count.min(ROW_SIZE).div_ceil(GROUP_SIZE), count.div_ceil(ROW_SIZE), 1];
-            self.recorder.stream.write(Dispatch { groups });
+            self.recorder.stream.write(Dispatch { groups: groups_for(count) });
             return Ok(());
         }
         // Each vertex of a list of triangles is one invocation, and none of them is rasterised.

@@ -4,6 +4,7 @@
 //! of an emulation brings all its own state, and goes through the same comparison. So nothing is saved or restored: the
 //! next plain draw compares its plan with what the last pass left.
 
+mod bounds;
 mod feedback;
 mod pass;
 mod pull;

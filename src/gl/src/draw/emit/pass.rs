@@ -1,7 +1,7 @@
 //! Emits one pass of an emulated draw.
 //!
-//! A pass binds its indices first, because that alone may wait for the GPU and so start a new chunk. All that follows is
-//! recorded in one chunk.
+//! A pass first binds its indices and finds its batches, because either may wait for the GPU and so start a new chunk.
+//! All that follows is recorded in one chunk.
 
 use tuff_glsl::{VertexRole, Wrapping};
 use tuff_wire::{
@@ -15,10 +15,13 @@ use crate::{
     draw::{
         DrawInputs, FixedFunction,
         bind::{IndexSource, PackedDraws, PulledIndices, Resources, VertexRange},
+        plan::DrawPlan,
     },
     emulate::{
+        batches::{Batch, Batches},
         indices::{ListConversion, provoking_order},
         passes::{Assembler, Barriers, DrawPass, Pass},
+        provoking::in_gl_order,
         wrapper::{ALL, GROUP_SIZE, Parameters, STIPPLE_SEGMENTS, Wrapper, amplification},
     },
     objects::Bindings,
@@ -41,7 +44,12 @@ pub struct PassedDraw<'a> {
     pub later_viewports: &'a [(Viewport, Rect)],
 }
 
-impl PassedDraw<'_> {
+impl<'a> PassedDraw<'a> {
+    pub fn new(plan: &'a DrawPlan, source: IndexSource<'a>, range: &'a VertexRange, instances: Instances) -> Self {
+        let DrawPlan { mode, restarts, ref later_viewports, .. } = *plan;
+        Self { mode, source, range, instances, restarts, later_viewports }
+    }
+
     /// Where the GPU has the parameters, if the draw is indirect.
     pub(super) fn indirect(&self, stream: &Stream) -> Option<IndirectDraws> {
         match self.source {
@@ -63,9 +71,11 @@ enum Input {
 
 /// The command that ends a pass.
 #[derive(Clone, Copy)]
-enum Command {
+enum Command<'a> {
     /// For a wrapper, which numbers its vertices and instances from zero.
     Vertices(u32),
+    /// For a wrapper that is given the order of its parts.
+    Batches(&'a [Batch]),
     Indexed(IndexedRun),
     Indirect(IndirectDraws),
 }
@@ -94,20 +104,25 @@ impl Emitter {
                 let indices =
                     resources.indices.bind_for_wrapper(gl.recorder, array, draw.source, pass.rewrite, false)?;
                 resources.renew(draw.range, gl)?;
-                PassEmitter { emitter: self, resources, bindings: gl.bindings, recorder: gl.recorder, draw }
-                    .feedback(pass, indices)
+                PassEmitter::new(self, resources, gl, draw).feedback(pass, indices)
             }
             Pass::Draw(pass) => {
-                let (input, assembly) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
+                let (mut input, assembly) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
                 resources.renew(draw.range, gl)?;
-                self.send_assembly(assembly, &mut gl.recorder.stream);
-                let mut emitter =
-                    PassEmitter { emitter: self, resources, bindings: gl.bindings, recorder: gl.recorder, draw };
-                if pass.is_counted {
-                    emitter.rasterise(pass, input)
-                } else {
-                    emitter.uncounted(|it| it.rasterise(pass, input))
+                let batches = match input {
+                    Input::Pulled(indices) => {
+                        PassEmitter::new(self, resources, gl, draw).find_batches(pass, indices)?
+                    }
+                    _ => None,
+                };
+                if batches.is_some() {
+                    (input, _) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
+                    resources.renew(draw.range, gl)?;
                 }
+                self.send_assembly(assembly, &mut gl.recorder.stream);
+                let rasterise = |emitter: &mut PassEmitter| emitter.rasterise(pass, input, batches.as_ref());
+                let mut emitter = PassEmitter::new(self, resources, gl, draw);
+                if pass.is_counted { rasterise(&mut emitter) } else { emitter.uncounted(rasterise) }
             }
         }
     }
@@ -153,10 +168,9 @@ fn bind_input(
         return Ok((Input::Indirect(draws), assembly));
     }
     // Vertex pulling always draws a list topology, so strips and fans are converted first.
-    let has_geometry = bindings.program.drawing()?.reflection().geometry.is_some();
     let conversion = match (conversion, draw.mode.input_primitive()) {
         _ if draw.mode == Mode::Patches => None,
-        (None, Some(_)) => Some(ListConversion::in_gl_order(draw.mode, state.provoking, has_geometry)),
+        (None, Some(_)) => Some(in_gl_order(draw.mode, state, bindings.program.drawing()?.reflection())),
         (None, None) => Some(ListConversion { rewrite: own, topology: Topology::Triangles }),
         (given, _) => given,
     };
@@ -165,7 +179,16 @@ fn bind_input(
     Ok((Input::Pulled(pulled), conversion.map_or(assembly, |it| list(it.topology))))
 }
 
-impl PassEmitter<'_> {
+impl<'a> PassEmitter<'a> {
+    fn new(
+        emitter: &'a mut Emitter,
+        resources: &'a mut Resources,
+        gl: &'a mut DrawInputs<impl FixedFunction>,
+        draw: PassedDraw<'a>,
+    ) -> Self {
+        Self { emitter, resources, bindings: gl.bindings, recorder: gl.recorder, draw }
+    }
+
     /// Runs `emit`, whose primitives are not the application's, unseen by the device's transform feedback and queries.
     pub(super) fn uncounted(&mut self, emit: impl FnOnce(&mut Self) -> Result) -> Result {
         self.bindings.feedbacks.current_mut().suspend_on_device(&mut self.recorder.stream);
@@ -175,22 +198,28 @@ impl PassEmitter<'_> {
         result
     }
 
-    fn rasterise(&mut self, pass: &DrawPass, input: Input) -> Result {
+    fn rasterise(&mut self, pass: &DrawPass, input: Input, batches: Option<&Batches>) -> Result {
         let stream = &mut self.recorder.stream;
         self.emitter.send_fixed(Dirty::FIXED_STAGES, &pass.fixed, stream);
         self.emitter.send_later_viewports(self.draw.later_viewports, stream);
         if pass.viewports.is_empty() {
-            return self.rasterise_in_viewport(pass, input, pass.parameters);
+            return self.rasterise_in_viewport(pass, input, pass.parameters, batches);
         }
         (0..).zip(&pass.viewports).try_for_each(|(index, (viewport, scissor))| {
             let mut parameters = pass.parameters;
             parameters.set_viewport(index, viewport);
             self.emitter.send_viewport(*viewport, *scissor, &mut self.recorder.stream);
-            self.rasterise_in_viewport(pass, input, parameters)
+            self.rasterise_in_viewport(pass, input, parameters, None)
         })
     }
 
-    fn rasterise_in_viewport(&mut self, pass: &DrawPass, input: Input, mut parameters: Parameters) -> Result {
+    fn rasterise_in_viewport(
+        &mut self,
+        pass: &DrawPass,
+        input: Input,
+        mut parameters: Parameters,
+        batches: Option<&Batches>,
+    ) -> Result {
         let mut wrapper = pass.wrapper;
         let (command, buffers) = match input {
             Input::Indexed(run) => (Command::Indexed(run), Default::default()),
@@ -198,43 +227,70 @@ impl PassEmitter<'_> {
             Input::Pulled(indices) => {
                 let stipple = self.measure_stipple(pass, indices, parameters)?;
                 wrapper.wrapping.vertex.get_or_insert(VertexRole::Pulls);
-                wrapper.has_counts = stipple.is_some();
-                let own = stipple.map(|counts| counts.at(&self.recorder.stream, 0).buffer);
-                let mut buffers = self.pull(indices, own.iter().len(), &mut wrapper, &mut parameters)?;
-                buffers.extend(own);
+                (wrapper.has_counts, wrapper.is_batched) = (stipple.is_some(), batches.is_some());
+                let order = batches.map(|it| self.upload(&it.order)).transpose()?;
+                let own = [stipple, order];
+                let own = own.iter().flatten();
+                let mut buffers =
+                    self.pull(indices, own.clone().count(), &pass.variant, &mut wrapper, &mut parameters)?;
+                buffers.extend(own.map(|buffer| buffer.at(&self.recorder.stream, 0).buffer));
                 (self.pulling_command(&wrapper, indices)?, buffers)
             }
         };
-        let layers = pass.layers.map_or(ALL..=ALL, |layers| 0..=layers - 1);
-        for layer in layers {
-            parameters.layer = layer;
+        if let Command::Vertices(count) = command {
+            parameters.invocations =
+                (count / wrapper.outline.part_vertices().max(1)).saturating_mul(self.draw.instances.count);
+        }
+        let mut draw_layer = |layer: Option<u32>, command| {
+            parameters.layer = layer.unwrap_or(ALL);
             self.send_wrapped(&pass.variant, wrapper, &parameters, &buffers)?;
             if pass.variant.feedback {
                 self.bindings.feedbacks.current_mut().run_on_device(&mut self.recorder.stream);
             }
-            self.write_command(pass, command, Some(layer).filter(|&layer| layer != ALL));
+            self.write_command(pass, command, layer);
+            Ok(())
+        };
+        match (batches, pass.layers) {
+            (Some(Batches { batches, .. }), layers) => batches
+                .chunk_by(|a, b| a.layer == b.layer)
+                .try_for_each(|batches| draw_layer(layers.and(Some(batches[0].layer)), Command::Batches(batches))),
+            (None, Some(layers)) => (0..layers).try_for_each(|layer| draw_layer(Some(layer), command)),
+            (None, None) => draw_layer(None, command),
         }
-        Ok(())
+    }
+
+    /// A new buffer that starts with `words`.
+    fn upload(&mut self, words: &[u32]) -> Result<Scratch> {
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        let mut buffer = self.recorder.scratch(bytes.len() as u64, Placement::HostWrite)?;
+        buffer.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
+        Ok(buffer)
+    }
+
+    /// A wrapper draws the first of these numbers of vertices for each time that its list has the second of indices.
+    fn expansion(&self, wrapper: &Wrapper) -> Result<(u32, u32)> {
+        if !wrapper.wrapping.assembles_primitives() {
+            return Ok((1, 1));
+        }
+        let (reflection, outline) = (self.bindings.program.drawing()?.reflection(), wrapper.outline);
+        let [invocations, primitives] = amplification(reflection, outline.sides);
+        let factors = [primitives, outline.parts(), outline.part_vertices()];
+        let vertices = factors.into_iter().try_fold(invocations, u32::checked_mul).ok_or(Error::OutOfMemory)?;
+        Ok((vertices, outline.list_stride(reflection)))
+    }
+
+    /// The vertices that a wrapper draws for one instance of a direct draw.
+    pub(super) fn pulled_vertices(&self, wrapper: &Wrapper, indices: PulledIndices) -> Result<u32> {
+        let (vertices, corners) = self.expansion(wrapper)?;
+        (indices.list_length() / corners).checked_mul(vertices).ok_or(Error::OutOfMemory)
     }
 
     /// The command that runs a vertex wrapper once for each vertex that the device is to be given.
-    fn pulling_command(&mut self, wrapper: &Wrapper, indices: PulledIndices) -> Result<Command> {
-        let (reflection, outline) = (self.bindings.program.drawing()?.reflection(), wrapper.outline);
-        // So many vertices come of each so many indices of the list.
-        let (vertices, corners) = if wrapper.wrapping.assembles_primitives() {
-            let [invocations, primitives] = amplification(reflection, outline.sides);
-            let factors = [primitives, outline.parts(), outline.part_vertices()];
-            (factors.into_iter().try_fold(invocations, u32::checked_mul), outline.list_stride(reflection))
-        } else {
-            (Some(1), 1)
-        };
-        let vertices = vertices.ok_or(Error::OutOfMemory)?;
+    fn pulling_command(&mut self, wrapper: &Wrapper, indices: PulledIndices) -> Result<Command<'static>> {
         let (Some(source), Some(raw)) = (self.draw.indirect(&self.recorder.stream), indices.raw) else {
-            return (indices.list_length() / corners)
-                .checked_mul(vertices)
-                .map(Command::Vertices)
-                .ok_or(Error::OutOfMemory);
+            return self.pulled_vertices(wrapper, indices).map(Command::Vertices);
         };
+        let (vertices, corners) = self.expansion(wrapper)?;
         let PulledIndices { buffer, run, rewrite, .. } = indices;
         let table = run.count.saturating_sub(raw.bound);
         let runs = (table > 0).then(|| tuff_wire::BufferRange {
@@ -267,7 +323,7 @@ impl PassEmitter<'_> {
         let counts = self.recorder.scratch(4 * u64::from(STIPPLE_SEGMENTS), Placement::Device)?;
         let wrapping = Wrapping { vertex: Some(VertexRole::Computes), ..Wrapping::default() };
         let mut wrapper = Wrapper { wrapping, outline: pass.wrapper.outline, has_counts: true, ..Wrapper::default() };
-        let mut buffers = self.pull(indices, 1, &mut wrapper, &mut parameters)?;
+        let mut buffers = self.pull(indices, 1, &pass.variant, &mut wrapper, &mut parameters)?;
         buffers.push(counts.at(&self.recorder.stream, 0).buffer);
         for (phase, groups) in [(0, STIPPLE_SEGMENTS / GROUP_SIZE), (1, 1)] {
             parameters.phase = phase;
@@ -292,15 +348,28 @@ impl PassEmitter<'_> {
             stream.write(record::SetTarget { target });
         }
         let (instances, step) = (Instances { first: 0, ..self.draw.instances }, pass.wrapper.outline.part_vertices());
-        let needs_barrier = pass.barriers != Barriers::None;
-        if needs_barrier && !matches!(command, Command::Vertices(_)) {
+        let in_turn = pass.barriers == Barriers::BeforeEachPrimitive;
+        if pass.barriers == Barriers::BeforeDraw {
             stream.write(record::ColorBarrier {});
         }
         match command {
-            Command::Vertices(0) => {}
-            Command::Vertices(count) if needs_barrier => {
-                stream.write(record::DrawWithBarriers { count, step, instances })
+            Command::Batches(batches) => {
+                for Batch { primitives, area, .. } in batches {
+                    // A device that reads a copy of the framebuffer copies only what is inside the scissor.
+                    self.emitter.send_viewport(
+                        pass.fixed.viewport,
+                        if in_turn { *area } else { pass.fixed.scissor },
+                        stream,
+                    );
+                    if in_turn {
+                        stream.write(record::ColorBarrier {});
+                    }
+                    let (first, count) = (primitives.start * step, primitives.len() as u32 * step);
+                    stream.write(record::Draw { first, count, instances: Instances::ONE });
+                }
             }
+            Command::Vertices(0) => {}
+            Command::Vertices(count) if in_turn => stream.write(record::DrawWithBarriers { count, step, instances }),
             Command::Vertices(count) => stream.write(record::Draw { first: 0, count, instances }),
             Command::Indexed(run) => draw_indexed(stream, run, self.draw.instances),
             Command::Indirect(draws) => stream.write(record::DrawIndirect { draws, limit: None }),

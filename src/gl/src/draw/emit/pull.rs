@@ -1,15 +1,20 @@
 //! Tells a vertex wrapper where to pull attributes, edge flags and indices from.
 //!
 //! The wrapper reads them through storage buffers, each bound whole. If the draw reads more buffers than the stage has
-//! room for, the rest are copied into one.
+//! room for, what it reads of the rest is copied into one.
+
+use std::ops::Range;
 
 use smallvec::SmallVec;
-use tuff_wire::{BufferHandle, BufferOffset, BufferRange, Fetch, Placement, VertexFormat, record::CopyBuffer};
+use tuff_glsl::Variant;
+use tuff_wire::{
+    BufferHandle, BufferOffset, BufferRange, Fetch, Instances, Placement, VertexFormat, record::CopyBuffer,
+};
 
 use super::pass::PassEmitter;
 use crate::{
     Error, Result,
-    draw::bind::{IndexSource, PulledIndices},
+    draw::bind::{IndexSource, PulledIndices, vertices_named},
     emulate::wrapper::{EDGE_FLAG_LOCATION, NO_ROOM, Parameters, Room, Wrapper},
     objects::vertex::{DeviceBinding, EDGE_FLAG},
 };
@@ -26,6 +31,12 @@ fn distinct_buffers(starts: &[BufferOffset]) -> Buffers {
     })
 }
 
+/// The bytes that hold these `elements`, each of which is `extent` bytes long.
+fn bytes_of(elements: &Range<u32>, stride: u32, extent: u32) -> Range<u32> {
+    let last = elements.end.saturating_sub(1).saturating_mul(stride);
+    elements.start.saturating_mul(stride)..last.saturating_add(extent)
+}
+
 struct EdgeFlags {
     range: BufferRange,
     format: VertexFormat,
@@ -40,12 +51,14 @@ impl PassEmitter<'_> {
         &mut self,
         indices: PulledIndices,
         other_buffers: usize,
+        variant: &Variant,
         wrapper: &mut Wrapper,
         parameters: &mut Parameters,
     ) -> Result<Buffers> {
         let reflection = self.bindings.program.drawing()?.reflection();
         let input_vertices = reflection.geometry.map_or(self.draw.mode.shape().vertices(), |it| it.input.vertices());
-        let room = Room::new(reflection, &self.recorder.capabilities().limits, wrapper.wrapping).storage_buffers;
+        let room =
+            Room::new(reflection, variant, &self.recorder.capabilities().limits, wrapper.wrapping).storage_buffers;
         let most = room.saturating_sub(other_buffers as u32).min(MAX_SOURCE_BUFFERS);
         if most == 0 {
             return Err(self.recorder.device().refuse(NO_ROOM.0));
@@ -67,7 +80,7 @@ impl PassEmitter<'_> {
         let mut starts: SmallVec<[_; 8]> = fetched.chain(others.iter().map(|range| range.start())).collect();
         let mut sources = distinct_buffers(&starts);
         if sources.len() > most as usize {
-            self.copy_into_one(&mut starts, &sources[..most as usize - 1], &others)?;
+            self.copy_into_one(&mut starts, &sources[..most as usize - 1], &others, flags.as_ref())?;
             sources = distinct_buffers(&starts);
         }
 
@@ -81,22 +94,26 @@ impl PassEmitter<'_> {
             let binding = layout.bindings.get(usize::from(attribute.binding));
             let divisor = attribute.divisor * binding.map_or(1, |it| it.repeats / self.draw.range.repeats(it));
             table.formats[location] = VertexFormat { fetch, ..attribute.format }.words();
-            table.addresses[location] =
-                [source_of(start), start.offset + u32::from(attribute.offset), attribute.stride.into(), divisor];
+            table.addresses[location] = [
+                source_of(start),
+                start.offset.wrapping_add(attribute.offset.into()),
+                attribute.stride.into(),
+                divisor,
+            ];
         }
         if let Some(EdgeFlags { format, offset, stride, .. }) = flags {
             let start = starts[starts.len() - 2];
             table.formats[EDGE_FLAG_LOCATION] = format.words();
-            table.addresses[EDGE_FLAG_LOCATION] = [source_of(start), start.offset + offset, stride, 0];
+            table.addresses[EDGE_FLAG_LOCATION] = [source_of(start), start.offset.wrapping_add(offset), stride, 0];
         }
         let (start, instances) = (starts[starts.len() - 1], self.draw.instances);
         (parameters.index_source, parameters.first_index) = (source_of(start), start.offset / 4);
         parameters.primitives = run.count / input_vertices;
-        parameters.command = [0, 0, 0, run.base_vertex as u32, instances.first];
+        parameters.command = [0, instances.count, 0, run.base_vertex as u32, instances.first];
         if let Some(raw) = indices.raw {
             (parameters.raw_indices, parameters.restart_entries) = (raw.bound, run.count.saturating_sub(raw.bound) / 2);
             parameters.rewrite = indices.rewrite.words();
-            parameters.command[..3].copy_from_slice(&[raw.count, instances.count, raw.first]);
+            (parameters.command[0], parameters.command[2]) = (raw.count, raw.first);
         }
         // Each number of source buffers is another program, so it is rounded up to keep them few.
         wrapper.source_buffers = (sources.len() as u32).next_multiple_of(3).min(most);
@@ -104,27 +121,69 @@ impl PassEmitter<'_> {
         Ok(sources.iter().copied().cycle().take(wrapper.source_buffers as usize).collect())
     }
 
+    /// The vertices that the draw reads, if the CPU can tell without waiting.
+    fn vertices_read(&mut self) -> Result<Option<Range<u32>>> {
+        let array = self.bindings.vertices.current();
+        Ok(match self.draw.source {
+            IndexSource::Consecutive { first, count } => Some(first..first.saturating_add(count)),
+            IndexSource::Given { plan, count, indices, base_vertex }
+                if array.elements.as_ref().is_none_or(|it| it.is_readable()) =>
+            {
+                Some(vertices_named(self.recorder, array, plan, count, indices, base_vertex)?)
+            }
+            _ => None,
+        })
+    }
+
     /// Copies what each of `starts` would read from any buffer but the `kept` ones into one new buffer. The first of
     /// `starts` are those of the layout's bindings, and the rest those of `others`.
-    fn copy_into_one(&mut self, starts: &mut [BufferOffset], kept: &[BufferHandle], others: &[BufferRange]) -> Result {
+    ///
+    /// Where a copy leaves out a binding's first elements, its start moves back by as much, and may wrap around. The
+    /// wrapper's arithmetic wraps in the same way.
+    fn copy_into_one(
+        &mut self,
+        starts: &mut [BufferOffset],
+        kept: &[BufferHandle],
+        others: &[BufferRange],
+        flags: Option<&EdgeFlags>,
+    ) -> Result {
+        let (vertices, Instances { first, count }) = (self.vertices_read()?, self.draw.instances);
+        let is_direct = !matches!(self.draw.source, IndexSource::Indirect { .. });
+        let instances = is_direct.then(|| first..first.saturating_add(count));
         let (arrays, recorder) = (&self.bindings.vertices, &mut *self.recorder);
         let layout = arrays.layouts.get(self.resources.vertices.layout.ok_or(Error::InvalidOperation)?);
         let (mut copies, mut size) = (Vec::new(), 0u64);
         for (slot, _) in starts.iter().enumerate().filter(|(_, start)| !kept.contains(&start.buffer)) {
-            let range = match layout.bindings.get(slot) {
+            let (range, read) = match layout.bindings.get(slot) {
                 Some(fetched) => {
                     let binding = arrays.current().binding(fetched.binding.into());
-                    self.draw.range.locate(recorder, &mut self.resources.slots.zeros, binding, fetched)?
+                    let range = self.draw.range.locate(recorder, &mut self.resources.slots.zeros, binding, fetched)?;
+                    let own = || layout.attributes.iter().filter(|it| usize::from(it.binding) == slot);
+                    let extent = own().map(|it| u32::from(it.offset) + it.format.bytes()).max().unwrap_or(0);
+                    let elements = if binding.divisor == 0 { &vertices } else { &instances };
+                    (
+                        range,
+                        elements.as_ref().zip(own().next()).map(|(read, it)| bytes_of(read, it.stride.into(), extent)),
+                    )
                 }
-                None => others[slot - layout.bindings.len()],
+                None => {
+                    let flags = flags.filter(|_| slot == starts.len() - 2).zip(vertices.as_ref());
+                    let read = flags.map(|(it, read)| bytes_of(read, it.stride, it.offset + it.format.bytes()));
+                    (others[slot - layout.bindings.len()], read)
+                }
             };
-            copies.push((slot, range, size as u32));
-            size += u64::from(range.size).next_multiple_of(16);
+            let read = read.map_or(0..range.size, |read| read.start.min(range.size) & !3..read.end.min(range.size));
+            copies.push((slot, range.start(), read.clone(), size as u32));
+            size += (read.len() as u64).next_multiple_of(16);
         }
         let pool = recorder.scratch(size, Placement::Device)?;
-        for (slot, range, offset) in copies {
-            starts[slot] = pool.at(&recorder.stream, offset);
-            recorder.stream.write(CopyBuffer { source: range.start(), destination: starts[slot], size: range.size });
+        for (slot, start, read, offset) in copies {
+            starts[slot] = pool.at(&recorder.stream, offset.wrapping_sub(read.start));
+            let (source, destination) =
+                (BufferOffset { offset: start.offset + read.start, ..start }, pool.at(&recorder.stream, offset));
+            if !read.is_empty() {
+                recorder.stream.write(CopyBuffer { source, destination, size: read.len() as u32 });
+            }
         }
         Ok(())
     }

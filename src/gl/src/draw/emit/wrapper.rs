@@ -27,7 +27,7 @@ impl PassEmitter<'_> {
         }
 
         let (reflection, slots) = (bindings.program.drawing()?.reflection(), &mut self.resources.slots);
-        let room = Room::new(reflection, &recorder.capabilities().limits, wrapper.wrapping);
+        let room = Room::new(reflection, variant, &recorder.capabilities().limits, wrapper.wrapping);
         if !room.fits_parameters {
             return Err(recorder.device().refuse(NO_ROOM.0));
         }

@@ -71,8 +71,9 @@ pub struct Parameters {
     pub primitives: u32,
     /// Which of a wrapper's several dispatches this is.
     pub phase: u32,
-    /// For transform feedback: the invocations that have work, the primitives that still fit, and the vertex stream.
+    /// The invocations of a dispatch that have work. In a batched draw, the parts whose bounds were found.
     pub invocations: u32,
+    /// For transform feedback: the primitives that still fit, and the vertex stream.
     pub feedback_room: u32,
     pub vertex_stream: u32,
     /// For transform feedback: the buffer's index, the word at which this draw starts, and the stride in words.

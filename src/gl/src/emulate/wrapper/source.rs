@@ -11,11 +11,20 @@ use crate::objects::program::WrapperKey;
 impl Wrapper {
     /// Equal for two wrappers exactly if they are equal.
     pub fn key(&self) -> WrapperKey {
-        let Self { wrapping, outline, source_buffers, is_indirect, has_counts, parameters_in_storage } = *self;
+        let Self { wrapping, outline, source_buffers, is_indirect, has_counts, is_batched, parameters_in_storage } =
+            *self;
         let crate::emulate::raster::Outline { sides, polygon_mode, is_wide, is_stippled, has_edge_flags, is_connected } =
             outline;
-        let flags =
-            [is_wide, is_stippled, has_edge_flags, is_connected, is_indirect, has_counts, parameters_in_storage];
+        let flags = [
+            is_wide,
+            is_stippled,
+            has_edge_flags,
+            is_connected,
+            is_indirect,
+            has_counts,
+            is_batched,
+            parameters_in_storage,
+        ];
         let flags = flags.into_iter().fold(0, |all, flag| all << 1 | u8::from(flag));
         WrapperKey { wrapping, form: [sides as u8, polygon_mode as u8, source_buffers as u8, flags] }
     }
@@ -28,6 +37,7 @@ impl Wrapper {
         let main: &[&str] = match self.wrapping.vertex {
             Some(VertexRole::Pulls) => &[include_str!("shaders/pull.glsl")],
             _ if self.wrapping.rasterises() => &[primitives, outputs, include_str!("shaders/draw.glsl")],
+            _ if self.is_batched => &[primitives, outputs, include_str!("shaders/bounds.glsl")],
             _ if self.outline.is_stippled => &[primitives, outputs, include_str!("shaders/stipple.glsl")],
             _ => &[primitives, include_str!("shaders/feedback.glsl")],
         };
@@ -68,6 +78,7 @@ impl Wrapper {
             ("CONNECTED", outline.is_connected.into()),
             ("RAW_INDICES", self.has_raw_indices().into()),
             ("INDIRECT", self.is_indirect.into()),
+            ("BATCHED", self.is_batched.into()),
             ("HAS_COUNTS", self.has_counts.into()),
         ];
         let unsigned = [

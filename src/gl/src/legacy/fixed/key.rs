@@ -6,6 +6,7 @@
 
 use glam::Mat4;
 use tuff_glsl::{MatrixState, Usage};
+use tuff_wire::PolygonMode;
 
 use super::{
     FixedState, Matrices, UNITS,
@@ -81,7 +82,29 @@ pub enum Painted {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum InternalImage {
     Pixels(Painted),
-    Stipple,
+    Stipple(StippledFaces),
+}
+
+/// The faces that the polygon stipple applies to, which are those that are filled.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum StippledFaces {
+    /// Every face that is drawn.
+    All,
+    Front,
+    Back,
+}
+
+impl StippledFaces {
+    pub fn of(pipeline: &PipelineState) -> Option<Self> {
+        match pipeline.polygon_modes {
+            _ if !pipeline.has_two_polygon_modes() => {
+                (pipeline.polygon_mode() == PolygonMode::Fill).then_some(Self::All)
+            }
+            [PolygonMode::Fill, _] => Some(Self::Front),
+            [_, PolygonMode::Fill] => Some(Self::Back),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -100,7 +123,7 @@ pub struct Key {
     pub vertex: Option<VertexKey>,
     pub fragment: Option<FragmentKey>,
     /// The polygon stipple goes before the application's fragment shader.
-    pub stipples_shader: bool,
+    pub stipples_shader: Option<StippledFaces>,
 }
 
 impl FixedUnit {
@@ -288,6 +311,10 @@ impl KeyInputs<'_> {
             Some(InternalImage::Pixels(_)) => Some(VertexKey { is_pixel_rectangle: true, ..VertexKey::default() }),
             _ => (!has_vertex).then(|| self.vertex_key(coordinates, secondary, fog)),
         };
-        Key { vertex, fragment, stipples_shader: fragment.is_none() && internal_image == Some(InternalImage::Stipple) }
+        let stipples_shader = match (fragment, internal_image) {
+            (None, Some(InternalImage::Stipple(faces))) => Some(faces),
+            _ => None,
+        };
+        Key { vertex, fragment, stipples_shader }
     }
 }

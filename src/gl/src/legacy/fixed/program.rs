@@ -9,11 +9,11 @@ use std::{collections::hash_map::Entry, sync::Arc};
 use glam::Mat3A;
 use rustc_hash::FxHashMap;
 use tuff_glsl::{AlphaTest, Api, MatrixState, Options, Stage, Stages, State, Storage, Usage};
-use tuff_wire::{Compare, PolygonMode};
+use tuff_wire::Compare;
 
 use super::{
     FixedFunctionPipeline, UNITS,
-    key::{InternalImage, Key, KeyInputs, Switches},
+    key::{InternalImage, Key, KeyInputs, StippledFaces, Switches},
     lighting::ShadeModel,
     source::{INTERNAL_SAMPLER, fragment_source, sampler_name, stipple_source, vertex_source},
 };
@@ -75,7 +75,7 @@ fn link(key: &Key, own: Option<&Executable>, device: &Device, internal_unit: usi
     let sources = [
         key.vertex.map(|key| (Stage::Vertex, vertex_source(&key))),
         key.fragment.map(|key| (Stage::Fragment, fragment_source(&key))),
-        key.stipples_shader.then(|| (Stage::Fragment, stipple_source())),
+        key.stipples_shader.map(|faces| (Stage::Fragment, stipple_source(faces))),
     ];
     let compilation = |(stage, text): (Stage, String)| {
         device.toolchain.compilation(Source { stage, text: text.into(), is_translated: false }, options.clone())
@@ -155,7 +155,7 @@ impl FixedFunction for FixedFunctionPipeline {
     ) -> Result<ExecutableChoice> {
         let Bindings { program: current, textures, framebuffers, .. } = bindings;
         let may_stipple = pipeline.enabled.contains(Enables::POLYGON_STIPPLE) && mode.shape() == Shape::Triangles;
-        let stipples = may_stipple && pipeline.polygon_mode() == PolygonMode::Fill;
+        let stippled = if may_stipple { StippledFaces::of(pipeline) } else { None };
         let depends_on = if may_stipple { Dirty::RASTER } else { Dirty::empty() };
         let (mut choice, internal_image) =
             (ExecutableChoice { depends_on, ..Default::default() }, self.programs.internal_image);
@@ -167,19 +167,19 @@ impl FixedFunction for FixedFunctionPipeline {
         let stages =
             current.own().filter(|_| internal_image.is_none()).map_or(Stages::NONE, |it| it.reflection().stages);
         let has = |stage| stages.contains(stage);
-        if has(Stage::Compute) || (has(Stage::Vertex) && has(Stage::Fragment) && !stipples) {
+        if has(Stage::Compute) || (has(Stage::Vertex) && has(Stage::Fragment) && stippled.is_none()) {
             if current.is_substituted {
                 choice.changed = current.load(current.own().cloned(), false);
             }
             return Ok(choice);
         }
-        if stipples && internal_image.is_none() {
+        if stippled.is_some() && internal_image.is_none() {
             textures.set_overlay(Some(self.stipple.of(&self.state.polygon_stipple, recorder)?));
             choice.changed = Dirty::TEXTURES;
         }
         let (fixed, matrices, target) = (&self.state, &self.matrices, framebuffers.target());
         let (inputs, device) = (KeyInputs { fixed, matrices, pipeline, textures, target }, recorder.device());
-        let switches = inputs.switches(internal_image.or(stipples.then_some(InternalImage::Stipple)));
+        let switches = inputs.switches(internal_image.or(stippled.map(InternalImage::Stipple)));
         if let Some(program) = current.own().filter(|_| !stages.is_empty()) {
             // What a geometry or tessellation shader reads is not known, so it is given everything.
             let everything = Usage { tex_coords: u8::MAX, colors: true, fog_coord: true, ..Default::default() };

@@ -7,7 +7,9 @@ use tuff_glsl::MaterialField;
 use super::{
     UNITS,
     environment::{CombineOp, Combiner, Input, Operand, TexGenMode},
-    key::{CoordinateKey, FragmentKey, InternalImage, LightKey, LightingKey, Painted, UnitKey, VertexKey},
+    key::{
+        CoordinateKey, FragmentKey, InternalImage, LightKey, LightingKey, Painted, StippledFaces, UnitKey, VertexKey,
+    },
     lighting::{FogDistance, FogMode, FogSource},
 };
 use crate::{format::Base, objects::texture::TextureTarget};
@@ -217,13 +219,18 @@ fn combine(unit: usize, combiner: &Combiner, clamps: bool) -> String {
     if clamps { format!("clamp({scaled}, 0.0, 1.0)") } else { scaled }
 }
 
-fn stipple_test() -> String {
-    format!("if (texelFetch({INTERNAL_SAMPLER}, ivec2(gl_FragCoord.xy) & 31, 0).r == 0.0) discard;")
+fn stipple_test(faces: StippledFaces) -> String {
+    let is_stippled = match faces {
+        StippledFaces::All => "",
+        StippledFaces::Front => "gl_FrontFacing && ",
+        StippledFaces::Back => "!gl_FrontFacing && ",
+    };
+    format!("if ({is_stippled}texelFetch({INTERNAL_SAMPLER}, ivec2(gl_FragCoord.xy) & 31, 0).r == 0.0) discard;")
 }
 
 /// A shader with no `main`, to link beside the application's: a global's initialiser runs first.
-pub fn stipple_source() -> String {
-    let function = format!("bool tuff_stipple() {{ {} return true; }}", stipple_test());
+pub fn stipple_source(faces: StippledFaces) -> String {
+    let function = format!("bool tuff_stipple() {{ {} return true; }}", stipple_test(faces));
     format!("{HEADER}uniform sampler2D {INTERNAL_SAMPLER};\n{function}\nbool tuff_stippled = tuff_stipple();\n")
 }
 
@@ -237,14 +244,14 @@ pub fn fragment_source(key: &FragmentKey) -> String {
         Some(InternalImage::Pixels(Painted::Color)) => line!(body, "primary = {pixel};"),
         Some(InternalImage::Pixels(Painted::Depth)) => line!(body, "gl_FragDepth = {pixel}.r;"),
         Some(InternalImage::Pixels(Painted::Coverage)) => line!(body, "if ({pixel}.r == 0.0) discard;"),
-        Some(InternalImage::Stipple) => line!(body, "{}", stipple_test()),
+        Some(InternalImage::Stipple(faces)) => line!(body, "{}", stipple_test(faces)),
         None => {}
     }
     if let Some(overlay) = key.internal_image {
         line!(
             text,
             "uniform sampler2D {INTERNAL_SAMPLER};{}",
-            if overlay == InternalImage::Stipple { "" } else { " in vec2 tuff_pixel;" }
+            if matches!(overlay, InternalImage::Stipple(_)) { "" } else { " in vec2 tuff_pixel;" }
         );
     }
     line!(body, "vec4 color = primary;");
@@ -336,7 +343,7 @@ mod tests {
             units: std::array::from_fn(unit),
             adds_secondary: true,
             fog: Some(FogMode::Exp2),
-            internal_image: Some(InternalImage::Stipple),
+            internal_image: Some(InternalImage::Stipple(StippledFaces::Back)),
             clamps: true,
         };
         assert_eq!(links(&vertex, &fragment).reflection().usage.tex_coords, u8::MAX);

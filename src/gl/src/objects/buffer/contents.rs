@@ -13,17 +13,19 @@ use std::{
 };
 
 use tuff_wire::{
-    Allocation, BufferHandle, BufferOffset, BufferRange, Features, IndexRewrite, IndexType, Placement, SequenceNumber,
-    Storage, Stream, VertexFormat, WaitCause,
+    Allocation, BufferHandle, BufferOffset, Features, Placement, SequenceNumber, Storage, Stream, WaitCause,
     record::{CopyBuffer, SetStorage},
 };
 
-use super::map::{Access, Map};
+use super::{
+    derived::DerivedCopies,
+    map::{Access, Map},
+};
 use crate::{
     Result,
     device::resource::{LastUses, Resource},
     lock::{MappedMutexGuard, Mutex, MutexGuard, rank},
-    stream::{Recorder, Scratch},
+    stream::Recorder,
 };
 
 /// A write renames a large buffer only if it covers at least this fraction of it, since the rest of the storage is
@@ -34,8 +36,6 @@ const RENAME_ALWAYS_BYTES: u32 = 64 << 10;
 /// A `GL_DYNAMIC_DRAW` buffer of this size is taken to be an arena that is updated in small parts, and so it lives in
 /// device memory.
 const ARENA_BYTES: usize = 1 << 20;
-/// The most converted copies that one buffer keeps. The oldest is evicted first.
-const MAX_DERIVED: usize = 32;
 
 gl_enum! {
     UsageHint {
@@ -73,55 +73,6 @@ impl Purpose {
     }
 }
 
-/// The cache key of a converted copy of part of a buffer, which a draw reads when the device cannot read the original.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Derivation {
-    Vertices {
-        offset: u32,
-        format: VertexFormat,
-        stride: u32,
-        repeats: u32,
-        /// The number of elements that are left empty at the start.
-        skipped: u32,
-        count: u32,
-    },
-    Indices {
-        offset: u32,
-        count: u32,
-        index_type: IndexType,
-        rewrite: IndexRewrite,
-        restart: Option<u32>,
-    },
-    /// All of the indices, converted to a list topology and laid out as a [`ListLayout`](tuff_wire::ListLayout) says.
-    Lists {
-        index_type: IndexType,
-        rewrite: IndexRewrite,
-    },
-    /// All of the indices, followed by a table of the runs between primitive restarts. Each entry says where its run
-    /// is, and how many indices `rewrite` makes of the runs before it.
-    Runs {
-        index_type: IndexType,
-        rewrite: IndexRewrite,
-        restart: u32,
-    },
-    /// The same as `Runs`, but computed by the GPU and laid out as a [`RunScan`](tuff_wire::RunScan) says.
-    ScannedRuns {
-        index_type: IndexType,
-        rewrite: IndexRewrite,
-        restart: u32,
-    },
-    /// Indices with their primitive restarts removed. If they become a list topology, `step` is the size of a
-    /// primitive.
-    Split {
-        offset: u32,
-        count: u32,
-        index_type: IndexType,
-        rewrite: IndexRewrite,
-        restart: Option<u32>,
-        step: Option<u32>,
-    },
-}
-
 #[repr(C)] // What a draw reads comes first.
 pub struct Buffer {
     size: AtomicU32,
@@ -143,23 +94,10 @@ pub struct Contents {
     /// A range that includes every byte with a defined value or a queued write.
     pub written: Range<u32>,
     pub map: Option<Map>,
-    /// The converted copies of the current contents. Any write empties this cache.
-    derived: Vec<(Derivation, Scratch)>,
-    /// The server's count of dropped commands when `derived` was last searched.
-    known_failures: u64,
+    pub(super) derived: DerivedCopies,
 }
 
 impl Contents {
-    /// Looks up a converted copy. The cache is emptied whenever the server has dropped a command, since that may have
-    /// been the one that made a copy.
-    fn find_derived(&mut self, stream: &Stream, derivation: Derivation) -> Option<&Scratch> {
-        let failures = stream.channel().counters.transient_failures();
-        if std::mem::replace(&mut self.known_failures, failures) != failures {
-            self.derived.clear();
-        }
-        self.derived.iter().find(|(known, _)| *known == derivation).map(|(_, copy)| copy)
-    }
-
     pub fn note_write(&mut self, range: Range<u32>) {
         self.derived.clear();
         self.written = match &self.written {
@@ -214,8 +152,7 @@ impl Buffer {
                 moved_to: None,
                 written: 0..0,
                 map: None,
-                derived: Vec::new(),
-                known_failures: 0,
+                derived: DerivedCopies::default(),
             }),
         }
     }
@@ -416,6 +353,15 @@ impl Buffer {
         .map_err(|_| crate::Error::InvalidOperation)
     }
 
+    /// Whether [`Self::read`] would return at once, and leave the storage where it is.
+    pub fn is_readable(&self) -> bool {
+        self.contents.lock().is_mappable() && !self.gpu_writes.is_busy()
+    }
+
+    pub fn is_mapped(&self) -> bool {
+        self.contents.lock().map.is_some()
+    }
+
     /// Moves the storage to host memory, and returns whether [`Self::read`] would now return without waiting.
     pub fn prepare_read(&self, recorder: &mut Recorder) -> Result<bool> {
         self.move_to_host(&mut self.contents.lock(), recorder, Placement::HostRead)?;
@@ -434,52 +380,5 @@ impl Buffer {
             bytes.copy_from_slice(copy.read_back(recorder));
         }
         Ok(())
-    }
-
-    /// Looks up a converted copy of the current contents, for a caller that does not know its size beforehand.
-    pub fn find_derived(&self, stream: &Stream, derivation: Derivation) -> Option<BufferRange> {
-        let mut contents = self.contents.lock();
-        let copy = contents.find_derived(stream, derivation)?;
-        Some(copy.at(stream, 0).with_size(copy.storage().size))
-    }
-
-    /// Uploads and caches `words`, which the CPU has converted from the current contents. `words` must not be empty.
-    pub fn derived_here(&self, recorder: &mut Recorder, derivation: Derivation, words: &[u32]) -> Result<BufferRange> {
-        let bytes: &[u8] = bytemuck::cast_slice(words);
-        let (mut staging, size) = (recorder.scratch(bytes.len() as u64, Placement::HostWrite)?, bytes.len() as u32);
-        staging.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
-        recorder.stream.count_converted(bytes.len());
-        let start = self.derived(recorder, derivation, size.into(), |stream, destination| {
-            stream.write(CopyBuffer { source: staging.at(stream, 0), destination, size });
-        })?;
-        Ok(start.with_size(size))
-    }
-
-    /// Returns a converted copy of `size` bytes. If it is not cached, `make` records the commands that write it.
-    pub fn derived(
-        &self,
-        recorder: &mut Recorder,
-        derivation: Derivation,
-        size: u64,
-        make: impl FnOnce(&mut Stream, BufferOffset),
-    ) -> Result<BufferOffset> {
-        let mut contents = self.contents.lock();
-        if let Some(copy) = contents.find_derived(&recorder.stream, derivation) {
-            return Ok(copy.at(&recorder.stream, 0));
-        }
-        let copy = recorder.converted_copy(size)?;
-        let destination = copy.at(&recorder.stream, 0);
-        make(&mut recorder.stream, destination);
-        // A persistently mapped buffer can change at any time, so a copy of it is not cached.
-        if contents.map.is_some() {
-            return Ok(destination);
-        }
-        if contents.derived.len() == MAX_DERIVED {
-            contents.derived.remove(0);
-        }
-        recorder.publish_if_shared();
-        let start = copy.at(&recorder.stream, 0);
-        contents.derived.push((derivation, copy));
-        Ok(start)
     }
 }

@@ -1,10 +1,12 @@
 //! Buffer objects (OpenGL 4.6, chapter 6), and the points of a context that they are bound to.
 //!
 //! A buffer belongs to a share group, and any of its threads may use it. The binding points belong to one context.
-//! `contents` decides where a buffer's bytes live, `map` maps them for the application, and `clear` fills them.
+//! `contents` decides where a buffer's bytes live, `map` maps them for the application, `clear` fills them, and
+//! `derived` keeps converted copies of them.
 
 pub mod clear;
 pub mod contents;
+mod derived;
 pub mod map;
 
 use tuff_wire::{BufferRange, Stream};
@@ -20,7 +22,8 @@ use crate::{
     stream::Recorder,
 };
 
-pub use contents::{Buffer, Derivation, UsageHint};
+pub use contents::{Buffer, UsageHint};
+pub use derived::{Derivation, Spending};
 pub use map::MAP_ALIGNMENT;
 
 gl_enum! {

@@ -120,6 +120,8 @@ pub struct VertexArray {
     pub(super) enabled: u32,
     /// A bit for each binding whose source is the caller's memory.
     in_caller_memory: u32,
+    /// Some draw has had an attribute converted from a large buffer, so later ones may do better to convert only a part.
+    pub converts_large_buffer: bool,
     bindings: SmallVec<[Binding; 4]>,
     /// The address of the buffer that was last swapped into a binding, and a bit for each binding that is known to hold it.
     latest_buffer: (usize, u32),
@@ -155,6 +157,12 @@ impl VertexArray {
     pub fn reads_caller_memory(&self) -> bool {
         let reads = |index| self.in_caller_memory >> self.attribute(index).binding & 1 != 0;
         self.in_caller_memory != 0 && set_bits(self.enabled).any(reads)
+    }
+
+    /// Whether a draw may have to find out which vertices it reads, before it binds them.
+    #[inline]
+    pub fn needs_vertex_range(&self) -> bool {
+        self.converts_large_buffer || self.reads_caller_memory()
     }
 
     /// The plan stays, since programs often enable the same arrays for each draw and disable them after it.

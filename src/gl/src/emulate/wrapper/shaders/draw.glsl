@@ -7,6 +7,10 @@
 #if HAS_COUNTS
 layout(std430) readonly buffer StippleCounters { uint counters[]; };
 #endif
+#if BATCHED
+// The parts in the order in which they are drawn, numbered as in bounds.glsl. The device draws them as one instance.
+layout(std430) readonly buffer Order { uint order[]; };
+#endif
 
 void rasterise() {}
 
@@ -127,10 +131,14 @@ bool is_culled_by_distance() {
 }
 
 void main() {
+#if BATCHED
+    uint chosen = order[invocation.x / PART_VERTICES], in_instance = parameters.invocations / parameters.instances;
+    invocation = uvec2(chosen % in_instance * PART_VERTICES + invocation.x % PART_VERTICES, chosen / in_instance);
+#endif
     uint corner = invocation.x % PART_VERTICES, primitive = invocation.x / (PART_VERTICES * PARTS);
     uint own = primitive / MAX_PRIMITIVES;
     int part = int(invocation.x / PART_VERTICES % PARTS);
-    int provoking = parameters.last_vertex_provokes && !(CONNECTED == 1 && SIDES == 3) ? SIDES - 1 : 0;
+    int provoking = provoking_side();
     wanted = primitive % MAX_PRIMITIVES;
 #if CONNECTED && STIPPLED
     for (uint number = first_measured(own); number <= own; number++) {

@@ -1,5 +1,5 @@
-// Part of the vertex wrappers that rasterise or that measure a stipple. Its `produce` keeps the primitive numbered
-// `wanted`, of those that the program outputs, in `assembled`, and advances the line stipple counter up to it.
+// Part of the vertex wrappers that rasterise, measure a stipple or find bounds. Its `produce` keeps the primitive
+// numbered `wanted`, of those that the program outputs, in `assembled`, and advances the stipple counter up to it.
 uvec4 assembled[SIDES][SLOTS];
 uint wanted;
 
@@ -9,6 +9,11 @@ vec4 position(int side) {
 
 bool hides(int part) {
     return (assembled[part][BUILTINS].w & HIDES_EDGE) != 0u;
+}
+
+// The vertex of `assembled` that gives the primitive its flat outputs, its layer and its viewport.
+int provoking_side() {
+    return parameters.last_vertex_provokes && !(CONNECTED == 1 && SIDES == 3) ? SIDES - 1 : 0;
 }
 
 vec2 in_window(vec4 clip) {

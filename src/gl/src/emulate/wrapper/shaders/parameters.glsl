@@ -31,7 +31,7 @@ layout(std140) STORAGE Parameters {
     uvec4 rewrite_rule, rewrite_spacing;
     uint viewport; // The only viewport that is drawn, or ALL.
     uint stipple_factor, stipple_pattern;
-    // The draw command. A draw that was converted to a list beforehand uses only the last two.
+    // The draw command. A draw that was converted to a list beforehand uses neither `count` nor `first`.
     uint count, instances, first, base_vertex, first_instance;
 } parameters;
 
