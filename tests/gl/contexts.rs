@@ -13,6 +13,7 @@ tests!(alone:
     a_loader_thread_uploads_for_a_drawing_thread,
     a_loader_that_finishes_does_not_end_a_pass,
 
+    a_sharer_costs_a_drawing_context_no_chunks,
     rebinding_shows_what_another_context_has_changed,
     objects_that_another_context_deletes_are_released,
     a_rename_that_is_published_late_does_not_undo_a_later_one,
@@ -166,6 +167,27 @@ unsafe fn a_loader_that_finishes_does_not_end_a_pass() {
     gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut samples);
     assert!(samples == SIZE as u32 || (profile().is_some() && samples > 0), "{samples}");
     assert_eq!(counter("render_passes") - before, 1);
+}
+
+unsafe fn a_sharer_costs_a_drawing_context_no_chunks() {
+    let context = Context::current(Api::Core);
+    attribute_program();
+    buffer(gl::ARRAY_BUFFER, &[RED; 3]);
+    color_attribute();
+    let frame = || {
+        gl::Finish();
+        let before = counter("chunks");
+        for x in 0..20 * SIZE {
+            gl::BufferData(gl::ARRAY_BUFFER, 12, pointer(&[shade(x % SIZE); 3]), gl::STREAM_DRAW);
+            draw_cell(x % SIZE, 0);
+        }
+        assert_row(0, &Vec::from_iter((0..SIZE).map(shade)));
+        counter("chunks") - before
+    };
+    frame();
+    let alone = frame();
+    Sharer::of(context, Api::Core).finish(|| buffer(gl::ARRAY_BUFFER, &[RED]));
+    assert_eq!(frame(), alone);
 }
 
 /// Each object is used just before it is changed, so that this context has it in its caches.

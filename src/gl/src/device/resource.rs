@@ -60,6 +60,16 @@ impl LastUses {
             || self.others.get().is_some_and(|others| others.lock().iter().any(|other| !other.is_completed()))
     }
 
+    /// Whether a context other than the one whose open chunk is `now` has a use that has not completed.
+    #[inline]
+    pub fn is_busy_elsewhere(&self, now: &SyncPoint) -> bool {
+        let is_other = |clocks: &Arc<Clocks>| !Arc::ptr_eq(clocks, &now.clocks);
+        self.first_pending().is_some_and(|(clocks, _)| is_other(clocks))
+            || self.others.get().is_some_and(|others| {
+                others.lock().iter().any(|other| is_other(&other.clocks) && !other.is_completed())
+            })
+    }
+
     /// The uses that have not completed.
     pub fn pending(&self) -> SyncPoints {
         let mut pending = SyncPoints::new();

@@ -13,8 +13,8 @@ use std::{
 };
 
 use tuff_wire::{
-    Allocation, BufferHandle, BufferOffset, Features, Placement, SequenceNumber, Storage, Stream, WaitCause,
-    record::{CopyBuffer, SetStorage},
+    Allocation, BufferHandle, BufferOffset, ContextId, Features, Placement, SequenceNumber, Storage, Stream, WaitCause,
+    record::{ClaimBuffer, CopyBuffer, SetStorage},
 };
 
 use super::{
@@ -91,6 +91,8 @@ pub struct Contents {
     pub placement: Placement,
     /// Where the storage had to move for the CPU to reach it. Later storage is allocated there from the start.
     moved_to: Option<Placement>,
+    /// The context that gave the buffer its storage.
+    renamer: Option<ContextId>,
     /// A range that includes every byte with a defined value or a queued write.
     pub written: Range<u32>,
     pub map: Option<Map>,
@@ -150,6 +152,7 @@ impl Buffer {
                 allocation: None,
                 placement: Placement::Device,
                 moved_to: None,
+                renamer: None,
                 written: 0..0,
                 map: None,
                 derived: DerivedCopies::default(),
@@ -211,8 +214,19 @@ impl Buffer {
         }
         let stream = &mut recorder.stream;
         stream.hold(old.map_or(0, |old| old.storage.size.into()));
-        stream.write(SetStorage { buffer: self.resource.use_in(stream), storage, keep: contents.written.end });
-        Ok((!recorder.publish_if_shared()).then(|| recorder.stream.sequence_number()))
+        let (buffer, own) = (self.resource.use_in(stream), stream.now().clocks.context());
+        let previous = contents.renamer.replace(own);
+        if previous.is_some_and(|previous| previous != own) {
+            // The other context's last rename may not have reached the server yet, and must not undo this one when it does.
+            stream.write(ClaimBuffer { buffer });
+        }
+        stream.write(SetStorage { buffer, storage, keep: contents.written.end });
+        // GL lets other contexts see a change only after a flush (OpenGL 4.6, section 5.3.1). Programs forget that, so the
+        // record goes ahead of theirs wherever another context is likely to use the buffer next.
+        let is_private = previous == Some(own)
+            && !(recorder.member.is_shared() && self.resource.last_uses.is_busy_elsewhere(stream.now()));
+        let is_published = !is_private && recorder.publish_if_shared();
+        Ok((!is_published).then(|| recorder.stream.sequence_number()))
     }
 
     /// Replaces the data store, as `glBufferData` and `glBufferStorage` do (OpenGL 4.6, section 6.2).
