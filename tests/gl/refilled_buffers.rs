@@ -7,7 +7,9 @@ use crate::harness::*;
 tests!(on_desktop: a_large_buffer_is_refilled_in_one_pass_with_no_copy, each_draw_sees_the_writes_before_it);
 
 unsafe fn a_large_buffer_is_refilled_in_one_pass_with_no_copy() {
-    attribute_program();
+    // A flat output would make some phones convert the indices on the GPU, where the server cannot read them.
+    let vertex = format!("layout(location = 0) in vec4 a; out vec4 v; void main() {{ v = a; gl_Position = {COVER}; }}");
+    program(&vertex, "in vec4 v; out vec4 result; void main() { result = v; }");
     buffer(gl::ARRAY_BUFFER, &vec![WHITE; 1 << 18][..]);
     color_attribute();
     buffer(gl::ELEMENT_ARRAY_BUFFER, &[0u16, 1, 2]);

@@ -6,7 +6,7 @@ use super::Trial;
 use crate::harness::*;
 
 rows! {
-    Core: the_start_is_refilled, uniforms_are_refilled, parts_are_written, parts_are_mapped_and_invalidated, parts_are_copied, parts_are_cleared, parts_are_read;
+    Core: the_start_is_refilled, doubles_are_refilled, uniforms_are_refilled, parts_are_written, parts_are_mapped_and_invalidated, parts_are_copied, parts_are_cleared, parts_are_read;
 }
 
 const BYTES: usize = 128 << 10;
@@ -44,6 +44,21 @@ unsafe fn the_start_is_refilled(trial: &mut Trial) {
             buffer_sub_data(gl::ARRAY_BUFFER, 0, &vec![[RED; 3]; triangles][..]);
             gl::DrawArrays(gl::TRIANGLES, 3 * (triangles as i32 - 1), 3);
         }
+    });
+}
+
+/// No device fetches doubles as floats, so each draw converts those that it reads.
+unsafe fn doubles_are_refilled(trial: &mut Trial) {
+    attribute_program();
+    buffer(gl::ARRAY_BUFFER, &vec![0u8; trial.size(BYTES)][..]);
+    gl::VertexAttribPointer(0, 4, gl::DOUBLE, gl::FALSE, 0, null());
+    gl::EnableVertexAttribArray(0);
+    trial.measure(|_| {
+        for x in 0..SIZE {
+            buffer_sub_data(gl::ARRAY_BUFFER, 0, &[floats(shade(x)).map(f64::from); 3]);
+            draw_cell(x, 0);
+        }
+        assert_row(0, &Vec::from_iter((0..SIZE).map(shade)));
     });
 }
 

@@ -31,6 +31,11 @@ pub fn extend_overlays_for(drawer: &mut Drawer, record: Record) {
             let end = convert.source.offset.saturating_add(convert.count.saturating_mul(convert.index_type.bytes()));
             drawer.scheduler.extend_overlay(convert.source.buffer, end)
         }
+        Record::ConvertVertices(convert) => {
+            let last = (convert.count.saturating_sub(1) / convert.repeats.max(1)).saturating_mul(convert.stride);
+            let end = convert.source.offset.saturating_add(last).saturating_add(convert.format.bytes());
+            drawer.scheduler.extend_overlay(convert.source.buffer, end)
+        }
         Record::SetStorage(storage) if storage.keep == 0 => Ok(()),
         // These extend the overlays that they read themselves.
         Record::CopyBuffer(_) | Record::FillBuffer(_) | Record::UploadImage(_) | Record::DownloadImage(_) => Ok(()),
