@@ -97,6 +97,7 @@ fn main() {
         ("COUNT_PULLED", "Compiled", compute("count_pulled.comp")),
         ("COUNT_STORED", "Compiled", compute("count_stored.comp")),
         ("CONVERT_PIXELS", "Compiled", compute("pixels.comp")),
+        ("SHUFFLE_PIXELS", "Compiled", compute("shuffle.comp")),
         ("SUM_QUERY", "Compiled", compute("query.comp")),
         ("CONVERT_INDICES", "Compiled", compute("indices.comp")),
     ];

@@ -7,6 +7,7 @@ use crate::harness::*;
 tests!(in_compatibility:
     every_layout_is_packed_without_waiting,
     every_layout_is_unpacked_without_waiting,
+    bytes_are_reordered_in_either_direction,
     depth_and_stencil_are_packed_without_waiting,
     slices_layers_and_large_images_are_packed,
     compressed_blocks_are_packed_without_waiting,
@@ -172,6 +173,35 @@ unsafe fn every_layout_is_unpacked_without_waiting() {
             let actual = read();
             define(pointer(&bytes[4..]));
             assert_eq!(actual, read(), "{:x?}", (internal, format, kind));
+        }
+    }
+}
+
+/// These are the layouts that programs use most, and a shader of their own converts them.
+unsafe fn bytes_are_reordered_in_either_direction() {
+    let (mut random, kind) = (Rng::with_seed(7), gl::UNSIGNED_BYTE);
+    for internal in [gl::RGBA8, gl::RGB8, gl::RG8, gl::R8, gl::LUMINANCE8_ALPHA8] {
+        texture(&[CLEAR]);
+        for format in [gl::BGRA, gl::RGBA, gl::RGB, gl::BGR, gl::LUMINANCE_ALPHA, gl::BLUE] {
+            for alignment in [1, 4] {
+                let bytes: Vec<u8> = (0..ROOM).map(|_| random.u8(..)).collect();
+                let define =
+                    |pixels| gl::TexImage2D(gl::TEXTURE_2D, 0, internal as i32, WIDTH, HEIGHT, 0, format, kind, pixels);
+                let read = || {
+                    let mut texels = [CLEAR; (WIDTH * HEIGHT) as usize];
+                    gl::GetTexImage(gl::TEXTURE_2D, 0, gl::RGBA, kind, texels.as_mut_ptr().cast());
+                    texels
+                };
+                gl::PixelStorei(gl::PACK_ALIGNMENT, alignment);
+                gl::PixelStorei(gl::UNPACK_ALIGNMENT, alignment);
+                through_buffer(gl::PIXEL_UNPACK_BUFFER, &bytes, || define(offset(3)));
+                let actual = read();
+                define(pointer(&bytes[3..]));
+                assert_eq!(actual, read(), "{:x?}", (internal, format, alignment));
+                assert_packs_alike((internal, format, alignment), ROOM, |pixels| {
+                    gl::GetTexImage(gl::TEXTURE_2D, 0, format, kind, pixels)
+                });
+            }
         }
     }
 }

@@ -57,6 +57,16 @@ impl Conversion {
         Self { aspect, swizzle: Swizzle::IDENTITY, luminance_sum: false, clamp: false }
     }
 
+    /// For each byte of a target pixel, the byte of the source pixel that it copies, with 4 for 0 and 5 for 255. `None`
+    /// unless both layouts have only unsigned, normalised bytes and the conversion only moves them.
+    pub fn byte_picks(self, source: Layout, target: Layout) -> Option<[u8; 4]> {
+        let [from, to] = [source, target].map(|layout| Codec::new(layout, self.aspect));
+        let is_bytes =
+            |codec: &Codec| (codec.word, codec.word_bytes, codec.scale) == (Word::Unsigned, 1, Scale::Normalized);
+        let moves_bytes = is_bytes(&from) && is_bytes(&to) && !(self.luminance_sum && to.luminance);
+        moves_bytes.then(|| picks(&from, &to, self.swizzle).0.map(|channel| channel as u8))
+    }
+
     /// The same conversion, without the steps that do not apply to `target`.
     pub fn towards(self, target: Layout) -> Self {
         let to = Codec::new(target, self.aspect);

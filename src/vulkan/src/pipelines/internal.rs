@@ -64,6 +64,7 @@ pub enum Shader {
     ConvertIndices,
     ConvertDraws,
     ConvertPixels,
+    ShufflePixels,
     FindRuns,
     CountPulledVertices,
     CountStoredVertices,
@@ -90,6 +91,7 @@ impl Shader {
             | Self::ConvertIndices
             | Self::ConvertDraws
             | Self::ConvertPixels
+            | Self::ShufflePixels
             | Self::FindRuns
             | Self::CountStoredVertices
             | Self::SumQuery => (&[Stage::Compute][..], vec![storage(0), storage(1)]),
@@ -111,6 +113,7 @@ impl Shader {
             Self::CountStoredVertices => &spirv::COUNT_STORED,
             Self::FindRuns => &spirv::FIND_RUNS,
             Self::ConvertPixels => &spirv::CONVERT_PIXELS,
+            Self::ShufflePixels => &spirv::SHUFFLE_PIXELS,
             Self::SumQuery => &spirv::SUM_QUERY,
             Self::ConvertIndices => &spirv::CONVERT_INDICES,
         }
