@@ -209,6 +209,15 @@ fn primitives_that_share_barriers_blend_in_their_own_order() {
             assert!(commands < 600, "{commands} records");
             show(&format!("mode {mode}, {samples} samples"));
         }
+        // A long stippled polygon is measured as well as sorted.
+        target(gl::RGBA8, 0);
+        gl::PolygonMode(gl::FRONT_AND_BACK, gl::LINE);
+        gl::LineStipple(1, 0x4d27);
+        gl::Enable(gl::LINE_STIPPLE);
+        for mode in [gl::QUADS, gl::POLYGON] {
+            gl::DrawArraysInstanced(mode, 0, 180, 2);
+            show(&format!("stippled outlines, mode {mode}"));
+        }
     });
 }
 
@@ -238,13 +247,8 @@ fn a_wrapper_draws_only_to_the_layers_that_are_chosen() {
         if device_lacks("geometry_shader") {
             return report("no layers", b"on this device");
         }
-        let layers = generate(gl::GenTextures);
-        gl::BindTexture(gl::TEXTURE_2D_ARRAY, layers);
-        gl::TexStorage3D(gl::TEXTURE_2D_ARRAY, 1, gl::RGBA8, SIZE, SIZE, 64);
-        gl::BindFramebuffer(gl::FRAMEBUFFER, generate(gl::GenFramebuffers));
-        gl::FramebufferTexture(gl::FRAMEBUFFER, gl::COLOR_ATTACHMENT0, layers, 0);
+        layered_target(64);
         gl::Viewport(0, 0, SIZE, SIZE);
-        clear(CLEAR);
         let geometry = "#version 330
             layout(points) in; layout(line_strip, max_vertices = 2) out; flat out float shade;
             void main() {

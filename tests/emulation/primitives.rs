@@ -265,12 +265,7 @@ fn a_fragment_knows_its_layer_and_viewport_under_a_wrapper_shader() {
         if device_lacks("viewport_array") {
             return report("no viewports", b"on this device");
         }
-        let layers = generate(gl::GenTextures);
-        gl::BindTexture(gl::TEXTURE_2D_ARRAY, layers);
-        gl::TexStorage3D(gl::TEXTURE_2D_ARRAY, 1, gl::RGBA8, SIZE, SIZE, 3);
-        gl::BindFramebuffer(gl::FRAMEBUFFER, generate(gl::GenFramebuffers));
-        gl::FramebufferTexture(gl::FRAMEBUFFER, gl::COLOR_ATTACHMENT0, layers, 0);
-        clear(CLEAR);
+        let layers = layered_target(3);
         let geometry = "#version 430
             layout(points) in; layout(triangle_strip, max_vertices = 3) out;
             void corner(vec2 at) { gl_Layer = 2; gl_ViewportIndex = 5; gl_Position = vec4(at, 0, 1); EmitVertex(); }

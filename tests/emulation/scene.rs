@@ -89,6 +89,17 @@ pub unsafe fn target(format: u32, samples: i32) {
     clear(BACKGROUND);
 }
 
+/// Binds and clears a framebuffer of this many layers. Returns its texture, which is left bound.
+pub unsafe fn layered_target(layers: i32) -> u32 {
+    let texture = generate(gl::GenTextures);
+    gl::BindTexture(gl::TEXTURE_2D_ARRAY, texture);
+    gl::TexStorage3D(gl::TEXTURE_2D_ARRAY, 1, gl::RGBA8, SIZE, SIZE, layers);
+    gl::BindFramebuffer(gl::FRAMEBUFFER, generate(gl::GenFramebuffers));
+    gl::FramebufferTexture(gl::FRAMEBUFFER, gl::COLOR_ATTACHMENT0, texture, 0);
+    clear(CLEAR);
+    texture
+}
+
 const BACKGROUND: Color = [0x35, 0x6c, 0xa3, 0xd9];
 
 /// Binds a framebuffer, and vertex arrays in separate buffers for both [`VERTEX`] and fixed function.

@@ -468,5 +468,6 @@ pub fn vertices_named(
     let scan = |bytes: &[u8]| index_scan::bounds(plan.index_type, bytes, plan.restart);
     let vertex = |index: u32| index.saturating_add_signed(base_vertex);
     let bounds = with_bytes(recorder, array, plan, count, indices, scan)?;
+    recorder.stream.count_converted(count as usize * plan.index_type.bytes() as usize);
     Ok(bounds.map_or(0..0, |(least, most)| vertex(least)..vertex(most).saturating_add(1)))
 }
