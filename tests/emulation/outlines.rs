@@ -1,5 +1,5 @@
-//! The compatibility profile's polygon modes, edge flags and stipples. No device has all of them natively, so they
-//! are compared with plain lines and known patterns.
+//! The compatibility profile's polygon modes, edge flags and stipples. No device has them natively, so they are
+//! compared with plain lines and known patterns.
 
 use std::collections::BTreeSet;
 
@@ -20,17 +20,9 @@ const PATTERN: u16 = 0b0100_1101_0010_0111;
 
 type Pixel = [i32; 2];
 
-/// Values of `TUFF_DISABLE` under which Tuff stipples lines itself.
-const EMULATED: [&str; 2] =
-    ["stippled_lines,read_indirect_counts", "stippled_lines,wide_lines,polygon_modes,provoking_last,unified_memory"];
-
-fn without(hidden: &str) -> Child {
-    Child::new().in_apis(&[Api::Compatibility]).env("TUFF_DISABLE", hidden)
-}
-
 fn on_each(body: unsafe fn()) {
-    for hidden in [""].into_iter().chain(EMULATED) {
-        without(hidden).run(body).assert_passed();
+    for hidden in ["", "wide_lines,polygon_modes,provoking_last,unified_memory,read_indirect_counts"] {
+        Child::new().in_apis(&[Api::Compatibility]).env("TUFF_DISABLE", hidden).run(body).assert_passed();
     }
 }
 
@@ -179,25 +171,38 @@ fn a_stipple_goes_on_along_a_strip_or_around_a_polygon() {
 }
 
 #[test]
-fn a_device_that_can_stipple_does_so_with_one_pipeline_for_every_pattern() {
-    let child = without("").env("TUFF_DEVICE_PROFILE", "");
-    let outcome = child.run(|| unsafe {
-        if device_lacks("stippled_lines") {
-            return skip_for_lack_of(&["stippled_lines"]);
-        }
-        start();
-        let strip = [[2, 2], [40, 2], [40, 20]];
-        vertices(&strip);
+fn small_stippled_loops_share_their_parameters_and_take_one_command_each() {
+    unsafe fn body() {
+        target(gl::RGBA8, 0);
+        gl::Translatef(-1.0, -1.0, 0.0);
+        gl::Scalef(1.0 / 24.0, 1.0 / 24.0, 1.0);
+        gl::Translatef(47.5, 0.5, 0.0);
+        gl::Scalef(-1.0, 1.0, 1.0);
         gl::Enable(gl::LINE_STIPPLE);
-        let pipelines = [1, 2, 5].map(|repeats| {
-            gl::LineStipple(repeats, PATTERN);
-            gl::DrawArraysInstanced(gl::LINE_STRIP, 0, 3, 2);
-            assert_stippled(&[&strip], repeats as usize, "natively");
-            counter("pipelines_created")
-        });
-        assert_eq!((pipelines[2], counter("emulated_line_stipple")), (pipelines[0], 0));
-    });
-    outcome.assert_passed();
+        gl::LineStipple(1, PATTERN);
+        let ring = |[x, y]: Pixel| [[x, y], [x, y + 6], [x + 5, y + 6], [x + 5, y], [x, y]];
+        let rings: Vec<_> = (0..36).map(|at| ring([1 + at % 6 * 7, 1 + at / 6 % 3 * 7 + at / 18 * 24])).collect();
+        vertices(rings.as_flattened());
+        gl::EnableClientState(gl::VERTEX_ARRAY);
+        let draws: [&dyn Fn(usize); 2] = [&|at| gl::DrawArrays(gl::LINE_LOOP, 5 * at as i32, 4), &|at| {
+            gl::Begin(gl::LINE_LOOP);
+            rings[at][..4].iter().for_each(|corner| gl::Vertex2iv(corner.as_ptr()));
+            gl::End();
+        }];
+        for draw in draws {
+            clear(CLEAR);
+            let [few, all] = [4, 36].map(|count| {
+                gl::Finish();
+                let before = counter("vulkan_commands");
+                (0..count).for_each(draw);
+                gl::Finish();
+                counter("vulkan_commands") - before
+            });
+            assert!(all <= few + 32, "{few} commands for 4 loops, and {all} for 36");
+            assert_stippled(&Vec::from_iter(rings[..18].iter().map(|ring| &ring[..])), 1, "loops");
+        }
+    }
+    on_each(body);
 }
 
 #[test]
@@ -226,10 +231,7 @@ fn a_long_stipple_starts_anew_only_at_restarts() {
             assert_stippled(&expected, 2, &format!("indirectly, {lingering}"));
         }
     }
-    // Lavapipe's own pattern slips by a pixel along some lines, which a strip of this length would show.
-    for hidden in EMULATED {
-        without(hidden).run(body).assert_passed();
-    }
+    on_each(body);
 }
 
 #[test]

@@ -64,8 +64,6 @@ bitflags! {
         const CENTERED_SAMPLES = 1 << 7;
         /// Lines that are not multisampled scale alpha by their coverage. Ignored where the device cannot.
         const SMOOTH_LINES = 1 << 8;
-        /// Aliased lines have the stipple of the [`DynamicValues`]. Only for a device that has such lines.
-        const STIPPLED_LINES = 1 << 9;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -228,9 +226,6 @@ pub struct DynamicValues {
     pub depth_bias_slope: f32,
     pub depth_bias_clamp: f32,
     pub line_width: f32,
-    /// The pixels that each bit of the pattern covers. 0 means 1.
-    pub stipple_factor: u16,
-    pub stipple_pattern: u16,
     /// Front, then back.
     pub stencil: [StencilValues; 2],
 }

@@ -27,8 +27,6 @@ pub struct DrawCall<'a> {
     pub instances: Instances,
     /// The value of `gl_DrawID`.
     pub draw_id: u32,
-    /// This is a direct draw that was made from the parameters of an indirect one.
-    pub was_indirect: bool,
 }
 
 /// Which vertices a command draws.
@@ -88,7 +86,7 @@ pub enum IndirectSource<'a> {
 impl<'a> DrawCall<'a> {
     #[inline(always)]
     pub fn new(mode: Mode, vertices: Vertices<'a>, instances: Instances) -> Self {
-        Self { mode, vertices, instances, draw_id: 0, was_indirect: false }
+        Self { mode, vertices, instances, draw_id: 0 }
     }
 }
 
@@ -177,7 +175,7 @@ impl<'a> Iterator for DirectCalls<'a> {
     type Item = DrawCall<'a>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let DrawCall { mode, mut instances, draw_id, was_indirect, .. } = self.call;
+        let DrawCall { mode, mut instances, draw_id, .. } = self.call;
         let number = self.remaining.next()?;
         let at = number as usize;
         let vertices = match self.call.vertices {
@@ -205,8 +203,7 @@ impl<'a> Iterator for DirectCalls<'a> {
             }
             Vertices::Feedback { .. } => unreachable!("its count has been read"),
         };
-        let was_indirect = was_indirect || matches!(self.call.vertices, Vertices::Indirect(_));
-        Some(DrawCall { mode, vertices, instances, draw_id: draw_id + number, was_indirect })
+        Some(DrawCall { mode, vertices, instances, draw_id: draw_id + number })
     }
 }
 

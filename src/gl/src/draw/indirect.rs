@@ -57,7 +57,7 @@ impl Command<'_> {
             Some((plan, _)) => (plan.device_restarts(), ParameterSource::IndirectIndexed),
             None => (false, ParameterSource::IndirectArrays),
         };
-        CallKind { parameters, is_indirect: true, ..self.call.kind(restarts) }
+        CallKind { parameters, ..self.call.kind(restarts) }
     }
 
     /// The parameters of `count` draws from the `first` on, where the application put them.

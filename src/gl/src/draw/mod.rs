@@ -272,7 +272,6 @@ impl DrawCall<'_> {
             restarts,
             parameters: ParameterSource::Call,
             has_base_instance: self.instances.first != 0,
-            is_indirect: self.was_indirect,
         }
     }
 

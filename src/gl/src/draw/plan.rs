@@ -24,8 +24,6 @@ pub struct CallKind {
     pub restarts: bool,
     pub parameters: ParameterSource,
     pub has_base_instance: bool,
-    /// The application's command is indirect, even if the CPU has read its parameters.
-    pub is_indirect: bool,
 }
 
 /// Where a draw's counts, base vertex and base instance are.
@@ -52,13 +50,13 @@ impl CallKindKey {
 impl CallKind {
     #[inline(always)]
     pub fn key(self) -> CallKindKey {
-        let Self { mode, restarts, parameters, has_base_instance, is_indirect } = self;
-        let flags = u32::from(restarts) | u32::from(has_base_instance) << 1 | u32::from(is_indirect) << 2;
+        let Self { mode, restarts, parameters, has_base_instance } = self;
+        let flags = u32::from(restarts) | u32::from(has_base_instance) << 1;
         CallKindKey(mode as u32 | flags << 8 | (parameters as u32) << 16)
     }
 
     pub fn direct(mode: Mode) -> Self {
-        Self { mode, restarts: false, parameters: ParameterSource::Call, has_base_instance: false, is_indirect: false }
+        Self { mode, restarts: false, parameters: ParameterSource::Call, has_base_instance: false }
     }
 }
 
@@ -133,7 +131,6 @@ pub fn facts<'a>(
         },
         generated: bindings.queries.generated(capabilities),
         has_edge_flags: vertices.current().is_enabled(EDGE_FLAG) || vertices.values[EDGE_FLAG][0] == 0,
-        is_indirect: kind.is_indirect,
         face: None,
     }
 }

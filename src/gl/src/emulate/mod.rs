@@ -138,8 +138,6 @@ pub struct DrawFacts<'a> {
     pub generated: crate::objects::query::GeneratedQueries,
     /// An edge flag may be false: their array is enabled, or the current one is.
     pub has_edge_flags: bool,
-    /// The application's command is indirect, even if the CPU has read its parameters.
-    pub is_indirect: bool,
     /// The only face that is being planned, of a draw whose two faces have different polygon modes.
     pub face: Option<Faces>,
 }

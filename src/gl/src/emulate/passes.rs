@@ -197,13 +197,6 @@ fn plan_one_mode(
         of_fragments = Emulations::DEPTH_CLAMP.when(clamps_depth)
             | Emulations::BLENDING.when(blend::is_needed(facts, &fixed.blend));
     }
-    // The device continues a stipple only along a strip, and any other emulation may turn that into a list.
-    if of_vertices | of_fragments == Emulations::LINE_STIPPLE
-        && !order.needs_list
-        && raster::device_stipples(facts, &fixed.raster)
-    {
-        of_vertices = Emulations::empty();
-    }
     if is_tessellated && !of_vertices.is_empty() {
         return Err(Unsupported(
             "An outline, a wide or stippled line or a large point after tessellation, on this device,",
@@ -316,7 +309,7 @@ fn wrap_vertices(facts: &DrawFacts, outline: Outline, pass: &mut DrawPass) {
 
     // The device must neither cull nor offset the triangles of a wide line, so the wrapper does both for an outline.
     let raster = &mut pass.fixed.raster;
-    (raster.polygon_mode, raster.flags) = (PolygonMode::Fill, raster.flags - RasterFlags::STIPPLED_LINES);
+    raster.polygon_mode = PolygonMode::Fill;
     if shape != Shape::Triangles {
         (raster.cull, raster.flags) = (Cull::None, raster.flags - RasterFlags::DEPTH_BIAS);
     }

@@ -1,11 +1,11 @@
 //! Plans what each primitive is rasterised as, and whether the device can do that by itself.
 //!
-//! Vulkan has no quads, polygons or edge flags, and one polygon mode for both faces. Phones also lack line stipple,
+//! Vulkan has no quads, polygons, edge flags or line stipple, and one polygon mode for both faces. Phones also lack
 //! wide lines, polygon modes, and a point size from a geometry shader. For all of these a wrapper pulls each primitive's
 //! vertices, runs the program on them, and makes the points, lines or triangles that the device then fills.
 
 use tuff_glsl::{Points, Reflection, Variant};
-use tuff_wire::{Capabilities, Features, IndexRewrite, PolygonMode, Raster, RasterFlags};
+use tuff_wire::{Capabilities, Features, IndexRewrite, PolygonMode};
 
 use super::{DrawFacts, Emulations, provoking};
 use crate::state::{Enables, Mode, Provoking, Shape};
@@ -119,20 +119,6 @@ pub fn wrapper_reasons(facts: &DrawFacts, variant: &Variant, outline: Outline) -
         | Emulations::LINE_WIDTH.when(outline.is_wide)
         | Emulations::LINE_STIPPLE.when(outline.is_stippled)
         | Emulations::POINT_SIZE.when(sizes_points && facts.lacks(Features::GEOMETRY_POINT_SIZE))
-}
-
-/// Whether the device can stipple the draw's lines, given this `raster` state. It stipples only aliased lines, and only
-/// those that the application draws as lines, since Vulkan does not say where the pattern restarts along an outline.
-/// Lavapipe's stipple loses the viewport that a vertex shader chooses, so such programs are left to a wrapper too. So is
-/// an indirect draw, which may have to be pulled as a list, and must look the same whether or not its counts were read.
-pub fn device_stipples(facts: &DrawFacts, raster: &Raster) -> bool {
-    let usage = facts.reflection().usage;
-    let unaliased = RasterFlags::SMOOTH_LINES | RasterFlags::ALPHA_TO_COVERAGE | RasterFlags::ALPHA_TO_ONE;
-    raster.flags & (unaliased | RasterFlags::STIPPLED_LINES) == RasterFlags::STIPPLED_LINES
-        && facts.target.target.samples <= 1
-        && facts.mode.shape() == Shape::Lines
-        && Shape::made_by(facts.reflection()).is_none()
-        && !(usage.writes_viewport_index || usage.writes_layer || facts.is_indirect)
 }
 
 /// Whether a fragment wrapper must compute and clamp depth.

@@ -88,7 +88,6 @@ impl Scene {
             feedback: self.feedback,
             generated: Default::default(),
             has_edge_flags: false,
-            is_indirect: false,
             face: None,
         }
     }

@@ -174,7 +174,6 @@ impl PipelineState {
         flags.set(RasterFlags::ALPHA_TO_COVERAGE, from_alpha(Enables::SAMPLE_ALPHA_TO_COVERAGE));
         flags.set(RasterFlags::ALPHA_TO_ONE, from_alpha(Enables::SAMPLE_ALPHA_TO_ONE) && can(Features::ALPHA_TO_ONE));
         flags.set(RasterFlags::CENTERED_SAMPLES, samples > 1 && !self.has(Enables::MULTISAMPLE));
-        flags.set(RasterFlags::STIPPLED_LINES, self.has(Enables::LINE_STIPPLE) && can(Features::STIPPLED_LINES));
         flags.set(RasterFlags::SMOOTH_LINES, self.has(Enables::LINE_SMOOTH));
 
         let mut covered = if per_sample(Enables::SAMPLE_MASK) { self.sample_mask } else { u32::MAX };
@@ -244,8 +243,6 @@ impl PipelineState {
             depth_bias_slope,
             depth_bias_clamp,
             line_width: self.rasterised_line_width(target).clamp(limits.line_width[0], limits.line_width[1]),
-            stipple_factor: self.line_stipple.factor as u16,
-            stipple_pattern: self.line_stipple.pattern,
             stencil: self.stencil.map(|face| StencilValues {
                 reference: face.reference.clamp(0, 255) as u8,
                 compare_mask: face.compare_mask as u8,

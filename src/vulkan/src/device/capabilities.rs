@@ -43,7 +43,6 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::WideLines, Offered::WIDE_LINES),
     (Feature::LargePoints, Offered::LARGE_POINTS),
     (Feature::BresenhamLines, Offered::BRESENHAM_LINES),
-    (Feature::StippledLines, Offered::STIPPLED_LINES),
     (Feature::SmoothLines, Offered::SMOOTH_LINES),
     (Feature::DepthClipControl, Offered::DEPTH_CLIP_CONTROL),
     (Feature::DrawParameters, Offered::DRAW_PARAMETERS),

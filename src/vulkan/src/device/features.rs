@@ -152,8 +152,6 @@ table! {
     BresenhamLines "bresenham_lines" = offered!(ext::line_rasterization::NAME; lines.bresenham_lines),
         "lines may be drawn as rectangles";
     SmoothLines "smooth_lines" = offered!(ext::line_rasterization::NAME; lines.smooth_lines), "lines are aliased";
-    StippledLines "stippled_lines" = offered!(ext::line_rasterization::NAME; lines.stippled_bresenham_lines),
-        "wrapper shaders stipple lines";
     SampleLocations "sample_locations" = offered!(ext::sample_locations::NAME;),
         "a multisampled target is always drawn with multisampling";
     SampleShading "sample_shading" = offered!(core.sample_rate_shading), "shaders run once a pixel";
@@ -350,7 +348,6 @@ pub const DEPENDENCIES: &[(Feature, Feature)] = &[
     (Feature::GeneratedInStreams, Feature::PrimitivesGenerated),
     (Feature::FeedbackKeepsProvoking, Feature::TransformFeedback),
     (Feature::FeedbackKeepsProvoking, Feature::ProvokingLast),
-    (Feature::StippledLines, Feature::BresenhamLines),
     (Feature::DynamicState2, Feature::DynamicState),
     (Feature::DynamicBlend, Feature::DynamicState),
     (Feature::DynamicBlend, Feature::IndependentBlend),

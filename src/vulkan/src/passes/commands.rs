@@ -298,7 +298,7 @@ impl RareCommand {
     fn calls(&self, device: &Device) -> u64 {
         match self {
             Self::LaterViewports(..) => 2,
-            Self::Values(_) => 9 + u64::from(device.has(Feature::StippledLines)),
+            Self::Values(_) => 9,
             Self::DrawIndirect(draws) if draws.limit.is_none() => {
                 draws.count.div_ceil(draws.most_in_a_call(device)).into()
             }
@@ -339,10 +339,6 @@ impl RareCommand {
                     let width =
                         if device.has(Feature::WideLines) { values.line_width.max(f32::MIN_POSITIVE) } else { 1.0 };
                     device.cmd_set_line_width(buffer, width);
-                    if device.has(Feature::StippledLines) {
-                        let factor = values.stipple_factor.max(1).into();
-                        (device.lines.cmd_set_line_stipple_ext)(buffer, factor, values.stipple_pattern);
-                    }
                     device.cmd_set_blend_constants(buffer, &values.blend_constant);
                     let DynamicValues { depth_bias_constant, depth_bias_clamp, depth_bias_slope, .. } = *values;
                     let units = depth_bias_constant * if device.has(Feature::DoubleDepthBias) { 2.0 } else { 1.0 };

@@ -20,8 +20,7 @@ const CORE: [State; 8] = [
     State::STENCIL_REFERENCE,
 ];
 
-const EXTENDED: [(Feature, &[State]); 5] = [
-    (Feature::StippledLines, &[State::LINE_STIPPLE_EXT]),
+const EXTENDED: [(Feature, &[State]); 4] = [
     (
         Feature::DynamicState,
         &[

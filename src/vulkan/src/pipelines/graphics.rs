@@ -125,12 +125,7 @@ impl GraphicsState {
             .provoking_vertex_mode(vk::ProvokingVertexModeEXT::LAST_VERTEX);
         let geometry = stages.iter().any(|stage| stage.stage == vk::ShaderStageFlags::GEOMETRY);
         let line_mode = self.line_mode(device, geometry);
-        let mut lines = vk::PipelineRasterizationLineStateCreateInfoEXT::default()
-            .line_rasterization_mode(line_mode)
-            .stippled_line_enable(
-                flags.contains(RasterFlags::STIPPLED_LINES) && line_mode == vk::LineRasterizationModeEXT::BRESENHAM,
-            )
-            .line_stipple_factor(1);
+        let mut lines = vk::PipelineRasterizationLineStateCreateInfoEXT::default().line_rasterization_mode(line_mode);
         let mut raster = self.rasterization();
         if flags.contains(RasterFlags::LAST_VERTEX_PROVOKES) && device.has(Feature::ProvokingLast) {
             raster = raster.push_next(&mut provoking);

@@ -75,7 +75,7 @@ fn reduce_raster(mut raster: Raster, class: Option<PrimitiveClass>, uses_facing:
         raster.flags -= RasterFlags::DEPTH_BIAS;
     }
     if class.is_some_and(|class| class != PrimitiveClass::Lines) && raster.polygon_mode != PolygonMode::Line {
-        raster.flags -= RasterFlags::SMOOTH_LINES | RasterFlags::STIPPLED_LINES;
+        raster.flags -= RasterFlags::SMOOTH_LINES;
     }
     // Culling one face is the same as culling the other under the opposite winding. GL's default winding is kept.
     if !uses_facing && !raster.flags.contains(RasterFlags::FRONT_IS_CLOCKWISE) {

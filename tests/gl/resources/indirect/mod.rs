@@ -17,9 +17,7 @@ const DEVICES: [&str; 4] = [
 
 fn on_each(apis: &'static [Api], body: unsafe fn()) {
     for hidden in if profile().is_some() { &DEVICES[..1] } else { &DEVICES } {
-        // Indirect draws always have Tuff's stipple, from which lavapipe's own differs by a pixel here and there.
-        let hidden = format!("stippled_lines,{hidden}");
-        Child::new().in_apis(apis).env("TUFF_DISABLE", hidden.trim_end_matches(',')).run(body).assert_passed();
+        Child::new().in_apis(apis).env("TUFF_DISABLE", hidden).run(body).assert_passed();
     }
 }
 

@@ -172,7 +172,7 @@ impl Context {
 
     pub fn line_stipple(&mut self, factor: i32, pattern: u16) {
         self.pipeline.line_stipple = LineStipple { factor: factor.clamp(1, 256) as u32, pattern };
-        self.dirty |= Dirty::RASTER | Dirty::VALUES;
+        self.dirty |= Dirty::RASTER;
     }
 
     pub fn alpha_func(&mut self, compare: Compare, reference: f32) {

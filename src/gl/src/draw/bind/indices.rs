@@ -83,7 +83,7 @@ pub struct RawIndices {
 }
 
 impl RawIndices {
-    pub const CONSECUTIVE: u32 = u32::MAX;
+    pub const CONSECUTIVE: u32 = crate::emulate::wrapper::CONSECUTIVE;
 }
 
 impl PulledIndices {

@@ -46,6 +46,7 @@ pub struct Emitter {
     depth_stencil: Option<DepthStencil>,
     blend: Option<Blend>,
     values: Option<DynamicValues>,
+    parameters: wrapper::UploadedParameters,
 }
 
 impl Default for Emitter {
@@ -62,6 +63,7 @@ impl Default for Emitter {
             depth_stencil: None,
             blend: None,
             values: None,
+            parameters: Default::default(),
         }
     }
 }

@@ -72,8 +72,12 @@ enum Input {
 /// The command that ends a pass.
 #[derive(Clone, Copy)]
 enum Command<'a> {
-    /// For a wrapper, which numbers its vertices and instances from zero.
-    Vertices(u32),
+    /// For a wrapper, which numbers its vertices and instances from zero. `start` is that of
+    /// [`Parameters::take_vertex_start`], or 0.
+    Vertices {
+        count: u32,
+        start: u32,
+    },
     /// For a wrapper that is given the order of its parts.
     Batches(&'a [Batch]),
     Indexed(IndexedRun),
@@ -221,7 +225,7 @@ impl<'a> PassEmitter<'a> {
         batches: Option<&Batches>,
     ) -> Result {
         let mut wrapper = pass.wrapper;
-        let (command, buffers) = match input {
+        let (mut command, buffers) = match input {
             Input::Indexed(run) => (Command::Indexed(run), Default::default()),
             Input::Indirect(draws) => (Command::Indirect(draws), Default::default()),
             Input::Pulled(indices) => {
@@ -237,9 +241,13 @@ impl<'a> PassEmitter<'a> {
                 (self.pulling_command(&wrapper, indices)?, buffers)
             }
         };
-        if let Command::Vertices(count) = command {
-            parameters.invocations =
-                (count / wrapper.outline.part_vertices().max(1)).saturating_mul(self.draw.instances.count);
+        if let Command::Vertices { count, start } = &mut command {
+            if wrapper.is_batched {
+                parameters.invocations = *count / wrapper.outline.part_vertices() * self.draw.instances.count;
+            } else if self.draw.instances.count == 1 {
+                let shows_vertex_id = self.bindings.program.drawing()?.reflection().usage.vertex_id;
+                *start = parameters.take_vertex_start(shows_vertex_id).unwrap_or(0);
+            }
         }
         let mut draw_layer = |layer: Option<u32>, command| {
             parameters.layer = layer.unwrap_or(ALL);
@@ -288,7 +296,7 @@ impl<'a> PassEmitter<'a> {
     /// The command that runs a vertex wrapper once for each vertex that the device is to be given.
     fn pulling_command(&mut self, wrapper: &Wrapper, indices: PulledIndices) -> Result<Command<'static>> {
         let (Some(source), Some(raw)) = (self.draw.indirect(&self.recorder.stream), indices.raw) else {
-            return self.pulled_vertices(wrapper, indices).map(Command::Vertices);
+            return self.pulled_vertices(wrapper, indices).map(|count| Command::Vertices { count, start: 0 });
         };
         let (vertices, corners) = self.expansion(wrapper)?;
         let PulledIndices { buffer, run, rewrite, .. } = indices;
@@ -347,7 +355,8 @@ impl<'a> PassEmitter<'a> {
         if target != whole {
             stream.write(record::SetTarget { target });
         }
-        let (instances, step) = (Instances { first: 0, ..self.draw.instances }, pass.wrapper.outline.part_vertices());
+        let (instances, step) =
+            (|first| Instances { first, ..self.draw.instances }, pass.wrapper.outline.part_vertices());
         let in_turn = pass.barriers == Barriers::BeforeEachPrimitive;
         if pass.barriers == Barriers::BeforeDraw {
             stream.write(record::ColorBarrier {});
@@ -368,9 +377,13 @@ impl<'a> PassEmitter<'a> {
                     stream.write(record::Draw { first, count, instances: Instances::ONE });
                 }
             }
-            Command::Vertices(0) => {}
-            Command::Vertices(count) if in_turn => stream.write(record::DrawWithBarriers { count, step, instances }),
-            Command::Vertices(count) => stream.write(record::Draw { first: 0, count, instances }),
+            Command::Vertices { count: 0, .. } => {}
+            Command::Vertices { count, start } if in_turn => {
+                stream.write(record::DrawWithBarriers { count, step, instances: instances(start) })
+            }
+            Command::Vertices { count, start } => {
+                stream.write(record::Draw { first: 0, count, instances: instances(start) })
+            }
             Command::Indexed(run) => draw_indexed(stream, run, self.draw.instances),
             Command::Indirect(draws) => stream.write(record::DrawIndirect { draws, limit: None }),
         }

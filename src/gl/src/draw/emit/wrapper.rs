@@ -1,7 +1,9 @@
 //! Sends a pass's program together with its wrappers' parameters and storage buffers.
 
 use tuff_glsl::{DescriptorKind, Variant, Wrapping};
-use tuff_wire::{BufferHandle, BufferOffset, BufferRange, IndirectDraws, Placement, record::CopyBuffer};
+use tuff_wire::{
+    BufferHandle, BufferOffset, BufferRange, IndirectDraws, Placement, SequenceNumber, record::CopyBuffer,
+};
 
 use super::{make_program, pass::PassEmitter};
 use crate::{
@@ -33,8 +35,10 @@ impl PassEmitter<'_> {
         }
         wrapper.parameters_in_storage = room.parameters_in_storage;
         let indirect = self.draw.indirect(&recorder.stream).filter(|_| wrapper.is_indirect);
-        let (block, mut next_storage) =
-            (upload(recorder, parameters, indirect)?, reflection.next_slot(DescriptorKind::StorageBuffer));
+        let (block, mut next_storage) = (
+            self.emitter.parameters.upload(recorder, parameters, indirect)?,
+            reflection.next_slot(DescriptorKind::StorageBuffer),
+        );
         if room.parameters_in_storage {
             slots.bind_storage_range(recorder, next_storage, block);
             next_storage += 1;
@@ -51,14 +55,39 @@ impl PassEmitter<'_> {
     }
 }
 
-/// Puts the parameters where the GPU can read them, and has it copy an `indirect` draw's own over their end.
-fn upload(recorder: &mut Recorder, parameters: &Parameters, indirect: Option<IndirectDraws>) -> Result<BufferRange> {
-    let (bytes, limits) = (bytemuck::bytes_of(parameters), &recorder.capabilities().limits);
-    let size = bytes.len() as u32;
-    let Some(IndirectDraws { start, is_indexed, .. }) = indirect else {
+/// The parameters that were last put in the ring, with their chunk and their place.
+#[derive(Default)]
+pub(super) struct UploadedParameters {
+    bytes: Vec<u8>,
+    place: Option<(SequenceNumber, BufferRange)>,
+}
+
+impl UploadedParameters {
+    /// Puts the parameters where the GPU can read them, unless the last draw's are the same.
+    fn upload(
+        &mut self,
+        recorder: &mut Recorder,
+        parameters: &Parameters,
+        indirect: Option<IndirectDraws>,
+    ) -> Result<BufferRange> {
+        let (bytes, chunk) = (bytemuck::bytes_of(parameters), recorder.stream.sequence_number());
+        if let Some(draw) = indirect {
+            return upload_for_indirect(recorder, bytes, draw);
+        } else if let Some((_, range)) = self.place.filter(|&(known, _)| known == chunk && self.bytes == bytes) {
+            return Ok(range);
+        }
+        let limits = &recorder.capabilities().limits;
         let alignment = limits.uniform_alignment.max(limits.storage_alignment).max(16);
-        return Ok(recorder.transient_copy(bytes, alignment)?.with_size(size));
-    };
+        let range = recorder.transient_copy(bytes, alignment)?.with_size(bytes.len() as u32);
+        bytes.clone_into(&mut self.bytes);
+        self.place = Some((chunk, range));
+        Ok(range)
+    }
+}
+
+/// Puts the parameters in a buffer of their own, and has the GPU copy an indirect draw's over their end.
+fn upload_for_indirect(recorder: &mut Recorder, bytes: &[u8], draw: IndirectDraws) -> Result<BufferRange> {
+    let (size, IndirectDraws { start, is_indexed, .. }) = (bytes.len() as u32, draw);
     // The open render pass reads the ring, so a copy into the ring could not run ahead of that pass.
     let mut block = recorder.scratch(size.into(), Placement::HostWrite)?;
     block.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);

@@ -12,7 +12,7 @@
 mod parameters;
 mod source;
 
-pub use parameters::{ALL, ColorParameters, EDGE_FLAG_LOCATION, Parameters};
+pub use parameters::{ALL, CONSECUTIVE, ColorParameters, EDGE_FLAG_LOCATION, Parameters};
 use tuff_glsl::{DescriptorKind, Reflection, Stage, Stages, Variant, Wrapping};
 use tuff_wire::Limits;
 

@@ -15,6 +15,8 @@ use crate::{
 pub const EDGE_FLAG_LOCATION: usize = MAX_VERTEX_ATTRIBUTES;
 /// For [`Parameters::layer`] and [`Parameters::viewport`]: primitives are drawn whichever they choose.
 pub const ALL: u32 = u32::MAX;
+/// For [`Parameters::raw_indices`]: the draw has no indices.
+pub const CONSECUTIVE: u32 = u32::MAX;
 
 /// Where each attribute is pulled from, by location.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -117,6 +119,29 @@ impl Parameters {
         };
         parameters.set_viewport(ALL, viewport);
         parameters
+    }
+
+    /// Takes out the byte at which a direct draw's vertices start, and returns it, if one number can stand for it. A draw of
+    /// one instance passes that as its first instance. Small draws that differ in nothing else then share their parameters,
+    /// and so need no upload and no new binding.
+    pub fn take_vertex_start(&mut self, shows_vertex_id: bool) -> Option<u32> {
+        let is_per_vertex = |&[_, _, stride, divisor]: &[u32; 4]| stride != 0 && divisor == 0;
+        let addresses = || self.vertices.addresses.iter().filter(|address| is_per_vertex(address));
+        let &[_, lowest, stride, _] = addresses().min_by_key(|address| address[1])?;
+        let [_, _, first, base_vertex, _] = self.command;
+        let moves_first = !shows_vertex_id && addresses().all(|address| address[2] == stride);
+        let first = if self.raw_indices == CONSECUTIVE { first } else { 0 };
+        let skipped = if moves_first { first.wrapping_add(base_vertex) } else { 0 };
+        let start = Some(lowest.wrapping_add(skipped.wrapping_mul(stride))).filter(|&start| start < i32::MAX as u32)?;
+        self.vertices
+            .addresses
+            .iter_mut()
+            .filter(|address| is_per_vertex(address))
+            .for_each(|address| address[1] -= lowest);
+        if moves_first {
+            (self.command[2], self.command[3]) = (self.command[2] - first, 0);
+        }
+        Some(start)
     }
 
     /// Draws only the primitives that choose the viewport `index`, into `viewport`.

@@ -131,6 +131,11 @@ bool is_culled_by_distance() {
 }
 
 void main() {
+    // `Parameters::take_vertex_start` explains this use of the device's first instance.
+    if (parameters.instances == 1u) {
+        vertex_start = invocation.y;
+        invocation.y = 0u;
+    }
 #if BATCHED
     uint chosen = order[invocation.x / PART_VERTICES], in_instance = parameters.invocations / parameters.instances;
     invocation = uvec2(chosen % in_instance * PART_VERTICES + invocation.x % PART_VERTICES, chosen / in_instance);

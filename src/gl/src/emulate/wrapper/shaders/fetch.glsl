@@ -6,6 +6,8 @@ layout(std430) readonly buffer Source { uint words[]; } sources[SOURCES];
 uvec2 invocation;
 uvec4 attributes[EDGE_FLAG + 1];
 ivec4 ids;
+// The bytes by which every per-vertex attribute lies past its address in the parameters.
+uint vertex_start = 0u;
 
 void run_vertex() {}
 
@@ -24,6 +26,7 @@ uint word(uint at) {
 void fetch(int location, uint index, uint instance) {
     uvec4 format = parameters.formats[location], address = parameters.addresses[location];
     uint start = address.y + address.z * (address.w == 0u ? index : parameters.first_instance + instance / address.w);
+    start += address.z != 0u && address.w == 0u ? vertex_start : 0u;
     for (uint at = 0u; at < 5u; at++) {
         element[at] = read(address.x, start / 4u + at);
     }
