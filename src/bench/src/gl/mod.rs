@@ -179,7 +179,9 @@ functions! {
     } unsafe {
         fn row_length(texels: u32) = glPixelStorei(UNPACK_ROW_LENGTH, texels);
         fn texture_image(format: Format, size: Size, texels: *const Texel) =
-            glTexImage2D(TEXTURE_2D, 0, format, size.width, size.height, 0, format.external().0, format.external().1, texels);
+            glTexImage2D(
+                TEXTURE_2D, 0, format, size.width, size.height, 0, format.external().0, format.external().1, texels
+            );
         fn texture_tile(x: u32, y: u32, texels: &Tile) =
             glTexSubImage2D(TEXTURE_2D, 0, x, y, TILE, TILE, RGBA, Scalar::UnsignedByte, texels);
         fn read_pixels(size: Size, pixels: *mut Texel) =

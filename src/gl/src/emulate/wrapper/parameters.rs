@@ -121,9 +121,9 @@ impl Parameters {
         parameters
     }
 
-    /// Takes out the byte at which a direct draw's vertices start, and returns it, if one number can stand for it. A draw of
-    /// one instance passes that as its first instance. Small draws that differ in nothing else then share their parameters,
-    /// and so need no upload and no new binding.
+    /// Takes out the byte at which a direct draw's vertices start, and returns it, if one number can stand for it. A
+    /// draw of one instance passes that as its first instance. Small draws that differ in nothing else then share their
+    /// parameters, and so need no upload and no new binding.
     pub fn take_vertex_start(&mut self, shows_vertex_id: bool) -> Option<u32> {
         let is_per_vertex = |&[_, _, stride, divisor]: &[u32; 4]| stride != 0 && divisor == 0;
         let addresses = || self.vertices.addresses.iter().filter(|address| is_per_vertex(address));
