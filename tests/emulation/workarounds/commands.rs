@@ -131,3 +131,27 @@ fn polygon_offset_units_are_doubled() {
     });
     assert!(single > 0.0 && (double / single - 2.0).abs() < 0.01, "{single} became {double}");
 }
+
+#[test]
+fn a_long_multi_draw_is_indirect_only_where_that_is_chosen() {
+    unsafe fn body() {
+        const RUNS: usize = 100;
+        start_intercepted(trace);
+        color_program();
+        set_color([2, 1, 0, 0]);
+        gl::Enable(gl::BLEND);
+        gl::BlendFunc(gl::ONE, gl::ONE);
+        clear(CLEAR);
+        buffer(gl::ELEMENT_ARRAY_BUFFER, &[0u16, 1, 2]);
+        gl::MultiDrawElements(
+            gl::TRIANGLES,
+            [3; RUNS].as_ptr(),
+            gl::UNSIGNED_SHORT,
+            [null(); RUNS].as_ptr(),
+            RUNS as i32,
+        );
+        assert_row(0, &[[200, 100, 0, 0]]);
+        assert_eq!(TRACE.lock().unwrap().iter().any(|name| name == "vkCmdDrawIndexedIndirect"), has_workaround());
+    }
+    with_and_without("indirect_multi_draws", "", body);
+}

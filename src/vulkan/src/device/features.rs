@@ -276,6 +276,9 @@ table! {
         "the CPU reads an emulated indirect draw's counts where that is cheaper than paying for all that it could draw";
     PrimitiveBounds "primitive_bounds" = Source::Chosen(|_| true),
         "a large emulated draw first finds where its primitives lie, so that those that do not overlap share a barrier";
+    // lavapipe prepares its whole state again for each draw of an indirect command, but once for a multi-draw.
+    IndirectMultiDraws "indirect_multi_draws" = Source::Chosen(|probe| probe.driver != vk::DriverId::MESA_LLVMPIPE),
+        "a long multi-draw becomes one indirect draw, whose loop runs on the GPU";
     ParallelRecording "parallel_recording" = Source::Chosen(|_| available_parallelism().is_ok_and(|cores| cores.get() > 3)),
         "there are cores to spare, so workers record a long pass while its later draws are arriving";
     ParkedPasses "parked_passes" = Source::Chosen(|_| true),

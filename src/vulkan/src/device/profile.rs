@@ -16,7 +16,7 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
     let classes: &[DeviceProfile] = match feature {
         RobustBuffers | Swapchain | FullIndexRange | DrawParameters | FragmentStores | DynamicIndexing
         | DepthBiasClamp | LargePoints | SampleShading | IndependentBlend | CubeArrays | MirrorClamp | Etc2 | Astc
-        | Depth24Stencil8 | UnifiedMemory => &[Baseline, Adreno6, Mali, PowerVr],
+        | Depth24Stencil8 | UnifiedMemory | IndirectMultiDraws => &[Baseline, Adreno6, Mali, PowerVr],
         FormatList
         | ByteIndices
         | StorageFormats

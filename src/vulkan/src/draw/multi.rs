@@ -40,7 +40,8 @@ impl Drawer<'_> {
         });
         let fewest =
             if self.scheduler.device.has(Feature::MultiDraw) { FEWEST_WITH_MULTI_DRAW } else { FEWEST_INDIRECT };
-        let indirect = (fewest..=self.scheduler.device.most_indirect_draws() as usize).contains(&runs.len());
+        let indirect = self.scheduler.device.has(Feature::IndirectMultiDraws)
+            && (fewest..=self.scheduler.device.most_indirect_draws() as usize).contains(&runs.len());
         if !indirect || self.draw_indirectly(runs.clone()).is_none() {
             let runs = self.scheduler.passes.open.list.runs(runs);
             self.scheduler.passes.open.list.push(Command::MultiDrawIndexed(runs));
