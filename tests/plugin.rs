@@ -227,6 +227,9 @@ fn the_library_suits_androids_linker() {
     assert!(!dynamic.contains("TEXTREL") && !dynamic.contains("RELR"), "{dynamic}");
     assert!(!read("--version-info").contains("GLIBC"));
 
+    let locals = read("--syms");
+    assert!(locals.contains("__aarch64_ldadd8_rel") && locals.contains("init_have_lse_atomics"), "atomics would not use LSE");
+
     let symbols = table("--dyn-syms");
     let named = |imported: bool| {
         let strong = symbols.iter().filter(|row| row.len() >= 8 && row[4] == "GLOBAL" && (row[6] == "UND") == imported);

@@ -16,8 +16,9 @@ const FULL_WORDS: usize = 64 * 1024 / size_of::<Word>();
 const SLACK_WORDS: usize = FULL_WORDS / 8;
 const OPCODE_BITS: u32 = 8;
 
-/// The server's core read these lines last, and taking one back is as slow as several draws.
-const CLAIMED_AHEAD: usize = 512;
+/// How far ahead a chunk is prefetched. The other thread's core used its lines last, and taking one over is as slow as
+/// several draws.
+const PREFETCHED_BYTES: usize = 512;
 
 /// Asks for the cache line, to write to it soon. Any address will do.
 #[inline(always)]
@@ -32,6 +33,20 @@ pub fn claim_line<T>(address: *const T) {
     }
 }
 
+/// Asks for the cache line, to read it soon. Any address will do.
+#[inline(always)]
+fn fetch_line<T>(address: *const T) {
+    // SAFETY: a prefetch changes nothing and never faults.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("prefetcht0 [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+}
+
+#[inline(always)]
 const fn words_for(bytes: usize) -> usize {
     bytes.div_ceil(size_of::<Word>())
 }
@@ -79,7 +94,7 @@ impl Chunk {
         // SAFETY: `length` words are reserved, words align both types, and `Word` may be uninitialised.
         unsafe {
             let start = self.words.as_mut_ptr().add(self.words.len());
-            claim_line(start.wrapping_byte_add(CLAIMED_AHEAD));
+            claim_line(start.wrapping_byte_add(PREFETCHED_BYTES));
             start.write(Word::new(R::OPCODE as u32 | (tail.len() as u32) << OPCODE_BITS));
             start.add(1).cast::<R>().write(record);
             start.add(tail_at).cast::<R::Tail>().copy_from_nonoverlapping(tail.as_ptr(), tail.len());
@@ -149,6 +164,7 @@ impl<'a> Iterator for Records<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<Record<'a>> {
         let header = self.0.first()?;
+        fetch_line(self.0.as_ptr().wrapping_byte_add(PREFETCHED_BYTES));
         // SAFETY: the iterator rests on a header, which holds the opcode and tail length of the record after it.
         unsafe {
             let header = header.assume_init();

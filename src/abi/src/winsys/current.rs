@@ -4,7 +4,7 @@
 //! needs one thread-local load and no lock. Neither variable has a destructor, since programs make
 //! GL calls from exit handlers, after the main thread's destructors have run.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ptr::{NonNull, dangling};
@@ -49,7 +49,7 @@ thread_local! {
 pub fn with_state<T>(call: impl FnOnce(&mut tuff_gl::Context) -> T) -> Option<T> {
     // SAFETY: the binding keeps the state alive, and only this thread has it. GL calls do not nest:
     // the one callback, for debug messages, is called only after this function has returned.
-    slot::with(Cell::get).map(|mut state| call(unsafe { state.as_mut() }))
+    slot::get().map(|mut state| call(unsafe { state.as_mut() }))
 }
 
 /// The current context and surfaces, if they were made current through `system`.
@@ -73,7 +73,7 @@ pub fn bind(new: Binding) -> Result<(), Busy> {
     if !BINDING.with(|old| old.borrow().as_ref().is_some_and(is_same)) {
         let state = new.context.claim().ok_or(Busy)?;
         unbind();
-        slot::with(|slot| slot.set(Some(state)));
+        slot::set(Some(state));
     }
     let drawable = |index: usize| new.surfaces.as_ref()?[index].drawable_on(&new.context.device);
     with_state(|state| {
@@ -108,14 +108,14 @@ pub fn release(system: System) {
 
 /// In a forked child: leaves no context current, and leaks the one that was, since its server is in the parent.
 pub fn abandon() {
-    slot::with(Cell::take);
+    slot::clear_after_fork();
     // The borrow fails only if a signal handler forks while this thread is changing its binding.
     BINDING.with(|binding| std::mem::forget(binding.try_borrow_mut().map(|mut binding| binding.take())));
 }
 
 fn unbind() {
     with_state(|state| state.release_current());
-    slot::with(Cell::take);
+    slot::set(None);
     if let Some(old) = replace(None) {
         old.context.release();
     }
@@ -130,10 +130,10 @@ fn replace(new: Option<Binding>) -> Option<Binding> {
 /// Releases an ending thread's context from a helper thread. By the time a key's destructor runs, the ending thread may
 /// have lost the standard library's thread handle, which channels need.
 fn unbind_on_another_thread() {
-    let (Some(state), Some(binding)) = (slot::with(Cell::take), BINDING.with(|binding| binding.take())) else { return };
+    let (Some(state), Some(binding)) = (slot::take(), BINDING.with(|binding| binding.take())) else { return };
     let state = AtomicPtr::new(state.as_ptr());
     let finish = move || {
-        slot::with(|slot| slot.set(NonNull::new(state.into_inner())));
+        slot::set(NonNull::new(state.into_inner()));
         BINDING.with(|own| own.replace(Some(binding)));
         unbind();
         crate::exit::prepare();
@@ -164,6 +164,8 @@ pub fn thread_end_key() -> Option<libc::pthread_key_t> {
 fn unbind_when_thread_ends() {
     if let Some(key) = thread_end_key() {
         // SAFETY: the key exists; the value is never read, and only has to be non-null.
-        unsafe { libc::pthread_setspecific(key, dangling()) };
+        if unsafe { libc::pthread_setspecific(key, dangling()) } == 0 {
+            slot::promise_release();
+        }
     }
 }

@@ -1,24 +1,73 @@
 //! The one thread-local that every GL call reads: the address of the current context's state, or null.
 //!
-//! In a shared library Rust reaches a thread-local through `__tls_get_addr`, which costs a short GL call a tenth of
-//! its time. Where it can, this uses a TLS descriptor instead, which keeps the arguments in their registers and,
-//! unlike the initial-exec model, works however late the library is opened.
+//! In a shared library Rust reaches a thread-local through `__tls_get_addr`, and on Android through
+//! `pthread_getspecific`. Either costs a short GL call a tenth of its time or more. With glibc on x86-64 this uses a TLS
+//! descriptor instead, which keeps the arguments in their registers and, unlike the initial-exec model, works however
+//! late the library is opened. On AArch64 it first looks in a [table](super::thread_table).
 
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-type Slot = Cell<Option<NonNull<tuff_gl::Context>>>;
+#[cfg(target_arch = "aarch64")]
+use super::thread_table::{ThreadTable, thread_pointer};
+
+type State = NonNull<tuff_gl::Context>;
+type Slot = Cell<Option<State>>;
+
+#[cfg(target_arch = "aarch64")]
+static TABLE: ThreadTable<tuff_gl::Context> = ThreadTable::new();
+
+#[cfg(not(target_arch = "aarch64"))]
+#[inline(always)]
+pub fn get() -> Option<State> {
+    with(Cell::get)
+}
+
+#[cfg(target_arch = "aarch64")]
+#[inline(always)]
+pub fn get() -> Option<State> {
+    #[cold]
+    fn from_thread_local() -> Option<State> {
+        with(Cell::get)
+    }
+    TABLE.get(thread_pointer()).or_else(from_thread_local)
+}
+
+pub fn set(state: Option<State>) {
+    with(|slot| slot.set(state));
+    #[cfg(target_arch = "aarch64")]
+    TABLE.remove(thread_pointer());
+}
+
+pub fn take() -> Option<State> {
+    get().inspect(|_| set(None))
+}
+
+/// Promises that this thread will call [`take`] or [`set`] before it ends, which allows a quicker [`get`].
+pub fn promise_release() {
+    #[cfg(target_arch = "aarch64")]
+    if let Some(state) = with(Cell::get) {
+        TABLE.insert(thread_pointer(), state);
+    }
+}
+
+/// In a forked child, whose new threads may get the addresses of the parent's: empties every thread's slot.
+pub fn clear_after_fork() {
+    set(None);
+    #[cfg(target_arch = "aarch64")]
+    TABLE.clear();
+}
 
 #[cfg(not(all(target_arch = "x86_64", target_env = "gnu")))]
 #[inline(always)]
-pub fn with<T>(call: impl FnOnce(&Slot) -> T) -> T {
+fn with<T>(call: impl FnOnce(&Slot) -> T) -> T {
     thread_local!(static SLOT: Slot = const { Cell::new(None) });
     SLOT.with(call)
 }
 
 #[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
 #[inline(always)]
-pub fn with<T>(call: impl FnOnce(&Slot) -> T) -> T {
+fn with<T>(call: impl FnOnce(&Slot) -> T) -> T {
     mod storage {
         std::arch::global_asm!(
             ".pushsection .tbss, \"awT\", @nobits",

@@ -130,6 +130,12 @@ impl BoundPipeline<'_> {
     }
 }
 
+/// Prefetches what a list will soon grow into. A recording worker's core read those lines last.
+#[inline(always)]
+fn claim_ahead<T>(list: &[T]) {
+    tuff_wire::claim_line(list.as_ptr_range().end.wrapping_byte_add(512));
+}
+
 #[derive(Default)]
 pub struct CommandList {
     commands: Vec<Command>,
@@ -139,8 +145,9 @@ pub struct CommandList {
 }
 
 impl CommandList {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, command: Command) {
+        claim_ahead(&self.commands);
         self.commands.push(command);
     }
 
@@ -173,10 +180,16 @@ impl CommandList {
         self.rare.push(command);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn words(&mut self, words: &[u32]) -> Span {
         let start = self.words.len() as u32;
-        self.words.extend_from_slice(words);
+        claim_ahead(&self.words);
+        // Most draws have one offset or one vector, for which calling `memcpy` takes longer than the copy.
+        match *words {
+            [offset] => self.words.push(offset),
+            [x, y, z] => self.words.extend([x, y, z]),
+            _ => self.words.extend_from_slice(words),
+        }
         Span { start, length: words.len() as u32 }
     }
 
