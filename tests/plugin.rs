@@ -228,7 +228,10 @@ fn the_library_suits_androids_linker() {
     assert!(!read("--version-info").contains("GLIBC"));
 
     let locals = read("--syms");
-    assert!(locals.contains("__aarch64_ldadd8_rel") && locals.contains("init_have_lse_atomics"), "atomics would not use LSE");
+    assert!(
+        locals.contains("__aarch64_ldadd8_rel") && locals.contains("init_have_lse_atomics"),
+        "atomics would not use LSE"
+    );
 
     let symbols = table("--dyn-syms");
     let named = |imported: bool| {

@@ -1,4 +1,5 @@
-//! Writes the part of a shim that applies while vertices are batched or a display list is being compiled.
+//! Writes the part of a shim that applies while vertices are batched, while a display list is being compiled, or in a
+//! context that lacks the command.
 
 use crate::registry::Command;
 use crate::rows::{InBegin, InList, Row};
@@ -42,21 +43,37 @@ fn keep_arguments(name: &str, command: &Command, row: &Row, call: &str) -> (Stri
     (keep, replay)
 }
 
-/// The statements that come before `call` in a command's shim. A core context pays one test for them.
-pub fn interception(name: &str, command: &Command, row: &Row, call: &str) -> String {
+pub struct Interception {
+    /// An expression for the `Intercepts` that concern the command. A shim pays one test for all of them.
+    pub reasons: String,
+    /// They return the command's result, or else leave none of the reasons standing.
+    pub statements: String,
+}
+
+/// `call` runs the command, and `is_legacy` says whether only the compatibility profile has it.
+pub fn interception(name: &str, command: &Command, row: &Row, is_legacy: bool, call: &str) -> Option<Interception> {
+    let mut parts = Vec::new();
     let leave = if row.in_begin == InBegin::Error { "cx.leave_batch()?; " } else { "" };
-    let compiling = match row.in_list {
-        InList::Own | InList::Executed => String::new(),
-        InList::Error => "cx.check_not_compiling()?; ".to_owned(),
+    if is_legacy {
+        parts.push(("OTHER_PROFILE", "check_profile(cx)?; ".to_owned()));
+    }
+    match row.in_list {
+        InList::Own | InList::Executed => {}
+        InList::Error => parts.push(("COMPILING", "cx.check_not_compiling()?; ".to_owned())),
         InList::Compiled | InList::CompiledUnlessProxy => {
             let (keep, replay) = keep_arguments(name, command, row, call);
-            let condition = if row.in_list == InList::CompiledUnlessProxy { " && !is_proxy(a0)" } else { "" };
-            let compile = format!("{keep}cx.compile_or_execute(\"{name}\", move |cx| {{ {leave}{replay} }})");
-            format!("if cx.is_compiling(){condition} {{ return cold(move || {{ {compile} }}); }} ")
+            let proxy = match row.in_list {
+                InList::CompiledUnlessProxy => format!("if is_proxy(a0) {{ {leave}return {call}.map(Some); }} "),
+                _ => String::new(),
+            };
+            let compile = format!("{keep}return cx.compile_or_execute(\"{name}\", move |cx| {{ {leave}{replay} }})");
+            parts.push(("COMPILING", format!("if cx.is_compiling() {{ {proxy}{compile}.map(Some); }} ")));
         }
-    };
-    match compiling + leave {
-        statements if statements.is_empty() => statements,
-        statements => format!("if cx.is_intercepted() {{ {statements}}} "),
     }
+    if !leave.is_empty() {
+        parts.push(("BATCH", leave.to_owned()));
+    }
+    let (reasons, statements): (Vec<_>, String) =
+        parts.into_iter().map(|(it, code)| (format!("Intercepts::{it}"), code)).unzip();
+    (!reasons.is_empty()).then(|| Interception { reasons: reasons.join(" | "), statements })
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::lists::Interception;
 use crate::registry::{Command, Registry};
 use crate::rows::{Records, Rows};
 
@@ -68,7 +69,6 @@ pub fn generate(registry: &Registry, rows: &str) -> String {
                 (declared, format!("{built}({})", each(|index, _| format!("a{index}"))))
             }
             Some((_, row)) => {
-                let guard = format!("check_profile(cx, {})?; ", legacy.contains(name.as_str()));
                 let argument = |index| match crate::lengths::of_argument(command, row, index) {
                     Some(length) => format!("FromRaw::from_raw((a{index}, {length}))?"),
                     None => format!("FromRaw::from_raw(a{index})?"),
@@ -81,10 +81,24 @@ pub fn generate(registry: &Registry, rows: &str) -> String {
                     Records::Never => format!("cx.without_recording(\"{name}\", |cx| {call})"),
                     Records::Own => call,
                 };
-                let before =
-                    guard + &crate::lists::interception(name, command, row, &call) + &name_limit(name, command);
+                let (limit, passed) = (name_limit(name, command), each(|index, _| format!("a{index}")));
                 // Arguments that are moved into the closure are packed in memory, and reading them back stalls.
-                (declared, format!("dispatch(\"{name}\", {failure}, |cx| {{ {before}{call} }})"))
+                let command_body = format!("|cx| {{ {limit}{call} }}");
+                match crate::lists::interception(name, command, row, legacy.contains(name.as_str()), &call) {
+                    None => (declared, format!("dispatch(\"{name}\", {failure}, {command_body})")),
+                    // The rare path is a function of its own that is called last, so that the usual one saves no register
+                    // for it. Once it has drawn the batch, it starts the command again.
+                    Some(Interception { reasons, statements }) => {
+                        let intercept =
+                            format!("dispatch(\"{name}\", Some({failure}), |cx| {{ {statements} Ok(None) }})");
+                        let rare = format!("{intercept}.unwrap_or_else(|| {name}({passed}))");
+                        let head = format!("unsafe extern \"C\" fn intercepted({declared}) -> {result}");
+                        let body = format!(
+                            "dispatch_unless({reasons}, || intercepted({passed}), \"{name}\", {failure}, {command_body})"
+                        );
+                        (declared, format!("#[cold] #[inline(never)] {head} {{ {rare} }} {body}"))
+                    }
+                }
             }
         };
         writeln!(code, "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}({declared}) -> {result} {{ {body} }}")

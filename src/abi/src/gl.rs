@@ -2,7 +2,7 @@
 //!
 //! Each runs on the application's thread, on that thread's current context. Without one it does nothing.
 
-use tuff_gl::{Api, Context, Error, Result};
+use tuff_gl::{Api, Context, Error, Intercepts, Result};
 
 use crate::guard;
 use crate::winsys::current;
@@ -10,18 +10,41 @@ use crate::winsys::current;
 /// Runs a command on the current context. If it fails, raises its error and returns `failure`.
 #[inline(always)]
 fn dispatch<T: Copy>(name: &'static str, failure: T, command: impl FnOnce(&mut Context) -> Result<T>) -> T {
-    // After a panic the context's state is undefined, which GL allows only with this error (OpenGL 4.6, section 2.3.1).
-    match current::with_state(|context| guard(Err(Error::OutOfMemory), || command(context))) {
-        Some(Ok(result)) => {
+    dispatch_unless(Intercepts::empty(), || failure, name, failure, command)
+}
+
+/// The same, but calls `intercepted` instead if any of the `reasons` holds for the context.
+#[inline(always)]
+fn dispatch_unless<T: Copy>(
+    reasons: Intercepts,
+    intercepted: impl FnOnce() -> T,
+    name: &'static str,
+    failure: T,
+    command: impl FnOnce(&mut Context) -> Result<T>,
+) -> T {
+    let outcome = current::with_state(
+        #[inline(always)]
+        |context| {
+            if context.is_intercepted(reasons) {
+                return None;
+            }
+            // After a panic the context's state is undefined, which GL allows only with this error (OpenGL 4.6, section
+            // 2.3.1).
+            Some(guard(Err(Error::OutOfMemory), || command(context)))
+        },
+    );
+    match outcome {
+        Some(Some(Ok(result))) => {
             if reports_on_success(name) {
                 deliver_debug_messages();
             }
             result
         }
-        Some(Err(error)) => {
+        Some(Some(Err(error))) => {
             raise(error, name);
             failure
         }
+        Some(None) => intercepted(),
         None => failure,
     }
 }
@@ -61,22 +84,14 @@ fn refuse(name: &'static str) {
     deliver_debug_messages();
 }
 
-/// `legacy` says whether only the compatibility profile has the command.
-#[inline(always)]
-fn check_profile(context: &Context, legacy: bool) -> Result {
-    if !legacy || context.api() == Api::Compatibility { Ok(()) } else { Err(Error::InvalidOperation) }
+/// Refuses a command that only the compatibility profile has, in any other context.
+fn check_profile(context: &Context) -> Result {
+    if context.api() == Api::Compatibility { Ok(()) } else { Err(Error::InvalidOperation) }
 }
 
 /// Each name costs memory that cannot be refused gracefully, so one call may ask for only so many.
 fn check_name_count(count: i32) -> Result {
     if count <= 1 << 20 { Ok(()) } else { Err(Error::OutOfMemory) }
-}
-
-/// Keeps what compiles a display list out of the way of what draws.
-#[cold]
-#[inline(never)]
-fn cold(record: impl FnOnce() -> Result) -> Result {
-    record()
 }
 
 /// A copy of an argument for a display list.
@@ -97,9 +112,9 @@ mod exports {
     use std::{ffi::c_void, sync::Arc};
 
     use tuff_gl::edge::{FromRaw, IntoRaw, TERMINATED, parameter_count};
-    use tuff_gl::is_proxy;
+    use tuff_gl::{Intercepts, is_proxy};
 
-    use super::{check_name_count, check_profile, cold, dispatch, keep, refuse};
+    use super::{check_name_count, check_profile, dispatch, dispatch_unless, keep, refuse};
 
     const WAIT_FAILED: u32 = 0x911D;
 

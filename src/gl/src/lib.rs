@@ -50,6 +50,7 @@ pub use api::legacy::KeptPixels;
 pub use api::{debug::DebugDelivery, texture::is_proxy};
 pub use device::Device;
 pub use error::{Error, Result};
+pub use legacy::Intercepts;
 pub use objects::drawable::{Drawable, DrawableFormat, SizeSource, SwapError};
 pub use objects::native_image::NativeImage;
 pub use tuff_glsl::{Api, Policy as GlslPolicy};

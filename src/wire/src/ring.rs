@@ -29,7 +29,7 @@ impl RingSpace {
     }
 
     /// `alignment` is a power of two.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, size: u64, alignment: u64, user: SequenceNumber) -> Option<u32> {
         let mask = self.capacity.checked_sub(1)?;
         let mut start = (self.head + alignment - 1) & !(alignment - 1);

@@ -8,13 +8,12 @@ pub mod attributes;
 mod config;
 mod context;
 pub mod current;
+mod first_thread;
 mod library;
 mod pixmap;
 mod request;
 mod slot;
 mod surface;
-#[cfg(target_arch = "aarch64")]
-mod thread_table;
 pub mod wayland;
 pub mod x11;
 #[allow(non_snake_case, reason = "the fields of a `library!` have the names of its C functions")]

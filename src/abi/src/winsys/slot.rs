@@ -1,42 +1,40 @@
 //! The one thread-local that every GL call reads: the address of the current context's state, or null.
 //!
 //! In a shared library Rust reaches a thread-local through `__tls_get_addr`, and on Android through
-//! `pthread_getspecific`. Either costs a short GL call a tenth of its time or more. With glibc on x86-64 this uses a TLS
-//! descriptor instead, which keeps the arguments in their registers and, unlike the initial-exec model, works however
-//! late the library is opened. On AArch64 it first looks in a [table](super::thread_table).
+//! `pthread_getspecific`. Either costs a short GL call a tenth of its time or more. So the first thread that has a current
+//! context keeps a copy in a [global](super::first_thread). For the others, with glibc on x86-64, this uses a TLS
+//! descriptor, which keeps the arguments in their registers and, unlike the initial-exec model, works however late the
+//! library is opened.
 
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-#[cfg(target_arch = "aarch64")]
-use super::thread_table::{ThreadTable, thread_pointer};
+use super::first_thread::FirstThread;
 
 type State = NonNull<tuff_gl::Context>;
 type Slot = Cell<Option<State>>;
 
-#[cfg(target_arch = "aarch64")]
-static TABLE: ThreadTable<tuff_gl::Context> = ThreadTable::new();
+static FIRST_THREAD: FirstThread<tuff_gl::Context> = FirstThread::new();
 
-#[cfg(not(target_arch = "aarch64"))]
 #[inline(always)]
 pub fn get() -> Option<State> {
-    with(Cell::get)
+    FIRST_THREAD.get().or_else(
+        #[inline(always)]
+        || {
+            rarely();
+            with(Cell::get)
+        },
+    )
 }
 
-#[cfg(target_arch = "aarch64")]
+/// Tells the compiler that the path which calls this is the less likely one.
+#[cold]
 #[inline(always)]
-pub fn get() -> Option<State> {
-    #[cold]
-    fn from_thread_local() -> Option<State> {
-        with(Cell::get)
-    }
-    TABLE.get(thread_pointer()).or_else(from_thread_local)
-}
+fn rarely() {}
 
 pub fn set(state: Option<State>) {
     with(|slot| slot.set(state));
-    #[cfg(target_arch = "aarch64")]
-    TABLE.remove(thread_pointer());
+    FIRST_THREAD.release();
 }
 
 pub fn take() -> Option<State> {
@@ -45,17 +43,13 @@ pub fn take() -> Option<State> {
 
 /// Promises that this thread will call [`take`] or [`set`] before it ends, which allows a quicker [`get`].
 pub fn promise_release() {
-    #[cfg(target_arch = "aarch64")]
-    if let Some(state) = with(Cell::get) {
-        TABLE.insert(thread_pointer(), state);
-    }
+    with(Cell::get).into_iter().for_each(|state| FIRST_THREAD.claim(state));
 }
 
 /// In a forked child, whose new threads may get the addresses of the parent's: empties every thread's slot.
 pub fn clear_after_fork() {
     set(None);
-    #[cfg(target_arch = "aarch64")]
-    TABLE.clear();
+    FIRST_THREAD.clear();
 }
 
 #[cfg(not(all(target_arch = "x86_64", target_env = "gnu")))]

@@ -113,7 +113,7 @@ impl Context {
         let shared = share_group.unwrap_or_default();
         Self {
             dirty: Dirty::all(),
-            intercepts: Intercepts::empty(),
+            intercepts: if options.api == Api::Compatibility { Intercepts::empty() } else { Intercepts::OTHER_PROFILE },
             options,
             errors: Errors::default(),
             debug: Debug::new(options.debug),

@@ -26,14 +26,14 @@ pub(super) fn draw(context: &mut Context, call: DrawCall) -> Result {
     }
 }
 
-/// Makes a direct draw, by the inlined path if that will do. Each branch builds its own `call`, so that the inlined one
-/// need not store it.
+/// Makes a direct draw, by the inlined path if it is steady. Each path builds its own `call`, so that the inlined one need
+/// not store it.
 #[inline(always)]
 fn draw_direct<'a>(context: &mut Context, call: impl Fn() -> DrawCall<'a>) -> Result {
-    if diverts(context) || context.bindings.vertices.current().needs_vertex_range() {
-        return draw(context, call());
+    if !diverts(context) && context.draws.draw_steady(call(), &mut draw_inputs!(context))? {
+        return Ok(());
     }
-    context.draws.draw_from_buffers(call(), &mut draw_inputs!(context))
+    draw(context, call())
 }
 
 /// A display list that is being compiled, and the selection and feedback modes, take the draw's vertices instead.

@@ -25,6 +25,7 @@ impl DrawPath {
         require(executable.reflection().stages.contains(Stage::Compute) && !clashes, Error::InvalidOperation)?;
         // Each dispatch may write its storage again.
         *gl.dirty |= Dirty::STORAGE;
+        self.steady = super::steady::Steady::NEVER;
         self.resources.update_for_dispatch(gl)?;
         if gl.bindings.queries.discards() || matches!(groups, Groups::Given(counts) if counts.contains(&0)) {
             return Ok(());

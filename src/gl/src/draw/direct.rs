@@ -1,7 +1,7 @@
 //! Direct draws: those whose counts are the call's own arguments.
 //!
-//! Most draws are of this kind, so these functions are inlined into the entry points. Whatever is rare is left to a
-//! function that is not, and is given only copies, so that the usual draw keeps its arguments in registers.
+//! These are the ones that are not [steady](super::steady). Whatever is rare among them is left to a function that is not
+//! inlined, and is given only copies, so that the rest keep their arguments in registers.
 
 use tuff_wire::{IndexRewrite, IndexType, IndexedRun, Instances, record};
 
@@ -61,17 +61,13 @@ impl DrawPath {
         if matches!(self.plan.rewrite, IndexRewrite::Keep) {
             self.emit_state(Emulations::empty(), gl)?;
             gl.recorder.stream.write(record::Draw { first, count, instances });
+            self.note_steady(gl);
             return Ok(());
         }
-        let (indices, length) = (&mut self.resources.indices, self.plan.rewrite.output_count(count));
-        let run = match self.sequence {
-            Some(sequence) if indices.serves(sequence, length) => {
-                IndexedRun { first: 0, count: length, base_vertex: 0 }
-            }
-            _ => indices.bind_kept_sequence(gl.recorder, self.plan.rewrite, count, &mut self.sequence)?,
-        };
+        let run = self.resources.indices.bind_sequence(gl.recorder, self.plan.rewrite, count)?;
         self.emit_state(Emulations::empty(), gl)?;
         emit::draw_indexed(&mut gl.recorder.stream, IndexedRun { base_vertex: first as i32, ..run }, instances);
+        self.note_steady(gl);
         Ok(())
     }
 
@@ -101,6 +97,7 @@ impl DrawPath {
         {
             self.emit_state(Emulations::empty(), gl)?;
             emit::draw_indexed(&mut gl.recorder.stream, IndexedRun { base_vertex, ..run }, call.instances);
+            self.note_steady(gl);
             return Ok(());
         }
         // Planning the indices again here spares the usual draw from keeping the whole plan.

@@ -9,8 +9,8 @@
 //! | [`plan`] | A pure function from the state to a [`DrawPlan`]: the shader variant, the fixed state, and any emulation |
 //! | [`emit`] | Compares the plan with what the server has, and writes the differences and the drawing command |
 //!
-//! The call's arguments stay in the `DrawCall`, and no step changes GL's state. A steady draw finds nothing dirty but a
-//! binding or a uniform, and so reuses the last plan.
+//! The call's arguments stay in the `DrawCall`, and no step changes GL's state. A [`steady`] draw finds nothing dirty
+//! but a binding or a uniform, and so reuses the last validation and the last plan.
 
 mod bind;
 mod call;
@@ -20,18 +20,20 @@ mod emit;
 mod indirect;
 mod multi;
 mod plan;
+mod steady;
 mod validate;
 
 use std::ops::Range;
 
 pub use call::{DirectCalls, DrawCall, IndirectCall, IndirectSource, MultiIndexed, Vertices};
 pub use compute::Groups;
+use glam::Vec4;
 pub use plan::FixedFunctionVariant;
 use tuff_glsl::{MatrixState, State};
 use tuff_wire::{Capabilities, Instances};
 
 use self::{
-    bind::{DrawParameters, Resources, Sequence, VertexRange},
+    bind::{DrawParameters, Resources, VertexRange},
     emit::Emitter,
     plan::{CallKind, CallKindKey, DrawPlan, ParameterSource},
 };
@@ -82,10 +84,10 @@ pub trait FixedFunction {
     fn uniform(&self, uniform: State, state: &PipelineState, bindings: &Bindings) -> [f32; 16];
 
     /// The same for a matrix as it is, which most fixed-function draws change.
-    fn matrix(&self, matrix: MatrixState) -> [f32; 16];
+    fn matrix(&self, matrix: MatrixState) -> [Vec4; 4];
 
     /// The columns of the normal matrix, each followed by a zero.
-    fn normal_columns(&self) -> [f32; 12];
+    fn normal_matrix(&self) -> [Vec4; 3];
 }
 
 /// What follows from [`FixedFunction::choose_executable`].
@@ -103,12 +105,10 @@ pub struct ExecutableChoice {
 pub struct DrawPath {
     /// The kind of call that `plan` is for.
     kind: CallKindKey,
+    steady: steady::Steady,
     validity: validate::Validity,
     resources: Resources,
     plan: DrawPlan,
-    /// The indices that the plan's rewrite makes of consecutive vertices, once a draw has bound them. Each new chunk
-    /// makes a new plan, so their last use has been noted in this one.
-    sequence: Option<Sequence>,
     emitter: Emitter,
 }
 
@@ -116,10 +116,10 @@ impl DrawPath {
     pub fn new(capabilities: &Capabilities) -> Self {
         Self {
             kind: CallKindKey::NONE,
+            steady: steady::Steady::NEVER,
             validity: Default::default(),
             resources: Resources::default(),
             plan: DrawPlan::new(capabilities),
-            sequence: None,
             emitter: Emitter::default(),
         }
     }
@@ -141,17 +141,26 @@ impl DrawPath {
         result
     }
 
-    /// The same for the usual draw, which is direct and needs no vertex range. The caller gets its own copy of the path.
-    #[inline(always)]
-    pub fn draw_from_buffers(&mut self, call: DrawCall, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
-        let result = self.draw_direct(call, &VertexRange::of_buffers(call.instances), gl);
-        gl.recorder.stream.end_call();
-        result
-    }
-
     /// Draws a range of Tuff's own vertices, whose array the caller has made current.
     #[inline(always)]
     pub fn draw_own(
+        &mut self,
+        mode: Mode,
+        own: OwnVertices,
+        vertices: Range<u32>,
+        gl: &mut DrawInputs<impl FixedFunction>,
+    ) -> Result {
+        let call = DrawCall::new(mode, Vertices::of_range(vertices.clone()), Instances::ONE);
+        if let OwnVertices::Buffer(_) = own
+            && self.draw_steady_from(call, &VertexRange::of_own(own, vertices.clone()), gl)?
+        {
+            return Ok(());
+        }
+        self.draw_own_unsteady(mode, own, vertices, &mut gl.reborrow())
+    }
+
+    #[inline(never)]
+    fn draw_own_unsteady(
         &mut self,
         mode: Mode,
         own: OwnVertices,
@@ -188,6 +197,7 @@ impl DrawPath {
         parameters: DrawParameters,
         gl: &mut DrawInputs<impl FixedFunction>,
     ) -> Result<bool> {
+        self.steady = steady::Steady::NEVER;
         self.set_kind(kind, gl)?;
         *gl.dirty |= self.validity.per_draw | self.resources.vertices.per_draw;
         self.resources.mark_stale(gl.recorder, gl.dirty);
@@ -236,7 +246,6 @@ impl DrawPath {
         // Edge flags change without marking anything dirty.
         self.validity.per_draw.set(Dirty::VARIANT, gl.api == Api::Compatibility && gl.state.outlines_polygons());
         self.emitter.note_changes(changed);
-        self.sequence = None;
         *gl.dirty -= Dirty::PLAN;
         Ok(())
     }

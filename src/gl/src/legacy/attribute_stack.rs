@@ -128,9 +128,10 @@ fn copy_pipeline(groups: u32, from: &PipelineState, to: &mut PipelineState) -> D
     let switches = SWITCHES.iter().filter(|(group, _)| groups & group != 0).map(|&(_, switches)| switches);
     let changed = (from.enabled ^ to.enabled) & switches.collect();
     to.enabled ^= changed;
-    let mut dirty = changed.dirties();
+    // Packing the blend state again costs no more than comparing it would.
+    let mut dirty = changed.dirties() | Dirty::BLEND.unless(groups & COLOR_BUFFER_BIT == 0);
     copy! { groups, dirty, from => to;
-        COLOR_BUFFER_BIT: blend, advanced_blend, color_masks, logic_op => Dirty::BLEND;
+        COLOR_BUFFER_BIT: blend, advanced_blend, color_masks, logic_op;
         COLOR_BUFFER_BIT: blend_color => Dirty::VALUES;
         COLOR_BUFFER_BIT: clamp_fragment => Dirty::DEPENDS_ON_TARGET;
         COLOR_BUFFER_BIT: clear_color, clamp_read;
@@ -164,11 +165,11 @@ fn copy_fixed(groups: u32, from: &FixedState, to: &mut FixedState) -> Dirty {
         POINT_BIT: point => code_and_uniforms;
         POLYGON_STIPPLE_BIT: polygon_stipple => Dirty::PROGRAM;
         TRANSFORM_BIT: transform => Dirty::STATE_UNIFORMS;
+        TEXTURE_BIT | ENABLE_BIT: switches => Dirty::PROGRAM;
     }
-    for (from, to) in from.units.iter().zip(&mut to.units) {
+    for (from, to) in from.units.iter().zip(&mut to.units).take_while(|_| groups & (TEXTURE_BIT | POINT_BIT) != 0) {
         copy! { groups, dirty, from => to;
             TEXTURE_BIT: mode, color, combiners, generators => code_and_uniforms;
-            TEXTURE_BIT | ENABLE_BIT: switches => Dirty::PROGRAM;
             POINT_BIT: replaces_coordinates => Dirty::VARIANT;
         }
     }

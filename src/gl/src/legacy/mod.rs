@@ -25,7 +25,7 @@ pub const UNITS: usize = 8;
 
 bitflags! {
     /// The reasons why a command cannot go straight to its entry point, or a draw straight to the device.
-    #[derive(Clone, Copy, Default)]
+    #[derive(Clone, Copy, Default, PartialEq)]
     pub struct Intercepts: u8 {
         /// Immediate-mode vertices are waiting to be drawn, or `glBegin` is open.
         const BATCH = 1;
@@ -33,6 +33,8 @@ bitflags! {
         const COMPILING = 1 << 1;
         /// Primitives are reported for selection or feedback, and not drawn.
         const REPORTING = 1 << 2;
+        /// The context is not of the compatibility profile, so it refuses that profile's commands.
+        const OTHER_PROFILE = 1 << 3;
     }
 }
 

@@ -155,7 +155,7 @@ impl VertexStages<'_> {
         let coordinates = std::array::from_fn(|index| {
             let unit = &fixed.units[index];
             let generated = std::array::from_fn(|axis| match unit.generators[axis].mode {
-                _ if !unit.switches.generated[axis] => vector(vertex[COORDINATES + index])[axis],
+                _ if !self.fixed.state.switches[index].generates(axis) => vector(vertex[COORDINATES + index])[axis],
                 TexGenMode::Object => object.dot(unit.generators[axis].object_plane),
                 TexGenMode::Eye => eye.dot(unit.generators[axis].eye_plane),
                 TexGenMode::Sphere => mirrored[axis] / (2.0 * (mirrored + Vec3::Z).length()) + 0.5,

@@ -222,17 +222,16 @@ impl PipelineState {
             let uses = target.target.colors[slot].map(|attachment| capabilities.format(attachment.format).uses);
             !logic && has_sources && uses.is_some_and(|uses| uses.contains(FormatUses::BLEND))
         };
-        let attachment = |slot: usize| match target.colors[slot] {
-            Some(format) => AttachmentBlend {
+        let logic_op = (logic && capabilities.has(Features::LOGIC_OP)).then_some(self.logic_op);
+        let mut blend = Blend { logic_op, ..Blend::default() };
+        for (slot, format) in target.colors.iter().enumerate() {
+            let Some(format) = format else { continue };
+            blend.attachments[slot] = AttachmentBlend {
                 equations: self.pack_equations(target, slot).filter(|_| can_blend(slot)),
                 write: widen_mask(self.color_masks[slot], format.base),
-            },
-            None => AttachmentBlend::default(),
-        };
-        Blend {
-            attachments: std::array::from_fn(attachment),
-            logic_op: (logic && capabilities.has(Features::LOGIC_OP)).then_some(self.logic_op),
+            };
         }
+        blend
     }
 
     pub fn pack_values(&self, limits: &Limits, target: &DrawTarget) -> DynamicValues {

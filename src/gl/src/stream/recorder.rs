@@ -108,7 +108,7 @@ impl Recorder {
     }
 
     /// Allocates mapped memory that the GPU may read from records in the open chunk.
-    #[inline]
+    #[inline(always)]
     pub fn transient(&mut self, size: usize, alignment: u32) -> Result<(BufferOffset, &mut [u8])> {
         self.ring.allocate(&mut self.stream, &self.device, size, alignment)
     }

@@ -21,7 +21,7 @@ pub struct Ring {
 }
 
 impl Ring {
-    #[inline]
+    #[inline(always)]
     pub fn allocate(
         &mut self,
         stream: &mut Stream,
@@ -30,9 +30,7 @@ impl Ring {
         alignment: u32,
     ) -> Result<(BufferOffset, &mut [u8])> {
         let (buffer, offset) = if size as u64 > LARGEST_ITEM {
-            let own = Scratch::new(stream, device, size as u64, Placement::HostWrite)?;
-            self.retired.push((stream.sequence_number(), own));
-            (self.retired.last_mut().map(|(_, own)| own), 0)
+            (Some(self.allocate_apart(stream, device, size as u64)?), 0)
         } else {
             let offset = loop {
                 match self.space.take(size as u64, alignment.into(), stream.sequence_number()) {
@@ -45,6 +43,14 @@ impl Ring {
         };
         let buffer = buffer.expect("there is a buffer where there is room");
         Ok((buffer.at(stream, offset), buffer.mapping().bytes_mut(offset as usize..offset as usize + size)))
+    }
+
+    #[cold]
+    fn allocate_apart(&mut self, stream: &mut Stream, device: &Device, size: u64) -> Result<&mut Scratch> {
+        let own = Scratch::new(stream, device, size, Placement::HostWrite)?;
+        let index = self.retired.len();
+        self.retired.push((stream.sequence_number(), own));
+        Ok(&mut self.retired[index].1)
     }
 
     #[cold]

@@ -10,8 +10,8 @@ use ash::vk::Handle;
 use tuff_wire::IndexType;
 
 use super::{DrawState, Interruption};
-use crate::device::{Device, Feature, Result, Skip};
-use crate::passes::{Command, Dirty, PUSH_WORDS, Pass, Passes};
+use crate::device::{Device, Result, Skip};
+use crate::passes::{Command, Dirty, DynamicUniform, PUSH_WORDS, Pass, Passes};
 use crate::pipelines::{Descriptor, Pipelines};
 use crate::resources::{Buffer, Buffers};
 
@@ -39,12 +39,12 @@ pub fn bind(
 ) -> Result<(), Interruption> {
     let pass = &mut passes.open;
     if dirty.contains(Dirty::VERTICES) {
-        bind_vertices(state, pass, buffers, pipelines, device)?;
+        bind_vertices(state, pass, buffers)?;
     }
     if dirty.contains(Dirty::INDICES) {
         bind_indices(state, pass, buffers)?;
     }
-    if dirty.contains(Dirty::UNIFORMS) {
+    if dirty.contains(Dirty::UNIFORMS) && !move_uniforms(state, pass, buffers) {
         bind_uniforms(state, pass, buffers, pipelines, device)?;
     }
     if dirty.contains(Dirty::PUSH) {
@@ -58,30 +58,19 @@ pub fn bind(
 }
 
 #[inline(always)]
-fn bind_vertices(
-    state: &DrawState,
-    pass: &mut Pass,
-    buffers: &mut Buffers,
-    pipelines: &Pipelines,
-    device: &Device,
-) -> Result<(), Interruption> {
-    let program = state.program.and_then(|program| pipelines.programs.get(program)).ok_or(Skip::NoProgram)?;
-    let may_shift = !program.reads_vertex_index && device.has(Feature::DrawByOffset);
-    let sole_per_vertex = state.vertex_summary.sole_per_vertex.filter(|_| may_shift);
+fn bind_vertices(state: &DrawState, pass: &mut Pass, buffers: &mut Buffers) -> Result<(), Interruption> {
     let mut bindings = state.vertex_summary.bindings;
     pass.bound.vertex_shift = 0;
     while bindings != 0 {
         let binding = bindings.trailing_zeros() as u8;
         bindings &= bindings - 1;
-        let start = state.vertex_buffers[usize::from(binding)].ok_or(Skip::UnboundVertexBuffer)?;
+        let start = state.vertex_buffers[usize::from(binding)].as_ref().ok_or(Skip::UnboundVertexBuffer)?;
         let buffer = buffers.map.get_mut(start.buffer).ok_or(Skip::DestroyedBuffer)?;
         buffer.used_in = pass.id;
         let mut address = buffer.address(start.offset);
-        if let Some((_, stride)) =
-            sole_per_vertex.filter(|&(sole_per_vertex, _)| sole_per_vertex == binding && address <= i32::MAX as u32)
-        {
+        if let Some(shifted) = state.shifted.as_ref().filter(|it| it.binding == binding && address <= i32::MAX as u32) {
             // Every slice of the block that starts at the same offset modulo the stride can share this binding.
-            (pass.bound.vertex_shift, address) = (address / stride, address % stride);
+            (pass.bound.vertex_shift, address) = shifted.divide(address);
         }
         pass.bound.use_vertices(binding, buffer.block.raw, address, &mut pass.list);
     }
@@ -106,7 +95,38 @@ fn bind_indices(state: &DrawState, pass: &mut Pass, buffers: &mut Buffers) -> Re
     Ok(())
 }
 
-#[inline]
+/// Binds the uniform buffers if only their offsets have changed, and returns whether that is so.
+#[inline(always)]
+fn move_uniforms(state: &mut DrawState, pass: &mut Pass, buffers: &mut Buffers) -> bool {
+    let (bound, mut moved) = (&mut pass.bound, false);
+    if bound.sets[0].is_null() || bound.dynamic_uniforms.is_empty() {
+        return false;
+    }
+    for (uniform, bound_offset) in bound.dynamic_uniforms.iter().zip(&mut bound.offsets) {
+        let found = state.uniforms.get(uniform.slot).and_then(|range| {
+            let buffer = buffers.map.get_mut(range.buffer)?;
+            buffer.used_in = pass.id;
+            let offset = buffer.address(range.offset);
+            let is_alike = buffer.storage.block == uniform.block && range.size == uniform.size;
+            (is_alike && offset <= uniform.last_offset).then_some(offset)
+        });
+        let Some(offset) = found else {
+            // The offsets that have been changed so far no longer tell what is bound.
+            if moved {
+                bound.sets[0] = vk::DescriptorSet::null();
+            }
+            return false;
+        };
+        moved |= std::mem::replace(bound_offset, offset) != offset;
+    }
+    if moved {
+        let offsets = pass.list.words(&bound.offsets[..bound.dynamic_uniforms.len()]);
+        pass.list.push(Command::Set { index: 0, set: bound.sets[0], offsets });
+    }
+    true
+}
+
+#[inline(never)]
 fn bind_uniforms(
     state: &mut DrawState,
     pass: &mut Pass,
@@ -116,6 +136,7 @@ fn bind_uniforms(
 ) -> Result<(), Interruption> {
     let program = state.program.and_then(|program| pipelines.programs.get(program)).ok_or(Skip::NoProgram)?;
     let inputs = &program.inputs[0];
+    pass.bound.dynamic_uniforms.clear();
     if inputs.is_empty() {
         return Ok(());
     }
@@ -134,7 +155,12 @@ fn bind_uniforms(
         buffer.used_in = pass.id;
         pass.buffer_access |= input.access;
         let mut offset = buffer.address(range.offset);
-        let range = uniform_range(range.size, buffer.block.size - offset, limit);
+        let (size, range) = (range.size, uniform_range(range.size, buffer.block.size - offset, limit));
+        // A range that was cut short at the end of its block would be too short for another offset.
+        if input.dynamic && range >= size.min(limit) {
+            let (block, last_offset) = (buffer.storage.block, buffer.block.size - range);
+            bound.dynamic_uniforms.push(DynamicUniform { slot: input.slot, block, size, last_offset });
+        }
         if input.dynamic {
             moved |= bound.offsets[dynamic] != offset;
             bound.offsets[dynamic] = std::mem::take(&mut offset);
@@ -144,6 +170,9 @@ fn bind_uniforms(
         if *content != descriptor {
             (*content, set) = (descriptor, vk::DescriptorSet::null());
         }
+    }
+    if bound.dynamic_uniforms.len() != inputs.len() {
+        bound.dynamic_uniforms.clear();
     }
     if set.is_null() {
         if let Some([placement, _]) = &program.shaders.layout.in_buffer {

@@ -7,6 +7,7 @@ use ash::vk;
 use tuff_wire::{BufferOffset, IndirectDraws, Storage, record};
 
 use super::output_limit::ASSUMED_VERTICES;
+use super::state::StridedBinding;
 use super::{Drawer, Interruption};
 use crate::device::{Feature, Result, Skip};
 use crate::passes::{Address, Dirty, Indirect, RareCommand};
@@ -90,7 +91,7 @@ impl Drawer<'_> {
     /// The draw has been prepared.
     pub(super) fn unshift_vertices(&mut self) -> Result<(), Interruption> {
         let (state, pass) = (&mut *self.state, &mut self.scheduler.passes.open);
-        if let Some((binding, _)) = state.vertex_summary.sole_per_vertex.filter(|_| pass.bound.vertex_shift != 0) {
+        if let Some(StridedBinding { binding, .. }) = state.shifted.filter(|_| pass.bound.vertex_shift != 0) {
             let start = state.vertex_buffers[usize::from(binding)].ok_or(Skip::UnboundVertexBuffer)?;
             let buffer = self.scheduler.resources.buffers.map.get(start.buffer).ok_or(Skip::DestroyedBuffer)?;
             pass.bound.use_vertices(binding, buffer.block.raw, buffer.address(start.offset), &mut pass.list);

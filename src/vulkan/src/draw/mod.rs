@@ -20,7 +20,7 @@ use ash::vk;
 use tuff_wire::record::DrawWithBarriers;
 use tuff_wire::{IndexedRun, Instances, Rect, Viewport};
 
-use crate::device::{Error, Result, Skip};
+use crate::device::{Error, Feature, Result, Skip};
 use crate::passes::{Command, Dirty, Pass, PassBreak, RareCommand, Scheduler, to_rect};
 use crate::pipelines::{PipelineKey, Pipelines};
 use crate::resources::{Access, Planes};
@@ -260,8 +260,13 @@ impl Drawer<'_> {
             return Err(Skip::WrongKindOfProgram.into());
         }
         self.scheduler.passes.open.bound.use_layout(&program.shaders.layout, &mut self.scheduler.passes.open.list);
+        if dirty.contains(Dirty::PIPELINE) {
+            let may_shift = !program.reads_vertex_index && self.scheduler.device.has(Feature::DrawByOffset);
+            self.state.shifted = self.state.vertex_summary.sole_per_vertex.filter(|_| may_shift);
+        }
         // The sets are bound in ascending order, since binding one may disturb those above it.
         if dirty.contains(Dirty::UNIFORMS) {
+            self.scheduler.passes.open.bound.dynamic_uniforms.clear();
             self.bind_frequent(Dirty::UNIFORMS)?;
         }
         if dirty.contains(Dirty::TEXTURES) {

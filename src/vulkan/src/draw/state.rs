@@ -51,8 +51,29 @@ pub enum Texture {
 pub struct VertexSummary {
     /// A bit for each binding in use.
     pub bindings: u16,
-    /// The binding and stride of the only binding that advances with each vertex, if there is exactly one.
-    pub sole_per_vertex: Option<(u8, u32)>,
+    /// The only binding that advances with each vertex, if there is exactly one.
+    pub sole_per_vertex: Option<StridedBinding>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StridedBinding {
+    pub binding: u8,
+    stride: u32,
+    /// 2^63 over the stride, rounded up. Multiplying by it divides any 31-bit number exactly, and sooner than dividing.
+    reciprocal: u64,
+}
+
+impl StridedBinding {
+    fn new(binding: u8, stride: u32) -> Self {
+        Self { binding, stride, reciprocal: (1u64 << 63).div_ceil(stride.into()) }
+    }
+
+    /// The whole vertices in `bytes`, which is below 2^31, and the bytes that are left.
+    #[inline(always)]
+    pub fn divide(&self, bytes: u32) -> (u32, u32) {
+        let vertices = ((u128::from(self.reciprocal) * u128::from(2 * u64::from(bytes))) >> 64) as u32;
+        (vertices, bytes - vertices * self.stride)
+    }
 }
 
 impl VertexSummary {
@@ -62,7 +83,8 @@ impl VertexSummary {
         let sole_per_vertex = advancing.next().filter(|first| advancing.all(|other| other.binding == first.binding));
         Self {
             bindings,
-            sole_per_vertex: sole_per_vertex.map(|attribute| (attribute.binding, attribute.stride.into())),
+            sole_per_vertex: sole_per_vertex
+                .map(|attribute| StridedBinding::new(attribute.binding, attribute.stride.into())),
         }
     }
 }
@@ -72,6 +94,8 @@ pub struct DrawState {
     pub push: [u32; PUSH_WORDS],
 
     pub vertex_summary: VertexSummary,
+    /// The binding that the base vertex reaches into, for this layout and program. It is found with the pipeline.
+    pub shifted: Option<StridedBinding>,
     pub vertex_buffers: [Option<BufferOffset>; MAX_VERTEX_ATTRIBUTES],
     pub indices: Option<(BufferHandle, IndexType)>,
     pub uniforms: Slots<BufferRange>,
@@ -99,6 +123,7 @@ impl Default for DrawState {
             push: [0; PUSH_WORDS],
 
             vertex_summary: VertexSummary::default(),
+            shifted: None,
             vertex_buffers: [None; MAX_VERTEX_ATTRIBUTES],
             indices: None,
             uniforms: Slots::default(),
@@ -130,7 +155,11 @@ impl DrawState {
     #[inline]
     pub fn push_constants(&mut self, offset: u32, words: &[u32]) -> (usize, usize) {
         let (start, end) = (offset as usize / 4, offset as usize / 4 + words.len());
-        self.push[start..end].copy_from_slice(words);
+        match (&mut self.push[start..end], words) {
+            // For one vector, calling `memcpy` takes longer than the copy.
+            ([x, y, z], &[new_x, new_y, new_z]) => (*x, *y, *z) = (new_x, new_y, new_z),
+            (room, _) => room.copy_from_slice(words),
+        }
         (start, end)
     }
 
@@ -202,10 +231,20 @@ mod tests {
     }
 
     #[test]
+    fn multiplying_by_the_reciprocal_divides_exactly() {
+        for stride in 1..=2048 {
+            let last = i32::MAX as u32 / stride * stride;
+            for bytes in [0, stride - 1, stride, last - 1, last, i32::MAX as u32] {
+                assert_eq!(StridedBinding::new(0, stride).divide(bytes), (bytes / stride, bytes % stride));
+            }
+        }
+    }
+
+    #[test]
     fn constant_and_instanced_bindings_leave_a_per_vertex_one_alone() {
         let summary =
             VertexSummary::of(&[attribute(3, 28, 0), attribute(1, 0, 0), attribute(3, 28, 0), attribute(0, 16, 1)]);
-        assert_eq!((summary.bindings, summary.sole_per_vertex), (0b1011, Some((3, 28))));
+        assert_eq!((summary.bindings, summary.sole_per_vertex), (0b1011, Some(StridedBinding::new(3, 28))));
         assert_eq!(VertexSummary::of(&[attribute(0, 12, 0), attribute(1, 8, 0)]).sole_per_vertex, None);
     }
 }

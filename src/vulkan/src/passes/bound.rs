@@ -6,12 +6,23 @@ use std::num::NonZero;
 
 use ash::vk;
 use ash::vk::Handle;
+use smallvec::SmallVec;
 use tuff_wire::{MAX_VERTEX_ATTRIBUTES, ProgramHandle};
 
 use super::commands::{Command, CommandList, RareCommand};
 use super::extended::StateSet;
 use crate::device::Uid;
 use crate::pipelines::{BUFFER_SETS, Descriptor, Layout, MAX_DYNAMIC_OFFSETS, PipelineKey, SETS, SetLayoutId};
+
+/// A uniform buffer of the bound set, and what must stay the same for only its dynamic offset to change.
+pub struct DynamicUniform {
+    pub slot: usize,
+    pub block: u32,
+    /// The size that the client gave.
+    pub size: u32,
+    /// The last offset at which the descriptor's range fits the block.
+    pub last_offset: u32,
+}
 
 #[derive(Default)]
 pub struct Bound {
@@ -35,6 +46,8 @@ pub struct Bound {
     /// What the bound sets hold.
     pub contents: [Vec<Descriptor>; SETS],
     pub offsets: [u32; MAX_DYNAMIC_OFFSETS],
+    /// The current program's uniform buffers, if each has a dynamic offset, and otherwise nothing.
+    pub dynamic_uniforms: SmallVec<[DynamicUniform; MAX_DYNAMIC_OFFSETS]>,
     /// While the layout keeps its descriptors in a buffer: the page that is bound for each set, and the set's offset there.
     pages: Option<[vk::DeviceAddress; BUFFER_SETS]>,
     page_offsets: [Option<u32>; BUFFER_SETS],

@@ -18,7 +18,7 @@ mod scheduler;
 use tuff_threads::Workers;
 
 use crate::resources::Buffer;
-pub use bound::Bound;
+pub use bound::{Bound, DynamicUniform};
 pub use commands::{Address, Command, FeedbackCounters, Indirect, RareCommand};
 pub use dirty::{Dirty, PUSH_WORDS};
 pub use order::PassBreak;

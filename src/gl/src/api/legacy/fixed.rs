@@ -99,7 +99,7 @@ fn set_fog(context: &mut Context, name: u32, value: Argument) -> Result<bool> {
 }
 
 /// The active texture unit, which is an error if it is past those that fixed function has.
-pub(super) fn active_unit(context: &mut Context) -> Result<&mut FixedUnit> {
+fn active_unit(context: &mut Context) -> Result<&mut FixedUnit> {
     context.legacy.fixed_function.state.units.get_mut(context.bindings.textures.active).ok_or(Error::InvalidOperation)
 }
 

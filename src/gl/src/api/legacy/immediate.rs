@@ -10,8 +10,7 @@ use crate::{
     error::require,
     legacy::{
         Intercepts,
-        fixed::tracked_color,
-        geometry::{Joining, fetch_vertices},
+        geometry::{Joining, fetch_vertices, vector},
     },
     objects::vertex::{COLOR, Given, POSITION},
     state::{Dirty, Enables, Mode, set_bits},
@@ -31,24 +30,29 @@ pub(super) fn check_outside_primitive(context: &Context) -> Result {
 /// Executes a command that sets an attribute. Setting the position makes a vertex.
 #[inline(always)]
 pub(super) fn apply_value(context: &mut Context, attribute: usize, value: [u32; 4]) {
-    let (batch, values) = (&mut context.legacy.batch, &mut context.bindings.vertices.values);
+    let (batch, arrays) = (&mut context.legacy.batch, &mut context.bindings.vertices);
     if attribute == POSITION {
         if batch.open.is_some() {
-            batch.push_at(value, values);
+            batch.push_at(value, &arrays.values);
         }
         return;
     }
-    let previous = std::mem::replace(&mut values[attribute], value);
-    if previous != value {
-        if context.intercepts.contains(Intercepts::BATCH) && !batch.stores(attribute) {
-            batch.widen(attribute, previous);
-        }
-        context.dirty |= Dirty::VERTICES | Dirty::CURRENT_VALUES;
+    let previous = std::mem::replace(&mut arrays.values[attribute], value);
+    if context.intercepts.contains(Intercepts::BATCH) && !batch.stores(attribute) && previous != value {
+        batch.widen(attribute, previous);
+    }
+    note_value(context, attribute, previous != value);
+}
+
+#[inline(always)]
+fn note_value(context: &mut Context, attribute: usize, has_changed: bool) {
+    if context.bindings.vertices.read_values >> attribute & 1 != 0 && has_changed {
+        context.dirty |= Dirty::CURRENT_VALUES;
     }
     // Generated code reads the tracked colour as an attribute, but an application's shader sees it in the material.
     if attribute == COLOR
+        && context.pipeline.enabled.contains(Enables::COLOR_MATERIAL)
         && context.bindings.program.own().is_some()
-        && tracked_color(context.pipeline.enabled, values).is_some()
     {
         context.dirty |= Dirty::STATE_UNIFORMS;
     }
@@ -57,18 +61,27 @@ pub(super) fn apply_value(context: &mut Context, attribute: usize, value: [u32; 
 /// What every command that gives part of a vertex does.
 #[inline(always)]
 pub fn give_value(context: &mut Context, attribute: usize, value: [u32; 4]) {
-    #[cold]
-    fn give_while_compiling(context: &mut Context, attribute: usize, first: u32, second: u32, third: u32, fourth: u32) {
+    #[inline(never)]
+    fn give_any(context: &mut Context, attribute: usize, first: u32, second: u32, third: u32, fourth: u32) {
         let value = [first, second, third, fourth];
         if compile(context, |list, recorder| list.add_value(attribute, value, recorder)) {
             apply_value(context, attribute, value);
         }
     }
-    // The words are passed apart, so that the usual path need not store them.
-    if context.is_compiling() {
-        return give_while_compiling(context, attribute, value[0], value[1], value[2], value[3]);
+    // The usual cases call nothing, and the words are passed apart so that those cases need not store them.
+    if !context.is_compiling() {
+        let (batch, values) = (&mut context.legacy.batch, &mut context.bindings.vertices.values);
+        if attribute == POSITION {
+            if batch.try_push_at(value, values) {
+                return;
+            }
+        } else if batch.stores(attribute) {
+            // One wide store, since the next vertex reads the value with one wide load, which narrower ones would stall.
+            *bytemuck::cast_mut::<_, [f32; 4]>(&mut values[attribute]) = vector(value).to_array();
+            return note_value(context, attribute, true);
+        }
     }
-    apply_value(context, attribute, value);
+    give_any(context, attribute, value[0], value[1], value[2], value[3]);
 }
 
 /// Executes `glBegin`.
@@ -170,10 +183,10 @@ fn rectangle(context: &mut Context, [left, bottom, right, top]: [f32; 4]) -> Res
 }
 
 impl Context {
-    /// Whether a shim must call [`Self::leave_batch`], or compile its command, before it calls the entry point.
+    /// Whether a shim must do more than call its entry point, for any of the `reasons` that apply to its command.
     #[inline(always)]
-    pub fn is_intercepted(&self) -> bool {
-        self.intercepts.intersects(Intercepts::BATCH | Intercepts::COMPILING)
+    pub fn is_intercepted(&self, reasons: Intercepts) -> bool {
+        self.intercepts.intersects(reasons)
     }
 
     /// Comes before any command that is not allowed inside `glBegin`. It fails there, and elsewhere draws the batch.
@@ -184,8 +197,18 @@ impl Context {
         Ok(())
     }
 
+    #[inline]
     pub fn begin(&mut self, mode: Mode) -> Result {
-        if compile(self, |list, recorder| list.add_begin(mode, recorder)) { open_primitive(self, mode) } else { Ok(()) }
+        #[inline(never)]
+        fn begin_any(context: &mut Context, mode: Mode) -> Result {
+            if compile(context, |list, recorder| list.add_begin(mode, recorder)) {
+                open_primitive(context, mode)
+            } else {
+                Ok(())
+            }
+        }
+        let is_batched = self.intercepts == Intercepts::BATCH && !is_inside_primitive(self);
+        if is_batched { open_primitive(self, mode) } else { begin_any(self, mode) }
     }
 
     pub fn end(&mut self) -> Result {

@@ -1,13 +1,13 @@
 //! The compatibility profile's part of `glGet*`, `glEnable` and `glGetPointerv`, which ask here for what the core lacks.
 
-use super::{arrays::set_client_state, fixed::active_unit};
+use super::arrays::set_client_state;
 use crate::{
     Api, Context, Error, Result,
     api::get,
     edge::{In, Out, Value},
     error::require,
     gl,
-    legacy::{UNITS, fixed::FixedUnit, geometry::LegacyArray},
+    legacy::{UNITS, fixed::UnitSwitches, geometry::LegacyArray},
     state::Dirty,
 };
 
@@ -56,34 +56,39 @@ pub fn pointer(context: &Context, name: u32) -> Option<usize> {
     of_array.or_else(|| context.legacy.selection.pointer(name)).filter(|_| context.options.api == Api::Compatibility)
 }
 
-/// An enable of a texture unit or an evaluator. These are not among the bits of `Enables`.
-fn switch(context: &mut Context, name: u32) -> Result<&mut bool> {
-    require(context.options.api == Api::Compatibility, Error::InvalidEnum)?;
-    let switch = if FixedUnit::has_switch(name) {
-        active_unit(context)?.switch(name)
-    } else {
-        context.legacy.evaluators.switch(name)
-    };
-    switch.ok_or(Error::InvalidEnum)
+/// The enables of the active texture unit, which is an error if it is past those that fixed function has.
+fn unit_switches(context: &mut Context) -> Result<&mut UnitSwitches> {
+    context
+        .legacy
+        .fixed_function
+        .state
+        .switches
+        .get_mut(context.bindings.textures.active)
+        .ok_or(Error::InvalidOperation)
 }
 
+/// Sets an enable of a texture unit, an evaluator or a vertex array. These are not among the bits of `Enables`.
 pub fn set_switch(context: &mut Context, name: u32, on: bool) -> Result {
-    match switch(context, name).map(|switch| std::mem::replace(switch, on)) {
-        Ok(before) if before != on => context.dirty |= Dirty::PROGRAM,
-        Ok(_) => {}
+    require(context.options.api == Api::Compatibility, Error::InvalidEnum)?;
+    if let Some(switch) = UnitSwitches::of(name) {
+        let switches = unit_switches(context)?;
+        let before = std::mem::replace(switches, switches.with(switch, on));
+        context.dirty |= Dirty::PROGRAM.unless(before.contains(switch) == on);
+    } else if let Some(switch) = context.legacy.evaluators.switch(name) {
+        *switch = on;
+    } else {
         // Drivers let `glEnable` take the vertex arrays too, and old applications rely on it.
-        Err(Error::InvalidEnum) if context.options.api == Api::Compatibility => set_client_state(context, name, on)?,
-        Err(error) => return Err(error),
+        set_client_state(context, name, on)?;
     }
     Ok(())
 }
 
 pub fn is_switch_on(context: &mut Context, name: u32) -> Result<bool> {
-    match LegacyArray::enabled_by(name, context.legacy.client_unit)
-        .filter(|_| context.options.api == Api::Compatibility)
-    {
-        Some(attribute) => Ok(context.bindings.vertices.current().is_enabled(attribute)),
-        None => switch(context, name).map(|on| *on),
+    require(context.options.api == Api::Compatibility, Error::InvalidEnum)?;
+    match (LegacyArray::enabled_by(name, context.legacy.client_unit), UnitSwitches::of(name)) {
+        (Some(attribute), _) => Ok(context.bindings.vertices.current().is_enabled(attribute)),
+        (_, Some(switch)) => Ok(unit_switches(context)?.contains(switch)),
+        _ => context.legacy.evaluators.switch(name).copied().ok_or(Error::InvalidEnum),
     }
 }
 

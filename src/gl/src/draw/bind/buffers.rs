@@ -57,7 +57,7 @@ impl<T> Default for SlotTable<T> {
 
 impl<T: PartialEq + Clone> SlotTable<T> {
     /// Notes that the slot is to hold `value`, and returns whether the server must be told.
-    #[inline]
+    #[inline(always)]
     pub fn differs(&mut self, slot: u32, value: T) -> bool {
         if slot as usize >= self.0.len() {
             self.0.resize(slot as usize + 1, None);

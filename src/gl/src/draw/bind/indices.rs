@@ -93,11 +93,21 @@ impl PulledIndices {
     }
 }
 
-/// A buffer that starts with the indices that some rewrite makes of consecutive vertices.
+/// Bound indices that make two triangles of each quad among consecutive vertices.
 #[derive(Clone, Copy)]
 pub struct Sequence {
-    buffer: BufferHandle,
-    length: u32,
+    /// The logarithm of the number of vertices from one quad to the next.
+    shift: u32,
+    quads: u32,
+}
+
+impl Sequence {
+    /// The indices of these vertices. `None` if there are too few to draw, or more than the sequence has.
+    #[inline(always)]
+    pub fn run(self, first: u32, count: u32) -> Option<IndexedRun> {
+        let quads = (count.checked_sub(4)? >> self.shift) + 1;
+        (quads <= self.quads).then(|| IndexedRun { first: 0, count: 6 * quads, base_vertex: first as i32 })
+    }
 }
 
 /// Up to this many indices of a mapped buffer cost less to rewrite on the CPU than a dispatch does. No result is kept.
@@ -146,27 +156,12 @@ impl IndexBuffer {
         Some(IndexedRun { first, count: (range.end - range.start) >> index_type as u32, base_vertex: 0 })
     }
 
-    /// Whether `sequence` is bound, and has `length` indices.
-    #[inline(always)]
-    pub fn serves(&self, sequence: Sequence, length: u32) -> bool {
-        length <= sequence.length && self.bound == Some((sequence.buffer, IndexType::U32))
-    }
-
-    /// The same as [`Self::bind_sequence`], and also notes the sequence in `kept` if it serves other counts.
-    #[inline(never)]
-    pub fn bind_kept_sequence(
-        &mut self,
-        recorder: &mut Recorder,
-        rewrite: IndexRewrite,
-        count: u32,
-        kept: &mut Option<Sequence>,
-    ) -> Result<IndexedRun> {
-        let run = self.bind_sequence(recorder, rewrite, count)?;
-        *kept = self.sequences.iter().find(|(known, _)| *known == rewrite).map(|(_, sequence)| Sequence {
-            buffer: sequence.at(&recorder.stream, 0).buffer,
-            length: sequence.storage().size / 4,
-        });
-        Ok(run)
+    /// What [`Self::bind_sequence`] has just bound for `rewrite`, if that is one of quads.
+    #[inline]
+    pub fn sequence(&self, rewrite: IndexRewrite) -> Option<Sequence> {
+        let IndexRewrite::Quads { advance, .. } = rewrite else { return None };
+        let (_, buffer) = self.sequences.iter().find(|(known, _)| *known == rewrite)?;
+        Some(Sequence { shift: advance.trailing_zeros(), quads: buffer.storage().size / 4 / 6 })
     }
 
     /// Binds what `rewrite` makes of the vertices from 0 to `count`.

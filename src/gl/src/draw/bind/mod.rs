@@ -15,7 +15,7 @@ mod vertices;
 pub use buffers::Slots;
 pub use indices::{IndexSource, PulledIndices, Sequence, read_indices, vertices_named};
 pub use indirect::{IndirectIndices, PackedDraws, is_known_without_restart, with_restart_table};
-use tuff_wire::SequenceNumber;
+use tuff_wire::{SequenceNumber, record::PushConstants};
 pub use uniforms::DrawParameters;
 pub use vertices::{VertexBuffers, VertexRange};
 
@@ -26,6 +26,9 @@ use crate::{
     state::{Dirty, Enables},
     stream::Recorder,
 };
+
+/// The uniforms, which change between most draws.
+const UNIFORMS: Dirty = Dirty::LOOSE_BLOCK.union(Dirty::UNIFORM_BUFFERS).union(Dirty::PUSH_CONSTANTS);
 
 /// What the server has bound for this context.
 #[derive(Default)]
@@ -65,6 +68,18 @@ impl Resources {
         is_stale
     }
 
+    /// Whether [`Self::mark_stale`] would find nothing stale.
+    #[inline(always)]
+    pub fn is_current(&self, recorder: &Recorder) -> bool {
+        self.chunk == recorder.stream.sequence_number() && self.image_epoch == recorder.device().image_epoch()
+    }
+
+    /// Whether [`Self::update_steady`] can follow a change of the model-view matrix.
+    #[inline]
+    pub fn has_usual_matrices(&self) -> bool {
+        self.state_uniforms.are_usual()
+    }
+
     /// Checks, just before a drawing command is written, that its resources' last uses name the chunk that it is in.
     #[inline(always)]
     pub fn assert_current(&self, recorder: &Recorder) {
@@ -87,21 +102,39 @@ impl Resources {
             let arrays = &mut gl.bindings.vertices;
             arrays.check_bound(gl.api)?;
             if !self.vertices.bind_sole(arrays, range, gl.recorder) {
-                self.vertices.bind_arrays(arrays, range.clone(), &mut self.slots.zeros, gl.recorder, gl.dirty)?;
+                self.vertices.bind_arrays(arrays, range, &mut self.slots.zeros, gl.recorder, gl.dirty)?;
             }
             if gl.dirty.contains(Dirty::CURRENT_VALUES) {
                 self.vertices.bind_constants(arrays, gl.recorder)?;
             }
             *gl.dirty -= Dirty::VERTICES | Dirty::CURRENT_VALUES;
         }
-        // Fixed function moves its model-view matrix for most draws, and changes little else.
-        if *gl.dirty & Dirty::SELDOM_BOUND == Dirty::MODEL_VIEW {
-            self.state_uniforms.write_usual(gl);
-        }
         if gl.dirty.intersects(Dirty::SELDOM_BOUND) {
             self.bind_seldom_changed(true, &mut gl.reborrow())?;
         }
-        self.bind_uniforms(gl)
+        self.bind_uniforms(*gl.dirty, gl)?;
+        *gl.dirty -= UNIFORMS;
+        Ok(())
+    }
+
+    /// The same for a steady draw, in which only buffers and uniforms are dirty. Returns false, and leaves the flags as they
+    /// are, if the vertex arrays need more than a change of their one buffer.
+    #[inline(always)]
+    pub fn update_steady(&mut self, range: &VertexRange, gl: &mut DrawInputs<impl FixedFunction>) -> Result<bool> {
+        let (arrays, mut dirty) = (&gl.bindings.vertices, *gl.dirty);
+        if dirty.contains(Dirty::VERTICES) && !self.vertices.bind_sole(arrays, range, gl.recorder) {
+            return Ok(false);
+        }
+        if dirty.contains(Dirty::CURRENT_VALUES) {
+            self.vertices.bind_constants(arrays, gl.recorder)?;
+        }
+        if dirty.contains(Dirty::MODEL_VIEW) {
+            dirty |= self.state_uniforms.write_usual(&mut gl.bindings.program.image, gl.fixed_function);
+            *gl.dirty = dirty;
+        }
+        self.bind_uniforms(dirty, gl)?;
+        *gl.dirty = Dirty::empty();
+        Ok(true)
     }
 
     /// After a step that may have started a new chunk: binds everything again if it has, and returns whether it has.
@@ -113,7 +146,7 @@ impl Resources {
     pub fn update_for_dispatch(&mut self, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         self.mark_stale(gl.recorder, gl.dirty);
         self.bind_seldom_changed(false, gl)?;
-        self.bind_uniforms(gl)
+        self.bind_uniforms(*gl.dirty, gl).map(|()| *gl.dirty -= UNIFORMS)
     }
 
     /// Binds all that can name an image. Sampling a texture, or storing to it, for the first time may move its levels
@@ -154,22 +187,28 @@ impl Resources {
         Ok(())
     }
 
-    /// What changes between most draws.
+    /// Binds the part of [`UNIFORMS`] that is in `dirty`.
     #[inline(always)]
-    fn bind_uniforms(&mut self, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
+    fn bind_uniforms(&mut self, dirty: Dirty, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         let program = &mut gl.bindings.program;
-        if gl.dirty.contains(Dirty::LOOSE_BLOCK) {
+        if dirty.contains(Dirty::LOOSE_BLOCK) {
             self.slots.bind_loose_uniforms(&mut program.image, gl.recorder)?;
         }
-        if gl.dirty.contains(Dirty::UNIFORM_BUFFERS) {
+        if dirty.contains(Dirty::UNIFORM_BUFFERS) {
             self.slots.bind_uniform_blocks(program.drawing()?, &gl.bindings.buffers, gl.recorder)?;
         }
-        if gl.dirty.contains(Dirty::PUSH_CONSTANTS)
+        if dirty.contains(Dirty::PUSH_CONSTANTS)
             && let Some((offset, words)) = program.image.take_push_constants()
         {
-            gl.recorder.stream.write_with_tail(tuff_wire::record::PushConstants { offset }, words);
+            let (stream, record) = (&mut gl.recorder.stream, PushConstants { offset });
+            // Most draws change one vector, for which calling `memcpy` takes longer than the copy.
+            match *words {
+                [x, y, z] => stream.write_with_tail(record, &[x, y, z]),
+                [x, y] => stream.write_with_tail(record, &[x, y]),
+                [x] => stream.write_with_tail(record, &[x]),
+                _ => stream.write_with_tail(record, words),
+            }
         }
-        *gl.dirty -= Dirty::LOOSE_BLOCK | Dirty::UNIFORM_BUFFERS | Dirty::PUSH_CONSTANTS;
         Ok(())
     }
 

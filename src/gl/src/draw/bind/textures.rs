@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use tuff_glsl::{Dim, SamplerParameters, Scalar, TextureType, Variant};
 use tuff_wire::{
-    FloatBits,
+    FloatBits, Stream,
     record::{BindTexelBuffer, BindTexture},
 };
 
@@ -18,7 +18,7 @@ use crate::{
     emulate::sampler,
     objects::{
         program::Executable,
-        texture::{Sampled, ShaderNeeds, TextureTarget, TextureUnits},
+        texture::{Sampled, ShaderNeeds, TextureTarget, TextureUnits, Unit},
     },
     state::{Dirty, Enables, PipelineState},
     stream::Recorder,
@@ -39,18 +39,37 @@ struct CacheKey {
     /// The addresses of the texture and of the sampler object. Deleting either marks `SAMPLING`.
     objects: [usize; 2],
     wanted: TextureType,
+    /// The unit's level-of-detail bias.
+    bias: FloatBits,
+    is_seamless: bool,
     generation: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Resolved {
+    key: CacheKey,
+    sampled: Sampled,
+    needs: ShaderNeeds,
+    /// Whether it asks nothing of the shader.
+    is_plain: bool,
+    /// Each result gets a new number, so a slot that holds this number needs no comparison.
+    serial: u64,
 }
 
 pub struct TextureSlots {
     sent: SlotTable<Sampled>,
+    /// By slot: the serial number of the plain result that it holds, or else 0.
+    sent_serials: Vec<u64>,
+    last_serial: u64,
     /// By the low bits of the texture's name.
-    cache: Box<[Option<(CacheKey, Sampled, ShaderNeeds)>; CACHE_ENTRIES]>,
+    cache: Box<[Option<Resolved>; CACHE_ENTRIES]>,
     /// Raising it empties the cache.
     generation: u64,
     sampling_epoch: u64,
     /// The default variant, with what the bound textures ask of shaders.
     pub variant: Variant,
+    /// Whether they ask anything.
+    has_needs: bool,
     /// The parameters of the software samplers, by slot.
     software_parameters: Vec<SamplerParameters>,
 }
@@ -59,35 +78,53 @@ impl Default for TextureSlots {
     fn default() -> Self {
         Self {
             sent: SlotTable::default(),
+            sent_serials: Vec::new(),
+            last_serial: 0,
             cache: Box::new([None; CACHE_ENTRIES]),
             generation: 0,
             sampling_epoch: 0,
             variant: Variant::default(),
+            has_needs: false,
             software_parameters: Vec::new(),
         }
     }
 }
 
-/// What a unit's texture gives a sampler of type `wanted`.
+/// What a unit's texture gives the sampler of `key`.
 #[inline(never)]
 fn resolve(
     inputs: Inputs,
     unit: usize,
-    wanted: TextureType,
+    key: CacheKey,
+    serial: u64,
     slots: &mut Slots,
     recorder: &mut Recorder,
-) -> Result<(Sampled, ShaderNeeds)> {
-    let sampler = inputs.units.units[unit].sampler.as_ref().map(|sampler| *sampler.lock());
-    let (sampled, needs) = {
+) -> Result<Resolved> {
+    let (sampler, wanted) = (inputs.units.units[unit].sampler.as_ref().map(|sampler| *sampler.lock()), key.wanted);
+    let (sampled, mut needs) = {
         let mut texture = inputs.units.bound(unit, TextureTarget::of_sampler(wanted)).lock();
         (texture.sampled(recorder, inputs.api, sampler, wanted)?, texture.shader_needs(sampler))
     };
-    let sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
-    let may_need_software = match &sampled {
-        Sampled::Image(view, sampler) => sampler::may_be_needed(recorder.capabilities(), view, sampler),
-        Sampled::Buffer(..) => false,
-    };
-    Ok((sampled, ShaderNeeds { may_need_software, ..needs }))
+    let mut sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
+    if let Sampled::Image(view, sampler) = &mut sampled {
+        let (capabilities, bias) = (recorder.capabilities(), sampler.lod_bias.get() + key.bias.get());
+        needs.may_need_software =
+            sampler::may_be_needed(capabilities, view, sampler) || bias.abs() > sampler::native_bias(capabilities);
+        sampler.lod_bias = FloatBits::new(bias);
+        sampler.separate_faces = wanted.dim == Dim::Cube && !key.is_seamless && wanted.scalar == Scalar::Float;
+    }
+    let is_plain = !needs.may_need_software && (inputs.api != Api::Compatibility || !needs.are_of_compatibility());
+    Ok(Resolved { key, sampled, needs, is_plain, serial })
+}
+
+#[inline(always)]
+fn send(sent: &mut SlotTable<Sampled>, slot: u32, sampled: &Sampled, stream: &mut Stream) {
+    if sent.differs(slot, *sampled) {
+        match *sampled {
+            Sampled::Image(view, sampler) => stream.write(BindTexture { slot, view, sampler }),
+            Sampled::Buffer(range, format) => stream.write(BindTexelBuffer { slot, range, format, storage: false }),
+        }
+    }
 }
 
 impl TextureSlots {
@@ -97,70 +134,83 @@ impl TextureSlots {
         let epoch = recorder.member.sampling_epoch();
         let is_stale = std::mem::replace(&mut self.sampling_epoch, epoch) != epoch || dirty.contains(Dirty::SAMPLING);
         self.generation += u64::from(is_stale);
-        let is_compatibility = inputs.api == Api::Compatibility;
-        let seamless = inputs.state.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS);
-        let native_bias = sampler::native_bias(recorder.capabilities());
+        let readers = &inputs.executable.textures;
+        self.sent_serials.resize(self.sent_serials.len().max(readers.len()), 0);
+        for (slot, reader) in readers.iter().enumerate() {
+            let index = self.find(inputs, reader.unit(), reader.wanted, slots, recorder)?;
+            let Some(resolved @ Resolved { is_plain: true, .. }) = &self.cache[index] else {
+                return self.bind_with_needs(inputs, slots, recorder);
+            };
+            if std::mem::replace(&mut self.sent_serials[slot], resolved.serial) != resolved.serial {
+                send(&mut self.sent, slot as u32, &resolved.sampled, &mut recorder.stream);
+            }
+        }
+        Ok(if self.has_needs { self.set_variant(Variant::default()) } else { Dirty::empty() })
+    }
+
+    /// Binds every slot, when some texture asks something of the shader.
+    #[inline(never)]
+    fn bind_with_needs(&mut self, inputs: Inputs, slots: &mut Slots, recorder: &mut Recorder) -> Result<Dirty> {
         let mut variant = Variant::default();
         self.software_parameters.clear();
         for (slot, reader) in (0..).zip(&inputs.executable.textures) {
-            let (unit, wanted) = (reader.unit(), reader.wanted);
-            let (mut sampled, needs) = self.cached(inputs, unit, wanted, slots, recorder)?;
-            if is_compatibility {
+            let index = self.find(inputs, reader.unit(), reader.wanted, slots, recorder)?;
+            let Some(Resolved { mut sampled, needs, is_plain, serial, .. }) = self.cache[index] else { continue };
+            if inputs.api == Api::Compatibility {
                 needs.add_to(&mut variant, slot);
             }
-            if let Sampled::Image(view, sampler) = &mut sampled {
-                let bias = sampler.lod_bias.get() + inputs.units.units[unit].lod_bias;
-                sampler.lod_bias = FloatBits::new(bias);
-                sampler.separate_faces = wanted.dim == Dim::Cube && !seamless && wanted.scalar == Scalar::Float;
-                if needs.may_need_software || bias.abs() > native_bias {
-                    let (device, slot) =
-                        (recorder.device(), sampler::Slot { number: slot, ty: wanted, is_element: reader.is_element });
-                    let plan = sampler::plan(device.capabilities(), &device.custom_borders, slot, view, sampler);
-                    *sampler = plan.apply(slot, &mut variant.software_samplers, &mut self.software_parameters);
-                }
+            if let (Sampled::Image(view, sampler), true) = (&mut sampled, needs.may_need_software) {
+                let (device, slot) = (
+                    recorder.device(),
+                    sampler::Slot { number: slot, ty: reader.wanted, is_element: reader.is_element },
+                );
+                let plan = sampler::plan(device.capabilities(), &device.custom_borders, slot, view, sampler);
+                *sampler = plan.apply(slot, &mut variant.software_samplers, &mut self.software_parameters);
             }
-            if self.sent.differs(slot, sampled) {
-                match sampled {
-                    Sampled::Image(view, sampler) => recorder.stream.write(BindTexture { slot, view, sampler }),
-                    Sampled::Buffer(range, format) => {
-                        recorder.stream.write(BindTexelBuffer { slot, range, format, storage: false })
-                    }
-                }
-            }
+            self.sent_serials[slot as usize] = if is_plain { serial } else { 0 };
+            send(&mut self.sent, slot, &sampled, &mut recorder.stream);
         }
         if variant.software_samplers.reads_parameters() {
             self.bind_software_parameters(inputs.executable, slots, recorder)?;
         }
-        // Outside the compatibility profile, the software samplers are all that can differ.
-        if self.variant.software_samplers == variant.software_samplers && !(is_compatibility && self.variant != variant)
-        {
-            return Ok(Dirty::empty());
-        }
-        self.variant = variant;
-        Ok(Dirty::VARIANT)
+        Ok(self.set_variant(variant))
     }
 
+    #[inline(never)]
+    fn set_variant(&mut self, variant: Variant) -> Dirty {
+        self.has_needs = variant != Variant::default();
+        Dirty::VARIANT.unless(std::mem::replace(&mut self.variant, variant) == variant)
+    }
+
+    /// Makes sure that the cache has what a unit's texture gives a sampler of type `wanted`, and returns its index there.
     #[inline(always)]
-    fn cached(
+    fn find(
         &mut self,
         inputs: Inputs,
         unit: usize,
         wanted: TextureType,
         slots: &mut Slots,
         recorder: &mut Recorder,
-    ) -> Result<(Sampled, ShaderNeeds)> {
-        let texture = inputs.units.bound(unit, TextureTarget::of_sampler(wanted));
-        let sampler = inputs.units.units[unit].sampler.as_ref().map_or(0, |sampler| Arc::as_ptr(sampler).addr());
-        let key = CacheKey { objects: [Arc::as_ptr(texture).addr(), sampler], wanted, generation: self.generation };
-        match &mut self.cache[texture.name as usize % CACHE_ENTRIES] {
+    ) -> Result<usize> {
+        let (texture, Unit { sampler, lod_bias, .. }) =
+            (inputs.units.bound(unit, TextureTarget::of_sampler(wanted)), &inputs.units.units[unit]);
+        let key = CacheKey {
+            objects: [Arc::as_ptr(texture).addr(), sampler.as_ref().map_or(0, |sampler| Arc::as_ptr(sampler).addr())],
+            wanted,
+            bias: FloatBits::new(*lod_bias),
+            is_seamless: inputs.state.enabled.contains(Enables::TEXTURE_CUBE_MAP_SEAMLESS),
+            generation: self.generation,
+        };
+        let index = texture.name as usize % CACHE_ENTRIES;
+        match &mut self.cache[index] {
             // A buffer texture is never taken from the cache, since its buffer can change size without telling it.
-            Some((known, sampled @ Sampled::Image(..), needs)) if *known == key => Ok((*sampled, *needs)),
+            Some(Resolved { key: known, sampled: Sampled::Image(..), .. }) if *known == key => {}
             entry => {
-                let (sampled, needs) = resolve(inputs, unit, wanted, slots, recorder)?;
-                *entry = Some((key, sampled, needs));
-                Ok((sampled, needs))
+                self.last_serial += 1;
+                *entry = Some(resolve(inputs, unit, key, self.last_serial, slots, recorder)?);
             }
         }
+        Ok(index)
     }
 
     #[cold]

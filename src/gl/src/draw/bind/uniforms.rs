@@ -5,7 +5,10 @@ use tuff_glsl::{MatrixForm, MatrixState, State};
 use crate::{
     Result,
     draw::{DrawInputs, FixedFunction},
-    objects::{Bindings, program::Executable},
+    objects::{
+        Bindings,
+        program::{Executable, UniformImage},
+    },
     state::{Dirty, PipelineState},
 };
 
@@ -49,43 +52,44 @@ pub struct StateUniforms {
 }
 
 impl StateUniforms {
-    fn of(executable: &Executable) -> Self {
-        let mut found = Self::default();
+    #[inline(always)]
+    fn find(&mut self, executable: &Executable) {
+        *self = Self::default();
         for uniform in &executable.moving_state {
             let place = match uniform.state {
                 State::Matrix(MatrixState::ModelViewProjection, MatrixForm::Plain) => {
-                    Some(&mut found.model_view_projection)
+                    Some(&mut self.model_view_projection)
                 }
-                State::Matrix(MatrixState::ModelView, MatrixForm::Plain) => Some(&mut found.model_view),
-                State::NormalMatrix => Some(&mut found.normal),
+                State::Matrix(MatrixState::ModelView, MatrixForm::Plain) => Some(&mut self.model_view),
+                State::NormalMatrix => Some(&mut self.normal),
                 _ => None,
             };
             match (place, u16::try_from(uniform.offset / 4)) {
                 (Some(place @ None), Ok(start)) => *place = Some(start),
-                _ => found.has_others = true,
+                _ => self.has_others = true,
             }
         }
-        found
     }
 
-    /// Writes the uniforms that follow the model-view matrix, unless the executable has any but the usual ones.
+    #[inline]
+    pub fn are_usual(&self) -> bool {
+        !self.has_others
+    }
+
+    /// Writes the usual uniforms that follow the model-view matrix, and returns what that makes dirty.
     #[inline(always)]
-    pub fn write_usual(&self, gl: &mut DrawInputs<impl FixedFunction>) {
-        if self.has_others {
-            return;
-        }
-        let (image, fixed, mut dirty) = (&mut gl.bindings.program.image, &*gl.fixed_function, *gl.dirty);
+    pub fn write_usual(&self, image: &mut UniformImage, fixed: &impl FixedFunction) -> Dirty {
+        let mut dirty = Dirty::empty();
         if let Some(start) = self.model_view_projection {
-            dirty |=
-                image.store_matrix::<4>(start.into(), bytemuck::cast(fixed.matrix(MatrixState::ModelViewProjection)));
+            dirty |= image.store_matrix(start.into(), fixed.matrix(MatrixState::ModelViewProjection));
         }
         if let Some(start) = self.model_view {
-            dirty |= image.store_matrix::<4>(start.into(), bytemuck::cast(fixed.matrix(MatrixState::ModelView)));
+            dirty |= image.store_matrix(start.into(), fixed.matrix(MatrixState::ModelView));
         }
         if let Some(start) = self.normal {
-            dirty |= image.store_matrix::<3>(start.into(), bytemuck::cast(fixed.normal_columns()));
+            dirty |= image.store_matrix(start.into(), fixed.normal_matrix());
         }
-        *gl.dirty = dirty - Dirty::MODEL_VIEW;
+        dirty
     }
 
     /// Writes all the state uniforms if [`Dirty::STATE_UNIFORMS`] is set, as it is for each new executable, and otherwise
@@ -94,9 +98,11 @@ impl StateUniforms {
     pub fn write(&mut self, parameters: &DrawParameters, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         let is_all = gl.dirty.contains(Dirty::STATE_UNIFORMS);
         if is_all {
-            *self = Self::of(gl.bindings.program.drawing()?);
+            self.find(gl.bindings.program.drawing()?);
         }
-        self.write_usual(gl);
+        if !self.has_others {
+            *gl.dirty |= self.write_usual(&mut gl.bindings.program.image, gl.fixed_function);
+        }
         if is_all || self.has_others {
             self.write_rest(is_all, parameters, gl)?;
         }
@@ -110,10 +116,10 @@ impl StateUniforms {
             let executable = gl.bindings.program.drawing()?;
             let uniforms = if is_all { &executable.reflection().state[..] } else { &executable.moving_state };
             let Some(uniform) = uniforms.get(index) else { break };
-            let (state, ty, start) = (uniform.state, uniform.ty, uniform.offset as usize / 4);
-            if state.follows_model_view() && !self.has_others {
+            if uniform.state.follows_model_view() && !self.has_others {
                 continue;
             }
+            let (state, ty, start) = (uniform.state, uniform.ty, uniform.offset as usize / 4);
             let alignment = gl.recorder.capabilities().limits.storage_alignment;
             let columns = core_uniform(state, *parameters, gl.state, gl.bindings, alignment)
                 .unwrap_or_else(|| bytemuck::cast(gl.fixed_function.uniform(state, gl.state, gl.bindings)));

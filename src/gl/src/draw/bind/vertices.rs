@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use tuff_wire::{
-    BufferOffset, BufferRange, Instances, MAX_VERTEX_ATTRIBUTES, Placement, SequenceNumber, Stream, VertexFormat,
+    BufferOffset, BufferRange, Instances, MAX_VERTEX_ATTRIBUTES, Placement, Stream, VertexFormat,
     record::{BindVertexBuffer, ConvertVertices},
 };
 
@@ -19,7 +19,7 @@ use crate::{
     error::require,
     objects::{
         buffer::{Buffer, Derivation},
-        vertex::{Binding, DeviceBinding, Layout, LayoutId, OwnVertices, Source, VertexArrays},
+        vertex::{ATTRIBUTES, Binding, DeviceBinding, Layout, LayoutId, OwnVertices, Source, VertexArrays},
     },
     state::Dirty,
     stream::Recorder,
@@ -165,7 +165,7 @@ impl<'a> VertexRange<'a> {
     }
 
     /// Where the GPU finds a binding's elements, after any copy or conversion that they need.
-    #[expect(unsafe_code, reason = "the ABI")]
+    #[cold]
     pub fn locate(
         &self,
         recorder: &mut Recorder,
@@ -173,21 +173,16 @@ impl<'a> VertexRange<'a> {
         binding: &Binding,
         fetched: &DeviceBinding,
     ) -> Result<BufferRange> {
-        let range = match (self.own, &binding.source) {
-            (Some(OwnVertices::Buffer(buffer)), _) => self.locate_in_buffer(recorder, buffer, 0, binding, fetched)?,
-            (Some(OwnVertices::Bytes(all)), _) => {
-                Some(self.copy_client_array(recorder, &all[self.bytes_read(binding, fetched)], binding, fetched)?)
+        let range = match (self.client_bytes(binding, fetched)?, self.own, &binding.source) {
+            (Some(bytes), ..) => Some(self.copy_client_array(recorder, bytes, binding, fetched)?),
+            (_, Some(OwnVertices::Buffer(buffer)), _) => {
+                self.locate_in_buffer(recorder, buffer, 0, binding, fetched)?
             }
-            (None, Source::Caller(memory)) => {
-                // SAFETY: the array is enabled, and the draw uses these elements.
-                let bytes = unsafe { memory.bytes(self.bytes_read(binding, fetched)) }?;
-                Some(self.copy_client_array(recorder, bytes, binding, fetched)?)
-            }
-            (None, Source::Buffer(Some(buffer), start)) => {
+            (.., Source::Buffer(Some(buffer), start)) => {
                 require(!buffer.is_exclusively_mapped(), Error::InvalidOperation)?;
                 self.locate_in_buffer(recorder, buffer, *start, binding, fetched)?
             }
-            (None, Source::Buffer(None, _)) => None,
+            _ => None,
         };
         range.map_or_else(|| zeros.range(recorder), Ok)
     }
@@ -206,14 +201,35 @@ impl<'a> VertexRange<'a> {
         }
     }
 
-    /// The bytes of a client array that the draw reads.
-    fn bytes_read(&self, binding: &Binding, fetched: &DeviceBinding) -> Range<usize> {
+    /// The bytes that the draw reads of a binding, if its source is in the CPU's memory.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "the ABI")]
+    fn client_bytes<'b>(&'b self, binding: &'b Binding, fetched: &DeviceBinding) -> Result<Option<&'b [u8]>> {
         let (elements, stride) = (self.elements(binding), binding.stride as usize);
         let end = elements.end.checked_sub(1).map_or(0, |last| last as usize * stride + fetched.extent as usize);
-        (elements.start as usize * stride).min(end)..end
+        let read = (elements.start as usize * stride).min(end)..end;
+        match (self.own, &binding.source) {
+            (Some(OwnVertices::Bytes(all)), _) => Ok(Some(&all[read])),
+            // SAFETY: the array is enabled, and the draw uses these elements.
+            (None, Source::Caller(memory)) => unsafe { memory.bytes(read) }.map(Some),
+            _ => Ok(None),
+        }
     }
 
-    /// `bytes` are those that the draw [reads](Self::bytes_read).
+    /// Copies [those bytes](Self::client_bytes) into the ring, and returns them from the binding's first element on.
+    ///
+    /// It is inlined so that the result stays in registers. Reading it back from the stack would wait for the copy, which
+    /// may be crossing the bus.
+    #[inline(always)]
+    fn copy(&self, recorder: &mut Recorder, bytes: &[u8], binding: &Binding) -> Result<BufferRange> {
+        let unread = (self.elements(binding).start - self.first_element(binding)) as usize * binding.stride as usize;
+        recorder.stream.count_upload(bytes.len());
+        let (start, room) = recorder.transient(unread + bytes.len(), 16)?;
+        room[unread..].copy_from_slice(bytes);
+        Ok(start.with_size((unread + bytes.len()) as u32))
+    }
+
+    /// The same, followed by any conversion.
     fn copy_client_array(
         &self,
         recorder: &mut Recorder,
@@ -221,15 +237,10 @@ impl<'a> VertexRange<'a> {
         binding: &Binding,
         fetched: &DeviceBinding,
     ) -> Result<BufferRange> {
-        let (elements, stride, first) = (self.elements(binding), binding.stride as usize, self.first_element(binding));
-        let unread = (elements.start - first) as usize * stride;
-        let (source, room) = recorder.transient(unread + bytes.len(), 16)?;
-        room[unread..].copy_from_slice(bytes);
-        recorder.stream.count_upload(bytes.len());
-        let Some((format, offset)) = fetched.conversion else {
-            return Ok(source.with_size((unread + bytes.len()) as u32));
-        };
-
+        let (copied, elements, first) =
+            (self.copy(recorder, bytes, binding)?, self.elements(binding), self.first_element(binding));
+        let Some((format, offset)) = fetched.conversion else { return Ok(copied) };
+        let source = copied.start();
         let (repeats, skipped, bytes) = (fetched.repeats, self.unrepeated(fetched), format.converted().bytes());
         let count = if repeats > 1 { self.instances.count } else { elements.end - first };
         let converted =
@@ -302,8 +313,6 @@ pub struct VertexBuffers {
     /// The vertex array's binding, if the layout reads only one and converts nothing, as most do.
     sole_binding: Option<u8>,
     has_constants: bool,
-    /// The current values that are bound for the layout, and the chunk in which they were uploaded.
-    constants: (Vec<[u32; 4]>, SequenceNumber),
     /// By the layout's binding.
     pub starts: [Option<BufferOffset>; MAX_VERTEX_ATTRIBUTES],
 }
@@ -329,22 +338,31 @@ impl VertexBuffers {
     pub(super) fn bind_arrays(
         &mut self,
         arrays: &mut VertexArrays,
-        range: VertexRange,
+        range: &VertexRange,
         zeros: &mut Filler,
         recorder: &mut Recorder,
         dirty: &mut Dirty,
     ) -> Result {
         let id = arrays.layout(recorder.capabilities());
-        let (array, layout) = (arrays.current(), arrays.layouts.get(id));
         if self.layout != Some(id) {
-            *dirty |= self.change_layout(id, layout);
+            *dirty |= self.change_layout(id, arrays.layouts.get(id));
+            arrays.read_values =
+                arrays.layouts.get(id).constants.iter().fold(0, |all, &it| all | 1 << (usize::from(it) % ATTRIBUTES));
         }
+        let (array, layout) = (arrays.current(), arrays.layouts.get(id));
         self.per_draw.set(Dirty::VERTICES, self.has_conversions || range.client_vertices.is_some());
         for (slot, fetched) in layout.bindings.iter().enumerate() {
             let binding = array.binding(fetched.binding.into());
-            let start = match fetched.conversion.is_none().then(|| range.in_place(&recorder.stream, binding)) {
-                Some(Some(start)) => start,
-                _ => range.locate(recorder, zeros, binding, fetched)?.start(),
+            let start = if fetched.conversion.is_none()
+                && let Some(start) = range.in_place(&recorder.stream, binding)
+            {
+                start
+            } else if fetched.conversion.is_none()
+                && let Some(bytes) = range.client_bytes(binding, fetched)?
+            {
+                range.copy(recorder, bytes, binding)?.start()
+            } else {
+                range.locate(recorder, zeros, binding, fetched)?.start()
             };
             self.bind_one(recorder, slot, start);
         }
@@ -367,7 +385,6 @@ impl VertexBuffers {
         self.sole_binding =
             if let ([sole], false) = (&layout.bindings[..], self.has_conversions) { Some(sole.binding) } else { None };
         self.has_constants = !layout.constants.is_empty();
-        self.constants.0.clear();
         self.reasons = Emulations::VERTEX_FORMAT.when(self.has_conversions || layout.casts != [0; 2]);
         Dirty::CURRENT_VALUES | Dirty::VARIANT.unless(std::mem::replace(&mut self.casts, layout.casts) == layout.casts)
     }
@@ -381,21 +398,12 @@ impl VertexBuffers {
         }
     }
 
-    /// A display list leaves its last normal and texture coordinates current, so often no value that is read has changed.
     #[inline(never)]
     fn upload_constants(&mut self, arrays: &VertexArrays, layout: &Layout, recorder: &mut Recorder) -> Result {
-        let (values, chunk) =
-            (layout.constants.iter().map(|&it| arrays.constant(it)), recorder.stream.sequence_number());
-        if self.constants.1 == chunk && values.clone().eq(&self.constants.0) {
-            return Ok(());
-        }
         let (start, room) = recorder.transient(16 * layout.constants.len(), 16)?;
-        self.constants.0.clear();
-        for (room, value) in room.as_chunks_mut::<16>().0.iter_mut().zip(values) {
-            *room = bytemuck::cast(*value);
-            self.constants.0.push(*value);
+        for (room, &attribute) in room.as_chunks_mut::<16>().0.iter_mut().zip(&layout.constants) {
+            *room = bytemuck::cast(*arrays.constant(attribute));
         }
-        self.constants.1 = chunk;
         self.bind_one(recorder, layout.bindings.len(), start);
         Ok(())
     }

@@ -92,18 +92,40 @@ pub struct Generator {
     pub eye_plane: Vec4,
 }
 
-/// A unit's enables, which `GL_ENABLE_BIT` restores apart from the rest.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct UnitSwitches {
-    /// In the order of [`FIXED_TARGETS`].
-    pub targets: [bool; 5],
-    /// Whether each of the coordinates s, t, r and q is generated.
-    pub generated: [bool; 4],
+/// A unit's enables: a bit for each of [`FIXED_TARGETS`], and then one for each of the coordinates s, t, r and q that is
+/// generated.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct UnitSwitches(u16);
+
+impl UnitSwitches {
+    /// The switch that `name` stands for, if it is one that each unit has.
+    pub fn of(name: u32) -> Option<Self> {
+        let axis = Some(name.wrapping_sub(gl::TEXTURE_GEN_S) as usize).filter(|&axis| axis < 4);
+        let target = FIXED_TARGETS.iter().position(|target| target.raw() == name);
+        target.or(axis.map(|axis| FIXED_TARGETS.len() + axis)).map(|bit| Self(1 << bit))
+    }
+
+    pub fn contains(self, switch: Self) -> bool {
+        self.0 & switch.0 != 0
+    }
+
+    pub fn with(self, switch: Self, is_on: bool) -> Self {
+        Self(if is_on { self.0 | switch.0 } else { self.0 & !switch.0 })
+    }
+
+    /// A bit for each of [`FIXED_TARGETS`] that is enabled.
+    #[inline]
+    pub fn targets(self) -> u32 {
+        u32::from(self.0) & ((1 << FIXED_TARGETS.len()) - 1)
+    }
+
+    pub fn generates(self, axis: usize) -> bool {
+        self.0 >> (FIXED_TARGETS.len() + axis) & 1 != 0
+    }
 }
 
 #[derive(Clone)]
 pub struct FixedUnit {
-    pub switches: UnitSwitches,
     pub mode: EnvMode,
     pub color: Vec4,
     /// The combiner for colour, and then that for alpha.
@@ -121,7 +143,6 @@ impl Default for FixedUnit {
         };
         let generator = |plane| Generator { mode: TexGenMode::Eye, object_plane: plane, eye_plane: plane };
         Self {
-            switches: UnitSwitches::default(),
             mode: EnvMode::Modulate,
             color: Vec4::ZERO,
             combiners: [Operand::Color, Operand::Alpha].map(combiner),
@@ -170,20 +191,6 @@ impl FixedUnit {
         let suits_alpha = !matches!(combiner.op, CombineOp::Dot3Rgb | CombineOp::Dot3Rgba)
             && combiner.arguments.iter().all(takes_alpha);
         require(index == 0 || suits_alpha, Error::InvalidEnum).map(|()| self.combiners[index] = combiner)
-    }
-
-    /// The switch that `name` stands for, if [`Self::has_switch`].
-    pub fn switch(&mut self, name: u32) -> Option<&mut bool> {
-        match FIXED_TARGETS.iter().position(|target| target.raw() == name) {
-            Some(target) => self.switches.targets.get_mut(target),
-            None => self.switches.generated.get_mut(name.wrapping_sub(gl::TEXTURE_GEN_S) as usize),
-        }
-    }
-
-    /// Whether `name` is a switch that each unit has one of.
-    pub fn has_switch(name: u32) -> bool {
-        (gl::TEXTURE_GEN_S..=gl::TEXTURE_GEN_Q).contains(&name)
-            || FIXED_TARGETS.iter().any(|target| target.raw() == name)
     }
 
     /// Sets a parameter of the target `GL_TEXTURE_ENV`.

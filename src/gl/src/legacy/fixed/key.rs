@@ -10,13 +10,13 @@ use tuff_wire::PolygonMode;
 
 use super::{
     FixedState, Matrices, UNITS,
-    environment::{CombineOp, Combiner, EnvMode, FIXED_TARGETS, FixedUnit, Input, Operand, TexGenMode},
+    environment::{CombineOp, Combiner, EnvMode, FIXED_TARGETS, FixedUnit, Input, Operand, TexGenMode, UnitSwitches},
     lighting::{ColorControl, FogDistance, FogMode, FogSource, LIGHTS, Light, Tracked},
 };
 use crate::{
     format::Base,
     objects::texture::{SampledAs, TextureTarget, TextureUnits},
-    state::{DrawTarget, Enables, Faces, PipelineState},
+    state::{DrawTarget, Enables, Faces, PipelineState, set_bits},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -168,11 +168,13 @@ const KEY_ENABLES: Enables = Enables::LIGHTING
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Switches {
     enabled: Enables,
-    /// By unit: the index in [`FIXED_TARGETS`] of the texture that it applies, and what that samples as.
-    targets: [u8; UNITS],
-    sampled: [u8; UNITS],
-    /// By unit, if it applies a texture: a bit for each generated coordinate, and then one for a texture matrix.
-    coordinates: [u8; UNITS],
+    units: [UnitSwitches; UNITS],
+    /// A byte for each unit: the index in [`FIXED_TARGETS`] of the texture that it applies, and what that samples as.
+    /// They are words so that they are made and compared in registers.
+    targets: u64,
+    sampled: u64,
+    /// A bit for each unit that applies a texture through a matrix other than the identity.
+    transformed: u8,
     internal_image: Option<InternalImage>,
     clamps: bool,
 }
@@ -195,7 +197,7 @@ impl KeyInputs<'_> {
     /// The index in [`FIXED_TARGETS`] of the first complete texture that a unit has enabled, and what it samples as.
     fn applied_texture(&self, index: usize) -> Option<(usize, SampledAs)> {
         let sampler = self.textures.units[index].sampler.as_ref().map(|sampler| *sampler.lock());
-        let mut enabled = (0..FIXED_TARGETS.len()).filter(|&target| self.fixed.units[index].switches.targets[target]);
+        let mut enabled = set_bits(self.fixed.switches[index].targets());
         enabled
             .find_map(|target| Some((target, self.textures.bound(index, FIXED_TARGETS[target]).sampled_as(sampler)?)))
     }
@@ -206,26 +208,28 @@ impl KeyInputs<'_> {
 
     #[inline]
     pub(super) fn switches(&self, internal_image: Option<InternalImage>) -> Switches {
-        let [mut targets, mut sampled, mut coordinates] = [[0; UNITS]; 3];
-        for (index, unit) in self.fixed.units.iter().enumerate() {
-            if unit.switches.targets != [false; 5]
+        let (units, mut targets, mut sampled, mut transformed) = (self.fixed.switches, 0, 0, 0);
+        for index in 0..UNITS {
+            if units[index].targets() != 0
                 && let Some((target, sampled_as)) = self.applied_texture(index)
             {
-                let generated = (0..).zip(unit.switches.generated).map(|(axis, is_on)| u8::from(is_on) << axis);
-                (targets[index], sampled[index]) = (target as u8, sampled_as.code());
-                coordinates[index] = generated.sum::<u8>() | u8::from(self.is_transformed(index)) << 4;
+                targets |= (target as u64) << (8 * index);
+                sampled |= u64::from(sampled_as.code()) << (8 * index);
+                transformed |= u8::from(self.is_transformed(index)) << index;
             }
         }
         let (enabled, clamps) =
             (self.pipeline.enabled & KEY_ENABLES, self.target.is_clamped_by(self.pipeline.clamp_fragment));
-        Switches { enabled, targets, sampled, coordinates, internal_image, clamps }
+        Switches { enabled, units, targets, sampled, transformed, internal_image, clamps }
     }
 
     /// The textures are taken from `switches`, since another context may have changed them since.
     fn fragment_key(&self, switches: &Switches) -> FragmentKey {
         let mut units: [_; UNITS] = std::array::from_fn(|index| {
-            let (target, sampled) =
-                (FIXED_TARGETS[usize::from(switches.targets[index])], SampledAs::of_code(switches.sampled[index])?);
+            let (target, sampled) = (
+                FIXED_TARGETS[usize::from(switches.targets.to_le_bytes()[index])],
+                SampledAs::of_code(switches.sampled.to_le_bytes()[index])?,
+            );
             let shadow = (sampled.compares && target != TextureTarget::D3).then_some(sampled.base);
             Some(UnitKey { target, shadow, combiners: Some(self.fixed.units[index].combiners_for(sampled.base)) })
         });
@@ -271,7 +275,7 @@ impl KeyInputs<'_> {
             let unit = &fixed.units[index];
             CoordinateKey {
                 generated: std::array::from_fn(|axis| {
-                    unit.switches.generated[axis].then_some(unit.generators[axis].mode)
+                    fixed.switches[index].generates(axis).then_some(unit.generators[axis].mode)
                 }),
                 transformed: self.is_transformed(index),
             }

@@ -1,10 +1,10 @@
 //! The matrix stacks and the user clip planes (OpenGL 4.6 compatibility, sections 12.1.1 and 13.7).
 
-use glam::{DMat4, DVec3, Mat3A, Mat4, Vec3A, Vec4};
+use glam::{DMat4, DVec3, Mat3A, Mat4, Vec3A, Vec4, Vec4Swizzles};
 use tuff_glsl::MatrixState;
 
 use super::{FixedFunctionPipeline, UNITS};
-use crate::{Error, Result, edge::Value, error::require, gl, state::Dirty};
+use crate::{Error, Result, edge::Value, gl, state::Dirty};
 
 const MAX_DEPTH: usize = 64;
 const CLIP_PLANES: usize = 8;
@@ -31,21 +31,32 @@ impl Default for Transform {
     }
 }
 
-#[derive(Default)]
 pub struct MatrixStack {
     pub top: Mat4,
-    below: Vec<Mat4>,
+    /// The number of matrices below the top one.
+    depth: usize,
+    below: Box<[Mat4; MAX_DEPTH - 1]>,
+}
+
+impl Default for MatrixStack {
+    fn default() -> Self {
+        Self { top: Mat4::IDENTITY, depth: 0, below: Box::new([Mat4::ZERO; MAX_DEPTH - 1]) }
+    }
 }
 
 impl MatrixStack {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self) -> Result {
-        require(self.below.len() + 1 < MAX_DEPTH, Error::StackOverflow).map(|()| self.below.push(self.top))
+        *self.below.get_mut(self.depth).ok_or(Error::StackOverflow)? = self.top;
+        self.depth += 1;
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Result {
-        self.below.pop().map(|below| self.top = below).ok_or(Error::StackUnderflow)
+        self.top = *self.below.get(self.depth.wrapping_sub(1)).ok_or(Error::StackUnderflow)?;
+        self.depth -= 1;
+        Ok(())
     }
 
     #[inline]
@@ -97,7 +108,17 @@ impl Matrices {
         match matrix {
             MatrixState::ModelView => self.model_view.top,
             MatrixState::Projection => self.projection.top,
-            MatrixState::ModelViewProjection => self.projection.top * self.model_view.top,
+            MatrixState::ModelViewProjection => {
+                // `Mat4`'s own product is not inlined.
+                let (left, Mat4 { x_axis, y_axis, z_axis, w_axis }) = (&self.projection.top, self.model_view.top);
+                let column = |it: Vec4| {
+                    left.x_axis * it.xxxx()
+                        + left.y_axis * it.yyyy()
+                        + left.z_axis * it.zzzz()
+                        + left.w_axis * it.wwww()
+                };
+                Mat4::from_cols(column(x_axis), column(y_axis), column(z_axis), column(w_axis))
+            }
             MatrixState::Texture(unit) => self.textures[usize::from(unit)].top,
         }
     }
@@ -136,7 +157,7 @@ impl Matrices {
         let limit = among([gl::MAX_MODELVIEW_STACK_DEPTH, gl::MAX_PROJECTION_STACK_DEPTH, gl::MAX_TEXTURE_STACK_DEPTH]);
         let matrix =
             plain.or(transposed.map(|stack| stack.top.transpose())).map(|matrix| matrix.to_cols_array().into());
-        matrix.or(depth.map(|stack| (stack.below.len() + 1).into())).or(limit.map(|_| MAX_DEPTH.into()))
+        matrix.or(depth.map(|stack| (stack.depth + 1).into())).or(limit.map(|_| MAX_DEPTH.into()))
     }
 }
 
@@ -182,7 +203,7 @@ mod tests {
             [4.0; 3].into(),
         );
         for axis in [DVec3::X, DVec3::NEG_Y, 3.0 * DVec3::Z] {
-            let [mut short, mut general] = [start; 2].map(|top| MatrixStack { top, below: Vec::new() });
+            let [mut short, mut general] = [start; 2].map(|top| MatrixStack { top, ..MatrixStack::default() });
             short.rotate(37.0, axis);
             general.rotate_about_any(37.0, axis);
             assert!(short.top.abs_diff_eq(general.top, 1e-6), "{axis}");

@@ -13,7 +13,7 @@ mod source;
 mod textures;
 mod uniforms;
 
-pub use environment::{FixedUnit, TexGenMode};
+pub use environment::{FixedUnit, TexGenMode, UnitSwitches};
 use glam::Vec4;
 pub use key::{InternalImage, Painted};
 pub use lighting::{
@@ -56,6 +56,7 @@ pub struct FixedState {
     pub fog: Fog,
     pub transform: Transform,
     pub units: [FixedUnit; UNITS],
+    pub switches: [UnitSwitches; UNITS],
     /// The comparison, and the reference value.
     pub alpha_test: (Compare, f32),
     pub point: PointState,
@@ -70,6 +71,7 @@ impl Default for FixedState {
             fog: Fog::default(),
             transform: Transform::default(),
             units: Default::default(),
+            switches: Default::default(),
             alpha_test: (Compare::Always, 0.0),
             point: PointState::PLAIN,
             polygon_stipple: [u32::MAX; 32],

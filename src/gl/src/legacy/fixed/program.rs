@@ -6,7 +6,7 @@
 
 use std::{collections::hash_map::Entry, sync::Arc};
 
-use glam::Mat3A;
+use glam::{Mat3A, Mat4, Vec4};
 use rustc_hash::FxHashMap;
 use tuff_glsl::{AlphaTest, Api, MatrixState, Options, Stage, Stages, State, Storage, Usage};
 use tuff_wire::Compare;
@@ -134,14 +134,15 @@ impl FixedFunction for FixedFunctionPipeline {
     }
 
     #[inline(always)]
-    fn matrix(&self, matrix: MatrixState) -> [f32; 16] {
-        self.matrix(matrix)
+    fn matrix(&self, matrix: MatrixState) -> [Vec4; 4] {
+        let Mat4 { x_axis, y_axis, z_axis, w_axis } = self.matrices.get(matrix);
+        [x_axis, y_axis, z_axis, w_axis]
     }
 
     #[inline(always)]
-    fn normal_columns(&self) -> [f32; 12] {
+    fn normal_matrix(&self) -> [Vec4; 3] {
         let Mat3A { x_axis, y_axis, z_axis } = self.matrices.normal();
-        bytemuck::cast([x_axis, y_axis, z_axis].map(|column| column.extend(0.0).to_array()))
+        [x_axis.extend(0.0), y_axis.extend(0.0), z_axis.extend(0.0)]
     }
 
     /// Makes the right executable current: the application's, or one that has fixed-function stages beside its own.

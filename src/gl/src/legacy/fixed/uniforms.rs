@@ -39,12 +39,6 @@ impl FixedFunctionPipeline {
         self.normal_matrix().z_axis.length_recip()
     }
 
-    /// The columns of a matrix as it is, which most fixed-function draws change.
-    #[inline(always)]
-    pub fn matrix(&self, matrix: MatrixState) -> [f32; 16] {
-        self.matrices.get(matrix).to_cols_array()
-    }
-
     /// The columns of a built-in uniform. A scalar or a vector is the start of the first.
     #[inline]
     pub fn uniform(&self, uniform: State, pipeline: &PipelineState, bindings: &Bindings) -> [f32; 16] {

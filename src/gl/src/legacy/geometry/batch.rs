@@ -28,7 +28,7 @@ pub struct Batch {
     mask: u32,
     /// The number of those bits.
     width: usize,
-    /// Each vertex's stored attributes, in the order of their indices.
+    /// Each vertex's stored attributes, in the order of their indices, and after them room for more vertices.
     data: Vec<[u32; 4]>,
     count: u32,
     primitives: Vec<(Mode, Range<u32>)>,
@@ -71,7 +71,7 @@ impl Batch {
     #[cold]
     pub fn widen(&mut self, attribute: usize, earlier: [u32; 4]) {
         let (width, before) = (self.width, (self.mask & ((1 << attribute) - 1)).count_ones() as usize);
-        self.data.resize(self.count as usize * (width + 1), earlier);
+        self.reserve(self.count as usize * (width + 1));
         for vertex in (0..self.count as usize).rev() {
             let (old, new) = (vertex * width, vertex * (width + 1));
             self.data.copy_within(old + before..old + width, new + before + 1);
@@ -130,27 +130,46 @@ impl Batch {
         self.open = Some((mode, self.count));
     }
 
+    /// Makes sure that `data` has this length.
+    fn reserve(&mut self, length: usize) {
+        if self.data.len() < length {
+            self.data.resize(2 * length, [0; 4]);
+        }
+    }
+
+    fn stored(&self) -> &[[u32; 4]] {
+        &self.data[..self.count as usize * self.width]
+    }
+
     pub fn push(&mut self, values: &Values) {
         self.push_at(values[POSITION], values);
     }
 
     /// Adds a vertex at `position`, with the other attributes from `values`.
-    #[inline(always)]
     pub fn push_at(&mut self, position: [u32; 4], values: &Values) {
-        // The attributes below the position are the generic ones, which immediate mode seldom gives.
-        if self.mask & ((1 << POSITION) - 1) != 0 {
-            self.push_generic(values);
-        }
-        self.data.push(position);
-        for attribute in set_bits(self.mask >> (POSITION + 1)) {
-            self.data.push(values[POSITION + 1 + attribute]);
+        let start = self.count as usize * self.width;
+        self.reserve(start + self.width);
+        for (room, attribute) in self.data[start..].iter_mut().zip(set_bits(self.mask)) {
+            *room = if attribute == POSITION { position } else { values[attribute] };
         }
         self.count += 1;
     }
 
-    #[cold]
-    fn push_generic(&mut self, values: &Values) {
-        self.data.extend(set_bits(self.mask & ((1 << POSITION) - 1)).map(|attribute| values[attribute]));
+    /// The same, if a primitive is open, there is room, and no generic attribute is stored. Returns whether that is so.
+    /// It calls nothing, so that `glVertex` need save no register.
+    #[inline(always)]
+    pub fn try_push_at(&mut self, position: [u32; 4], values: &Values) -> bool {
+        let (start, mut rest) = (self.count as usize * self.width, self.mask >> (POSITION + 1));
+        let is_plain = self.open.is_some() && self.mask & ((1 << POSITION) - 1) == 0;
+        let room = self.data.get_mut(start..start + self.width).filter(|_| is_plain);
+        let Some([first, others @ ..]) = room else { return false };
+        *first = position;
+        for room in others {
+            let Some(value) = values.get(POSITION + 1 + rest.trailing_zeros() as usize) else { break };
+            (*room, rest) = (*value, rest & rest.wrapping_sub(1));
+        }
+        self.count += 1;
+        true
     }
 
     /// The stored attributes of one vertex.
@@ -166,13 +185,8 @@ impl Batch {
             values
         };
         let taken = (first..self.count).map(whole).collect();
-        self.truncate(first);
+        self.count = first;
         taken
-    }
-
-    fn truncate(&mut self, count: u32) {
-        self.count = count;
-        self.data.truncate(count as usize * self.width);
     }
 
     /// Ends the open primitive, and joins it to the last if [`Self::joining`] allows.
@@ -181,11 +195,13 @@ impl Batch {
         let (given, step) = (self.count - first, mode.separate_vertices());
         let joins = match (step, self.joining) {
             (Some(step), joining) => {
-                self.truncate(self.count - given % step);
+                self.count -= given % step;
                 joining != Joining::Nothing
             }
             (None, Joining::Triangles(order)) if Triangulator::takes(mode, given) => {
-                self.count = first + self.triangulator.convert((mode, order, given, self.width), &mut self.data);
+                self.count = first + self.triangulator.prepare((mode, order, given, self.width));
+                self.reserve(first as usize * self.width + self.triangulator.length());
+                self.triangulator.convert(&mut self.data[first as usize * self.width..]);
                 mode = Mode::Triangles;
                 true
             }
@@ -200,13 +216,12 @@ impl Batch {
 
     pub fn clear(&mut self) {
         (self.mask, self.width, self.count) = (1 << POSITION, 1, 0);
-        self.data.clear();
         self.primitives.clear();
     }
 
     /// The smallest format that holds every value of the attribute in this column exactly.
     fn narrowest(&self, column: usize) -> VertexFormat {
-        let values = || self.data.iter().skip(column).step_by(self.width);
+        let values = || self.stored().iter().skip(column).step_by(self.width);
         let is_byte = |bits: u32| (f32::from(to_byte(bits)) / 255.0).to_bits() == bits;
         if values().flatten().copied().all(is_byte) {
             return OwnFormat::BYTES;
@@ -217,7 +232,7 @@ impl Batch {
 
     /// The vertices as they are, to be drawn once.
     pub fn draws(&self) -> OwnDraws<'_> {
-        let vertices = OwnVertices::Bytes(bytemuck::cast_slice(&self.data));
+        let vertices = OwnVertices::Bytes(bytemuck::cast_slice(self.stored()));
         OwnDraws { vertices, format: OwnFormat::of_vectors(self.mask), primitives: &self.primitives }
     }
 
@@ -226,7 +241,7 @@ impl Batch {
         let formats: SmallVec<[_; 4]> =
             set_bits(self.mask).enumerate().map(|(column, attribute)| (attribute, self.narrowest(column))).collect();
         let mut bytes = Vec::new();
-        for (value, (_, format)) in self.data.iter().zip(formats.iter().cycle()) {
+        for (value, (_, format)) in self.stored().iter().zip(formats.iter().cycle()) {
             match format.component {
                 Component::U8 => bytes.extend(value.map(to_byte)),
                 _ => bytes.extend_from_slice(bytemuck::cast_slice(&value[..format.count.into()])),
@@ -297,8 +312,27 @@ mod tests {
             batch.end();
         }
         assert_eq!(batch.primitives, [(Mode::Triangles, 0..15)]);
-        let order: Vec<_> = batch.data.iter().map(|position| position[0]).collect();
+        let order: Vec<_> = batch.stored().iter().map(|position| position[0]).collect();
         assert_eq!(order, [0, 1, 2, 2, 1, 3, 4, 5, 6, 4, 6, 7, 10, 11, 12]);
+    }
+
+    #[test]
+    fn conversion_in_place_gives_the_triangles_of_every_mode_and_order() {
+        for mode in [Mode::TriangleStrip, Mode::TriangleFan, Mode::QuadStrip, Mode::Polygon] {
+            for (order, count) in [tuff_wire::Order::First, tuff_wire::Order::Last]
+                .into_iter()
+                .flat_map(|it| (0..=16).map(move |count| (it, count)))
+            {
+                let mut batch = Batch { joining: Joining::Triangles(order), ..Batch::default() };
+                batch.widen(COLOR, [0; 4]);
+                batch.begin(mode);
+                (0..count).for_each(|number| batch.push(&[[number; 4]; ATTRIBUTES]));
+                batch.end();
+                let rewrite = mode.to_list(order, false).0;
+                let expected = (0..rewrite.output_count(count)).flat_map(|at| [[rewrite.source(at, count); 4]; 2]);
+                assert_eq!(batch.stored(), expected.collect::<Vec<_>>(), "{mode:?} {order:?} {count}");
+            }
+        }
     }
 
     #[test]

@@ -44,11 +44,11 @@ pub struct Triangulator {
     form: Option<Form>,
     /// The vertices that the conversion gives.
     vertices: u32,
-    /// How many attributes at the start stay where they are.
-    kept: usize,
-    /// For each attribute after those: where it is in the primitive as given.
-    sources: Vec<u16>,
-    given: Vec<[u32; 4]>,
+    /// The attributes to copy, each as its place and the place that it comes from, counted from the primitive's start.
+    /// They are in an order in which none is overwritten before it has been read.
+    copies: Vec<[u16; 2]>,
+    /// How far those reach.
+    length: usize,
 }
 
 impl Triangulator {
@@ -58,29 +58,45 @@ impl Triangulator {
             && vertices <= LONGEST_CONVERTED
     }
 
-    /// Replaces the primitive at the end of `data` with its triangles, and returns their number of vertices.
-    #[inline]
-    pub fn convert(&mut self, form: Form, data: &mut Vec<[u32; 4]>) -> u32 {
+    /// Gets ready to convert a primitive, and returns the number of vertices that this gives.
+    #[inline(always)]
+    pub fn prepare(&mut self, form: Form) -> u32 {
         if self.form != Some(form) {
-            self.prepare(form);
+            self.plan(form);
         }
-        let start = data.len() - form.2 as usize * form.3;
-        self.given.clear();
-        self.given.extend_from_slice(&data[start..]);
-        data.truncate(start + self.kept);
-        data.extend(self.sources.iter().map(|&source| self.given[usize::from(source)]));
         self.vertices
     }
 
+    /// The attributes that [`Self::convert`] needs room for.
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// Replaces the primitive at the start of `data` with its triangles.
+    #[inline(always)]
+    pub fn convert(&self, data: &mut [[u32; 4]]) {
+        for &[to, from] in &self.copies {
+            data[usize::from(to)] = data[usize::from(from)];
+        }
+    }
+
     #[inline(never)]
-    fn prepare(&mut self, form: Form) {
+    fn plan(&mut self, form: Form) {
         let (mode, order, given, width) = form;
         let (rewrite, _) = mode.to_list(order, false);
         (self.form, self.vertices) = (Some(form), rewrite.output_count(given));
-        let unmoved = (0..self.vertices).take_while(|&output| rewrite.source(output, given) == output).count();
-        let moved = (unmoved as u32..self.vertices).map(|output| rewrite.source(output, given) as usize * width);
-        self.kept = unmoved * width;
-        self.sources.clear();
-        self.sources.extend(moved.flat_map(|first| first as u16..(first + width) as u16));
+        // The triangles are written from the last to the first. A vertex that is needed after its place has been written
+        // is first set aside, past the end.
+        let moves =
+            || (0..self.vertices).rev().map(|to| [to, rewrite.source(to, given)]).filter(|[to, from]| to != from);
+        let aside = |from: u32| self.vertices.max(given) + from;
+        let saves = moves().filter(|[to, from]| from > to).map(|[_, from]| [aside(from), from]);
+        let all = saves.chain(moves().map(|[to, from]| [to, if from > to { aside(from) } else { from }]));
+        self.copies.clear();
+        self.copies.extend(
+            all.flat_map(|vertices| (0..width).map(move |at| vertices.map(|it| (it as usize * width + at) as u16))),
+        );
+        self.length = aside(given) as usize * width;
     }
 }

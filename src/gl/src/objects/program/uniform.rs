@@ -39,6 +39,24 @@ components! {
     u32: Uint, std::convert::identity;
 }
 
+#[inline(always)]
+fn store_words<const N: usize>(
+    executable: &Executable,
+    copy: Option<&mut UniformImage>,
+    start: usize,
+    words: [u32; N],
+) -> Dirty {
+    let shared = &executable.values[start..start + N];
+    for index in 0..N {
+        shared[index].store(words[index], Relaxed);
+    }
+    copy.map_or(
+        Dirty::empty(),
+        #[inline(always)]
+        |copy| copy.store_array(start, words),
+    )
+}
+
 /// Elements of `COLUMNS` vectors of `ROWS` components, by columns or, if `transposed`, by rows.
 pub struct Elements<'a, T, const COLUMNS: usize, const ROWS: usize> {
     pub components: &'a [T],
@@ -90,11 +108,7 @@ impl<T: Component, const COLUMNS: usize, const ROWS: usize> Elements<'_, T, COLU
         if let (Ok(matrix), false, 4) = (<&[T; 16]>::try_from(self.components), self.transposed, COLUMNS * ROWS / 4) {
             // A 4x4 matrix has no padding, so it is stored in one piece.
             let (words, start) = (matrix.map(T::bits), location.start as usize);
-            executable.values[start..start + 16]
-                .iter()
-                .zip(words)
-                .for_each(|(shared, word)| shared.store(word, Relaxed));
-            return copy.map_or(dirty, |copy| copy.store(start, &words));
+            return store_words(executable, copy, start, words);
         }
         for (element, components) in self.components.chunks_exact(COLUMNS * ROWS).enumerate() {
             for column in 0..COLUMNS {
@@ -105,11 +119,7 @@ impl<T: Component, const COLUMNS: usize, const ROWS: usize> Elements<'_, T, COLU
                 let start = location.start as usize
                     + element * usize::from(location.element_stride)
                     + column * usize::from(location.column_stride);
-                executable.values[start..start + ROWS]
-                    .iter()
-                    .zip(words)
-                    .for_each(|(shared, word)| shared.store(word, Relaxed));
-                dirty |= copy.as_mut().map_or(Dirty::empty(), |copy| copy.store(start, &words));
+                dirty |= store_words(executable, copy.as_deref_mut(), start, words);
             }
         }
         dirty

@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use glam::Vec4;
 use tuff_wire::{BufferRange, SequenceNumber};
 
 use crate::{Result, state::Dirty, stream::Recorder};
@@ -48,32 +49,41 @@ impl UniformImage {
             return Dirty::empty();
         }
         own.copy_from_slice(words);
+        self.note_change(start, (1 << words.len()) - 1)
+    }
+
+    /// The same for words whose number is a constant, which are then compared and copied in vector registers.
+    #[inline(always)]
+    pub fn store_array<const N: usize>(&mut self, start: usize, words: [u32; N]) -> Dirty {
+        let own: &mut [u32; N] = self.words[start..].first_chunk_mut().expect("a uniform lies inside its image");
+        if std::mem::replace(own, words) == words { Dirty::empty() } else { self.note_change(start, (1 << N) - 1) }
+    }
+
+    /// The same for a matrix, whose columns each take four words. A translation changes only the last, and then only that
+    /// is sent. A zero that only changes its sign does not count as a change.
+    #[inline(always)]
+    pub fn store_matrix<const COLUMNS: usize>(&mut self, start: usize, columns: [Vec4; COLUMNS]) -> Dirty {
+        let own: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut self.words[start..start + 4 * COLUMNS]);
+        let mut replace = |index: usize| {
+            Vec4::from_array(std::mem::replace(&mut own[index], columns[index].to_array())).cmpne(columns[index])
+        };
+        let leading = (1..COLUMNS - 1).fold(replace(0), |differs, index| differs | replace(index));
+        match (replace(COLUMNS - 1).any(), leading.any()) {
+            (_, true) => self.note_change(start, (1 << (4 * COLUMNS)) - 1),
+            (true, false) => self.note_change(start, 0xf << (4 * (COLUMNS - 1))),
+            (false, false) => Dirty::empty(),
+        }
+    }
+
+    /// `changed` has a bit for each word from `start` on.
+    #[inline(always)]
+    fn note_change(&mut self, start: usize, changed: u32) -> Dirty {
         if start >= PUSH_WORDS {
             self.upload = None;
             return Dirty::LOOSE_BLOCK;
         }
-        self.unsent |= ((1 << words.len()) - 1) << start;
+        self.unsent |= changed << start;
         Dirty::PUSH_CONSTANTS
-    }
-
-    /// The same for a matrix, whose columns each take four words. Only the columns that change are sent, and a translation changes only the last.
-    #[inline(always)]
-    pub fn store_matrix<const COLUMNS: usize>(&mut self, start: usize, columns: [u128; COLUMNS]) -> Dirty {
-        let own = self.words[start..start + 4 * COLUMNS].as_chunks_mut::<4>().0;
-        let mut changed = 0;
-        for (index, (own, column)) in own.iter_mut().zip(columns).enumerate() {
-            let old: u128 = bytemuck::cast(std::mem::replace(own, bytemuck::cast(column)));
-            changed |= (u32::from(old != column) * 0xf) << (4 * index);
-        }
-        if changed == 0 {
-            Dirty::empty()
-        } else if start >= PUSH_WORDS {
-            self.upload = None;
-            Dirty::LOOSE_BLOCK
-        } else {
-            self.unsent |= changed << start;
-            Dirty::PUSH_CONSTANTS
-        }
     }
 
     /// The offset in bytes and the words of the push constants that have changed since the last call.
@@ -121,7 +131,7 @@ mod tests {
     #[test]
     fn a_translation_sends_one_column() {
         let mut image = sent_image();
-        image.store_matrix::<4>(4, bytemuck::cast([[0u32; 4], [0; 4], [0; 4], [1, 2, 3, 4]]));
-        assert_eq!(image.take_push_constants(), Some((64, &[1, 2, 3, 4][..])));
+        image.store_matrix(4, [Vec4::ZERO, Vec4::ZERO, Vec4::ZERO, Vec4::ONE]);
+        assert_eq!(image.take_push_constants(), Some((64, &[1f32.to_bits(); 4][..])));
     }
 }

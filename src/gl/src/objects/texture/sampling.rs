@@ -31,6 +31,11 @@ pub struct ShaderNeeds {
 }
 
 impl ShaderNeeds {
+    /// Whether [`Self::add_to`] would change a variant.
+    pub fn are_of_compatibility(self) -> bool {
+        self.clamps != [false; 3] || self.depth_mode != ShadowMode::Luminance
+    }
+
     pub fn add_to(self, variant: &mut tuff_glsl::Variant, slot: u32) {
         for (slots, clamps) in variant.clamped_coordinates.iter_mut().zip(self.clamps) {
             *slots |= u32::from(clamps).checked_shl(slot).unwrap_or(0);

@@ -64,6 +64,8 @@ pub struct VertexArrays {
     pub values: [[u32; 4]; ATTRIBUTES],
     /// By generic attribute: the third and fourth of a value that was given as doubles.
     pub upper_values: [[u32; 4]; MAX_VERTEX_ATTRIBUTES],
+    /// A bit for each attribute whose value the last draw's layout reads. A change to any other need not be marked dirty.
+    pub read_values: u32,
     pub layouts: Layouts,
 }
 
@@ -84,6 +86,7 @@ impl Default for VertexArrays {
                 _ => padded([]),
             }),
             upper_values: Default::default(),
+            read_values: 0,
             layouts: Layouts::default(),
         }
     }
