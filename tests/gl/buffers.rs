@@ -10,7 +10,7 @@ tests!(in_each_api:
     uniform_blocks_read_their_ranges,
     large_buffers_survive_a_round_trip,
 );
-tests!(alone: persistent_maps_are_seen_by_draws, a_budget_gives_out_of_memory_and_recovers);
+tests!(alone: persistent_maps_are_seen_by_draws, a_budget_gives_out_of_memory_and_recovers, a_buffer_that_is_filled_before_every_draw_keeps_each_version_and_frees_them);
 
 const ARRAY: u32 = gl::ARRAY_BUFFER;
 
@@ -131,4 +131,31 @@ unsafe fn a_budget_gives_out_of_memory_and_recovers() {
     two_triangles();
     draw_both_triangles(0);
     assert_row(0, &[RED, GREEN]);
+}
+
+/// Together the versions are several times the budget.
+unsafe fn a_buffer_that_is_filled_before_every_draw_keeps_each_version_and_frees_them() {
+    // Nothing has read the environment yet, and no other thread is using it.
+    std::env::set_var("TUFF_MEMORY_MB", "8");
+    Context::current(Api::Core);
+    two_triangles();
+    for round in 0..24 {
+        let color = |x: i32, y: i32| shade((round + x + 3 * y) % SIZE);
+        for (x, y) in (0..SIZE).flat_map(|y| (0..SIZE).map(move |x| (x, y))) {
+            let (colors, fewer) = (vec![color(x, y); 6000 - 100 * x as usize], [color(x, y); 3]);
+            match (x + y) % 4 {
+                // A part of the buffer is written after a draw has read it, so that the next rename meets an overlay.
+                1 if x > 0 => buffer_sub_data(ARRAY, 0, &fewer),
+                2 => {
+                    let access = gl::MAP_WRITE_BIT | gl::MAP_INVALIDATE_BUFFER_BIT;
+                    gl::MapBufferRange(ARRAY, 0, 12, access).cast::<[Color; 3]>().write(fewer);
+                    gl::UnmapBuffer(ARRAY);
+                }
+                _ => gl::BufferData(ARRAY, 4 * colors.len() as isize, pointer(&colors[..]), gl::STREAM_DRAW),
+            }
+            draw_cell(x, y);
+        }
+        (0..SIZE).for_each(|y| assert_row(y, &(0..SIZE).map(|x| color(x, y)).collect::<Vec<_>>()));
+    }
+    assert_eq!(gl::GetError(), gl::NO_ERROR);
 }

@@ -71,28 +71,30 @@ unsafe fn outlines_of_polygons_show_no_inner_edge() {
     assert_row(2, &[WHITE, CLEAR, CLEAR, CLEAR, WHITE]);
 }
 
-/// Each changes what the scene of the test below draws in its cell.
-const CHANGES: [(u32, unsafe fn()); 19] = [
-    (gl::ENABLE_BIT, || unsafe { gl::Disable(gl::LIGHTING) }),
-    (gl::ENABLE_BIT, || unsafe { gl::Disable(gl::TEXTURE_2D) }),
-    (gl::ENABLE_BIT, || unsafe { gl::Disable(gl::BLEND) }),
-    (gl::ENABLE_BIT, || unsafe { gl::Enable(gl::TEXTURE_GEN_S) }),
-    (gl::LIGHTING_BIT, || unsafe { gl::Lightfv(gl::LIGHT0, gl::DIFFUSE, floats(RED).as_ptr()) }),
-    (gl::LIGHTING_BIT, || unsafe { gl::Lightfv(gl::LIGHT0, gl::POSITION, [9.0, 0.0, 1.0, 1.0].as_ptr()) }),
-    (gl::LIGHTING_BIT, || unsafe { gl::Materialfv(gl::FRONT, gl::SPECULAR, floats(GREEN).as_ptr()) }),
-    (gl::LIGHTING_BIT, || unsafe { gl::ColorMaterial(gl::FRONT, gl::EMISSION) }),
-    (gl::CURRENT_BIT, || unsafe { gl::Color4ubv(BLUE.as_ptr()) }),
-    (gl::FOG_BIT, || unsafe { gl::Fogi(gl::FOG_MODE, gl::LINEAR as i32) }),
-    (gl::FOG_BIT, || unsafe { gl::Fogfv(gl::FOG_COLOR, floats(GREEN).as_ptr()) }),
-    (gl::TEXTURE_BIT, || unsafe { gl::TexEnvi(gl::TEXTURE_ENV, gl::TEXTURE_ENV_MODE, gl::REPLACE as i32) }),
-    (gl::TEXTURE_BIT, || unsafe { gl::TexParameteri(gl::TEXTURE_2D, gl::TEXTURE_BASE_LEVEL, 3) }),
-    (gl::TEXTURE_BIT, || unsafe { _ = texture(&[RED]) }),
-    (gl::COLOR_BUFFER_BIT, || unsafe { gl::AlphaFunc(gl::GREATER, 0.9) }),
-    (gl::COLOR_BUFFER_BIT, || unsafe { gl::BlendFunc(gl::ONE, gl::ZERO) }),
-    (gl::COLOR_BUFFER_BIT, || unsafe { gl::DrawBuffer(gl::NONE) }),
-    (gl::POLYGON_BIT, || unsafe { gl::FrontFace(gl::CW) }),
-    (gl::VIEWPORT_BIT, || unsafe { gl::Viewport(0, 1, SIZE, SIZE) }),
-];
+/// Attribute groups, each with a call that changes what the scene of the test below draws in its cell.
+unsafe fn changes() -> [(u32, fn()); 19] {
+    [
+        (gl::ENABLE_BIT, || gl::Disable(gl::LIGHTING)),
+        (gl::ENABLE_BIT, || gl::Disable(gl::TEXTURE_2D)),
+        (gl::ENABLE_BIT, || gl::Disable(gl::BLEND)),
+        (gl::ENABLE_BIT, || gl::Enable(gl::TEXTURE_GEN_S)),
+        (gl::LIGHTING_BIT, || gl::Lightfv(gl::LIGHT0, gl::DIFFUSE, floats(RED).as_ptr())),
+        (gl::LIGHTING_BIT, || gl::Lightfv(gl::LIGHT0, gl::POSITION, [9.0, 0.0, 1.0, 1.0].as_ptr())),
+        (gl::LIGHTING_BIT, || gl::Materialfv(gl::FRONT, gl::SPECULAR, floats(GREEN).as_ptr())),
+        (gl::LIGHTING_BIT, || gl::ColorMaterial(gl::FRONT, gl::EMISSION)),
+        (gl::CURRENT_BIT, || gl::Color4ubv(BLUE.as_ptr())),
+        (gl::FOG_BIT, || gl::Fogi(gl::FOG_MODE, gl::LINEAR as i32)),
+        (gl::FOG_BIT, || gl::Fogfv(gl::FOG_COLOR, floats(GREEN).as_ptr())),
+        (gl::TEXTURE_BIT, || gl::TexEnvi(gl::TEXTURE_ENV, gl::TEXTURE_ENV_MODE, gl::REPLACE as i32)),
+        (gl::TEXTURE_BIT, || gl::TexParameteri(gl::TEXTURE_2D, gl::TEXTURE_BASE_LEVEL, 3)),
+        (gl::TEXTURE_BIT, || _ = texture(&[RED])),
+        (gl::COLOR_BUFFER_BIT, || gl::AlphaFunc(gl::GREATER, 0.9)),
+        (gl::COLOR_BUFFER_BIT, || gl::BlendFunc(gl::ONE, gl::ZERO)),
+        (gl::COLOR_BUFFER_BIT, || gl::DrawBuffer(gl::NONE)),
+        (gl::POLYGON_BIT, || gl::FrontFace(gl::CW)),
+        (gl::VIEWPORT_BIT, || gl::Viewport(0, 1, SIZE, SIZE)),
+    ]
+}
 
 unsafe fn each_change_shows_in_the_next_draw_and_a_pop_takes_it_back() {
     start();
@@ -107,7 +109,7 @@ unsafe fn each_change_shows_in_the_next_draw_and_a_pop_takes_it_back() {
     gl::TexCoord2f(0.2, 0.0);
     gl::Translatef(0.0, 0.0, -0.7);
     gl::TexGenfv(gl::S, gl::EYE_PLANE, [0.0, 0.0, 0.0, 0.8].as_ptr());
-    for (number, (group, change)) in CHANGES.into_iter().enumerate() {
+    for (number, (group, change)) in changes().into_iter().enumerate() {
         clear(CLEAR);
         gl::Recti(0, 0, 1, 1);
         gl::PushAttrib(group);

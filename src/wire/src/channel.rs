@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Chunks kept for reuse: a frame or two of the heaviest scenes.
-const SPARE_CHUNKS: usize = 64;
+const SPARE_CHUNKS: usize = 32;
 
 pub enum Message {
     /// Apply the records, then hand both back with [`Inbox::applied`].

@@ -11,7 +11,7 @@ use crate::record::{Payload, Record};
 type Word = MaybeUninit<u32>;
 
 /// Small enough to stay in cache between the two threads, large enough that publishing costs nothing by comparison.
-const FULL_WORDS: usize = 32 * 1024 / size_of::<Word>();
+const FULL_WORDS: usize = 64 * 1024 / size_of::<Word>();
 /// A chunk ends between calls, so the call that fills it needs room to finish.
 const SLACK_WORDS: usize = FULL_WORDS / 8;
 const OPCODE_BITS: u32 = 8;

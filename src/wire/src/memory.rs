@@ -48,6 +48,9 @@ pub trait Memory: Send + Sync {
     fn allocate(&self, size: u32, placement: Placement) -> Option<Allocation>;
     /// The same as a whole buffer of the device's, past whose end no access reaches other storage.
     fn allocate_alone(&self, size: u32, placement: Placement) -> Option<Allocation>;
+    /// The distance at which to put storage of `size` bytes one after another in a slice, so that each is aligned as
+    /// [`Self::allocate`] would have it.
+    fn spacing(&self, size: u32) -> u32;
     /// Counts an image against the budget, if it fits.
     fn charge(&self, kib: u32) -> bool;
     /// The bytes that a client's unfinished work may hold. It cannot give them back to an earlier record that needs
@@ -89,6 +92,13 @@ impl Mapping {
         assert!(range.start <= range.end && range.end <= self.size);
         // SAFETY: the range lies inside the mapping, which is borrowed exclusively.
         unsafe { slice::from_raw_parts_mut(self.start.as_ptr().add(range.start), range.len()) }
+    }
+
+    /// Gives up the first `bytes`.
+    #[inline]
+    pub fn skip(&mut self, bytes: usize) {
+        let rest = self.bytes_mut(bytes..self.size);
+        (self.size, self.start) = (rest.len(), NonNull::from(rest).cast());
     }
 
     /// For handing to the application.

@@ -77,6 +77,9 @@ records! {
     /// Creates a buffer or renames it: from here on every binding of it, in every context, means `storage`.
     /// The first `keep` bytes are copied over from the old storage, which the server then releases.
     SetStorage { buffer: BufferHandle, storage: Storage, keep: u32 };
+    /// Renames a buffer to `size` bytes that start `step` bytes after its storage does, within the slice that its last
+    /// [`SetStorage`] gave it. The slice is released whole, when the buffer leaves it.
+    AdvanceStorage { buffer: BufferHandle, step: u32, size: u32 };
     /// Comes before a context renames a buffer that another has renamed last. From here on the [`SetStorage`] records
     /// of every other context are out of date for this buffer, and only release their storage.
     ClaimBuffer { buffer: BufferHandle };

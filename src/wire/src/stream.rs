@@ -26,6 +26,8 @@ pub struct Stream {
     /// The server has been sent a part of the open chunk, so that chunk must be published even if the rest is empty.
     has_early_part: bool,
     lockstep: bool,
+    /// How often records have been sent, early parts included.
+    sends: u64,
     /// Bytes that the open chunk keeps alive until it completes.
     held_bytes: u64,
     uploaded_bytes: u64,
@@ -46,6 +48,7 @@ impl Stream {
             now: SyncPoint { clocks: Arc::new(Clocks::new()), sequence: SequenceNumber(1) },
             lockstep: !channel.settings.run_ahead,
             has_early_part: false,
+            sends: 0,
             counts: Box::new([0; Counter::ALL.len()]),
             held_bytes: 0,
             uploaded_bytes: 0,
@@ -82,6 +85,12 @@ impl Stream {
     pub fn write_with_tail<R: Payload>(&mut self, record: R, tail: &[R::Tail]) {
         self.chunk.push_with_tail(record, tail);
         self.chunk.draws += u32::from(R::IS_DRAW);
+    }
+
+    /// A value that changes whenever records are sent to the server.
+    #[inline]
+    pub fn sends(&self) -> u64 {
+        self.sends
     }
 
     /// A value that changes whenever a record is written.
@@ -185,6 +194,7 @@ impl Stream {
 
     fn send(&mut self, point: SyncPoint) {
         let chunk = mem::replace(&mut self.chunk, self.channel.empty_chunk());
+        self.sends += 1;
         self.held_bytes += RECORD_WEIGHT * chunk.bytes() as u64;
         let counters = &self.channel.counters;
         counters.add(Counter::Chunks, 1);

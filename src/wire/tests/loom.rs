@@ -34,6 +34,10 @@ impl Memory for Cells {
         None
     }
 
+    fn spacing(&self, size: u32) -> u32 {
+        size
+    }
+
     fn charge(&self, _: u32) -> bool {
         false
     }

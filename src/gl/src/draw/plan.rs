@@ -184,8 +184,15 @@ impl DrawPlan {
         (self.mode, self.restarts, self.route) = (mode, inputs.kind.restarts, Route::Single(None));
         self.reasons = Emulations::PRIMITIVE_TYPE.when(!mode.is_in_vulkan());
         self.passes.clear();
-        let needs_planning =
-            self.device_needs_planning || facts.may_exceed_outputs || passes::state_needs_planning(state);
+        let needs_planning = facts.may_exceed_outputs
+            || passes::state_needs_planning(state)
+            || (self.device_needs_planning && !passes::is_ordinary(facts, &self.fixed, &self.variant));
+        debug_assert!(
+            needs_planning
+                || passes::plan(facts, &self.fixed, &self.variant, &mut Vec::new())
+                    .is_ok_and(|(route, reasons)| route == Route::Single(None) && reasons.is_empty()),
+            "a draw that needs an emulation was not planned"
+        );
         if needs_planning {
             let (route, reasons) = passes::plan(facts, &self.fixed, &self.variant, &mut self.passes)?;
             (self.route, self.reasons) = (route, self.reasons | reasons);

@@ -45,6 +45,7 @@ impl Steady {
 impl DrawPath {
     /// Called after a direct draw in one command, from indices that were not converted: lets the next be steady if nothing
     /// has to be done again for each draw.
+    #[inline]
     pub(super) fn note_steady(&mut self, gl: &mut DrawInputs<impl FixedFunction>) {
         let is_plain = self.plan.route == Route::Single(None)
             && (self.validity.per_draw | self.resources.vertices.per_draw).is_empty()
@@ -52,6 +53,11 @@ impl DrawPath {
             && !gl.bindings.feedbacks.current().counts_vertices();
         let sequence = self.resources.indices.sequence(self.plan.rewrite);
         if is_plain && (self.plan.rewrite == IndexRewrite::Keep || sequence.is_some()) {
+            debug_assert_eq!(
+                *gl.dirty,
+                Dirty::empty(),
+                "a flag that no draw clears would keep every draw from being steady"
+            );
             let moves = Dirty::MODEL_VIEW.unless(!self.resources.has_usual_matrices());
             let reasons = self.plan.reasons | self.resources.reasons();
             self.steady = Steady { kind: self.kind, unsteady: !(FREQUENT | moves), reasons, sequence };

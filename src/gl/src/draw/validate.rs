@@ -46,7 +46,7 @@ impl Validity {
         }
         if gl.api == Api::Compatibility {
             let choice = gl.fixed_function.choose_executable(mode, *gl.dirty, gl.state, bindings, gl.recorder)?;
-            *gl.dirty = (*gl.dirty - Dirty::FIXED_FUNCTION_CODE) | choice.changed;
+            *gl.dirty |= choice.changed;
             self.depends_on = ALWAYS | choice.depends_on;
             self.per_draw.set(Dirty::PROGRAM, choice.is_per_draw);
         }
@@ -62,7 +62,7 @@ impl Validity {
         self.reads_parameters = DrawParameters::read_by(usage);
         self.per_draw.set(Dirty::STORAGE, executable.reflection().has_storage());
         self.per_draw.set(Dirty::VIEWPORT, usage.writes_viewport_index);
-        *gl.dirty = (*gl.dirty - Dirty::PROGRAM) | (self.per_draw & Dirty::VIEWPORT);
+        *gl.dirty = (*gl.dirty - Dirty::PROGRAM - Dirty::FIXED_FUNCTION_CODE) | (self.per_draw & Dirty::VIEWPORT);
         Ok(true)
     }
 }

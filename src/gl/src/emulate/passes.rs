@@ -141,7 +141,32 @@ pub fn state_needs_planning(state: &PipelineState) -> bool {
     state.outlines_polygons() || state.enabled.contains(Enables::LINE_STIPPLE) || state.has_advanced_equation()
 }
 
+/// Whether this is a draw that every device can make as it is, as most are. It is far quicker to ask than [`plan`], whose
+/// answer a debug build checks it against.
+#[inline(always)]
+pub fn is_ordinary(facts: &DrawFacts, fixed: &FixedState, variant: &Variant) -> bool {
+    const UNUSUAL: Enables = Enables::DEPTH_CLAMP
+        .union(Enables::COLOR_LOGIC_OP)
+        .union(Enables::SAMPLE_ALPHA_TO_ONE)
+        .union(Enables::RASTERIZER_DISCARD)
+        .union(Enables::CLIP_DISTANCES);
+    let (state, program) = (facts.state, facts.reflection());
+    let is_filled = matches!(facts.mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan | Mode::Quads);
+    let is_flat = program.usage.flat_varyings || variant.flat_colors;
+    let has_one_plain_target = facts.target.color_mask() <= 1
+        && facts.target.stand_ins == 0
+        && (state.blended & 1 == 0 || fixed.blend.attachments[0].equations.is_some());
+    is_filled
+        && has_one_plain_target
+        && !state.enabled.intersects(UNUSUAL)
+        && program.geometry.is_none()
+        && facts.feedback == FeedbackBy::Nothing
+        && !facts.generated.is_open
+        && !(is_flat && facts.lacks(Features::LAST_VERTEX_PROVOKES))
+}
+
 /// Plans a draw that the device would be given with `fixed` and `variant`, and adds its passes to `passes`.
+#[inline(never)]
 pub fn plan(
     facts: &DrawFacts,
     fixed: &FixedState,

@@ -93,6 +93,16 @@ impl Recorder {
         allocate(&mut self.stream, size, placement, self.is_robust)
     }
 
+    /// The same for storage that the caller can do without. It gives up rather than wait for memory.
+    pub fn allocate_if_plenty(&mut self, size: u32, placement: Placement) -> Option<Allocation> {
+        self.channel().memory.allocate(size, placement)
+    }
+
+    #[inline]
+    pub fn is_robust(&self) -> bool {
+        self.is_robust
+    }
+
     /// Allocates a buffer for a converted copy of an application's buffer, which draws read in its place.
     pub fn converted_copy(&mut self, size: u64) -> Result<Scratch> {
         let allocation = self.allocate(size, Placement::Device)?;

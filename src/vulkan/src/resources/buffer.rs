@@ -18,6 +18,8 @@ use crate::queue::{Garbage, PassId};
 pub struct Buffer {
     pub block: BlockInfo,
     pub storage: Storage,
+    /// The offset and size of the slice that holds the storage. It is larger only after an `AdvanceStorage` record.
+    slice: (u32, u32),
     /// The last pass that used it in any way, and the last that wrote it.
     pub used_in: PassId,
     pub written_in: PassId,
@@ -36,6 +38,11 @@ impl Buffer {
     #[inline]
     pub fn address(&self, offset: u32) -> u32 {
         self.storage.offset + if offset < self.storage.size { offset } else { 0 }
+    }
+
+    /// What the heap is to be given back.
+    fn slice(&self) -> Storage {
+        Storage { offset: self.slice.0, size: self.slice.1, ..self.storage }
     }
 
     /// Whether only the CPU has written this storage, so that its mapping holds what the next draw will read.
@@ -99,6 +106,7 @@ impl Buffers {
         Some(Buffer {
             block,
             storage,
+            slice: (storage.offset, storage.size),
             used_in: PassId::NEVER,
             written_in: PassId::NEVER,
             batch_read: BatchId::NEVER,
@@ -119,13 +127,39 @@ impl Buffers {
     /// Hands the storage that a handle used to point at over for deferred deletion.
     #[inline]
     pub fn retire(&mut self, handle: BufferHandle, old: &Buffer, garbage: &mut Garbage) {
-        garbage.storage(old.storage);
+        garbage.storage(old.slice());
         if !self.overlays.is_empty()
             && let Some(overlay) = self.overlays.remove(handle)
         {
-            garbage.storage(overlay.original.storage);
+            garbage.storage(overlay.original.slice());
         }
         self.unbind(handle, old, garbage);
+    }
+
+    /// Renames a buffer to `size` bytes that start `step` further along its slice, and returns what the handle pointed at.
+    /// A buffer whose slice has no such room keeps its storage.
+    #[inline]
+    pub fn advance(
+        &mut self,
+        handle: BufferHandle,
+        step: u32,
+        size: u32,
+        heap: &Heap,
+        garbage: &mut Garbage,
+    ) -> Option<Buffer> {
+        let old = *self.map.get(handle)?;
+        let overlay = if self.overlays.is_empty() { None } else { self.overlays.remove(handle) };
+        let own = overlay.map_or(old, |overlay| {
+            garbage.storage(old.storage);
+            overlay.original
+        });
+        let offset = own.storage.offset.saturating_add(step);
+        let fits = offset.saturating_add(size) <= own.slice.0 + own.slice.1;
+        let new = self.wrap(Storage { offset, size, ..own.storage }, heap).filter(|_| fits);
+        self.map.insert(handle, new.map_or(own, |new| Buffer { slice: own.slice, ..new }));
+        self.renames += u64::from(step > 0);
+        self.unbind(handle, &old, garbage);
+        Some(old)
     }
 
     /// Hands the texel views of a handle's old storage over for deferred deletion.

@@ -37,6 +37,7 @@ pub fn extend_overlays_for(drawer: &mut Drawer, record: Record) {
             drawer.scheduler.extend_overlay(convert.source.buffer, end)
         }
         Record::SetStorage(storage) if storage.keep == 0 => Ok(()),
+        Record::AdvanceStorage(_) => Ok(()),
         // These extend the overlays that they read themselves.
         Record::CopyBuffer(_) | Record::FillBuffer(_) | Record::UploadImage(_) | Record::DownloadImage(_) => Ok(()),
         Record::ConvertPixels(_) => Ok(()),

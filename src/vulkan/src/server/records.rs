@@ -84,6 +84,7 @@ pub fn only_transfers(chunk: &Chunk) -> bool {
         matches!(
             record,
             SetStorage(_)
+                | AdvanceStorage(_)
                 | ClaimBuffer(_)
                 | DestroyBuffer(_)
                 | CopyBuffer(_)
@@ -112,6 +113,7 @@ fn apply_other(
     let Drawer { scheduler, pipelines, state, .. } = drawer;
     let dirty = &mut scheduler.passes.dirty;
     match record {
+        Record::AdvanceStorage(record) => transfer::advance_storage(scheduler, context, record),
         Record::SetStorage(record) => transfer::set_storage(scheduler, context, record)?,
         Record::ClaimBuffer(record) => _ = scheduler.resources.buffers.renamers.insert(record.buffer, context),
         Record::CopyBuffer(record) => transfer::copy_buffer(scheduler, record)?,

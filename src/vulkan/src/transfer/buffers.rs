@@ -5,6 +5,11 @@ use crate::device::{Result, Skip};
 use crate::passes::{PassBreak, Scheduler};
 use crate::resources::{Access, Buffer};
 
+#[inline]
+fn is_claimed_by_other(scheduler: &Scheduler, handle: BufferHandle, context: ContextId) -> bool {
+    scheduler.resources.buffers.renamers.get(&handle).is_some_and(|&renamer| renamer != context)
+}
+
 /// Creates a buffer or renames it, and copies the first `keep` bytes from its old storage.
 #[inline]
 pub fn set_storage(
@@ -12,7 +17,7 @@ pub fn set_storage(
     context: ContextId,
     &record::SetStorage { buffer: handle, storage, keep }: &record::SetStorage,
 ) -> Result<()> {
-    if scheduler.resources.buffers.renamers.get(&handle).is_some_and(|&renamer| renamer != context) {
+    if is_claimed_by_other(scheduler, handle, context) {
         scheduler.encoder.garbage().storage(storage);
         return Ok(());
     }
@@ -32,6 +37,24 @@ pub fn set_storage(
         scheduler.passes.rebind_buffer(&old);
     }
     kept
+}
+
+pub fn advance_storage(
+    scheduler: &mut Scheduler,
+    context: ContextId,
+    &record::AdvanceStorage { buffer, step, size }: &record::AdvanceStorage,
+) {
+    if !is_claimed_by_other(scheduler, buffer, context)
+        && let Some(old) = scheduler.resources.buffers.advance(
+            buffer,
+            step,
+            size,
+            &scheduler.resources.heap,
+            scheduler.encoder.garbage(),
+        )
+    {
+        scheduler.passes.rebind_buffer(&old);
+    }
 }
 
 pub fn destroy_buffer(scheduler: &mut Scheduler, handle: BufferHandle) {

@@ -5,5 +5,7 @@
 mod buffers;
 mod images;
 
-pub use buffers::{buffer_to_read, buffer_to_write, copy_buffer, destroy_buffer, fill_buffer, set_storage};
+pub use buffers::{
+    advance_storage, buffer_to_read, buffer_to_write, copy_buffer, destroy_buffer, fill_buffer, set_storage,
+};
 pub use images::{Pair, TexelPosition, copy_image, copy_texels, download_image, image_pair, upload_image};

@@ -103,7 +103,11 @@ fn resolve(
     let (sampler, wanted) = (inputs.units.units[unit].sampler.as_ref().map(|sampler| *sampler.lock()), key.wanted);
     let (sampled, mut needs) = {
         let mut texture = inputs.units.bound(unit, TextureTarget::of_sampler(wanted)).lock();
-        (texture.sampled(recorder, inputs.api, sampler, wanted)?, texture.shader_needs(sampler))
+        let found = (texture.sampled(recorder, inputs.api, sampler, wanted)?, texture.shader_needs(sampler));
+        if inputs.api == Api::Compatibility {
+            texture.unlock_keeping_sampled_as();
+        }
+        found
     };
     let mut sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
     if let Sampled::Image(view, sampler) = &mut sampled {

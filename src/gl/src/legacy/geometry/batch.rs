@@ -17,7 +17,9 @@ use crate::{
     objects::{
         buffer::{Buffer, UsageHint},
         names::{Named, Shared},
-        vertex::{OwnFormat, OwnVertices, POSITION, padded},
+        vertex::{
+            ATTRIBUTES, COLOR, COORDINATES, FOG, NORMAL, OwnFormat, OwnVertices, POSITION, SECONDARY_COLOR, padded,
+        },
     },
     state::{Mode, set_bits},
     stream::Recorder,
@@ -130,10 +132,10 @@ impl Batch {
         self.open = Some((mode, self.count));
     }
 
-    /// Makes sure that `data` has this length.
+    /// Makes sure that `data` has this length, and when it grows leaves room for the widest vertex after that.
     fn reserve(&mut self, length: usize) {
         if self.data.len() < length {
-            self.data.resize(2 * length, [0; 4]);
+            self.data.resize(2 * length + ATTRIBUTES, [0; 4]);
         }
     }
 
@@ -148,7 +150,7 @@ impl Batch {
     /// Adds a vertex at `position`, with the other attributes from `values`.
     pub fn push_at(&mut self, position: [u32; 4], values: &Values) {
         let start = self.count as usize * self.width;
-        self.reserve(start + self.width);
+        self.reserve(start + ATTRIBUTES);
         for (room, attribute) in self.data[start..].iter_mut().zip(set_bits(self.mask)) {
             *room = if attribute == POSITION { position } else { values[attribute] };
         }
@@ -159,14 +161,20 @@ impl Batch {
     /// It calls nothing, so that `glVertex` need save no register.
     #[inline(always)]
     pub fn try_push_at(&mut self, position: [u32; 4], values: &Values) -> bool {
-        let (start, mut rest) = (self.count as usize * self.width, self.mask >> (POSITION + 1));
-        let is_plain = self.open.is_some() && self.mask & ((1 << POSITION) - 1) == 0;
-        let room = self.data.get_mut(start..start + self.width).filter(|_| is_plain);
-        let Some([first, others @ ..]) = room else { return false };
-        *first = position;
-        for room in others {
-            let Some(value) = values.get(POSITION + 1 + rest.trailing_zeros() as usize) else { break };
-            (*room, rest) = (*value, rest & rest.wrapping_sub(1));
+        if self.open.is_none() || self.mask & ((1 << POSITION) - 1) != 0 {
+            return false;
+        }
+        let Some(room) = self.data.get_mut(self.count as usize * self.width..) else { return false };
+        let Some(room) = room.first_chunk_mut::<{ ATTRIBUTES - POSITION }>() else { return false };
+        room[0] = position;
+        let (mut rest, mut index) = (self.mask >> (POSITION + 1) & ((1 << (ATTRIBUTES - POSITION - 1)) - 1), 1);
+        while rest != 0 {
+            if let (Some(room), Some(value)) =
+                (room.get_mut(index), values.get(POSITION + 1 + rest.trailing_zeros() as usize))
+            {
+                *room = *value;
+            }
+            (rest, index) = (rest & (rest - 1), index + 1);
         }
         self.count += 1;
         true
@@ -219,15 +227,22 @@ impl Batch {
         self.primitives.clear();
     }
 
-    /// The smallest format that holds every value of the attribute in this column exactly.
-    fn narrowest(&self, column: usize) -> VertexFormat {
+    /// A small format that holds every value of the attribute in this column exactly. It is no smaller than is usual for
+    /// the attribute, because lists that differ in format need different pipelines.
+    fn narrowest(&self, column: usize, attribute: usize) -> VertexFormat {
         let values = || self.stored().iter().skip(column).step_by(self.width);
         let is_byte = |bits: u32| (f32::from(to_byte(bits)) / 255.0).to_bits() == bits;
-        if values().flatten().copied().all(is_byte) {
+        if matches!(attribute, COLOR | SECONDARY_COLOR) && values().flatten().copied().all(is_byte) {
             return OwnFormat::BYTES;
         }
         let given = |component: &usize| values().any(|value| value[*component] != padded([])[*component]);
-        VertexFormat::floats((1..4).rfind(given).unwrap_or(0) as u8 + 1)
+        let usual = match attribute {
+            POSITION | NORMAL | SECONDARY_COLOR => 3,
+            COLOR => 4,
+            FOG..COORDINATES => 1,
+            _ => 2,
+        };
+        VertexFormat::floats((usual..4).rfind(given).map_or(usual, |last| last + 1) as u8)
     }
 
     /// The vertices as they are, to be drawn once.
@@ -236,10 +251,12 @@ impl Batch {
         OwnDraws { vertices, format: OwnFormat::of_vectors(self.mask), primitives: &self.primitives }
     }
 
-    /// Uploads the vertices to a buffer of their own for a display list, in the smallest formats that lose nothing.
+    /// Uploads the vertices to a buffer of their own for a display list, in small formats that lose nothing.
     pub fn pack(&self, recorder: &mut Recorder) -> Result<Geometry> {
-        let formats: SmallVec<[_; 4]> =
-            set_bits(self.mask).enumerate().map(|(column, attribute)| (attribute, self.narrowest(column))).collect();
+        let formats: SmallVec<[_; 4]> = set_bits(self.mask)
+            .enumerate()
+            .map(|(column, attribute)| (attribute, self.narrowest(column, attribute)))
+            .collect();
         let mut bytes = Vec::new();
         for (value, (_, format)) in self.stored().iter().zip(formats.iter().cycle()) {
             match format.component {
@@ -282,7 +299,6 @@ pub struct OwnDraws<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::objects::vertex::{ATTRIBUTES, COLOR};
 
     #[test]
     fn a_late_attribute_keeps_its_earlier_value_and_lists_merge() {
@@ -350,9 +366,11 @@ mod tests {
 
     #[test]
     fn packing_picks_formats_that_lose_nothing() {
-        let format = |value: [u32; 4]| Batch { data: vec![value], count: 1, ..Batch::default() }.narrowest(0);
-        assert_eq!(format(padded([51.0 / 255.0, 1.0])).component, Component::U8);
-        assert_eq!(format(padded([0.3, -2.0])), VertexFormat::floats(2));
-        assert_eq!(format(padded([0.3, 0.0, 0.0, 2.0])), VertexFormat::floats(4));
+        let format =
+            |attribute, value| Batch { data: vec![value], count: 1, ..Batch::default() }.narrowest(0, attribute);
+        assert_eq!(format(COLOR, padded([51.0 / 255.0, 1.0])), OwnFormat::BYTES);
+        assert_eq!(format(POSITION, padded([51.0 / 255.0, 1.0])), VertexFormat::floats(3));
+        assert_eq!(format(COORDINATES, padded([0.3, -2.0])), VertexFormat::floats(2));
+        assert_eq!(format(COORDINATES, padded([0.3, 0.0, 0.0, 2.0])), VertexFormat::floats(4));
     }
 }

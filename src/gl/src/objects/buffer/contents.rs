@@ -14,12 +14,13 @@ use std::{
 
 use tuff_wire::{
     Allocation, BufferHandle, BufferOffset, ContextId, Features, Placement, SequenceNumber, Storage, Stream, WaitCause,
-    record::{ClaimBuffer, CopyBuffer, SetStorage},
+    record::{AdvanceStorage, ClaimBuffer, CopyBuffer, SetStorage},
 };
 
 use super::{
     derived::DerivedCopies,
     map::{Access, Map},
+    streaming::{self, NextStorage, Streaming},
 };
 use crate::{
     Result,
@@ -97,6 +98,7 @@ pub struct Contents {
     pub written: Range<u32>,
     pub map: Option<Map>,
     pub(super) derived: DerivedCopies,
+    streaming: Streaming,
 }
 
 impl Contents {
@@ -156,6 +158,7 @@ impl Buffer {
                 written: 0..0,
                 map: None,
                 derived: DerivedCopies::default(),
+                streaming: Streaming::default(),
             }),
         }
     }
@@ -203,7 +206,22 @@ impl Buffer {
         placement: Placement,
         keep: bool,
     ) -> Result<Option<SequenceNumber>> {
-        let allocation = recorder.allocate(size, placement)?;
+        let may_stream =
+            !keep && placement == contents.placement && placement != Placement::HostRead && !recorder.is_robust();
+        let next = if may_stream { contents.streaming.next(size, &recorder.stream) } else { NextStorage::Own };
+        let slice = match next {
+            NextStorage::Further(step) => {
+                self.advance(contents, &mut recorder.stream, step, size as u32);
+                return Ok(self.announce_rename(recorder, true));
+            }
+            NextStorage::InSlice(slice) => recorder.allocate_if_plenty(slice, placement),
+            NextStorage::Own => None,
+        };
+        let is_slice = slice.is_some();
+        if !is_slice {
+            contents.streaming.leave_slice();
+        }
+        let allocation = slice.map_or_else(|| recorder.allocate(size, placement), Ok)?;
         let storage = allocation.storage;
         let old = contents.allocation.replace(allocation);
         contents.placement = placement;
@@ -221,12 +239,31 @@ impl Buffer {
             stream.write(ClaimBuffer { buffer });
         }
         stream.write(SetStorage { buffer, storage, keep: contents.written.end });
-        // GL lets other contexts see a change only after a flush (OpenGL 4.6, section 5.3.1). Programs forget that, so the
-        // record goes ahead of theirs wherever another context is likely to use the buffer next.
-        let is_private = previous == Some(own)
-            && !(recorder.member.is_shared() && self.resource.last_uses.is_busy_elsewhere(stream.now()));
+        if is_slice {
+            self.advance(contents, stream, 0, size as u32);
+        }
+        Ok(self.announce_rename(recorder, previous == Some(own)))
+    }
+
+    /// Renames the buffer to `size` bytes that start `step` further along its slice.
+    #[inline]
+    fn advance(&self, contents: &mut Contents, stream: &mut Stream, step: u32, size: u32) {
+        contents.allocation.iter_mut().for_each(|allocation| streaming::advance(allocation, step, size));
+        contents.written = 0..0;
+        stream.hold(step.into());
+        stream.write(AdvanceStorage { buffer: self.resource.use_in(stream), step, size });
+    }
+
+    /// Publishes a rename if need be. If it does not, it returns the sequence number of the chunk that will.
+    ///
+    /// GL lets other contexts see a change only after a flush (OpenGL 4.6, section 5.3.1). Programs forget that, so the
+    /// record goes ahead of theirs wherever another context is likely to use the buffer next.
+    #[inline]
+    fn announce_rename(&self, recorder: &mut Recorder, renamed_last: bool) -> Option<SequenceNumber> {
+        let is_private = renamed_last
+            && !(recorder.member.is_shared() && self.resource.last_uses.is_busy_elsewhere(recorder.stream.now()));
         let is_published = !is_private && recorder.publish_if_shared();
-        Ok((!is_published).then(|| recorder.stream.sequence_number()))
+        (!is_published).then(|| recorder.stream.sequence_number())
     }
 
     /// Replaces the data store, as `glBufferData` and `glBufferStorage` do (OpenGL 4.6, section 6.2).

@@ -8,6 +8,7 @@ pub mod clear;
 pub mod contents;
 mod derived;
 pub mod map;
+mod streaming;
 
 use tuff_wire::{BufferRange, Stream};
 

@@ -50,11 +50,10 @@ fn store_words<const N: usize>(
     for index in 0..N {
         shared[index].store(words[index], Relaxed);
     }
-    copy.map_or(
-        Dirty::empty(),
-        #[inline(always)]
-        |copy| copy.store_array(start, words),
-    )
+    match copy {
+        Some(copy) => copy.store_array(start, words),
+        None => Dirty::empty(),
+    }
 }
 
 /// Elements of `COLUMNS` vectors of `ROWS` components, by columns or, if `transposed`, by rows.
@@ -76,9 +75,27 @@ impl<T: Component, const COLUMNS: usize, const ROWS: usize> Elements<'_, T, COLU
         api: Api,
         limits: &Limits,
     ) -> Result<Dirty> {
-        if number == -1 {
-            return Ok(Dirty::empty());
+        // Nearly every call sets one element of just its own type, and this lets its loops be unrolled.
+        let own_type = Holds::Values(Numeric { scalar: T::SCALAR, columns: COLUMNS as u8, rows: ROWS as u8 });
+        match executable.location(number) {
+            Ok(location) if count == 1 && location.holds == own_type => {
+                Ok(self.store(executable, location, T::SCALAR, copy))
+            }
+            _ if number == -1 => Ok(Dirty::empty()),
+            _ => self.set_any(executable, copy, number, count, api, limits),
         }
+    }
+
+    #[inline(never)]
+    fn set_any(
+        self,
+        executable: &Executable,
+        copy: Option<&mut UniformImage>,
+        number: i32,
+        count: u32,
+        api: Api,
+        limits: &Limits,
+    ) -> Result<Dirty> {
         let location = executable.location(number)?;
         require(count <= 1 || location.remaining.is_some(), Error::InvalidOperation)?;
         let count = location.remaining.map_or(count, |remaining| count.min(remaining)) as usize;

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use glam::Vec4;
+use glam::{BVec4A, Vec4};
 use tuff_wire::{BufferRange, SequenceNumber};
 
 use crate::{Result, state::Dirty, stream::Recorder};
@@ -56,7 +56,12 @@ impl UniformImage {
     #[inline(always)]
     pub fn store_array<const N: usize>(&mut self, start: usize, words: [u32; N]) -> Dirty {
         let own: &mut [u32; N] = self.words[start..].first_chunk_mut().expect("a uniform lies inside its image");
-        if std::mem::replace(own, words) == words { Dirty::empty() } else { self.note_change(start, (1 << N) - 1) }
+        let mut changed = 0;
+        for index in 0..N {
+            changed |= own[index] ^ words[index];
+        }
+        *own = words;
+        if changed == 0 { Dirty::empty() } else { self.note_change(start, (1 << N) - 1) }
     }
 
     /// The same for a matrix, whose columns each take four words. A translation changes only the last, and then only that
@@ -64,11 +69,13 @@ impl UniformImage {
     #[inline(always)]
     pub fn store_matrix<const COLUMNS: usize>(&mut self, start: usize, columns: [Vec4; COLUMNS]) -> Dirty {
         let own: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut self.words[start..start + 4 * COLUMNS]);
-        let mut replace = |index: usize| {
-            Vec4::from_array(std::mem::replace(&mut own[index], columns[index].to_array())).cmpne(columns[index])
-        };
-        let leading = (1..COLUMNS - 1).fold(replace(0), |differs, index| differs | replace(index));
-        match (replace(COLUMNS - 1).any(), leading.any()) {
+        let (mut leading, mut last) = (BVec4A::FALSE, BVec4A::FALSE);
+        for index in 0..COLUMNS {
+            leading |= last;
+            last = Vec4::from_array(own[index]).cmpne(columns[index]);
+            own[index] = columns[index].to_array();
+        }
+        match (last.any(), leading.any()) {
             (_, true) => self.note_change(start, (1 << (4 * COLUMNS)) - 1),
             (true, false) => self.note_change(start, 0xf << (4 * (COLUMNS - 1))),
             (false, false) => Dirty::empty(),

@@ -9,7 +9,7 @@ use tuff_glsl::{Scalar, ShadowMode, TextureType};
 use tuff_pixel::{Channel, Format, Numeric, Swizzle};
 use tuff_wire::{Aspects, BufferRange, Capabilities, Filter, FloatBits, FormatUses, ImageUsage, Sampler, View, Wrap};
 
-use super::{LevelShape, SamplerState, Texture, TextureState, TextureTarget};
+use super::{LevelShape, LockedTexture, SamplerState, Texture, TextureState, TextureTarget};
 use crate::{Api, Result, format::Base, stream::Recorder};
 
 /// The contents of one texture or image descriptor.
@@ -94,10 +94,18 @@ impl Texture {
     #[inline(never)]
     fn find_sampled_as(&self, sampler: Option<SamplerState>) -> Option<SampledAs> {
         let mut state = self.lock();
-        let found = state.sampled_as(sampler);
-        if sampler.is_none() {
-            self.sampled_as.store(found.map_or(SampledAs::INCOMPLETE, SampledAs::code), Relaxed);
+        match sampler {
+            Some(_) => state.sampled_as(sampler),
+            None => state.unlock_keeping_sampled_as(),
         }
+    }
+}
+
+impl LockedTexture<'_> {
+    /// Releases the lock, and leaves the answer to [`Texture::sampled_as`] where that need not take the lock for it.
+    pub fn unlock_keeping_sampled_as(mut self) -> Option<SampledAs> {
+        let found = self.sampled_as(None);
+        self.1.store(found.map_or(SampledAs::INCOMPLETE, SampledAs::code), Relaxed);
         found
     }
 }

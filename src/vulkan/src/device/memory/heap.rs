@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use tuff_wire::{Mapping, Memory, Placement, Storage};
 
 use super::cache::{Direction, HostCache};
-use super::slices::Slices;
+use super::slices::{self, Slices};
 use super::{Allocation, Tenant, Traffic};
 use crate::device::error::{Error, Result};
 use crate::device::{Device, Feature, Owned};
@@ -341,6 +341,10 @@ impl Memory for Heap {
 
     fn allocate_alone(&self, size: u32, placement: Placement) -> Option<tuff_wire::Allocation> {
         self.provide(size, placement, false)
+    }
+
+    fn spacing(&self, size: u32) -> u32 {
+        slices::spacing(size, self.alignment)
     }
 
     fn charge(&self, kib: u32) -> bool {

@@ -17,6 +17,23 @@ pub struct Slices {
     live: FxHashMap<u32, offset_allocator::Allocation>,
 }
 
+/// The number of units to align a slice to, so that it probably starts a whole number of vertices into the block.
+///
+/// A draw reaches such a slice by its base vertex alone. The stride is not known yet, but it divides the
+/// size. So the size's small odd factors are taken, the most telling first, while the padding stays small.
+fn period(size: u32, unit: u32) -> u32 {
+    let most_padding = (size / 8).max(SMALL_PADDING);
+    [7, 5, 3, 3].into_iter().fold(1, |period, factor| {
+        let next = period * factor;
+        if size.is_multiple_of(next) && (next - 1) * unit <= most_padding { next } else { period }
+    })
+}
+
+/// The distance from one slice of `size` bytes to the next that is aligned alike.
+pub fn spacing(size: u32, unit: u32) -> u32 {
+    size.div_ceil(unit).next_multiple_of(period(size, unit)) * unit
+}
+
 impl Slices {
     pub fn new(size: u32, unit: u32) -> Self {
         let free_space = offset_allocator::Allocator::with_max_allocs(size / unit, size / SMALLEST_AVERAGE_SLICE + 2);
@@ -25,23 +42,11 @@ impl Slices {
 
     /// The offset of `size` free bytes.
     pub fn take(&mut self, size: u32) -> Option<u32> {
-        let period = self.period(size);
+        let period = period(size, self.unit);
         let slice = self.free_space.allocate(size.div_ceil(self.unit) + period - 1)?;
         let offset = slice.offset.next_multiple_of(period) * self.unit;
         self.live.insert(offset, slice);
         Some(offset)
-    }
-
-    /// The number of units to align a slice to, so that it probably starts a whole number of vertices into the block.
-    ///
-    /// A draw reaches such a slice by its base vertex alone. The stride is not known yet, but it divides the
-    /// size. So the size's small odd factors are taken, the most telling first, while the padding stays small.
-    fn period(&self, size: u32) -> u32 {
-        let most_padding = (size / 8).max(SMALL_PADDING);
-        [7, 5, 3, 3].into_iter().fold(1, |period, factor| {
-            let next = period * factor;
-            if size.is_multiple_of(next) && (next - 1) * self.unit <= most_padding { next } else { period }
-        })
     }
 
     pub fn give_back(&mut self, offset: u32) {
