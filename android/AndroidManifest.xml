@@ -24,6 +24,7 @@
     <meta-data android:name="title_credits" android:resource="@string/credits" />
     <meta-data android:name="title_memory" android:resource="@string/memory" />
     <meta-data android:name="title_driver" android:resource="@string/driver" />
+    <meta-data android:name="title_gl_version" android:resource="@string/gl_version" />
     <meta-data android:name="title_hud" android:resource="@string/hud" />
     <meta-data android:name="title_log" android:resource="@string/log" />
   </application>

@@ -193,6 +193,7 @@ fn newer_launchers_read_the_second_format_and_its_settings() {
     assert_launches(&path("rendererGLPath"), &path("rendererEGLPath"), &variables);
     assert!(settings.iter().eq([
         "TUFF_DRIVER",
+        "TUFF_GL_VERSION",
         "TUFF_HUD",
         "TUFF_LOG",
         "TUFF_MEMORY_MB",

@@ -138,6 +138,13 @@ fn a_missing_layer_or_driver_gets_one_sentence_that_says_what_to_install() {
 }
 
 #[test]
+fn tuff_run_sets_the_reported_version_and_refuses_one_that_does_not_exist() {
+    let run = |version| tuff(Path::new("."), &["run", "--gl-version", version, "printenv", "TUFF_GL_VERSION"]);
+    assert_eq!(run("4.3"), (0, "4.3\n".into()));
+    assert!(matches!(run("4.7"), (2, message) if message.contains("4.5, 4.6, auto")));
+}
+
+#[test]
 fn info_says_what_holds_a_profile_back() {
     let (status, json) = tuff(Path::new("."), &["info", "--json", "--device-profile", "powervr"]);
     let json: Value = serde_json::from_str(&json).unwrap();

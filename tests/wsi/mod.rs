@@ -4,5 +4,6 @@ mod egl_api;
 mod hud;
 mod launchers;
 mod loading;
+mod reported_version;
 mod toolkits;
 mod windows;

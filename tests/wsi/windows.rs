@@ -278,7 +278,7 @@ unsafe fn glx_shows_a_frame_and_outlives_its_display() {
 type CreateContextAttribs =
     unsafe extern "C" fn(*mut xlib::Display, glx::GLXFBConfig, glx::GLXContext, i32, *const i32) -> glx::GLXContext;
 
-unsafe fn glx_context(glx: &Glx, window: &Window, [major, minor]: [i32; 2]) -> (glx::GLXFBConfig, glx::GLXContext) {
+pub unsafe fn glx_context(glx: &Glx, window: &Window, [major, minor]: [i32; 2]) -> (glx::GLXFBConfig, glx::GLXContext) {
     let wishes = [glx::GLX_DRAWABLE_TYPE, glx::GLX_PBUFFER_BIT, glx::GLX_ALPHA_SIZE, 8, 0];
     let config = *(glx.glXChooseFBConfig)(window.display, 0, wishes.as_ptr(), &mut 0);
     let create = std::mem::transmute::<Handle, CreateContextAttribs>(symbol("glXCreateContextAttribsARB"));

@@ -4,6 +4,7 @@
   <string name="credits">Frames that the game may lead the GPU by</string>
   <string name="memory">Limit on GPU memory in MB (empty for none)</string>
   <string name="driver">Vulkan driver: the launcher\'s (Turnip on Adreno) or the system\'s</string>
+  <string name="gl_version">OpenGL version to report, for a mod that checks the number (adds no features)</string>
   <string name="hud">Show the frame rate and counters over the game (1 is on)</string>
   <string name="log">Detail in the log</string>
 </resources>

@@ -1,7 +1,7 @@
 //! Describes each Vulkan device as JSON, with the GL versions and emulations that it gets. Any thread may call it.
 //!
 //! To describe a device, a server is started on it with the environment's settings and then stopped. That server is
-//! separate from the one that the process draws with.
+//! separate from the one that the process draws with. The versions are the device's own, whatever `TUFF_GL_VERSION` says.
 
 use serde_json::{Value, json};
 use tuff_gl::{Api, Device};
@@ -13,7 +13,9 @@ const WINDOW_SYSTEMS: [(Features, &str); 3] =
     [(Features::X11_WINDOWS, "x11"), (Features::WAYLAND_WINDOWS, "wayland"), (Features::ANDROID_WINDOWS, "android")];
 
 fn started(settings: &Settings) -> Result<std::sync::Arc<Device>, tuff_vulkan::Error> {
-    tuff_vulkan::start(settings).inspect(|channel| channel.stop_server()).map(|channel| Device::new(channel, None))
+    tuff_vulkan::start(settings)
+        .inspect(|channel| channel.stop_server())
+        .map(|channel| Device::new(channel, None, None))
 }
 
 fn describe(device: &Device) -> Value {

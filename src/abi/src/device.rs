@@ -83,7 +83,8 @@ pub fn start() -> Option<Arc<Device>> {
             stats::start(&channel.counters, stopped.as_deref());
             exit::watch_process();
             crate::winsys::current::thread_end_key();
-            (state.latest, state.failure) = (Some(Device::new(channel, ENVIRONMENT.glsl_policy)), None);
+            (state.latest, state.failure) =
+                (Some(Device::new(channel, ENVIRONMENT.glsl_policy, ENVIRONMENT.gl_version)), None);
         }
         Err(error) if state.failure.as_ref() == Some(&error) => {}
         Err(error) => tracing::error!("Tuff cannot start: {}", state.failure.insert(error)),

@@ -17,6 +17,8 @@ pub struct Environment {
     pub launchers_driver: bool,
     /// Every context gets the highest desktop compatibility version, whatever the program asked for.
     pub force_desktop: bool,
+    /// The version that desktop contexts report, or `None` for the one that the device reaches.
+    pub gl_version: Option<[u32; 2]>,
     /// `None` leaves the choice to the context's API.
     pub glsl_policy: Option<GlslPolicy>,
     pub stats_file: Option<PathBuf>,
@@ -52,12 +54,22 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
         },
         launchers_driver: choice("TUFF_DRIVER", &[("launcher", true), ("system", false)]).unwrap_or(true),
         force_desktop: choice("TUFF_API", &[("gl", ())]).is_some(),
+        gl_version: parsed("TUFF_GL_VERSION", "3.3, 4.0 to 4.6, or auto", gl_version).flatten(),
         glsl_policy: choice("TUFF_GLSL", &[("lenient", GlslPolicy::Lenient), ("strict", GlslPolicy::Strict)]),
         // The path is made absolute, since the program may change its directory before it exits.
         stats_file: path("TUFF_STATS"),
         timeline_file: path("TUFF_TIMELINE"),
     }
 });
+
+/// `auto` gives `Some(None)`. It exists because a launcher's list of values cannot leave a variable unset.
+fn gl_version(text: &str) -> Option<Option<[u32; 2]>> {
+    match *text.trim().as_bytes() {
+        [b'3', b'.', b'3'] => Some(Some([3, 3])),
+        [b'4', b'.', minor @ b'0'..=b'6'] => Some(Some([4, (minor - b'0').into()])),
+        _ => (text.trim() == "auto").then_some(None),
+    }
+}
 
 fn cache_dir() -> Option<PathBuf> {
     let users = || match cfg!(target_os = "android") {

@@ -40,6 +40,7 @@ fn a_bad_variable_gets_one_warning_and_the_default() {
         "TUFF_HUD",
         "TUFF_DRIVER",
         "TUFF_API",
+        "TUFF_GL_VERSION",
         "TUFF_GLSL",
         "TUFF_DEVICE",
     ];

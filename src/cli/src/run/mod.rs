@@ -24,6 +24,9 @@ use validate::Validator;
 pub struct Options {
     #[command(flatten)]
     device: DeviceOptions,
+    /// The version of desktop OpenGL to report, whatever the device reaches
+    #[arg(long, value_name = "VERSION", value_parser = ["3.3", "4.0", "4.1", "4.2", "4.3", "4.4", "4.5", "4.6", "auto"])]
+    gl_version: Option<String>,
     /// How many frames the program may run ahead of the GPU
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u8).range(1..=8))]
     credits: Option<u8>,
@@ -62,6 +65,7 @@ impl Options {
         command.args(&self.command[1..]).envs(self.device.variables());
         preload(&mut command, &library::folder()?);
         let settings: [(_, Option<OsString>); _] = [
+            ("TUFF_GL_VERSION", self.gl_version.clone().map(Into::into)),
             ("TUFF_PRESENT_CREDITS", self.credits.map(|credits| credits.to_string().into())),
             ("TUFF_RUN_AHEAD", self.lockstep.then(|| "0".into())),
             ("TUFF_MEMORY_MB", self.memory.map(|megabytes| megabytes.to_string().into())),

@@ -30,6 +30,8 @@ pub struct Device {
     /// The version and extensions of each API, indexed by `Api as usize`.
     support: [OnceLock<Support>; 3],
     pub(crate) glsl_policy: Option<GlslPolicy>,
+    /// The version that desktop contexts report in place of the one that the device reaches.
+    desktop_version: Option<[u32; 2]>,
     pub(crate) toolchain: Toolchain,
     pub(crate) deletions: Arc<DeletionQueue>,
     /// Advances whenever a texture level moves to another image, so that every context can tell when to revalidate its
@@ -40,14 +42,16 @@ pub struct Device {
 }
 
 impl Device {
-    /// With no `glsl_policy`, desktop contexts are lenient and ES ones strict.
-    pub fn new(channel: Arc<Channel>, glsl_policy: Option<GlslPolicy>) -> Arc<Self> {
+    /// With no `glsl_policy`, desktop contexts are lenient and ES ones strict. With no `desktop_version`, they report the
+    /// highest version that the device reaches.
+    pub fn new(channel: Arc<Channel>, glsl_policy: Option<GlslPolicy>, desktop_version: Option<[u32; 2]>) -> Arc<Self> {
         Arc::new(Self {
             limits: shader_limits(&channel.capabilities),
             toolchain: Toolchain::new(&channel),
             support: Default::default(),
             channel,
             glsl_policy,
+            desktop_version,
             deletions: Arc::default(),
             image_epoch: AtomicU64::new(0),
             unsupported: Mutex::default(),
@@ -81,8 +85,9 @@ impl Device {
     }
 
     pub(crate) fn support(&self, api: Api) -> &Support {
+        let reported = self.desktop_version.filter(|_| api != Api::Es);
         self.support[api as usize]
-            .get_or_init(|| Support::new(self.capabilities(), &self.limits, self.call_policy(), api))
+            .get_or_init(|| Support::new(self.capabilities(), &self.limits, self.call_policy(), api, reported))
     }
 
     #[inline]

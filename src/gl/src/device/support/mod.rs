@@ -35,7 +35,9 @@ pub struct Support {
 }
 
 impl Support {
-    pub fn new(device: &Capabilities, shader: &Limits, policy: Policy, api: Api) -> Self {
+    /// A `reported` version replaces the numbers of the API and of its shading language. The extensions stay those that
+    /// work, so that a program which asks for them is still told the truth.
+    pub fn new(device: &Capabilities, shader: &Limits, policy: Policy, api: Api, reported: Option<Version>) -> Self {
         let hardware = Hardware { device, shader, policy };
         let (version, lacking) = version::highest(hardware, api);
         if !lacking.is_empty() {
@@ -53,6 +55,10 @@ impl Support {
             _ if lists("GL_ARB_ES3_1_compatibility") => 310,
             _ => 300,
         };
+        if let Some([major, minor]) = reported {
+            tracing::info!("{api:?} contexts report {major}.{minor} as asked, and have {}.{}", version[0], version[1]);
+        }
+        let version = reported.unwrap_or(version);
         Self {
             version,
             lacking,
