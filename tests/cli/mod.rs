@@ -157,6 +157,27 @@ fn info_says_what_holds_a_profile_back() {
 }
 
 #[test]
+fn a_devices_own_info_is_a_profile_that_gives_the_same_device() {
+    let folder = tempfile::tempdir().unwrap();
+    let info = |profile| {
+        let (status, text) = tuff(folder.path(), &["info", "--json", "--device-profile", profile]);
+        assert_eq!(status, 0, "{text}");
+        (serde_json::from_str::<Value>(&text).unwrap()["devices"].take(), text)
+    };
+    let (expected, text) = info("bifrost");
+    assert_eq!(expected[0]["profile"]["limits"]["maxComputeWorkGroupInvocations"], 384);
+    std::fs::write(folder.path().join("my phone.json"), text).unwrap();
+    assert_eq!(info("my phone.json").0, expected);
+
+    let run = |file| tuff(folder.path(), &["run", "--device-profile", file, "printenv", "TUFF_DEVICE_PROFILE"]);
+    assert!(matches!(run("my phone.json"), (0, path) if path.starts_with('/') && path.ends_with("/my phone.json\n")));
+    std::fs::write(folder.path().join("page.json"), "<html>").unwrap();
+    for (file, cause) in [("page.json", "it is not JSON"), ("malli", "xclipse or a file, and there is no such file")] {
+        assert!(matches!(run(file), (2, message) if message.contains(cause)), "{file}");
+    }
+}
+
+#[test]
 fn a_packs_shaders_are_checked_with_their_includes_and_under_a_profile() {
     let folder = tempfile::tempdir().unwrap();
     let vertex = "#version 150\nvoid main() { gl_Position = vec4(0.0); }";

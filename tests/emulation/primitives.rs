@@ -8,22 +8,26 @@ const TIES: Tolerance = Tolerance { levels: 2, pixels: 6 };
 
 #[test]
 fn indices_divisors_and_vertex_formats() {
-    compare(&["byte_indices,list_restart,divisor,scaled_vertices,narrow_triple_vertices"], EXACT, || unsafe {
-        set_up();
-        program(VERTEX, FRAGMENT);
-        show_each_style("plain", &[&POINTS_AND_LINES[..], &TRIANGLES, &POLYGONS].concat());
-        gl::BindBuffer(gl::ARRAY_BUFFER, 0);
-        gl::BindVertexArray(0);
-        let (corners, shifts) = ([[-0.5f32, -0.5], [0.0, -0.5], [0.0, 0.0]], [[0i8, 0], [9, 9], [20, -9]]);
-        gl::VertexAttribPointer(0, 2, gl::FLOAT, gl::FALSE, 0, pointer(&corners));
-        gl::VertexAttribPointer(2, 2, gl::BYTE, gl::FALSE, 0, pointer(&shifts));
-        [0, 2].into_iter().for_each(|index| gl::EnableVertexAttribArray(index));
-        for divisor in [3, u32::MAX] {
-            gl::VertexAttribDivisor(2, divisor);
-            gl::DrawArraysInstanced(gl::TRIANGLES, 0, 3, 7);
-            show("client arrays");
-        }
-    });
+    compare(
+        &["byte_indices,list_restart,divisor,scaled_vertices,narrow_triple_vertices", "divisor_base_instance"],
+        EXACT,
+        || unsafe {
+            set_up();
+            program(VERTEX, FRAGMENT);
+            show_each_style("plain", &[&POINTS_AND_LINES[..], &TRIANGLES, &POLYGONS].concat());
+            gl::BindBuffer(gl::ARRAY_BUFFER, 0);
+            gl::BindVertexArray(0);
+            let (corners, shifts) = ([[-0.5f32, -0.5], [0.0, -0.5], [0.0, 0.0]], [[0i8, 0], [9, 9], [20, -9]]);
+            gl::VertexAttribPointer(0, 2, gl::FLOAT, gl::FALSE, 0, pointer(&corners));
+            gl::VertexAttribPointer(2, 2, gl::BYTE, gl::FALSE, 0, pointer(&shifts));
+            [0, 2].into_iter().for_each(|index| gl::EnableVertexAttribArray(index));
+            for divisor in [3, u32::MAX] {
+                gl::VertexAttribDivisor(2, divisor);
+                gl::DrawArraysInstanced(gl::TRIANGLES, 0, 3, 7);
+                show("client arrays");
+            }
+        },
+    );
 }
 
 #[test]

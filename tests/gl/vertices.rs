@@ -118,7 +118,8 @@ unsafe fn indices_of_every_width_are_read() {
     assert_row(0, &[GREEN, RED, BLUE, GREEN]);
 }
 
-unsafe fn instances_advance_by_their_divisor() {
+/// Sets up four colours as attribute 0, and a program that draws each instance in its own column.
+unsafe fn set_up_instance_columns() {
     program(
         &format!(
             "layout(location = 0) in vec4 a; flat out vec4 v; flat out int column;
@@ -129,6 +130,10 @@ unsafe fn instances_advance_by_their_divisor() {
     );
     buffer(ARRAY, &[RED, GREEN, BLUE, WHITE]);
     color_attribute();
+}
+
+unsafe fn instances_advance_by_their_divisor() {
+    set_up_instance_columns();
     for divisor in 1..=2 {
         gl::VertexAttribDivisor(0, divisor);
         gl::Viewport(0, divisor as i32, SIZE, 1);
@@ -136,6 +141,37 @@ unsafe fn instances_advance_by_their_divisor() {
     }
     assert_row(1, &[RED, GREEN, BLUE, WHITE]);
     assert_row(2, &[RED, RED, GREEN, GREEN]);
+}
+
+/// Mali's divisors work only from instance 0.
+#[test]
+fn only_draws_that_may_have_a_base_instance_expand_their_divisors() {
+    unsafe fn body() {
+        set_up_instance_columns();
+        gl::VertexAttribDivisor(0, 2);
+        buffer(gl::DRAW_INDIRECT_BUFFER, &[3u32, 4, 0, 2]);
+        let emulated = |draw: &dyn Fn()| {
+            gl::Finish();
+            let before = counter("emulated_vertex_format");
+            draw();
+            gl::Finish();
+            counter("emulated_vertex_format") - before
+        };
+        let direct = |first| emulated(&|| gl::DrawArraysInstancedBaseInstance(gl::TRIANGLES, 0, 3, 4, first));
+        for _ in 0..2 {
+            assert_eq!([direct(0), direct(0)], [0; 2]);
+            assert_row(0, &[RED, RED, GREEN, GREEN]);
+            assert_eq!([direct(1), direct(1)], [1; 2]);
+            assert_row(0, &[GREEN, GREEN, BLUE, BLUE]);
+            assert_eq!(direct(0), 0);
+            assert_eq!(emulated(&|| gl::DrawArraysIndirect(gl::TRIANGLES, null())), 1);
+            assert_row(0, &[BLUE, BLUE, WHITE, WHITE]);
+        }
+    }
+    for rows in ["divisor_base_instance", "divisor_base_instance,read_indirect_counts"] {
+        let child = Child::new().in_apis(&[Api::Core]).env("TUFF_DEVICE_PROFILE", "").env("TUFF_DISABLE", rows);
+        child.run(body).assert_passed();
+    }
 }
 
 unsafe fn strips_and_fans_cover_a_square() {

@@ -29,6 +29,8 @@ fn describe(device: &Device) -> Value {
         notes.map(|note| json!({ "name": note.name, "reason": note.reason })).collect()
     };
     let windows: Value = WINDOW_SYSTEMS.iter().filter(|it| capabilities.has(it.0)).map(|it| it.1).collect();
+    let limit = |numbers: &[i64]| if let [number] = numbers { json!(number) } else { json!(numbers) };
+    let limits: Value = capabilities.profile.limits.iter().map(|(name, numbers)| (name, limit(numbers))).collect();
     json!({
         "driver": capabilities.driver_name,
         "memory_mb": capabilities.identity.memory_mb,
@@ -36,12 +38,13 @@ fn describe(device: &Device) -> Value {
         "contexts": { "core": context(Api::Core), "compatibility": context(Api::Compatibility), "es": context(Api::Es) },
         "fallbacks": notes(false),
         "choices": notes(true),
+        "profile": { "rows": capabilities.profile.rows, "limits": limits },
     })
 }
 
 pub fn devices() -> Value {
     let settings = &ENVIRONMENT.device;
-    let profile = settings.profile.map(|profile| format!("{profile:?}").to_lowercase());
+    let profile = settings.profile.as_ref().map(|profile| &profile.name);
     let mut all = json!({ "version": env!("CARGO_PKG_VERSION"), "device_profile": profile, "devices": [] });
     let names = tuff_vulkan::device_names(settings).unwrap_or_default();
     match started(settings) {

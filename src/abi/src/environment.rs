@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use android_system_properties::AndroidSystemProperties;
 use tuff_gl::GlslPolicy;
-use tuff_wire::{DeviceProfile, MemoryLayout, Settings};
+use tuff_wire::{MemoryLayout, Settings};
 
 pub struct Environment {
     pub device: Settings,
@@ -31,12 +31,6 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     let credits = |text: &str| text.parse().ok().filter(|credits| (1..=8).contains(credits));
     let megabytes = |text: &str| text.parse::<u32>().ok().filter(|&megabytes| megabytes > 0).map(u64::from);
     let layouts = [("discrete", MemoryLayout::Discrete), ("unified", MemoryLayout::Unified)];
-    let profiles = [
-        ("baseline", DeviceProfile::Baseline),
-        ("adreno6", DeviceProfile::Adreno6),
-        ("mali", DeviceProfile::Mali),
-        ("powervr", DeviceProfile::PowerVr),
-    ];
     let names = |list: String| list.split(',').map(|name| name.trim().to_owned()).collect();
     Environment {
         device: Settings {
@@ -44,7 +38,10 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
             present_credits: parsed("TUFF_PRESENT_CREDITS", "1 to 8", credits).unwrap_or(defaults.present_credits),
             loader: None,
             device: text("TUFF_DEVICE"),
-            profile: choice("TUFF_DEVICE_PROFILE", &profiles),
+            profile: text("TUFF_DEVICE_PROFILE").and_then(|name| {
+                let loaded = tuff_vulkan::load_device_profile(&name);
+                loaded.inspect_err(|cause| tracing::warn!("TUFF_DEVICE_PROFILE={name} is ignored: {cause}")).ok()
+            }),
             memory_budget_mb: parsed("TUFF_MEMORY_MB", "a positive number of megabytes", megabytes),
             memory_layout: choice("TUFF_MEMORY_LAYOUT", &layouts),
             disabled: text("TUFF_DISABLE").map(names).unwrap_or_default(),

@@ -1,7 +1,12 @@
 //! Finds `libtuff.so`, passes it the choice of device, and loads it into this process.
 
 use std::env;
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValue, TypedValueParser};
+use clap::{Arg, Command};
+use tuff_vulkan::{device_profile_names, load_device_profile};
 
 use crate::{Failure, Result};
 
@@ -23,9 +28,32 @@ pub struct DeviceOptions {
     /// The Vulkan device, by index or part of its name
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
-    /// Uses only what this class of phone has
-    #[arg(long, value_name = "CLASS", value_parser = ["baseline", "adreno6", "mali", "powervr"])]
+    /// Uses only what this class of phone has, or the device in a file from `tuff info --json` or vulkan.gpuinfo.org
+    #[arg(long, value_name = "CLASS|FILE", value_parser = ProfileParser, value_hint = clap::ValueHint::FilePath)]
     device_profile: Option<String>,
+}
+
+/// Checks a device profile, which the library would only warn of, and offers the built-in names to help and completions.
+#[derive(Clone)]
+struct ProfileParser;
+
+impl TypedValueParser for ProfileParser {
+    type Value = String;
+
+    fn parse_ref(&self, command: &Command, argument: Option<&Arg>, value: &OsStr) -> clap::error::Result<String> {
+        let check = |name: &str| -> std::result::Result<String, String> {
+            load_device_profile(name)?;
+            let is_built_in = device_profile_names().any(|known| known == name);
+            // The program may change its directory before it loads the library.
+            let path = std::path::absolute(name).ok().filter(|_| !is_built_in);
+            Ok(path.as_deref().and_then(Path::to_str).unwrap_or(name).into())
+        };
+        check.parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(device_profile_names().map(PossibleValue::new)))
+    }
 }
 
 impl DeviceOptions {

@@ -32,7 +32,7 @@ use std::sync::Arc;
 use tuff_wire::{Channel, Settings};
 
 use device::{Device, Heap};
-pub use device::{Error, Skip};
+pub use device::{Error, Skip, device_profile_names, load_device_profile};
 use server::Server;
 
 /// Opens the device and starts its threads, which run until [`Channel::stop_server`].

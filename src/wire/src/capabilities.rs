@@ -6,7 +6,7 @@ use bitflags::bitflags;
 use rustc_hash::FxHashSet;
 use tuff_pixel::Format;
 
-use crate::{MemoryLayout, Stages, VertexFormat};
+use crate::{DeviceProfile, MemoryLayout, Stages, VertexFormat};
 
 macro_rules! features {
     ($($(#[$($doc:tt)*])* $name:ident,)*) => {
@@ -39,6 +39,8 @@ features! {
     LAST_VERTEX_PROVOKES,
     /// Divisors above 1.
     ATTRIBUTE_DIVISOR,
+    /// Such divisors also work in a draw whose first instance is not 0.
+    DIVISOR_BASE_INSTANCE,
     POLYGON_MODES,
     LOGIC_OP,
     DUAL_SOURCE_BLEND,
@@ -232,6 +234,8 @@ pub struct Capabilities {
     pub device_name: String,
     pub driver_name: String,
     pub notes: Vec<Note>,
+    /// The profile that makes another device behave like this one.
+    pub profile: DeviceProfile,
     pub identity: Identity,
     pub memory_layout: MemoryLayout,
     pub features: Features,
@@ -248,6 +252,7 @@ impl Default for Capabilities {
             device_name: String::new(),
             driver_name: String::new(),
             notes: Vec::new(),
+            profile: DeviceProfile::default(),
             identity: Identity::default(),
             memory_layout: MemoryLayout::Unified,
             features: Features::empty(),

@@ -1,5 +1,7 @@
 //! What the user chose for a device. Fixed when the server starts.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MemoryLayout {
     /// Long-lived data is copied into memory that the CPU does not map.
@@ -8,15 +10,15 @@ pub enum MemoryLayout {
     Unified,
 }
 
-/// A class of phone, whose features and limits are all that may be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum DeviceProfile {
-    /// Android's 2022 profile, with eight colour attachments and 24-bit depth with stencil.
-    Baseline,
-    Adreno6,
-    /// Mali-G57 to G78.
-    Mali,
-    PowerVr,
+/// What a phone or a class of phone has, which is then all that may be used.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct DeviceProfile {
+    /// The name of a built-in profile or of a device, or the path of a file.
+    pub name: String,
+    /// From the server's table, the capabilities that it has and the choices that it makes.
+    pub rows: BTreeSet<String>,
+    /// By their names in `VkPhysicalDeviceLimits`. Most are one number.
+    pub limits: BTreeMap<String, Vec<i64>>,
 }
 
 /// A Vulkan loader that is already in the process.

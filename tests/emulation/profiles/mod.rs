@@ -116,11 +116,35 @@ fn each_profile_reports_at_least_gl_3_3_and_its_own_limits() {
 }
 
 #[test]
+fn each_further_profile_starts_and_draws_with_its_own_workarounds() {
+    unsafe fn body() {
+        color_program();
+        gl::Enable(gl::DEPTH_TEST);
+        gl::Clear(gl::DEPTH_BUFFER_BIT);
+        set_color(RED);
+        draw_cell(0, 0);
+        assert_row(0, &[RED]);
+    }
+    for (name, line) in [
+        ("adreno7", "with clear_by_drawing:"),
+        ("adreno8", "with split_before_dispatch:"),
+        ("turnip", "with store_1d_as_2d:"),
+        ("bifrost", "without provoking_last:"),
+        ("mali-csf", "with limit_vertex_output:"),
+        ("xclipse", "without depth24_stencil8:"),
+    ] {
+        let child = Child::new().in_each_api().env("TUFF_DEVICE_PROFILE", name).env("TUFF_LOG", "info");
+        let outcome = child.run(body).assert_passed();
+        assert!(outcome.output.contains(line) && outcome.log().is_empty(), "{outcome}");
+    }
+}
+
+#[test]
 fn an_unknown_profile_gets_one_warning() {
     unsafe fn body() {
         assert!(integer(gl::MAX_TEXTURE_SIZE) >= 4096);
     }
     let outcome = Child::new().in_each_api().env("TUFF_DEVICE_PROFILE", "toaster").run(body).assert_passed();
-    let expected = "TUFF_DEVICE_PROFILE=toaster is ignored: it takes baseline or adreno6 or mali or powervr";
+    let expected = "TUFF_DEVICE_PROFILE=toaster is ignored: it takes baseline, adreno6, adreno7,";
     assert!(matches!(outcome.log()[..], [line] if line.contains(expected)), "{outcome}");
 }

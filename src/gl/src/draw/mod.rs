@@ -30,7 +30,7 @@ pub use compute::Groups;
 use glam::Vec4;
 pub use plan::FixedFunctionVariant;
 use tuff_glsl::{MatrixState, State};
-use tuff_wire::{Capabilities, Instances};
+use tuff_wire::{Capabilities, Features, Instances};
 
 use self::{
     bind::{DrawParameters, Resources, VertexRange},
@@ -222,6 +222,13 @@ impl DrawPath {
         if !self.kind.has_mode(mode) {
             validate::check_mode(mode, gl.api, gl.recorder.capabilities())?;
             *gl.dirty |= Dirty::PROGRAM;
+        }
+        let capabilities = gl.recorder.capabilities();
+        if capabilities.has(Features::ATTRIBUTE_DIVISOR)
+            && !capabilities.has(Features::DIVISOR_BASE_INSTANCE)
+            && gl.bindings.vertices.layouts.expand_divisors(kind.may_have_base_instance())
+        {
+            *gl.dirty |= Dirty::VERTICES;
         }
         self.kind = kind;
         *gl.dirty |= Dirty::VARIANT;

@@ -41,6 +41,12 @@ pub struct CallKindKey(u32);
 impl CallKindKey {
     /// Unlike every call's.
     pub const NONE: Self = Self(u32::MAX);
+    const BASE_INSTANCE: u32 = 1 << 9;
+
+    /// Whether the call has a base instance, or is indirect and so may have one.
+    pub fn may_have_base_instance(self) -> bool {
+        self.0 & Self::BASE_INSTANCE != 0 || self.0 >> 16 != ParameterSource::Call as u32
+    }
 
     pub fn has_mode(self, mode: Mode) -> bool {
         self.0 as u8 == mode as u8
@@ -51,8 +57,8 @@ impl CallKind {
     #[inline(always)]
     pub fn key(self) -> CallKindKey {
         let Self { mode, restarts, parameters, has_base_instance } = self;
-        let flags = u32::from(restarts) | u32::from(has_base_instance) << 1;
-        CallKindKey(mode as u32 | flags << 8 | (parameters as u32) << 16)
+        let flags = u32::from(restarts) << 8 | (u32::from(has_base_instance) * CallKindKey::BASE_INSTANCE);
+        CallKindKey(mode as u32 | flags | (parameters as u32) << 16)
     }
 
     pub fn direct(mode: Mode) -> Self {

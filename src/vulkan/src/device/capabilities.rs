@@ -12,7 +12,7 @@ use tuff_wire::{
 use super::error::{Error, Result};
 use super::format::to_vulkan;
 use super::stages::stages_of;
-use super::{Device, Feature};
+use super::{Device, Feature, profile};
 
 const OFFERS: &[(Feature, Offered)] = &[
     (Feature::GeometryShader, Offered::GEOMETRY_SHADER),
@@ -26,6 +26,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::ListRestart, Offered::LIST_RESTART),
     (Feature::ProvokingLast, Offered::LAST_VERTEX_PROVOKES),
     (Feature::Divisor, Offered::ATTRIBUTE_DIVISOR),
+    (Feature::DivisorBaseInstance, Offered::DIVISOR_BASE_INSTANCE),
     (Feature::PolygonModes, Offered::POLYGON_MODES),
     (Feature::LogicOp, Offered::LOGIC_OP),
     (Feature::DualSourceBlend, Offered::DUAL_SOURCE_BLEND),
@@ -99,8 +100,10 @@ impl Device {
         features.set(Offered::X11_WINDOWS, windows(ash::khr::xcb_surface::NAME));
         features.set(Offered::WAYLAND_WINDOWS, windows(ash::khr::wayland_surface::NAME));
         features.set(Offered::ANDROID_WINDOWS, windows(ash::khr::android_surface::NAME));
+        let name = self.probe.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
         Capabilities {
-            device_name: self.probe.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
+            device_name: name.to_string(),
+            profile: profile::describe(name.into(), &self.probe, self.features),
             driver_name: self.probe.driver_name.clone(),
             notes: self.features.notes().collect(),
             identity: self.identity(),

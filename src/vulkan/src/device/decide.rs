@@ -11,7 +11,6 @@ use tuff_wire::{DeviceProfile, Note};
 
 use super::features::{DEPENDENCIES, Feature, PREREQUISITES, Row, Source, TABLE, is_distrusted};
 use super::probe::{Probe, Switches};
-use super::profile;
 
 /// A set of rows, as bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,11 +37,11 @@ pub struct Features {
 
 impl Features {
     /// Judges every row. In `forced`, the last mention of a row wins.
-    pub fn decide(probe: &Probe, profile: Option<DeviceProfile>, forced: &[impl AsRef<str>]) -> Self {
+    pub fn decide(probe: &Probe, profile: Option<&DeviceProfile>, forced: &[impl AsRef<str>]) -> Self {
         let mut features = Self::default();
         for row in TABLE {
             features.set(row.feature, row.applies(probe) && !is_distrusted(row.feature, probe));
-            match (profile.map(|profile| profile::has(profile, row.feature)), row.is_chosen()) {
+            match (profile.map(|profile| profile.rows.contains(row.name)), row.is_chosen()) {
                 (Some(true), true) => features.force(row.feature, true),
                 (Some(false), false) => features.force(row.feature, false),
                 _ => {}
@@ -107,7 +106,7 @@ impl Features {
         for row in TABLE.iter().filter(|row| self.has(row.feature)) {
             if let Source::Offered(extension, switches) = row.source {
                 extensions.extend(extension.filter(|name| !extensions.contains(name)));
-                switches.iter().for_each(|switch| *switch(&mut all) = vk::TRUE);
+                switches.iter().for_each(|switch| *(switch.field)(&mut all) = vk::TRUE);
             }
         }
         extensions.extend(PREREQUISITES.iter().filter(|(feature, _)| self.has(*feature)).flat_map(|(_, names)| *names));
@@ -136,7 +135,8 @@ impl Row {
         match self.source {
             Source::Offered(extension, switches) => {
                 let mut offered = probe.switches;
-                extension.is_none_or(|name| probe.has(name)) && switches.iter().all(|switch| *switch(&mut offered) != 0)
+                extension.is_none_or(|name| probe.has(name))
+                    && switches.iter().all(|switch| *(switch.field)(&mut offered) != 0)
             }
             Source::Formats(includes, uses) => {
                 let mut group = probe.formats.iter().filter(|(format, _)| includes(*format));
@@ -154,6 +154,10 @@ mod tests {
     use super::*;
 
     const NOTHING: &[&str] = &[];
+
+    fn built_in(name: &str) -> DeviceProfile {
+        crate::load_device_profile(name).unwrap()
+    }
 
     fn probe() -> Probe {
         let mut probe = Probe::default();
@@ -184,6 +188,19 @@ mod tests {
     }
 
     #[test]
+    fn divisors_are_taken_in_the_khr_form_with_its_restriction() {
+        let (mut probe, later) = (Probe::default(), ash::khr::vertex_attribute_divisor::NAME);
+        probe.switches.divisor.vertex_attribute_instance_rate_divisor = vk::TRUE;
+        probe.extensions = vec![later.into()];
+        let features = Features::decide(&probe, None, NOTHING);
+        assert_eq!(Vec::from_iter(features.enable().0.iter().map(|name| probe.name_of(name))), [Some(later)]);
+        assert!(features.has(Feature::DivisorBaseInstance));
+        probe.limits.divisors_need_instance_zero = true;
+        let features = Features::decide(&probe, None, NOTHING);
+        assert!(features.has(Feature::Divisor) && !features.has(Feature::DivisorBaseInstance));
+    }
+
+    #[test]
     fn only_choices_can_be_forced_on() {
         assert!(!Features::decide(&probe(), None, NOTHING).has(Feature::UnifiedMemory));
         let forced = Features::decide(&probe(), None, &["+unified_memory", "+wide_lines", "+nonsense"]);
@@ -193,7 +210,7 @@ mod tests {
 
     #[test]
     fn a_profile_hides_what_its_phones_lack_and_adds_nothing() {
-        let mali = |forced| Features::decide(&probe(), Some(DeviceProfile::Mali), forced);
+        let mali = |forced| Features::decide(&probe(), Some(&built_in("mali")), forced);
         let features = mali(NOTHING);
         assert!(features.has(Feature::TransformFeedback) && features.has(Feature::UnifiedMemory));
         assert!(!features.has(Feature::LogicOp) && !features.has(Feature::GeometryShader));
@@ -205,7 +222,7 @@ mod tests {
     fn the_last_format_for_depth_with_stencil_is_never_hidden() {
         let mut probe = probe();
         probe.formats = vec![(vk::Format::D24_UNORM_S8_UINT, vk::FormatProperties::default())];
-        let features = Features::decide(&probe, Some(DeviceProfile::PowerVr), NOTHING);
+        let features = Features::decide(&probe, Some(&built_in("powervr")), NOTHING);
         assert!(features.has(Feature::Depth32Stencil8) && !features.hides(Feature::Depth32Stencil8));
     }
 
@@ -253,15 +270,18 @@ mod tests {
             DoubleDepthBias,
         ];
         let active = |features: Features| guards.into_iter().filter(|&it| features.has(it)).collect::<Vec<_>>();
-        for (driver, profile, expected) in [
-            (Id::ARM_PROPRIETARY, Some(DeviceProfile::Mali), &guards[..1]),
-            (Id::QUALCOMM_PROPRIETARY, Some(DeviceProfile::Adreno6), &guards[1..5]),
-            (Id::IMAGINATION_PROPRIETARY, Some(DeviceProfile::PowerVr), &guards[4..5]),
-            (Id::NVIDIA_PROPRIETARY, None, &guards[5..]),
-            (Id::MESA_TURNIP, None, &[]),
+        for (driver, profiles, expected) in [
+            (Id::ARM_PROPRIETARY, &["bifrost", "mali", "mali-csf"][..], &guards[..1]),
+            (Id::QUALCOMM_PROPRIETARY, &["adreno6", "adreno7", "adreno8"], &guards[1..5]),
+            (Id::IMAGINATION_PROPRIETARY, &["powervr"], &guards[4..5]),
+            (Id::NVIDIA_PROPRIETARY, &[], &guards[5..]),
+            (Id::MESA_TURNIP, &["turnip"], &[]),
+            (Id::SAMSUNG_PROPRIETARY, &["xclipse"], &[]),
         ] {
             assert_eq!(active(Features::decide(&Probe { driver, ..Probe::default() }, None, NOTHING)), expected);
-            assert!(profile.is_none() || active(Features::decide(&probe(), profile, NOTHING)) == expected);
+            for name in profiles {
+                assert_eq!(active(Features::decide(&probe(), Some(&built_in(name)), NOTHING)), expected);
+            }
         }
     }
 }

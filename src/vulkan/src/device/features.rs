@@ -1,6 +1,6 @@
 //! The one table of optional capabilities, fast paths and driver workarounds.
 //!
-//! Plain data, which `decide.rs` judges once. `profile.rs` says which rows each class of phone has.
+//! Plain data, which `decide.rs` judges once. `profile/` says which rows each class of phone has.
 
 use std::ffi::CStr;
 use std::thread::available_parallelism;
@@ -10,7 +10,11 @@ use ash::{ext, khr, vk};
 
 use super::probe::{Probe, Switches};
 
-type Switch = fn(&mut Switches) -> &mut vk::Bool32;
+/// A member of one of Vulkan's feature structures.
+pub struct Switch {
+    pub name: &'static str,
+    pub field: fn(&mut Switches) -> &mut vk::Bool32,
+}
 
 /// How a row learns whether it applies.
 pub enum Source {
@@ -38,9 +42,10 @@ fn android_api_level() -> Option<u32> {
 }
 
 macro_rules! offered {
-    ($($group:ident.$switch:ident),+) => { Source::Offered(None, &[$(|all| &mut all.$group.$switch),+]) };
+    (@ $group:ident.$switch:ident) => { Switch { name: stringify!($switch), field: |all| &mut all.$group.$switch } };
+    ($($group:ident.$switch:ident),+) => { Source::Offered(None, &[$(offered!(@ $group.$switch)),+]) };
     ($extension:expr; $($group:ident.$switch:ident),*) => {
-        Source::Offered(Some($extension), &[$(|all| &mut all.$group.$switch),*])
+        Source::Offered(Some($extension), &[$(offered!(@ $group.$switch)),*])
     };
 }
 
@@ -74,6 +79,9 @@ table! {
         "primitive restart works in strips and fans only";
     Divisor "divisor" = offered!(ext::vertex_attribute_divisor::NAME; divisor.vertex_attribute_instance_rate_divisor),
         "attributes with a divisor above 1 are expanded";
+    // VUID-vkCmdDraw-pNext-09461. Mali has the KHR form of the extension with this restriction.
+    DivisorBaseInstance "divisor_base_instance" = Source::Found(|probe| !probe.limits.divisors_need_instance_zero),
+        "attributes with a divisor above 1 are expanded for indirect draws and for those with a base instance";
     MultiDraw "multi_draw" = offered!(ext::multi_draw::NAME; multi_draw.multi_draw), "a multi-draw is indirect";
     MultiDrawIndirect "multi_draw_indirect" = offered!(core.multi_draw_indirect), "a multi-draw cannot be indirect";
     IndirectFirstInstance "indirect_first_instance" = offered!(core.draw_indirect_first_instance),
@@ -344,6 +352,7 @@ table! {
 
 /// Rows whose extension depends on another row's.
 pub const DEPENDENCIES: &[(Feature, Feature)] = &[
+    (Feature::DivisorBaseInstance, Feature::Divisor),
     (Feature::VertexStreams, Feature::TransformFeedback),
     (Feature::VertexStreams, Feature::GeometryShader),
     (Feature::DrawTransformFeedback, Feature::TransformFeedback),

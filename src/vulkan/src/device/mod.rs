@@ -36,6 +36,7 @@ use memory::Allocator;
 pub use memory::{Allocation, BlockInfo, Heap, Tenant, Traffic};
 pub use owned::{Owned, Uid};
 use probe::Probe;
+pub use profile::{device_profile_names, load_device_profile};
 pub use report::Reporter;
 pub use stages::STAGES;
 
@@ -70,8 +71,8 @@ impl Device {
         let instance = Instance::load(settings.loader)?;
         let adapter = instance.choose(settings.device.as_deref())?;
         let mut probe = Probe::new(&instance, adapter)?;
-        if let Some(profile) = settings.profile {
-            tracing::info!("using only what the {profile:?} profile has");
+        if let Some(profile) = &settings.profile {
+            tracing::info!("using only what the {} profile has", profile.name);
             profile::restrict(&mut probe, profile);
         }
         let mut forced: Vec<_> = settings.disabled.iter().map(String::as_str).collect();
@@ -79,7 +80,7 @@ impl Device {
             MemoryLayout::Discrete => "unified_memory",
             MemoryLayout::Unified => "+unified_memory",
         }));
-        let features = Features::decide(&probe, settings.profile, &forced);
+        let features = Features::decide(&probe, settings.profile.as_ref(), &forced);
         features.log();
 
         let (extensions, mut switches) = features.enable();

@@ -18,10 +18,28 @@ const QUALCOMM: u32 = 0x5143;
 
 /// The name under which a device with these `extensions` offers the `wanted` one.
 fn offered_as<'a>(extensions: &[CString], wanted: &'a CStr) -> Option<&'a CStr> {
-    // It was promoted unchanged.
-    let earlier = (wanted == ext::rasterization_order_attachment_access::NAME)
-        .then_some(arm::rasterization_order_attachment_access::NAME);
-    [wanted].into_iter().chain(earlier).find(|name| extensions.iter().any(|offer| **offer == **name))
+    // Each pair shares its feature structure and its commands.
+    let aliases = [
+        (ext::rasterization_order_attachment_access::NAME, arm::rasterization_order_attachment_access::NAME),
+        (ext::vertex_attribute_divisor::NAME, khr::vertex_attribute_divisor::NAME),
+    ];
+    let alias = aliases.into_iter().find(|(name, _)| *name == wanted).map(|(_, alias)| alias);
+    [wanted].into_iter().chain(alias).find(|name| extensions.iter().any(|offer| **offer == **name))
+}
+
+/// The driver of a phone that does not name it. Mesa's drivers have always named themselves, so it is the vendor's.
+pub fn vendors_driver(vendor_id: u32) -> Option<vk::DriverId> {
+    match vendor_id {
+        ARM => Some(vk::DriverId::ARM_PROPRIETARY),
+        IMAGINATION => Some(vk::DriverId::IMAGINATION_PROPRIETARY),
+        QUALCOMM => Some(vk::DriverId::QUALCOMM_PROPRIETARY),
+        _ => None,
+    }
+}
+
+/// The formats of [`Probe::formats`], in its order.
+pub fn known_formats() -> impl Iterator<Item = vk::Format> {
+    (0..=vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw()).map(vk::Format::from_raw)
 }
 
 macro_rules! switches {
@@ -79,6 +97,8 @@ switches! {
 pub struct ExtensionLimits {
     pub custom_borders: u32,
     pub multi_draws: u32,
+    /// A draw that has a divisor above 1 must start at instance 0.
+    pub divisors_need_instance_zero: bool,
     /// Pipelines in one pass may differ in their provoking vertex.
     pub mixed_provoking: bool,
     /// The sample counts whose locations each pipeline may choose for itself.
@@ -164,6 +184,7 @@ impl Probe {
         let mut locations = vk::PhysicalDeviceSampleLocationsPropertiesEXT::default();
         let mut libraries = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default();
         let mut descriptors = vk::PhysicalDeviceDescriptorBufferPropertiesEXT::default();
+        let mut divisors = vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default();
         let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         if has(khr::driver_properties::NAME) {
@@ -177,6 +198,9 @@ impl Probe {
         }
         if has(ext::sample_locations::NAME) {
             properties = properties.push_next(&mut locations);
+        }
+        if has(khr::vertex_attribute_divisor::NAME) {
+            properties = properties.push_next(&mut divisors);
         }
         if has(ext::multi_draw::NAME) {
             properties = properties.push_next(&mut multi_draw);
@@ -201,6 +225,8 @@ impl Probe {
         let limits = ExtensionLimits {
             custom_borders: border.max_custom_border_color_samplers,
             multi_draws: multi_draw.max_multi_draw_count,
+            divisors_need_instance_zero: has(khr::vertex_attribute_divisor::NAME)
+                && divisors.supports_non_zero_first_instance == 0,
             mixed_provoking: provoking.provoking_vertex_mode_per_pipeline != 0,
             movable_samples: match locations.variable_sample_locations {
                 vk::FALSE => vk::SampleCountFlags::empty(),
@@ -224,17 +250,13 @@ impl Probe {
                 && libraries.graphics_pipeline_library_independent_interpolation_decoration != 0,
         };
         let surfaces = instance.has(khr::surface::NAME);
-        let formats = (0..=vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw()).map(vk::Format::from_raw);
+        let formats = known_formats();
         // SAFETY: the device came from this instance.
         let formats = formats.map(|raw| (raw, unsafe { vulkan.get_physical_device_format_properties(device, raw) }));
         Ok(Self {
             properties,
-            // Mesa's drivers have always named themselves, so a phone's driver that does not is its vendor's.
-            driver: match properties.vendor_id {
-                _ if has(khr::driver_properties::NAME) => driver.driver_id,
-                ARM => vk::DriverId::ARM_PROPRIETARY,
-                IMAGINATION => vk::DriverId::IMAGINATION_PROPRIETARY,
-                QUALCOMM => vk::DriverId::QUALCOMM_PROPRIETARY,
+            driver: match vendors_driver(properties.vendor_id) {
+                Some(assumed) if !has(khr::driver_properties::NAME) => assumed,
                 _ => driver.driver_id,
             },
             memory,

@@ -148,7 +148,7 @@ impl Pipelines {
         let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, pipeline_cache_uuid, .. } =
             device.probe.properties;
         let driver = (vendor_id, device_id, driver_version, pipeline_cache_uuid);
-        let name = Digest::of((&code.stages, &code.bindings, driver, device.features, self.channel.settings.profile));
+        let name = Digest::of((&code.stages, &code.bindings, driver, device.features, &self.channel.settings.profile));
         let point = if is_compute { vk::PipelineBindPoint::COMPUTE } else { vk::PipelineBindPoint::GRAPHICS };
         let layout = match is_in_buffer {
             true => self.descriptor_buffers.layout(device, &entries)?,

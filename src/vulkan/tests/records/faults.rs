@@ -28,7 +28,8 @@ fn assert_skipped(client: &mut Client, counter: Counter, work: impl FnOnce(&mut 
 
 #[test]
 fn records_that_cannot_be_applied_are_counted_by_reason() {
-    let mut client = Client::with(Settings { profile: Some(DeviceProfile::Baseline), ..Settings::default() });
+    let profile = Some(tuff_vulkan::load_device_profile("baseline").unwrap());
+    let mut client = Client::with(Settings { profile, ..Settings::default() });
     let (image, destroyed) = (client.image(Format::Rgba8Unorm), client.image(Format::Rgba8Unorm));
     client.write(record::DestroyImage { image: destroyed.image });
     let mut target = Target { size: [SIDE, SIDE, 1], samples: 1, ..Target::default() };

@@ -12,7 +12,7 @@ const DEVICES: [&str; 4] = [
     "",
     "multi_draw_indirect,byte_indices,divisor,draw_parameters",
     "multi_draw_indirect,byte_indices,divisor,draw_parameters,unified_memory",
-    "indirect_count,provoking_last,list_restart,polygon_modes",
+    "indirect_count,provoking_last,list_restart,polygon_modes,divisor_base_instance",
 ];
 
 fn on_each(apis: &'static [Api], body: unsafe fn()) {

@@ -21,8 +21,24 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LayoutId(u32);
 
+/// Numbers a context's sets of inputs. The lowest bit says whether divisors are expanded although the device has them, so
+/// that a draw compares both in one word.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct InputsId(u32);
+
+impl InputsId {
+    fn new(index: usize, expands_divisors: bool) -> Self {
+        Self((index as u32) << 1 | u32::from(expands_divisors))
+    }
+
+    fn index(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+
+    fn expands_divisors(self) -> bool {
+        self.0 & 1 != 0
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
@@ -96,19 +112,26 @@ impl Layouts {
 
     /// Sets the program's inputs that layouts are planned for.
     pub fn set_inputs(&mut self, inputs: &Inputs) {
-        if self.known_inputs.get(self.inputs.0 as usize) != Some(inputs) {
+        if self.known_inputs.get(self.inputs.index()) != Some(inputs) {
             let index = self.known_inputs.iter().position(|known| known == inputs).unwrap_or_else(|| {
                 self.known_inputs.push(*inputs);
                 self.known_inputs.len() - 1
             });
-            self.inputs = InputsId(index as u32);
+            self.inputs = InputsId::new(index, self.inputs.expands_divisors());
         }
+    }
+
+    /// Sets whether layouts do without the device's divisors. Returns whether that is a change.
+    pub fn expand_divisors(&mut self, expands: bool) -> bool {
+        let inputs = InputsId::new(self.inputs.index(), expands);
+        std::mem::replace(&mut self.inputs, inputs) != inputs
     }
 
     /// The layout of the present inputs with these supplies, and the mask of the GL bindings that it joins.
     fn find(&mut self, supplies: Supplies, capabilities: &Capabilities) -> (LayoutId, u32) {
         *self.planned.entry((self.inputs, supplies)).or_insert_with_key(|(inputs, supplies)| {
-            let (layout, joined) = lay_out(&self.known_inputs[inputs.0 as usize], supplies, capabilities);
+            let has_divisors = capabilities.has(Features::ATTRIBUTE_DIVISOR) && !inputs.expands_divisors();
+            let (layout, joined) = lay_out(&self.known_inputs[inputs.index()], supplies, has_divisors, capabilities);
             let id = self.ids.entry(layout).or_insert_with_key(|layout| {
                 self.all.push(layout.clone());
                 LayoutId(self.all.len() as u32 - 1)
@@ -212,7 +235,7 @@ impl VertexArray {
 }
 
 /// Plans a layout, and also returns the mask of the GL bindings that it joins.
-fn lay_out(inputs: &Inputs, supplies: &[Supply], capabilities: &Capabilities) -> (Layout, u32) {
+fn lay_out(inputs: &Inputs, supplies: &[Supply], has_divisors: bool, capabilities: &Capabilities) -> (Layout, u32) {
     let supply_of = |location| supplies.iter().find(|supply| supply.location == location);
     let (mut layout, mut joins) = (Layout::default(), 0);
     for (location, input) in located(inputs) {
@@ -221,7 +244,7 @@ fn lay_out(inputs: &Inputs, supplies: &[Supply], capabilities: &Capabilities) ->
             continue;
         };
         let scalar = if input.scalar.words() == 1 { input.scalar } else { Scalar::Uint };
-        let repeats = if capabilities.has(Features::ATTRIBUTE_DIVISOR) { 1 } else { divisor.max(1) };
+        let repeats = if has_divisors { 1 } else { divisor.max(1) };
         let aligned = |bytes: u32| bytes.is_multiple_of(format.component.bytes().min(4));
         let is_regular = [misalignment.into(), offset.into(), stride].into_iter().all(aligned);
         let is_within_limits = reach(capabilities, offset).is_some() && stride <= capabilities.limits.vertex_stride;
@@ -287,7 +310,7 @@ impl VertexArrays {
     #[inline(never)]
     fn plan(&mut self, capabilities: &Capabilities) -> LayoutId {
         let (inputs, enabled) = (self.layouts.inputs, self.current().enabled);
-        let supplies = self.current().supplies(&self.layouts.known_inputs[inputs.0 as usize], capabilities);
+        let supplies = self.current().supplies(&self.layouts.known_inputs[inputs.index()], capabilities);
         let (layout, joined) = self.layouts.find(supplies, capabilities);
         self.current_mut().plan = Some(Plan { inputs, enabled, layout, joined, is_doubtful: false });
         layout

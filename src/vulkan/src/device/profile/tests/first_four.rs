@@ -1,19 +1,24 @@
-//! Classes of phone: which rows of the feature table each has, and its limits.
-//!
-//! Plain data. `Baseline` is Android's 2022 profile and what Vulkan itself requires. The others have what nine in ten
-//! of their stock drivers' reports to vulkan.gpuinfo.org have, and are assumed to have `IndirectFirstInstance`.
-//! A profile only ever takes away from the real device.
+//! What `baseline`, `adreno6`, `mali` and `powervr` mean, stated apart from their files. The lanes of CI, the table of
+//! support and users' own test runs all rely on these four names, so a change to one must be made on purpose.
 
 use ash::vk;
-use tuff_wire::DeviceProfile::{self, Adreno6, Baseline, Mali, PowerVr};
 
-use super::Feature;
-use super::probe::Probe;
+use self::Class::*;
+use super::super::{Probe, TABLE, load_device_profile, restrict};
+use crate::device::Feature;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Baseline,
+    Adreno6,
+    Mali,
+    PowerVr,
+}
 
 /// Whether phones of the class have a capability, or make a choice. A capability that is not named here is hidden.
-pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
+fn has(profile: Class, feature: Feature) -> bool {
     use Feature::*;
-    let classes: &[DeviceProfile] = match feature {
+    let classes: &[Class] = match feature {
         RobustBuffers | Swapchain | FullIndexRange | DrawParameters | FragmentStores | DynamicIndexing
         | DepthBiasClamp | LargePoints | SampleShading | IndependentBlend | CubeArrays | MirrorClamp | Etc2 | Astc
         | Depth24Stencil8 | UnifiedMemory | IndirectMultiDraws => &[Baseline, Adreno6, Mali, PowerVr],
@@ -32,9 +37,8 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
         | IndirectFirstInstance => &[Adreno6, Mali, PowerVr],
         GeometryShader | Tessellation | GatherExtended | StorageWithoutFormat | BresenhamLines | Anisotropy
         | Depth32Stencil8 | Rgb32TexelBuffers | SignedPackedVertices | Timestamps => &[Adreno6, Mali],
-        Divisor | MultiDrawIndirect | ClipDistance | VertexStores | AlphaToOne | Float32Blending | Norm16Filtering => {
-            &[Adreno6, PowerVr]
-        }
+        Divisor | DivisorBaseInstance | MultiDrawIndirect | ClipDistance | VertexStores | AlphaToOne
+        | Float32Blending | Norm16Filtering => &[Adreno6, PowerVr],
         ScaledVertices => &[Mali, PowerVr],
         PolygonModes | DualSourceBlend | CachedCoherentMemory | ClearByDrawing | CopyBySlice => &[Adreno6],
         EightSamples | TransformFeedback | ProvokingLast | CustomBorder | DepthBlits | DepthFiltering
@@ -49,7 +53,7 @@ pub fn has(profile: DeviceProfile, feature: Feature) -> bool {
 }
 
 /// Lowers the probe's limits to the profile's.
-pub fn restrict(probe: &mut Probe, profile: DeviceProfile) {
+fn lower(probe: &mut Probe, profile: Class) {
     const ANY: u32 = u32::MAX;
     let (limits, column) = (&mut probe.properties.limits, profile as usize);
     // The columns are Baseline, Adreno6, Mali and PowerVr.
@@ -114,5 +118,50 @@ pub fn restrict(probe: &mut Probe, profile: DeviceProfile) {
     limits.framebuffer_depth_sample_counts &= counts;
     limits.framebuffer_stencil_sample_counts &= counts;
     limits.sampled_image_integer_sample_counts &= counts & samples([1, ANY, ANY, ANY]);
-    probe.limits.mixed_provoking = false;
+}
+
+/// A device with every sample count and no alignment, whose other limits are made of the byte `fill`.
+fn device(fill: u8) -> Probe {
+    let mut probe = Probe::default();
+    // SAFETY: the limits are all numbers, for which any bytes are valid.
+    unsafe { std::ptr::write_bytes(&raw mut probe.properties.limits, fill, 1) };
+    let limits = &mut probe.properties.limits;
+    for alignment in [
+        &mut limits.min_uniform_buffer_offset_alignment,
+        &mut limits.min_storage_buffer_offset_alignment,
+        &mut limits.min_texel_buffer_offset_alignment,
+        &mut limits.non_coherent_atom_size,
+    ] {
+        *alignment = 1;
+    }
+    for counts in [
+        &mut limits.framebuffer_color_sample_counts,
+        &mut limits.framebuffer_depth_sample_counts,
+        &mut limits.framebuffer_stencil_sample_counts,
+        &mut limits.sampled_image_integer_sample_counts,
+    ] {
+        *counts = vk::SampleCountFlags::from_raw(0x7f);
+    }
+    probe
+}
+
+#[test]
+fn the_first_four_profiles_keep_their_rows_and_limits() {
+    for (name, class) in [("baseline", Baseline), ("adreno6", Adreno6), ("mali", Mali), ("powervr", PowerVr)] {
+        let profile = load_device_profile(name).unwrap();
+        TABLE.iter().for_each(|row| {
+            assert_eq!(profile.rows.contains(row.name), has(class, row.feature), "{name} {}", row.name)
+        });
+        // A profile lowers each maximum from the first, and raises each minimum from the second.
+        for fill in [0x7f, 0xf0] {
+            let (mut expected, mut actual) = (device(fill), device(fill));
+            lower(&mut expected, class);
+            restrict(&mut actual, &profile);
+            assert_eq!(
+                format!("{:?}", actual.properties.limits),
+                format!("{:?}", expected.properties.limits),
+                "{name}"
+            );
+        }
+    }
 }
