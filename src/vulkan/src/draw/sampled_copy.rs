@@ -20,18 +20,19 @@ use crate::transfer::{TexelPosition, copy_texels};
 const SPARE_REFRESHES: u8 = 4;
 
 impl Drawer<'_> {
-    /// Returns the view to sample: `view` itself or, if its image is attached, the same view of the shadow copy.
+    /// If the image of `view` is attached, returns the same view of the shadow copy, which must be sampled instead.
     #[inline]
-    pub fn sampleable(&mut self, view: View) -> Result<View, Interruption> {
+    pub fn view_if_attached(&mut self, view: &View) -> Result<Option<View>, Interruption> {
         let image = self.scheduler.resources.images.get(view.image).ok_or(Skip::DestroyedImage)?;
         let levels = Levels::range(view.first_level, view.levels);
         if image.in_pass.pass == self.scheduler.passes.open.id && image.in_pass.attached.overlaps(levels) {
-            self.view_of_copy(view, levels)
+            self.view_of_copy(*view, levels).map(Some)
         } else {
-            Ok(view)
+            Ok(None)
         }
     }
 
+    #[inline(never)]
     fn view_of_copy(&mut self, view: View, levels: Levels) -> Result<View, Interruption> {
         let own = Plane::all(&self.state.target).filter(|(_, attachment)| attachment.image == view.image);
         let planes = own.fold(Planes::NONE, |all, (plane, _)| all | plane);

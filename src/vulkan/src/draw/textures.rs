@@ -102,8 +102,10 @@ impl Drawer<'_> {
                 let (view, sampler) =
                     (*view, self.scheduler.resources.samplers.get(self.scheduler.device, sampler, cached)?);
                 self.scheduler.resources.require_image(view.image, Use::Read)?;
-                let view = self.sampleable(view)?;
-                self.use_view(&view, sampler, input)
+                match self.view_if_attached(&view)? {
+                    Some(of_copy) => self.use_view(&of_copy, sampler, input),
+                    None => self.use_view(&view, sampler, input),
+                }
             }
             (BindingKind::StorageImage, Some(&mut Texture::Image { view, .. })) => {
                 self.scheduler

@@ -1,8 +1,8 @@
 //! Recording a long pass in parts, on workers, while its later draws are still arriving.
 //!
-//! The server cuts the list between chunks, and each part becomes a secondary command buffer; closing the pass runs
-//! them in order. A part's lock is held by whoever records it: a worker, or the server if it gets there first.
-//! A part stays with its submission until the GPU has finished, and is then used again.
+//! The server cuts the list between chunks and where the program changes. Each part becomes a secondary command buffer,
+//! and closing the pass runs them in order. A part's lock is held by whoever records it: a worker, or the server if it
+//! gets there first. A part stays with its submission until the GPU has finished, and is then used again.
 
 use std::sync::Arc;
 
@@ -97,8 +97,8 @@ pub fn recorders() -> Workers {
 }
 
 impl Scheduler<'_> {
-    /// Hands the open pass's commands to a worker, if there are enough. It is called between chunks, and does nothing
-    /// during transform feedback, which cannot go on in another command buffer without a barrier.
+    /// Hands the open pass's commands to a worker, if there are enough. It does nothing during transform
+    /// feedback, which cannot go on in another command buffer without a barrier.
     pub fn share_recording(&mut self) -> Result<()> {
         let pass = &mut self.passes.open;
         if pass.list.weight() < PART_WEIGHT || pass.feedback.is_some() || !self.device.has(Feature::ParallelRecording) {

@@ -165,7 +165,11 @@ fn apply_other(
         }
         Record::SetBlend(record) => *dirty |= state.set_blend(&mut pipelines.states, &record.blend),
         Record::SetVertexLayout(_, attributes) => *dirty |= state.set_vertex_layout(&mut pipelines.states, attributes),
-        Record::UseProgram(record) => *dirty |= state.use_program(record.program),
+        Record::UseProgram(record) => {
+            *dirty |= state.use_program(record.program);
+            // A cut makes the next draw bind everything, which a new program largely does anyway.
+            scheduler.share_recording()?
+        }
         Record::BindTexture(record) => *dirty |= state.bind_texture(record.slot, record.view, &record.sampler),
         Record::BindTexelBuffer(record) => *dirty |= state.bind_texels(record),
         Record::BindImage(record) => *dirty |= state.bind_image(record.slot, record.view),

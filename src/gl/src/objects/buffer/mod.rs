@@ -67,7 +67,7 @@ pub struct BufferPosition {
 
 impl RangeBinding {
     /// The part of the range that lies inside the buffer, for a record that reads it. `None` if no part does.
-    #[inline]
+    #[inline(always)]
     pub fn use_in(&self, stream: &Stream) -> Option<BufferRange> {
         let buffer = self.buffer.as_ref()?;
         let rest = (buffer.size() as usize).checked_sub(self.offset).filter(|&rest| rest > 0)?;
