@@ -209,8 +209,8 @@ impl KeyInputs<'_> {
     #[inline]
     pub(super) fn switches(&self, internal_image: Option<InternalImage>) -> Switches {
         let (units, mut targets, mut sampled, mut transformed) = (self.fixed.switches, 0, 0, 0);
-        for index in 0..UNITS {
-            if units[index].targets() != 0
+        for (index, unit) in units.iter().enumerate() {
+            if unit.targets() != 0
                 && let Some((target, sampled_as)) = self.applied_texture(index)
             {
                 targets |= (target as u64) << (8 * index);
