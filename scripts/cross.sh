@@ -24,24 +24,3 @@ use_rust_for() {
   fi
   export PATH=$prefix/bin:$PATH
 }
-
-# Unpacks one of Debian's arm64 packages into a folder, without installing it or changing the system's apt.
-# The third argument is `download` for the package alone, or `install` for all that it depends on too.
-unpack_arm64() {
-  [ ! -d "$1" ] || return 0
-  command -v apt-get >/dev/null || fail "$2 for arm64 comes from Debian, and this system has no apt-get"
-  say "unpacking $2 for arm64 in $1"
-  local state=$1.partial package
-  rm -rf "$state"
-  mkdir -p "$state"/{lists,archives}/partial
-  touch "$state/status"
-  local apt=(apt-get -qq -y -o "Dir::State::lists=$state/lists" -o "Dir::State::status=$state/status"
-    -o "Dir::Cache=$state" -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Install-Recommends=false
-    -o APT::Get::Download-Only=true -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)")
-  (cd "$state/archives" && "${apt[@]}" update && "${apt[@]}" "$3" "$2") || fail "apt could not fetch $2 for arm64"
-  for package in "$state"/archives/*.deb; do
-    dpkg -x "$package" "$state/root"
-  done
-  mv "$state/root" "$1"
-  rm -rf "$state"
-}

@@ -51,6 +51,29 @@ need_packages() {
     --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Unpacks Debian packages into a folder, without installing them or changing the system's apt.
+#   unpack_packages FOLDER ARCHITECTURE APT-ARGUMENT...
+# apt's command is `download` for the packages alone, or `install` for all that they depend on too.
+unpack_packages() {
+  [ ! -d "$1" ] || return 0
+  command -v apt-get >/dev/null || fail "${*: -1} for $2 comes from Debian, and this system has no apt-get"
+  say "unpacking ${*: -1} for $2 in $1"
+  local state=$1.partial package
+  rm -rf "$state"
+  mkdir -p "$state"/{lists,archives}/partial
+  touch "$state/status"
+  local apt=(apt-get -qq -y -o "Dir::State::lists=$state/lists" -o "Dir::State::status=$state/status"
+    -o "Dir::Cache=$state" -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o APT::Install-Recommends=false
+    -o APT::Get::Download-Only=true -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)")
+  [ -z "${apt_sources:-}" ] || apt+=(-o "Dir::Etc::SourceList=$apt_sources" -o Dir::Etc::SourceParts=/dev/null)
+  (cd "$state/archives" && "${apt[@]}" update && "${apt[@]}" "${@:3}") || fail "apt could not fetch ${*: -1} for $2"
+  for package in "$state"/archives/*.deb; do
+    dpkg -x "$package" "$state/root"
+  done
+  mv "$state/root" "$1"
+  rm -rf "$state"
+}
+
 # What building Tuff and showing a window need.
 need_basics() {
   command -v cargo >/dev/null || fail "Rust 1.93 or later is needed, and cargo is not on the PATH"

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use super::x11::Server;
-use super::{Api, Context, bindings, gl, runner, validation};
+use super::{Api, Context, assert_error, bindings, gl, runner, validation};
 
 const IS_CHILD: &str = "TUFF_TEST_CHILD";
 const BODY_RETURNED: &str = "the body returned";
@@ -156,7 +156,7 @@ impl Child {
                     println!("in {api:?}");
                     let context = Context::current(api);
                     body();
-                    assert_eq!(gl::GetError(), gl::NO_ERROR);
+                    assert_error(gl::NO_ERROR);
                     context.destroy();
                 }
             } else {

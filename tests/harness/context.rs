@@ -142,7 +142,10 @@ pub unsafe fn offers(name: &str) -> bool {
 
 #[track_caller]
 pub unsafe fn assert_error(expected: u32) {
-    assert_eq!(gl::GetError(), expected);
+    let error = gl::GetError();
+    if super::has_results() {
+        assert_eq!(error, expected);
+    }
 }
 
 /// Takes every GL error that is pending.

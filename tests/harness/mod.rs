@@ -13,6 +13,9 @@ mod scene;
 pub mod validation;
 pub mod wayland;
 pub mod x11;
+// This comes last, so that the harness's own assertions always hold.
+#[macro_use]
+mod results;
 
 pub use std::ptr::{null, null_mut};
 
@@ -20,6 +23,7 @@ pub use bindings::{counter, counter_names, egl, gl, hold_server, release_server,
 pub use child::{Child, built, effort, skip};
 pub use context::*;
 pub use device::*;
+pub use results::has_results;
 pub use scene::*;
 
 /// What `#[test]` expands to: the function, and its entry in the runner's list.
@@ -77,12 +81,12 @@ pub fn in_compatibility(body: unsafe fn()) {
 }
 
 /// Runs the body as on a discrete GPU, as with unified memory, and as on a phone that needs emulation.
-/// Under a profile it runs once, as that phone.
+/// Under a profile, or on a driver that gives no results, it runs once, as that device.
 pub fn on_each_device(child: impl Fn() -> Child, body: unsafe fn()) {
     const EMULATED_ROWS: &str = "format_list,byte_indices,list_restart,multi_draw,multi_draw_indirect,depth_clip_control,\
         bresenham_lines,cube_seams,custom_border,native_blits,draw_by_offset,mapped_video_memory,descriptor_buffers,\
         +clear_by_drawing";
-    if profile().is_some() {
+    if profile().is_some() || !has_results() {
         child().run(body).assert_passed();
         return;
     }

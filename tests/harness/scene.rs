@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, CString, c_void};
 
-use super::{SIZE, gl, is_es, null, null_mut};
+use super::{SIZE, assert_error, gl, has_results, is_es, null, null_mut};
 
 pub type Color = [u8; 4];
 
@@ -195,13 +195,16 @@ pub unsafe fn draw_cell(x: i32, y: i32) {
 pub unsafe fn row(y: i32, count: usize) -> Vec<Color> {
     let mut pixels = vec![[0xEE; 4]; count];
     gl::ReadPixels(0, y, count as i32, 1, gl::RGBA, gl::UNSIGNED_BYTE, pixels.as_mut_ptr().cast());
-    assert_eq!(gl::GetError(), gl::NO_ERROR);
+    assert_error(gl::NO_ERROR);
     pixels
 }
 
 #[track_caller]
 pub unsafe fn assert_row(y: i32, expected: &[Color]) {
-    assert_eq!(row(y, expected.len()), expected, "in row {y}");
+    let actual = row(y, expected.len());
+    if has_results() {
+        assert_eq!(actual, expected, "in row {y}");
+    }
 }
 
 /// Like [`assert_row`], for results that drivers may round either way.
@@ -209,5 +212,5 @@ pub unsafe fn assert_row(y: i32, expected: &[Color]) {
 pub unsafe fn assert_row_near(y: i32, expected: &[Color]) {
     let actual = row(y, expected.len());
     let near = actual.as_flattened().iter().zip(expected.as_flattened()).all(|(a, b)| a.abs_diff(*b) <= 1);
-    assert!(near, "row {y} is {actual:?}, not {expected:?}");
+    assert!(near || !has_results(), "row {y} is {actual:?}, not {expected:?}");
 }
