@@ -97,8 +97,10 @@ impl Trial {
 
 /// Whether a call sleeps depends on how soon the GPU answers. The wait also takes a submission, which is compared.
 /// When a variant or a pipeline is compiled, and whether anything waits for it, depends on the workers.
+/// A render pass that no scissor bounds moves its whole target, however little it draws.
 fn is_compared(counter: &str) -> bool {
-    !LEVELS.contains(&counter) && !["waits_", "pipeline", "variant"].iter().any(|start| counter.starts_with(start))
+    !LEVELS.contains(&counter)
+        && !["waits_", "pipeline", "variant", "bytes_moved"].iter().any(|start| counter.starts_with(start))
 }
 
 /// Runs a row at both sizes, and describes each counter that grew. `None` if the device cannot run it.

@@ -97,6 +97,8 @@ features! {
     READS_INDIRECT_COUNTS,
     /// The client may have the GPU find where a draw's primitives lie, where that saves barriers or render passes.
     FINDS_PRIMITIVE_BOUNDS,
+    /// A swap may present the source of the frame's last blit, in place of making that blit.
+    PRESENTS_BLIT_SOURCE,
     /// Each barrier before a read of the framebuffer is a new render pass, which copies all that the draw can reach.
     READS_FRAMEBUFFER_COPIES,
     /// Times are the GPU's. Otherwise only the host has them.

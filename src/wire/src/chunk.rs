@@ -2,9 +2,9 @@
 //!
 //! One thread owns a chunk at a time: a client fills it, the server reads it, and it goes back to be filled again.
 //! A record is a header word (opcode, and the length of its tail), its fields, then its tail. Only
-//! [`Chunk::push_with_tail`] writes words, which is what makes reading them back sound.
+//! [`Chunk::push_with_tail`] writes words, and only whole records are removed, which makes reading them back sound.
 
-use std::{any::Any, fmt, marker::PhantomData, mem::MaybeUninit, slice, sync::Arc};
+use std::{any::Any, fmt, marker::PhantomData, mem::MaybeUninit, ops::Range, slice, sync::Arc};
 
 use crate::record::{Payload, Record};
 
@@ -72,11 +72,13 @@ pub struct Chunk {
     words: Vec<Word>,
     parcels: Vec<Arc<dyn Any + Send + Sync>>,
     pub(crate) draws: u32,
+    /// The words of the latest record that may be revoked.
+    revocable: Option<Range<usize>>,
 }
 
 impl Default for Chunk {
     fn default() -> Self {
-        Self { words: Vec::with_capacity(FULL_WORDS + SLACK_WORDS), parcels: Vec::new(), draws: 0 }
+        Self { words: Vec::with_capacity(FULL_WORDS + SLACK_WORDS), parcels: Vec::new(), draws: 0, revocable: None }
     }
 }
 
@@ -100,6 +102,18 @@ impl Chunk {
             start.add(tail_at).cast::<R::Tail>().copy_from_nonoverlapping(tail.as_ptr(), tail.len());
             self.words.set_len(self.words.len() + length);
         }
+    }
+
+    pub(crate) fn push_revocable<R: Payload<Tail = ()>>(&mut self, record: R) {
+        let start = self.words.len();
+        self.push_with_tail(record, &[]);
+        self.revocable = Some(start..self.words.len());
+    }
+
+    /// Removes the last record if it is revocable, and returns whether it was.
+    pub(crate) fn revoke(&mut self) -> bool {
+        let last = self.revocable.take().filter(|words| words.end == self.words.len());
+        last.inspect(|words| self.words.truncate(words.start)).is_some()
     }
 
     pub(crate) fn enclose<T: Any + Send + Sync>(&mut self, value: Arc<T>) -> Parcel<T> {
@@ -136,7 +150,7 @@ impl Chunk {
         self.words.clear();
         self.words.shrink_to(2 * (FULL_WORDS + SLACK_WORDS));
         self.parcels.clear();
-        self.draws = 0;
+        (self.draws, self.revocable) = (0, None);
     }
 }
 

@@ -112,10 +112,12 @@ counters! {
     BufferRenames = "buffer_renames",
     /// Buffer and texture data taken from the application.
     BytesUploaded = "bytes_uploaded",
-/// What the GPU's copies, blits and resolves have written, whether the application or Tuff asked for them.
-BytesCopied = "bytes_copied",
-/// Pixels, vertices, indices and indirect draws that the CPU or the GPU has rewritten or scanned.
-BytesConverted = "bytes_converted",
+    /// What the GPU's copies, blits and resolves have written, whether the application or Tuff asked for them.
+    BytesCopied = "bytes_copied",
+    /// What transfer commands have read and written, and what render passes have loaded and stored.
+    BytesMoved = "bytes_moved",
+    /// Pixels, vertices, indices and indirect draws that the CPU or the GPU has rewritten or scanned.
+    BytesConverted = "bytes_converted",
     /// Draws that Tuff emulates in some part. Each also counts under one or more of the reasons that follow.
     EmulatedDraws = "emulated_draws",
     EmulatedPrimitiveType = "emulated_primitive_type",

@@ -220,6 +220,8 @@ pub struct Sampler {
     pub separate_faces: bool,
     /// `border` holds integers rather than floats.
     pub integer_border: bool,
+    /// The format of the view that is sampled, if the border colour is not built in.
+    pub border_format: Option<Format>,
     pub min_lod: FloatBits,
     pub max_lod: FloatBits,
     pub lod_bias: FloatBits,

@@ -87,6 +87,16 @@ impl Stream {
         self.chunk.draws += u32::from(R::IS_DRAW);
     }
 
+    /// Writes a record, which is no draw, that [`Self::revoke`] can take back until another is written or it is sent.
+    pub fn write_revocable<R: Payload<Tail = ()>>(&mut self, record: R) {
+        self.chunk.push_revocable(record);
+    }
+
+    /// Takes back the last record if that is still possible, and returns whether it was.
+    pub fn revoke(&mut self) -> bool {
+        self.chunk.revoke()
+    }
+
     /// A value that changes whenever records are sent to the server.
     #[inline]
     pub fn sends(&self) -> u64 {

@@ -2,9 +2,19 @@
 
 use super::*;
 
-tests!(alone: a_games_frame_takes_the_fewest_passes, a_pass_ends_only_for_a_dependency);
+tests!(alone:
+    a_games_frame_takes_the_fewest_passes,
+    a_pass_ends_only_for_a_dependency,
+    depth_that_no_draw_has_tested_is_cleared_on_load,
+    a_draw_that_needs_a_new_pass_leaves_no_empty_one,
+    bytes_moved_are_those_of_loads_stores_and_transfers,
+);
 
-tests!(with_x11: a_swap_does_not_store_the_windows_depth);
+tests!(with_x11:
+    a_swap_does_not_store_the_windows_depth,
+    a_frame_that_is_blitted_to_the_window_is_copied_once,
+    a_blit_that_does_not_make_the_whole_frame_is_kept,
+);
 
 both_paths! {
     a_games_frame_looks_the_same_unmerged: "parked_passes,buffer_overlays,+clear_by_drawing",
@@ -150,7 +160,65 @@ unsafe fn a_pass_ends_only_for_a_dependency() {
         paint(other, plain);
         gl::InvalidateNamedFramebufferData(deep, 1, &gl::DEPTH_ATTACHMENT);
     });
-    assert_eq!(discarded, [3, 2]);
+    // No draw has tested the depth, so it is not loaded either.
+    assert_eq!(discarded, [2, 2]);
+}
+
+unsafe fn depth_that_no_draw_has_tested_is_cleared_on_load() {
+    Context::current(Api::Core);
+    let framebuffer = target(storage(gl::RGBA8, SIZE), storage(gl::DEPTH_COMPONENT16, SIZE));
+    gl::BindFramebuffer(gl::FRAMEBUFFER, framebuffer);
+    color_program();
+    // Every draw is at depth 0.5, so it passes the test against a depth of 1 and fails against 0.
+    for (is_tested, expected_loads, first_cell) in [(false, 0, RED), (true, 1, CLEAR)] {
+        gl::ClearBufferfv(gl::DEPTH, 0, &0.0);
+        gl::Enable(gl::DEPTH_TEST);
+        draw();
+        gl::Finish();
+        let [loads] = count(["attachment_loads"], || {
+            gl::Clear(gl::COLOR_BUFFER_BIT);
+            (if is_tested { gl::Enable } else { gl::Disable })(gl::DEPTH_TEST);
+            set_color(RED);
+            draw_cell(0, 0);
+            gl::ClearBufferfv(gl::DEPTH, 0, &1.0);
+            gl::Enable(gl::DEPTH_TEST);
+            set_color(GREEN);
+            draw_cell(1, 0);
+        });
+        assert_eq!(loads, expected_loads);
+        assert_row(0, &[first_cell, GREEN]);
+    }
+}
+
+unsafe fn a_draw_that_needs_a_new_pass_leaves_no_empty_one() {
+    Context::current(Api::Core);
+    let color = texture(&[GREEN; (SIZE * SIZE) as usize]);
+    gl::BindFramebuffer(gl::FRAMEBUFFER, target(color, 0));
+    gl::BindTexture(gl::TEXTURE_2D, color);
+    texture_program();
+    // The draw samples its own attachment, which must be copied first.
+    assert_eq!(count(["render_passes"], || draw()), [1]);
+    assert_row(0, &[GREEN; 2]);
+}
+
+unsafe fn bytes_moved_are_those_of_loads_stores_and_transfers() {
+    Context::current(Api::Core);
+    let [first, second] = [(); 2].map(|()| target(storage(gl::RGBA8, SIZE), 0));
+    gl::BindFramebuffer(gl::FRAMEBUFFER, first);
+    color_program();
+    let (whole, half) = (4 * (SIZE * SIZE) as u64, SIZE / 2);
+    let moved = |work: &dyn Fn()| count(["bytes_moved"], work)[0];
+    let cleared_and_drawn = moved(&|| {
+        clear(CLEAR);
+        draw();
+    });
+    assert_eq!(cleared_and_drawn, whole);
+    assert_eq!(moved(&|| draw()), 2 * whole);
+    let copy = || {
+        gl::BlitNamedFramebuffer(first, second, 0, 0, half, half, 0, 0, half, half, gl::COLOR_BUFFER_BIT, gl::NEAREST)
+    };
+    copy();
+    assert_eq!(moved(&copy), 2 * whole / 4);
 }
 
 unsafe fn a_swap_does_not_store_the_windows_depth() {
@@ -166,6 +234,74 @@ unsafe fn a_swap_does_not_store_the_windows_depth() {
     // Presenting may take a pass too, so each stores one colour and nothing else.
     assert!(passes > 0 && [loads, stores] == [0, passes], "{passes} {loads} {stores}");
     window.await_pixel(0, 0, GREEN);
+}
+
+unsafe fn blit_to_window(source: u32, from: [i32; 4], to: [i32; 4]) {
+    let ([x0, y0, x1, y1], [u0, v0, u1, v1]) = (from, to);
+    gl::BlitNamedFramebuffer(source, 0, x0, y0, x1, y1, u0, v0, u1, v1, gl::COLOR_BUFFER_BIT, gl::NEAREST);
+}
+
+const WHOLE: [i32; 4] = [0, 0, SIZE, SIZE];
+
+/// Fills a framebuffer with green, but for its bottom left pixel.
+unsafe fn draw_marked_frame(framebuffer: u32, mark: Color) {
+    gl::BindFramebuffer(gl::FRAMEBUFFER, framebuffer);
+    clear(GREEN);
+    set_color(mark);
+    draw_cell(0, 0);
+    gl::BindFramebuffer(gl::FRAMEBUFFER, 0);
+}
+
+unsafe fn a_frame_that_is_blitted_to_the_window_is_copied_once() {
+    let (window, _) = egl_window(SIZE as u32, SIZE as u32);
+    let main = target(storage(gl::RGBA8, SIZE), 0);
+    color_program();
+    for mark in [RED, BLUE, WHITE] {
+        let [moved] = count(["bytes_moved"], || {
+            clear(CLEAR);
+            draw_marked_frame(main, mark);
+            blit_to_window(main, WHOLE, WHOLE);
+            swap();
+            // The next frame draws over the source at once, which this frame must not show.
+            gl::ClearNamedFramebufferfv(main, gl::COLOR, 0, [0.0; 4].as_ptr());
+        });
+        // The pass stores the frame, and presenting reads and writes it. A shader's reads are not counted.
+        assert!(moved <= 3 * 4 * (SIZE * SIZE) as u64, "{moved}");
+        window.await_pixel(0, SIZE - 1, mark);
+        window.await_pixel(0, 0, GREEN);
+    }
+}
+
+unsafe fn a_blit_that_does_not_make_the_whole_frame_is_kept() {
+    let (window, _) = egl_window(SIZE as u32, SIZE as u32);
+    let main = target(storage(gl::RGBA8, SIZE), 0);
+    color_program();
+    let frame = |mark, finish: &dyn Fn()| {
+        clear(WHITE);
+        draw_marked_frame(main, mark);
+        finish();
+        swap();
+    };
+    frame(RED, &|| blit_to_window(main, WHOLE, [0, SIZE, SIZE, 0]));
+    window.await_pixel(0, 0, RED);
+    frame(BLUE, &|| blit_to_window(main, [0, 0, 2, 2], [0, 0, 2, 2]));
+    window.await_pixel(0, 0, WHITE);
+    frame(RED, &|| {
+        blit_to_window(main, WHOLE, WHOLE);
+        draw_cell(0, SIZE - 1);
+    });
+    window.await_pixel(0, 0, RED);
+    window.await_pixel(1, 0, GREEN);
+    frame(BLUE, &|| {
+        blit_to_window(main, WHOLE, WHOLE);
+        gl::ClearNamedFramebufferfv(main, gl::COLOR, 0, [1.0; 4].as_ptr());
+    });
+    window.await_pixel(0, 0, GREEN);
+
+    gl::ReadBuffer(gl::FRONT);
+    assert_row(0, &[BLUE, GREEN]);
+    frame(RED, &|| blit_to_window(main, WHOLE, WHOLE));
+    assert_row(0, &[RED, GREEN]);
 }
 
 /// Runs a long seeded mix of every operation that can conflict, on so few objects that they often do.

@@ -165,8 +165,9 @@ impl fmt::Display for Summary {
         let [draws, passes] = ["draws", "render_passes"].map(|name| self.counter(name) / frames);
         writeln!(
             f,
-            "Work {each:15}{draws:.0} draws, {passes:.1} passes, {:.3} MB uploaded",
-            self.uploaded_mb / frames
+            "Work {each:15}{draws:.0} draws, {passes:.1} passes, {:.3} MB uploaded, {:.1} MB moved",
+            self.uploaded_mb / frames,
+            self.counter("bytes_moved") / MB / frames
         )?;
         writeln!(f, "Peak memory         {:.0} MB", self.peak_memory_mb)?;
         write_totals(f, "Waits", self.waits.iter().map(|(name, totals)| (&**name, totals)))?;

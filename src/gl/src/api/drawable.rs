@@ -47,7 +47,7 @@ impl Context {
         shortcuts::synchronise(self);
         let recorder = &mut self.recorder;
         recorder.end_call();
-        drawable.swap(recorder).map_err(|_| SwapError::OutOfMemory)?;
+        drawable.swap(recorder, self.bindings.framebuffers.window_copy.take()).map_err(|_| SwapError::OutOfMemory)?;
         self.bindings.framebuffers.front_changed = false;
         match drawable.follow_published_size() {
             _ if recorder.channel().is_lost() => Err(SwapError::DeviceLost),

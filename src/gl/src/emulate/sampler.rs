@@ -77,6 +77,7 @@ pub fn plan(capabilities: &Capabilities, borders: &CustomBorders, slot: Slot, vi
     if slot.ty.dim == Dim::Cube && !sampler.separate_faces {
         (sampler.wrap, sampler.border) = ([Wrap::ClampToEdge; 3], [0; 4]);
     }
+    sampler.border_format = sampler.built_in_border().is_none().then_some(view.format);
     let has_custom_border = || {
         capabilities.has(Features::CUSTOM_BORDER)
             && view.swizzle == Swizzle::IDENTITY

@@ -9,7 +9,7 @@ use std::sync::{
 };
 
 use tuff_wire::{
-    NativeWindow, Window,
+    Features, NativeWindow, Window,
     record::{Invalidate, ShowOverlay},
 };
 
@@ -19,10 +19,10 @@ use crate::{
     gl,
     lock::{Mutex, rank},
     objects::{
-        framebuffer::{Framebuffers, copy_whole},
+        framebuffer::{Framebuffers, WindowCopy, copy_whole},
         hud::Hud,
         names::{Named, Shared},
-        texture::{LevelShape, Texture, TextureTarget},
+        texture::{Image, LevelShape, Texture, TextureTarget},
     },
     stream::Recorder,
 };
@@ -194,7 +194,7 @@ impl Drawable {
     }
 
     /// Brings the front buffer up to date before its first use. The back buffer still holds the last frame, unless it
-    /// has been drawn over.
+    /// has been drawn over or that frame was presented from another image.
     pub(crate) fn use_front(&self, recorder: &mut Recorder) -> Result {
         match &self.back {
             Some(back) if !self.front_in_use.swap(true, Ordering::Relaxed) => copy_whole(recorder, back, &self.front),
@@ -214,8 +214,12 @@ impl Drawable {
     }
 
     /// Presents the frame, and copies it to the front buffer if the program uses that.
-    pub(crate) fn swap(&self, recorder: &mut Recorder) -> Result {
+    pub(crate) fn swap(&self, recorder: &mut Recorder, last_copy: Option<WindowCopy>) -> Result {
+        let source = last_copy.filter(|copy| self.can_skip(copy, recorder) && recorder.stream.revoke());
         self.discard_depth_stencil(recorder);
+        if let Some(WindowCopy { source, .. }) = source {
+            return self.present(recorder, &source, self.swap_interval());
+        }
         let shown = self.back.as_ref().unwrap_or(&self.front);
         if self.back.is_some() && self.front_in_use.load(Ordering::Relaxed) {
             copy_whole(recorder, shown, &self.front)?;
@@ -223,13 +227,29 @@ impl Drawable {
         self.show(recorder, shown, self.swap_interval())
     }
 
+    /// Whether a swap can present the source of a copy to the back buffer, and leave that buffer as it was. A window's
+    /// back buffer is undefined after a swap (EGL 1.5, section 3.10.1; GLX 1.4, section 3.3.10). The server reads the source
+    /// when the window has an image for it, and holds back only this context's later records until then.
+    fn can_skip(&self, copy: &WindowCopy, recorder: &Recorder) -> bool {
+        let back = self.back.as_ref().and_then(|back| back.lock().existing_subresource(0, 0));
+        self.window.is_some()
+            && back.is_some_and(|back| Arc::ptr_eq(&back.image, &copy.destination))
+            && !self.front_in_use.load(Ordering::Relaxed)
+            && !recorder.member.is_shared()
+            && recorder.capabilities().has(Features::PRESENTS_BLIT_SOURCE)
+    }
+
     fn show(&self, recorder: &mut Recorder, buffer: &Texture, interval: u32) -> Result {
-        let window = self.window.as_ref().map(|(window, _)| window.clone());
         let shown = match &self.resolved {
-            Some(resolved) if window.is_some() => copy_whole(recorder, buffer, resolved).map(|()| &***resolved)?,
+            Some(resolved) if self.window.is_some() => copy_whole(recorder, buffer, resolved).map(|()| &***resolved)?,
             _ => buffer,
         };
         let image = shown.lock().subresource(recorder, 0, 0)?.image;
+        self.present(recorder, &image, interval)
+    }
+
+    fn present(&self, recorder: &mut Recorder, image: &Image, interval: u32) -> Result {
+        let window = self.window.as_ref().map(|(window, _)| window.clone());
         let overlay = self.hud.as_ref().map(|hud| hud.lock().update(recorder)).transpose()?;
         let wayland = window.clone().filter(|window| matches!(window.native(), NativeWindow::Wayland { .. }));
         let stream = &mut recorder.stream;

@@ -24,7 +24,7 @@ use crate::{
     stream::Recorder,
 };
 
-const SIZE: Size = Size::new(164, 88);
+const SIZE: Size = Size::new(164, 98);
 const MARGIN: u32 = 4;
 const GRAPH_HEIGHT: u32 = 28;
 /// The graph has one column for each frame.
@@ -33,8 +33,9 @@ const FRAMES_SHOWN: usize = (SIZE.width - 2 * MARGIN) as usize;
 const TIME_BETWEEN_TEXTS: Duration = Duration::from_millis(500);
 const BACKGROUND: Rgb888 = Rgb888::new(16, 16, 20);
 
-/// The counts that the text is made from: frames, draws, waits other than those for present credits, and compiles.
-fn totals(counters: &Counters) -> [u64; 4] {
+/// The counts that the text is made from: frames, draws, waits other than those for present credits, compiles, and bytes
+/// moved.
+fn totals(counters: &Counters) -> [u64; 5] {
     let is_stall =
         |counter: &&Counter| counter.name().starts_with("waits_") && **counter != Counter::WaitsPresentCredit;
     [
@@ -42,6 +43,7 @@ fn totals(counters: &Counters) -> [u64; 4] {
         counters.get(Counter::Draws),
         Counter::ALL.iter().filter(is_stall).map(|&counter| counters.get(counter)).sum(),
         counters.get(Counter::ShadersCompiled) + counters.get(Counter::PipelinesCreated),
+        counters.get(Counter::BytesMoved),
     ]
 }
 
@@ -73,7 +75,7 @@ pub struct Hud {
     frame_times: VecDeque<f32>,
     last_swap: Instant,
     /// When the text was last written, and the totals then.
-    written: Option<(Instant, [u64; 4])>,
+    written: Option<(Instant, [u64; 5])>,
 }
 
 impl Hud {
@@ -103,10 +105,11 @@ impl Hud {
     fn write_text(&mut self, now: Instant, counters: &Counters) {
         let totals = totals(counters);
         let (then, before) = self.written.replace((now, totals)).unwrap_or((now, totals));
-        let [frames, draws, waits, compiles] = [0, 1, 2, 3].map(|index| totals[index] - before[index]);
+        let [frames, draws, waits, compiles, moved] = std::array::from_fn(|index| totals[index] - before[index]);
         let (seconds, count) = ((now - then).as_secs_f64().max(f64::EPSILON), frames.max(1) as f64);
         let text = format!(
-            "{:.0} fps {:.1} ms, max {:.0}\ndraws    {:.0} a frame\nwaits    {:.1} a frame\ncompiles {} (+{compiles})\nmemory   {} MB",
+            "{:.0} fps {:.1} ms, max {:.0}\ndraws    {:.0} a frame\nwaits    {:.1} a frame\ncompiles {} (+{compiles})\nmemory   {} MB\n\
+             moved    {:.1} MB a frame",
             frames as f64 / seconds,
             seconds * 1e3 / count,
             self.longest_frame(),
@@ -114,6 +117,7 @@ impl Hud {
             waits as f64 / count,
             totals[3],
             counters.get(Counter::MemoryBytes) >> 20,
+            moved as f64 / count / f64::from(1 << 20),
         );
         let (corner, style) = (Point::new_equal(MARGIN as i32), MonoTextStyle::new(&FONT_6X10, Rgb888::WHITE));
         let Ok(()) = self.canvas.clear(BACKGROUND);

@@ -73,6 +73,7 @@ const OFFERS: &[(Feature, Offered)] = &[
     (Feature::OrderedReads, Offered::ORDERED_READS),
     (Feature::ReadIndirectCounts, Offered::READS_INDIRECT_COUNTS),
     (Feature::PrimitiveBounds, Offered::FINDS_PRIMITIVE_BOUNDS),
+    (Feature::PresentBlitSource, Offered::PRESENTS_BLIT_SOURCE),
     (Feature::CopyFramebufferReads, Offered::READS_FRAMEBUFFER_COPIES),
     (Feature::Timestamps, Offered::TIMESTAMPS),
     (Feature::EarlyVariants, Offered::EARLY_VARIANTS),

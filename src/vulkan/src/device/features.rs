@@ -202,9 +202,9 @@ table! {
         "shaders apply a level-of-detail bias of over 2";
     Anisotropy "anisotropy" = offered!(core.sampler_anisotropy), "filtering is isotropic";
     MirrorClamp "mirror_clamp" = offered!(khr::sampler_mirror_clamp_to_edge::NAME;), "mirror-once repeats";
-    CustomBorder "custom_border" = offered!(
-        ext::custom_border_color::NAME; border.custom_border_colors, border.custom_border_color_without_format
-    ), "shaders supply the border colours that are not built in";
+    // Each sampler is given its format, since `customBorderColorWithoutFormat` costs D24S8 images their compression on Turnip.
+    CustomBorder "custom_border" = offered!(ext::custom_border_color::NAME; border.custom_border_colors),
+        "shaders supply the border colours that are not built in";
     Bc "bc" = offered!(core.texture_compression_bc), "S3TC, RGTC and BPTC are decoded on upload";
     Etc2 "etc2" = offered!(core.texture_compression_etc2), "ETC2 and EAC are decoded on upload";
     Astc "astc" = offered!(core.texture_compression_astc_ldr), "ASTC is decoded on upload";
@@ -287,8 +287,10 @@ table! {
     // lavapipe prepares its whole state again for each draw of an indirect command, but once for a multi-draw.
     IndirectMultiDraws "indirect_multi_draws" = Source::Chosen(|probe| probe.driver != vk::DriverId::MESA_LLVMPIPE),
         "a long multi-draw becomes one indirect draw, whose loop runs on the GPU";
-    ParallelRecording "parallel_recording" = Source::Chosen(|_| available_parallelism().is_ok_and(|cores| cores.get() > 3)),
-        "there are cores to spare, so workers record a long pass while its later draws are arriving";
+    // Before the 650, an Adreno has no early depth culling (LRZ) in secondary command buffers: Turnip's `tu_lrz.cc`.
+    ParallelRecording "parallel_recording" = Source::Chosen(|probe| {
+        available_parallelism().is_ok_and(|cores| cores.get() > 3) && !probe.is_older_than_adreno_650()
+    }), "there are cores to spare, so workers record a long pass while its later draws are arriving";
     ParkedPasses "parked_passes" = Source::Chosen(|_| true),
         "passes on other targets run ahead of one that they do not depend on, which then goes on unbroken";
     BufferOverlays "buffer_overlays" = Source::Chosen(|_| true),
@@ -299,6 +301,8 @@ table! {
         "after a few draws that sample what they write, later ones see those writes only after a texture barrier";
     PixelConversion "pixel_conversion" = Source::Chosen(|_| true),
         "a compute shader converts the pixels of pixel buffers, so packing and unpacking never wait";
+    PresentBlitSource "present_blit_source" = Source::Chosen(|_| true),
+        "a frame that ends by copying an image to the whole window is presented from that image, which saves the copy";
     EarlyVariants "early_variants" = Source::Chosen(|_| true),
         "a worker emits a program's likely variants after its link, so that the first draw need not";
     GuardLinearRasteriser "guard_linear_rasteriser" =

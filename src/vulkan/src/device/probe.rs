@@ -286,6 +286,12 @@ impl Probe {
         self.is_qualcomm_driver() && self.properties.driver_version < fixed
     }
 
+    /// An Adreno's device ID has a byte for each digit of its model, in Qualcomm's driver and in Turnip. From the 740 on
+    /// the IDs are higher still.
+    pub fn is_older_than_adreno_650(&self) -> bool {
+        self.properties.vendor_id == QUALCOMM && self.properties.device_id < 0x0605_0000
+    }
+
     /// Whether this is a lavapipe older than the given Mesa release. One that reports version 0.0.1 counts as older
     /// than any.
     pub fn is_lavapipe_before(&self, [major, minor]: [u32; 2]) -> bool {

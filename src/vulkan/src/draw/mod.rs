@@ -232,7 +232,8 @@ impl Drawer<'_> {
             let shape =
                 self.scheduler.passes.open.rendering.as_ref().ok_or(Interruption::EmptyTarget)?.framebuffer.shape;
             self.bind_pipeline(PipelineKey { shape, ..self.state.key })?;
-            self.scheduler.passes.open.history.draw(self.state.color_writes | self.state.depth_stencil_writes);
+            let writes = self.state.color_writes | self.state.depth_stencil_writes;
+            self.scheduler.passes.open.history.draw(writes, self.state.depth_stencil_tests);
             self.scheduler.passes.open.buffer_access |= Access::VERTEX_INPUT;
         }
         if dirty.intersects(DYNAMIC) && !self.scheduler.passes.open.bound.discards {

@@ -106,6 +106,7 @@ pub struct DrawState {
     pub key: PipelineKey,
     pub color_writes: Planes,
     pub depth_stencil_writes: Planes,
+    pub depth_stencil_tests: Planes,
     pub target: Target,
     pub viewport: Viewport,
     pub scissor: Rect,
@@ -133,6 +134,7 @@ impl Default for DrawState {
             key: PipelineKey::default(),
             color_writes: Planes::NONE,
             depth_stencil_writes: Planes::NONE,
+            depth_stencil_tests: Planes::NONE,
             target: Target::default(),
             viewport: Viewport { width: 1.0, height: 1.0, far: 1.0, ..Viewport::default() },
             scissor: Rect::of_size(u32::MAX, u32::MAX),
@@ -204,11 +206,14 @@ impl DrawState {
 
     pub fn set_depth_stencil(&mut self, states: &mut States, depth_stencil: &DepthStencil) -> Dirty {
         self.key.depth_stencil = states.depth_stencil.intern(depth_stencil);
-        self.depth_stencil_writes = if depth_stencil.depth_write { Plane::DEPTH.into() } else { Planes::NONE };
+        let planes = |depth: bool, stencil: bool| {
+            let chosen = [(depth, Plane::DEPTH), (stencil, Plane::STENCIL)].into_iter().filter(|&(is_in, _)| is_in);
+            chosen.fold(Planes::NONE, |all, (_, plane)| all | plane)
+        };
         let mut faces = depth_stencil.stencil.iter().flatten();
-        if faces.any(|face| [face.fail, face.depth_fail, face.pass] != [StencilOp::Keep; 3]) {
-            self.depth_stencil_writes |= Plane::STENCIL;
-        }
+        let writes_stencil = faces.any(|face| [face.fail, face.depth_fail, face.pass] != [StencilOp::Keep; 3]);
+        self.depth_stencil_writes = planes(depth_stencil.depth_write, writes_stencil);
+        self.depth_stencil_tests = planes(depth_stencil.depth_test.is_some(), depth_stencil.stencil.is_some());
         Dirty::PIPELINE
     }
 

@@ -137,9 +137,8 @@ pub fn transfer(
     if command == TransferCommand::Copy {
         return copy_texels(scheduler, from, to, size, aspects);
     }
-    let Some(Pair { commands, source, destination, layouts, device }) = image_pair(scheduler, from, to, size)? else {
-        return Ok(());
-    };
+    let pair = image_pair(scheduler, from, to, [source_size, size], aspects)?;
+    let Some(Pair { commands, source, destination, layouts, device }) = pair else { return Ok(()) };
     let read = source.locate(aspects, from.level, from.origin, source_size[2]);
     let written = destination.locate(aspects, to.level, to.origin, size[2]);
     if command == TransferCommand::Resolve {

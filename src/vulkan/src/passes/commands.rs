@@ -204,6 +204,27 @@ impl CommandList {
         self.commands.len() + self.runs.len()
     }
 
+    /// Whether it only binds and sets state, as is left when a draw finds that it needs a new pass.
+    pub fn is_only_state(&self) -> bool {
+        use RareCommand::{DescriptorBuffers, Indices, LaterViewports, Pipeline, Scissor, Values, Viewport};
+        let draws = |command: &Command| {
+            matches!(command, Command::Draw { .. } | Command::DrawIndexed { .. } | Command::MultiDrawIndexed(_))
+        };
+        let is_state = |command: &RareCommand| {
+            matches!(
+                command,
+                Pipeline(_)
+                    | DescriptorBuffers(_)
+                    | Viewport(_)
+                    | Scissor(_)
+                    | LaterViewports(..)
+                    | Values(_)
+                    | Indices(..)
+            )
+        };
+        !self.commands.iter().any(draws) && self.rare.iter().all(is_state)
+    }
+
     pub fn clear(&mut self) {
         self.commands.clear();
         self.rare.clear();

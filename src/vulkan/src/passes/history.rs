@@ -20,9 +20,10 @@ pub struct History {
 }
 
 impl History {
+    /// Notes a draw, and which of the depth and the stencil it tests. Any colour may be read, as a storage image too.
     #[inline]
-    pub fn draw(&mut self, writes: Planes) {
-        self.touched = Planes::ALL;
+    pub fn draw(&mut self, writes: Planes, tests: Planes) {
+        self.touched |= Planes::COLORS | writes | tests;
         self.written |= writes;
         self.written_unsampled |= writes.without(self.sampling);
         self.ops.not_stored.remove(writes);
@@ -84,12 +85,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_clear_is_a_load_op_only_before_the_first_draw() {
+    fn a_clear_is_a_load_op_only_before_the_first_draw_that_uses_its_plane() {
         let (mut history, color) = (History::default(), Plane::color(0));
         assert!(history.clear_on_load(color, [1; 4]) && history.clear_on_load(color, [2; 4]));
-        history.draw(color.into());
+        history.draw(color.into(), Plane::DEPTH.into());
         assert!(!history.clear_on_load(color, [3; 4]) && !history.clear_on_load(Plane::DEPTH, [0; 4]));
-        assert_eq!((history.ops.cleared, history.clear_value(color)), (color.into(), [2; 4]));
+        assert!(!history.clear_on_load(Plane::color(1), [3; 4]) && history.clear_on_load(Plane::STENCIL, [0; 4]));
+        assert_eq!((history.ops.cleared, history.clear_value(color)), (Planes::from(color) | Plane::STENCIL, [2; 4]));
     }
 
     #[test]
@@ -105,12 +107,12 @@ mod tests {
     fn a_discard_holds_until_the_plane_is_written_again() {
         let mut history = History::default();
         history.clear_on_load(Plane::DEPTH, [0; 4]);
-        history.draw(Plane::DEPTH.into());
+        history.draw(Plane::DEPTH.into(), Planes::NONE);
         history.discard(Plane::DEPTH);
-        history.draw(Plane::color(0).into());
+        history.draw(Plane::color(0).into(), Planes::NONE);
         let depth = Plane::DEPTH.into();
         assert_eq!(history.ops, Ops { cleared: depth, not_loaded: Planes::NONE, not_stored: depth });
-        history.draw(depth);
+        history.draw(depth, depth);
         assert_eq!(history.ops.not_stored, Planes::NONE);
     }
 }

@@ -3,7 +3,7 @@
 //! Server thread only. Everything that can fail is done before the first command is recorded.
 use ash::vk;
 use smallvec::SmallVec;
-use tuff_wire::{Counter, MAX_COLOR_ATTACHMENTS, Target};
+use tuff_wire::{Counter, Counters, MAX_COLOR_ATTACHMENTS, Rect, Target};
 
 use super::commands::RareCommand;
 use super::order::PassBreak;
@@ -27,7 +27,7 @@ impl Scheduler<'_> {
         if let Some(counters) = pass.feedback.take() {
             pass.list.push_rare(RareCommand::EndTransformFeedback(counters));
         }
-        if pass.weight() == 0 && pass.history.ops.cleared == Planes::NONE {
+        if pass.parts.weight == 0 && pass.list.is_only_state() && pass.history.ops.cleared == Planes::NONE {
             return Ok(());
         }
         // A pipeline that failed costs only its own draws, and not the command for which the pass is closing.
@@ -42,6 +42,7 @@ impl Scheduler<'_> {
             unsafe { pass.list.replay(device, commands, vk::PipelineBindPoint::COMPUTE) };
             return Ok(());
         };
+        let area = pass.render_area(area);
         let clear_values: SmallVec<[_; MAX_COLOR_ATTACHMENTS + 1]> = attachments(&target)
             .map(|(plane, _)| {
                 let (value, [stencil, ..]) =
@@ -52,7 +53,7 @@ impl Scheduler<'_> {
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(render_pass)
             .framebuffer(framebuffer.raw)
-            .render_area(to_rect(pass.render_area(area)))
+            .render_area(to_rect(area))
             .clear_values(&clear_values);
         // SAFETY: as above, and the framebuffer has the render pass's shape.
         unsafe {
@@ -67,11 +68,7 @@ impl Scheduler<'_> {
         }
         self.encoder.queue.open.has_drawn = true;
         device.counters.add(Counter::VulkanCommands, 2 + u64::from(!parts.is_empty()));
-        let Ops { cleared, not_loaded, not_stored } = pass.history.ops;
-        let count_outside =
-            |planes: Planes| Plane::all(&target).filter(|&(plane, _)| !planes.has(plane)).count() as u64;
-        device.counters.add(Counter::AttachmentLoads, count_outside(cleared | not_loaded));
-        device.counters.add(Counter::AttachmentStores, count_outside(not_stored));
+        count_traffic(&target, area, pass.history.ops, &self.resources.images, &device.counters);
         device.counters.add(Counter::RenderPasses, 1);
         device.counters.add(cause.counter(), 1);
         Ok(())
@@ -110,6 +107,20 @@ impl Scheduler<'_> {
             pass.note_changes(handle, image);
         }
     }
+}
+
+/// Counts what a pass loads and stores, as a tile-based GPU would with no compression.
+fn count_traffic(target: &Target, area: Rect, ops: Ops, images: &Images, counters: &Counters) {
+    let size = [area.width, area.height, target.size[2].max(1)];
+    let (mut loads, mut stores, mut bytes) = (0, 0, 0);
+    for (plane, attachment) in Plane::all(target) {
+        let [load, store] = [ops.cleared | ops.not_loaded, ops.not_stored].map(|spared| u64::from(!spared.has(plane)));
+        (loads, stores) = (loads + load, stores + store);
+        bytes += (load + store) * images.get(attachment.image).map_or(0, |image| image.bytes_of(plane.aspect(), size));
+    }
+    counters.add(Counter::AttachmentLoads, loads);
+    counters.add(Counter::AttachmentStores, stores);
+    counters.add(Counter::BytesMoved, bytes);
 }
 
 /// Orders a pass after the refresh of its copies.

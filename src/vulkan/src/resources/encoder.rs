@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use tuff_wire::{Aspects, ContextId, Counter};
+use tuff_wire::{Aspects, ContextId, Counter, ImageShape};
 
 use super::batch::Batch;
 use super::buffer::Buffer;
@@ -86,8 +86,8 @@ impl Encoder {
         }
         let batch = &mut self.batch;
         batch.copy(from.block.raw, to.block.raw, region);
-        self.device.counters.add(Counter::BytesCopied, size);
         (from.batch_read, to.batch_written) = (batch.id, batch.id);
+        self.count_copy(size, size);
     }
 
     /// Must be called before every dispatch is recorded.
@@ -120,6 +120,12 @@ impl Encoder {
 }
 
 impl Encoder {
+    /// Counts a transfer command, by the bytes that it reads and writes.
+    pub fn count_copy(&self, read: u64, written: u64) {
+        self.device.counters.add(Counter::BytesCopied, written);
+        self.device.counters.add(Counter::BytesMoved, read + written);
+    }
+
     /// Carries out a deferred clear that no pass took.
     #[cold]
     pub fn clear_image(&mut self, image: &mut Image, DeferredClear { attachment, aspect, value }: DeferredClear) {
@@ -133,6 +139,9 @@ impl Encoder {
             base_array_layer: attachment.first_layer.into(),
             layer_count: attachment.layers.into(),
         }];
+        let [width, height, depth] = image.description.level_size(attachment.level.into());
+        let layers = if image.description.shape == ImageShape::D3 { depth } else { attachment.layers.into() };
+        self.device.counters.add(Counter::BytesMoved, image.bytes_of(aspect, [width, height, layers]));
         let commands = self.commands();
         // SAFETY: the use was declared, and the range is one that was attached.
         unsafe {

@@ -5,6 +5,7 @@
 
 use ash::vk;
 use smallvec::SmallVec;
+use tuff_pixel::Aspect;
 use tuff_wire::{Aspects, Attachment, HandleMap, ImageDescription, ImageHandle, ImageShape};
 
 use super::batch::BatchId;
@@ -12,7 +13,7 @@ use super::changes::{GeneratedMipmaps, Shadow};
 use super::encoder::Encoder;
 use super::hazard::{Access, Barrier, Hazard};
 use super::view::Views;
-use crate::device::{Allocation, Owned, aspect_flags, aspects_of};
+use crate::device::{Allocation, Owned, aspect_flags, aspect_set, aspects_of};
 use crate::queue::PassId;
 
 /// A set of mip levels.
@@ -118,6 +119,14 @@ impl Image {
     #[inline]
     pub fn shader_layout(&self) -> vk::ImageLayout {
         if self.is_general() { vk::ImageLayout::GENERAL } else { vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL }
+    }
+
+    /// The bytes of some aspects of a box of texels, with all their samples.
+    pub fn bytes_of(&self, aspects: Aspects, size: [u32; 3]) -> u64 {
+        let chosen =
+            [Aspect::Color, Aspect::Depth, Aspect::Stencil].into_iter().filter(|&it| aspects.contains(aspect_set(it)));
+        let bytes: u64 = chosen.map(|aspect| self.description.format.box_bytes(aspect, size)).sum();
+        bytes * u64::from(self.description.samples)
     }
 
     /// Notes a use of `levels`, and adds what it must wait for to `barrier`.

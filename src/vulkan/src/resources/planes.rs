@@ -56,7 +56,7 @@ pub struct Planes(u16);
 
 impl Planes {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u16::MAX);
+    pub const COLORS: Self = Self((1 << MAX_COLOR_ATTACHMENTS) - 1);
 
     pub fn has(self, plane: Plane) -> bool {
         self.0 & 1 << plane.0 != 0

@@ -10,7 +10,7 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 use tuff_wire::{BuiltInBorder, Filter, Sampler, Wrap};
 
-use crate::device::{Device, Feature, Owned, Result};
+use crate::device::{Device, Feature, Owned, Result, to_vulkan};
 use crate::queue::Garbage;
 
 /// The cache holds a quarter of the samplers that every device allows, since retired ones linger until their submission
@@ -81,7 +81,8 @@ impl Samplers {
             info.flags |= vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT;
         }
         let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default()
-            .custom_border_color(vk::ClearColorValue { uint32: sampler.border });
+            .custom_border_color(vk::ClearColorValue { uint32: sampler.border })
+            .format(sampler.border_format.map_or(vk::Format::UNDEFINED, to_vulkan));
         if sampler.built_in_border().is_none() {
             info = info.push_next(&mut custom);
         }

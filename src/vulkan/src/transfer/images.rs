@@ -2,7 +2,7 @@
 
 use ash::vk;
 use tuff_pixel::Aspect;
-use tuff_wire::{Aspects, BufferOffset, Counter, ImageHandle, ImageRegion, ImageShape, Pitch, record};
+use tuff_wire::{Aspects, BufferOffset, ImageHandle, ImageRegion, ImageShape, Pitch, record};
 
 use super::buffers::{buffer_to_read, buffer_to_write};
 use crate::device::{Feature, Result, Skip, aspect_set, aspects_of};
@@ -68,7 +68,8 @@ pub fn upload_image(scheduler: &mut Scheduler, record: &record::UploadImage) -> 
         return Ok(());
     };
 
-    scheduler.device.counters.add(Counter::BytesCopied, image.description.format.box_bytes(aspect, destination.size));
+    let bytes = image.description.format.box_bytes(aspect, destination.size);
+    scheduler.encoder.count_copy(bytes, bytes);
     let batch = &scheduler.encoder.batch;
     let in_batch = |image: &Image, batch: &Batch| image.in_batch.0 == batch.id && image.in_batch.1.overlaps(level);
     let rewrites = in_batch(image, batch) && batch.writes_texels(image.raw, &region);
@@ -97,7 +98,8 @@ pub fn download_image(scheduler: &mut Scheduler, record: &record::DownloadImage)
     let Some(region) = buffer_image_copy(&buffer, destination, pitch, image, aspect, source)? else {
         return Ok(());
     };
-    scheduler.device.counters.add(Counter::BytesCopied, image.description.format.box_bytes(aspect, source.size));
+    let bytes = image.description.format.box_bytes(aspect, source.size);
+    scheduler.encoder.count_copy(bytes, bytes);
     let layout = vk::ImageLayout::TRANSFER_SRC_OPTIMAL;
     scheduler.encoder.use_buffers(Access::TRANSFER_WRITE);
     scheduler.encoder.use_image(image, level, Access::TRANSFER_READ, layout);
@@ -136,7 +138,7 @@ pub fn copy_texels(
             copy_texels(scheduler, from, to, [size[0], size[1], 1], aspects)
         });
     }
-    let Some(pair) = image_pair(scheduler, from, to, size)? else { return Ok(()) };
+    let Some(pair) = image_pair(scheduler, from, to, [size; 2], aspects)? else { return Ok(()) };
     let source = pair.source.locate(aspects, from.level, from.origin, size[2]);
     let destination = pair.destination.locate(aspects, to.level, to.origin, size[2]);
     let region = vk::ImageCopy {
@@ -152,19 +154,20 @@ pub fn copy_texels(
     Ok(())
 }
 
-/// Declares a transfer from one level to another, or within one, that writes a box of `size` texels.
+/// Declares a transfer from one level to another, or within one, from a box of `source_size` texels to one of `size`.
 pub fn image_pair<'a>(
     scheduler: &'a mut Scheduler,
     from: TexelPosition,
     to: TexelPosition,
-    size: [u32; 3],
+    [source_size, size]: [[u32; 3]; 2],
+    aspects: Aspects,
 ) -> Result<Option<Pair<'a>>> {
     let (read, written) = (Levels::one(from.level), Levels::one(to.level));
     scheduler.prepare_image(from.image, read, false)?;
     scheduler.prepare_image_write(to.image, to.level, TexelBox { origin: to.origin, size })?;
-    if scheduler.resources.images.get(from.image).is_none() || scheduler.resources.images.get(to.image).is_none() {
-        return Ok(None);
-    }
+    let images = &scheduler.resources.images;
+    let Some((source, destination)) = images.get(from.image).zip(images.get(to.image)) else { return Ok(None) };
+    scheduler.encoder.count_copy(source.bytes_of(aspects, source_size), destination.bytes_of(aspects, size));
     let mut layouts = [vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL];
     let mut write = Access::TRANSFER_WRITE;
     if (from.image, from.level) == (to.image, to.level) {
@@ -174,8 +177,6 @@ pub fn image_pair<'a>(
     }
     if let Some(image) = scheduler.resources.images.get_mut(to.image) {
         scheduler.encoder.use_image(image, written, write, layouts[1]);
-        let bytes = image.description.format.box_bytes(Aspect::Color, size);
-        scheduler.device.counters.add(Counter::BytesCopied, bytes * u64::from(image.description.samples));
     }
     let commands = scheduler.encoder.commands();
     let both = scheduler.resources.images.get(from.image).zip(scheduler.resources.images.get(to.image));

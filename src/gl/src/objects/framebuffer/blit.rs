@@ -3,8 +3,10 @@
 //!
 //! Each becomes a `Blit` record, and the server chooses between a copy, a blit, a resolve and a draw.
 
-use smallvec::SmallVec;
+use std::sync::Arc;
 
+use smallvec::SmallVec;
+use tuff_pixel::Swizzle;
 use tuff_wire::{Aspects, Corners, Filter, Rect, record::Blit};
 
 use super::{DEPTH, FRONT, Framebuffers, STENCIL, Selected};
@@ -12,7 +14,10 @@ use crate::{
     Api, Error, Result,
     error::require,
     gl,
-    objects::{query::Queries, texture::Texture},
+    objects::{
+        query::Queries,
+        texture::{Image, Texture},
+    },
     state::PipelineState,
     stream::Recorder,
 };
@@ -23,6 +28,23 @@ pub fn copy_whole(recorder: &mut Recorder, source: &Texture, destination: &Textu
     let destination = destination.lock().subresource(recorder, 0, 0)?;
     source.blit_to(&mut recorder.stream, [0; 2], [source.shape.size[0], source.shape.size[1]], &destination);
     Ok(())
+}
+
+/// A blit that has replaced all of a default framebuffer's colour buffer with another image's texels. Its record is the
+/// stream's latest revocable one.
+pub struct WindowCopy {
+    pub source: Arc<Image>,
+    pub destination: Arc<Image>,
+}
+
+/// Whether a blit leaves `destination` equal to the first level and layer of `source`, bit for bit.
+fn is_whole_copy(blit: &Blit, source: &Image, destination: &Image) -> bool {
+    let (from, to) = (source.description, destination.description);
+    let whole = Corners { start: [0; 2], end: [to.size[0] as i32, to.size[1] as i32] };
+    (from.shape, from.format, from.size, from.samples) == (to.shape, to.format, to.size, 1)
+        && (blit.source.level, blit.source.first_layer, blit.source.format) == (0, 0, blit.destination.format)
+        && (blit.from, blit.to, blit.clip) == (whole, whole, Rect::of_size(to.size[0], to.size[1]))
+        && (blit.aspects, blit.swizzle, to.samples) == (Aspects::COLOR, Swizzle::IDENTITY, 1)
 }
 
 fn extent(corners: Corners) -> [u32; 2] {
@@ -113,7 +135,7 @@ impl Framebuffers {
                 (from_buffer.subresource(recorder, read_point)?, to_buffer.subresource(recorder, draw_point)?);
             let (Some(source), Some(destination)) = subresources else { continue };
             let stream = &mut recorder.stream;
-            stream.write(Blit {
+            let blit = Blit {
                 source: source.layer(0).attachment(stream, srgb),
                 from,
                 destination: destination.layer(0).attachment(stream, srgb),
@@ -123,7 +145,13 @@ impl Framebuffers {
                 filter,
                 swizzle: source.shape.format.base.sampled(),
                 range: destination.shape.format.range_for_blit(destination.shape.stored, source.shape.format),
-            });
+            };
+            if draw.name == 0 && is_whole_copy(&blit, &source.image, &destination.image) {
+                stream.write_revocable(blit);
+                self.window_copy = Some(WindowCopy { source: source.image, destination: destination.image });
+            } else {
+                stream.write(blit);
+            }
             self.front_changed |= draw.name == 0 && draw_point == FRONT;
         }
         Ok(())

@@ -30,7 +30,7 @@ use crate::{
     state::Dirty,
 };
 
-pub use blit::copy_whole;
+pub use blit::{WindowCopy, copy_whole};
 
 /// Attachment points are indices. The colour attachments come first, and then depth and stencil.
 const DEPTH: usize = MAX_COLOR_ATTACHMENTS;
@@ -129,6 +129,8 @@ pub struct Framebuffers {
     double_buffered: Option<bool>,
     /// Whether the front buffer has been drawn to since it was last shown.
     pub front_changed: bool,
+    /// The latest such copy since the last swap.
+    pub window_copy: Option<WindowCopy>,
     /// The framebuffer that the server was last told to draw to.
     target: crate::state::DrawTarget,
 }

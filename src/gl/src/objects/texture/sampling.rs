@@ -261,6 +261,7 @@ fn describe(capabilities: &Capabilities, state: &SamplerState, shape: LevelShape
         anisotropy: if can_filter { state.anisotropy.min(capabilities.limits.anisotropy) as u8 } else { 1 },
         separate_faces: false,
         integer_border: wrap.contains(&Wrap::ClampToBorder) && integer,
+        border_format: None,
         min_lod: FloatBits::new(state.min_lod.min(state.max_lod)),
         max_lod: FloatBits::new(state.max_lod.max(state.min_lod)),
         lod_bias: FloatBits::new(state.lod_bias),
