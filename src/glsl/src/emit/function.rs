@@ -4,6 +4,7 @@
 //! 6.1.1. A function is specialised for each set of uniforms that its opaque parameters stand for. That takes samplers
 //! out of structs, which Vulkan forbids, and gives image parameters their formats.
 
+use super::filled_arrays::filled_arrays;
 use super::lvalue::Lvalue;
 use super::resource::{Element, Handle};
 use super::writer::{Id, Words};
@@ -98,6 +99,7 @@ impl Emitter<'_> {
             );
         }
         self.body.precise = definition.precise;
+        self.body.filled_arrays = filled_arrays(unit, &definition.body);
         self.statements(&definition.body);
         self.end_function(&function.result);
     }

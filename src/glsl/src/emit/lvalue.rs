@@ -135,7 +135,7 @@ impl Emitter<'_> {
             return Lvalue::new(variable, StorageClass::Function, ty.clone());
         }
         // Desktop drivers start variables at zero, and shader packs have come to depend on it.
-        let initial = self.unit.dialect.lenient().then(|| self.null(ty));
+        let initial = (self.unit.dialect.lenient() && !self.body.filled_arrays.contains(&id)).then(|| self.null(ty));
         let lvalue = self.temporary(ty, initial);
         self.body.locals.insert(id, lvalue.chain[0]);
         lvalue

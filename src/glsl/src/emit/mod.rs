@@ -7,6 +7,7 @@
 mod added_varyings;
 mod builtin;
 mod expression;
+mod filled_arrays;
 mod function;
 mod input;
 mod lvalue;
@@ -37,7 +38,7 @@ use added_varyings::AddedVaryings;
 use function::Instance;
 use lvalue::Lvalue;
 use resource::Handle;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use sampler::Library;
 use spirv::{BuiltIn, Decoration, GLOp, Op, StorageClass};
 pub use wrapper::FIRST_VARYING_SLOT;
@@ -132,6 +133,8 @@ struct Body {
     /// The open block, or `None` after a branch or a return.
     block: Option<Id>,
     locals: FxHashMap<VariableId, Id>,
+    /// The local arrays that need not start at zero.
+    filled_arrays: FxHashSet<VariableId>,
     /// The resource that each opaque parameter stands for in this copy of the function.
     handles: FxHashMap<VariableId, Handle>,
     break_to: Id,

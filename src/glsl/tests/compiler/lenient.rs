@@ -155,6 +155,46 @@ fn variables_start_at_zero() {
 }
 
 #[test]
+fn only_an_array_that_is_certainly_filled_first_does_not_start_at_zero() {
+    let starts_at_zero = |statements: &str| {
+        let source = v460(&format!(
+            "uniform int n; out float c; float twice(int x) {{ return 2.0 * x; }} void skip(inout int x) {{ x++; }}
+            void main() {{ float a[4]; {statements} c = a[n]; }}"
+        ));
+        let module =
+            &emit(&build_with(&[(Fragment, &source)], &lenient(), &LinkOptions::default()), Variant::default())[0];
+        let arrays: Vec<_> = instructions(module, Op::TypeArray).iter().map(|operands| operands[0]).collect();
+        instructions(module, Op::ConstantNull).iter().any(|operands| arrays.contains(&operands[0]))
+    };
+    for statements in [
+        "for (int i = 0; i < 4; i++) a[i] = twice(i);",
+        "for (uint i = 0u; i < 4u; ++i) { float x = sin(float(i)); a[i] = x; if (x < 0.0) discard; } if (n > 0) a[1] += a[2];",
+    ] {
+        assert!(!starts_at_zero(statements), "{statements}");
+    }
+    for statements in [
+        "",
+        "for (int i = 0; i < 3; i++) a[i] = 1.0;",
+        "for (int i = 1; i < 4; i++) a[i] = 1.0;",
+        "for (int i = 0; i < n; i++) a[i] = 1.0;",
+        "for (int i = 0; i < 4; i += 2) a[i] = 1.0;",
+        "for (int i = 0; i < 4; i++) a[i] += 1.0;",
+        "for (int i = 0; i < 4; i++) a[n] = 1.0;",
+        "for (int i = 0; i < 4; i++) a[i] = a[3 - i];",
+        "for (int i = 0; i < 4; i++) if (i != n) a[i] = 1.0;",
+        "for (int i = 0; i < 4; i++) { if (i == n) continue; a[i] = 1.0; }",
+        "for (int i = 0; i < 4; i++) { a[i] = 1.0; if (i == n) break; }",
+        "for (int i = 0; i < 4; i++) { a[i] = 1.0; i += n; }",
+        "for (int i = 0; i < 4; i++) { a[i] = 1.0; skip(i); }",
+        "for (int i = 0; i < 4; i++) a[i] = frexp(float(n), i);",
+        "if (n > 0) for (int i = 0; i < 4; i++) a[i] = 1.0;",
+        "float first = a[0]; for (int i = 0; i < 4; i++) a[i] = first;",
+    ] {
+        assert!(starts_at_zero(statements), "{statements}");
+    }
+}
+
+#[test]
 fn a_varying_passes_the_components_that_both_sides_have() {
     for (written, read) in [("vec3", "vec4"), ("vec4", "vec2"), ("float", "vec3"), ("ivec2", "int"), ("dvec4", "dvec3")]
     {

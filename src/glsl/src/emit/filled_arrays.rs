@@ -1,0 +1,161 @@
+//! Finds the local arrays that a counting loop fills before anything reads them. A pure analysis of one function.
+//!
+//! Lenient shaders' variables start at zero. Phone drivers keep an array that is indexed by a variable in memory, and do
+//! not remove the stores that zero it, so shader packs would pay for them in each fragment.
+
+use crate::ir::{BinaryOp, Direction, ExprId, ExprKind, Mode, Statement, Unit, VariableId};
+use rustc_hash::FxHashSet;
+
+/// The most fills that are looked for in one loop, which bounds the search for each of its statements.
+const MOST_FILLS: usize = 16;
+
+/// The arrays of a function's `body` whose initial value cannot be seen.
+pub fn filled_arrays(unit: &Unit, body: &[Statement]) -> FxHashSet<VariableId> {
+    let mut walk = Walk {
+        unit,
+        filled: FxHashSet::default(),
+        ever_filled: FxHashSet::default(),
+        seen_early: FxHashSet::default(),
+    };
+    // Most functions fill no array, and this spares them a visit to each expression.
+    if has_fill(unit, body) {
+        walk.statements(body, &[]);
+    }
+    &walk.ever_filled - &walk.seen_early
+}
+
+/// The statement `array[counter] = value`, in a loop that makes it for every element.
+struct Fill {
+    assignment: ExprId,
+    array: VariableId,
+    value: ExprId,
+}
+
+struct Walk<'a> {
+    unit: &'a Unit,
+    /// The arrays that have been filled on every path to the present statement.
+    filled: FxHashSet<VariableId>,
+    ever_filled: FxHashSet<VariableId>,
+    /// The variables that are named where they may not have been filled.
+    seen_early: FxHashSet<VariableId>,
+}
+
+impl Walk<'_> {
+    /// `own_fills` are those of the loop whose body this is.
+    fn statements(&mut self, list: &[Statement], own_fills: &[Fill]) {
+        let mut filled_here = Vec::new();
+        for (position, statement) in list.iter().enumerate() {
+            for root in expressions(statement) {
+                let root = own_fills.iter().find(|fill| fill.assignment == root).map_or(root, |fill| fill.value);
+                visit(self.unit, root, &mut |kind| match kind {
+                    ExprKind::Variable(id) if !self.filled.contains(&id) => _ = self.seen_early.insert(id),
+                    _ => {}
+                });
+            }
+            let fills = fills(self.unit, &list[..=position]);
+            lists(statement).for_each(|inner| self.statements(inner, &fills));
+            filled_here.extend(fills.iter().map(|fill| fill.array).filter(|&array| self.filled.insert(array)));
+        }
+        for array in filled_here {
+            self.filled.remove(&array);
+            self.ever_filled.insert(array);
+        }
+    }
+}
+
+fn has_fill(unit: &Unit, list: &[Statement]) -> bool {
+    (0..list.len()).any(|position| {
+        !fills(unit, &list[..=position]).is_empty() || lists(&list[position]).any(|inner| has_fill(unit, inner))
+    })
+}
+
+/// The fills of the loop that ends `list`, if that is `for (counter = 0; counter < length; counter++)` and runs to its end.
+fn fills(unit: &Unit, list: &[Statement]) -> Vec<Fill> {
+    let [.., Statement::Evaluate(start), Statement::Loop { condition: Some(test), step: Some(step), body, .. }] = list
+    else {
+        return Vec::new();
+    };
+    let Some((counter, length)) = counting(unit, *start, *test, *step) else { return Vec::new() };
+    let as_fill = |statement: &Statement| {
+        let &Statement::Evaluate(assignment) = statement else { return None };
+        let ExprKind::Assign(target, value) = unit[assignment].kind else { return None };
+        let ExprKind::Index(array, index) = unit[target].kind else { return None };
+        let array = local(unit, array).filter(|&array| unit[array].ty.array_len() == Some(length))?;
+        (local(unit, index) == Some(counter)).then_some(Fill { assignment, array, value })
+    };
+    let found: Vec<_> = body.iter().filter_map(as_fill).take(MOST_FILLS).collect();
+    if found.is_empty() || may_skip(unit, body, counter) { Vec::new() } else { found }
+}
+
+/// The counter and the number of turns of a loop that counts up from zero in ones.
+fn counting(unit: &Unit, start: ExprId, test: ExprId, step: ExprId) -> Option<(VariableId, u32)> {
+    use ExprKind::{Assign, Binary, Update};
+    let (Assign(set, first), Binary(BinaryOp::Less, tested, end), Update { op: BinaryOp::Add, target, operand, .. }) =
+        (unit[start].kind, unit[test].kind, unit[step].kind)
+    else {
+        return None;
+    };
+    let counter = local(unit, set).filter(|&counter| unit[counter].ty.is_integer_scalar())?;
+    let is_counter = |named| local(unit, named) == Some(counter);
+    let counts =
+        is_counter(tested) && is_counter(target) && (unit.constant(first)?, unit.constant(operand)?) == (&[0], &[1]);
+    counts.then_some((counter, unit.constant(end)?[0].try_into().ok()?))
+}
+
+/// Whether a loop's body may end a turn or the loop early, or change its counter.
+fn may_skip(unit: &Unit, body: &[Statement], counter: VariableId) -> bool {
+    let is_counter = |&named: &ExprId| unit.root(named) == Some(counter);
+    let may_write = |kind| match kind {
+        ExprKind::Assign(target, _) | ExprKind::Update { target, .. } => is_counter(&target),
+        ExprKind::Call(function, arguments) => (unit.list(arguments).iter().zip(&unit[function].parameters))
+            .any(|(argument, parameter)| parameter.direction != Direction::In && is_counter(argument)),
+        // Some built-in functions, such as `frexp`, have `out` parameters too.
+        ExprKind::Dispatch(_, arguments) | ExprKind::Builtin(_, arguments) => {
+            unit.list(arguments).iter().any(is_counter)
+        }
+        _ => false,
+    };
+    body.iter().any(|statement| {
+        let mut writes = false;
+        expressions(statement).for_each(|root| visit(unit, root, &mut |kind| writes |= may_write(kind)));
+        writes
+            || matches!(statement, Statement::Break | Statement::Continue)
+            || lists(statement).any(|inner| may_skip(unit, inner, counter))
+    })
+}
+
+fn local(unit: &Unit, named: ExprId) -> Option<VariableId> {
+    match unit[named].kind {
+        ExprKind::Variable(id) if unit[id].mode == Mode::Local => Some(id),
+        _ => None,
+    }
+}
+
+fn visit(unit: &Unit, root: ExprId, action: &mut impl FnMut(ExprKind)) {
+    action(unit[root].kind);
+    unit.for_each_operand(unit[root].kind, |operand| visit(unit, operand, action));
+}
+
+/// A statement's own expressions, without those of the statements inside it.
+fn expressions(statement: &Statement) -> impl Iterator<Item = ExprId> {
+    let roots = match *statement {
+        Statement::Evaluate(root)
+        | Statement::If { condition: root, .. }
+        | Statement::Switch { selector: root, .. } => [Some(root), None],
+        Statement::Loop { condition, step, .. } => [condition, step],
+        Statement::Return(value) => [value, None],
+        Statement::Break | Statement::Continue | Statement::Discard => [None; 2],
+    };
+    roots.into_iter().flatten()
+}
+
+/// The lists of statements directly inside a statement.
+fn lists(statement: &Statement) -> impl Iterator<Item = &[Statement]> {
+    let (branches, cases): ([&[Statement]; 2], &[_]) = match statement {
+        Statement::If { accept, reject, .. } => ([accept, reject], &[]),
+        Statement::Loop { body, .. } => ([body, &[]], &[]),
+        Statement::Switch { cases, .. } => ([&[]; 2], cases),
+        _ => ([&[]; 2], &[]),
+    };
+    branches.into_iter().chain(cases.iter().map(|case| &case.body[..])).filter(|list| !list.is_empty())
+}
