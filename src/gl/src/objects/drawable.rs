@@ -215,9 +215,10 @@ impl Drawable {
 
     /// Presents the frame, and copies it to the front buffer if the program uses that.
     pub(crate) fn swap(&self, recorder: &mut Recorder, last_copy: Option<WindowCopy>) -> Result {
-        let source = last_copy.filter(|copy| self.can_skip(copy, recorder) && recorder.stream.revoke());
+        let source = last_copy.filter(|copy| self.can_skip(copy, recorder)).and_then(|copy| copy.source.upgrade());
+        let source = source.filter(|_| recorder.stream.revoke());
         self.discard_depth_stencil(recorder);
-        if let Some(WindowCopy { source, .. }) = source {
+        if let Some(source) = source {
             return self.present(recorder, &source, self.swap_interval());
         }
         let shown = self.back.as_ref().unwrap_or(&self.front);
@@ -228,14 +229,12 @@ impl Drawable {
     }
 
     /// Whether a swap can present the source of a copy to the back buffer, and leave that buffer as it was. A window's
-    /// back buffer is undefined after a swap (EGL 1.5, section 3.10.1; GLX 1.4, section 3.3.10). The server reads the source
-    /// when the window has an image for it, and holds back only this context's later records until then.
+    /// back buffer is undefined after a swap (EGL 1.5, section 3.10.1; GLX 1.4, section 3.3.10).
     fn can_skip(&self, copy: &WindowCopy, recorder: &Recorder) -> bool {
         let back = self.back.as_ref().and_then(|back| back.lock().existing_subresource(0, 0));
         self.window.is_some()
-            && back.is_some_and(|back| Arc::ptr_eq(&back.image, &copy.destination))
+            && back.is_some_and(|back| Arc::as_ptr(&back.image) == copy.destination.as_ptr())
             && !self.front_in_use.load(Ordering::Relaxed)
-            && !recorder.member.is_shared()
             && recorder.capabilities().has(Features::PRESENTS_BLIT_SOURCE)
     }
 

@@ -3,7 +3,7 @@
 //!
 //! Each becomes a `Blit` record, and the server chooses between a copy, a blit, a resolve and a draw.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 use tuff_pixel::Swizzle;
@@ -33,8 +33,8 @@ pub fn copy_whole(recorder: &mut Recorder, source: &Texture, destination: &Textu
 /// A blit that has replaced all of a default framebuffer's colour buffer with another image's texels. Its record is the
 /// stream's latest revocable one.
 pub struct WindowCopy {
-    pub source: Arc<Image>,
-    pub destination: Arc<Image>,
+    pub source: Weak<Image>,
+    pub destination: Weak<Image>,
 }
 
 /// Whether a blit leaves `destination` equal to the first level and layer of `source`, bit for bit.
@@ -148,7 +148,8 @@ impl Framebuffers {
             };
             if draw.name == 0 && is_whole_copy(&blit, &source.image, &destination.image) {
                 stream.write_revocable(blit);
-                self.window_copy = Some(WindowCopy { source: source.image, destination: destination.image });
+                let [source, destination] = [&source.image, &destination.image].map(Arc::downgrade);
+                self.window_copy = Some(WindowCopy { source, destination });
             } else {
                 stream.write(blit);
             }
