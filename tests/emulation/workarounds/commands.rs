@@ -74,6 +74,9 @@ fn buffers_are_bound_again_after_a_clear_inside_a_pass() {
         buffer(gl::ARRAY_BUFFER, &[GREEN; 3]);
         color_attribute();
         buffer(gl::ELEMENT_ARRAY_BUFFER, &[0u16, 1, 2]);
+        // A clear of depth that no draw has tested would become the load op.
+        gl::Enable(gl::DEPTH_TEST);
+        gl::DepthFunc(gl::ALWAYS);
         for x in 0..2 {
             cell(x, 0);
             gl::DrawElements(gl::TRIANGLES, 3, gl::UNSIGNED_SHORT, null());
