@@ -21,15 +21,6 @@ tests!(in_compatibility:
     colours_read_back_clamped_unless_the_target_is_float,
 );
 
-/// Clears, and makes one unit of object space one cell.
-unsafe fn start() {
-    clear(CLEAR);
-    gl::Viewport(0, 0, SIZE, SIZE);
-    gl::MatrixMode(gl::PROJECTION);
-    gl::Ortho(0.0, SIZE.into(), 0.0, SIZE.into(), -1.0, 1.0);
-    gl::MatrixMode(gl::MODELVIEW);
-}
-
 unsafe fn fill(x: i32) {
     gl::Recti(x, 0, x + 1, 1);
 }
@@ -40,14 +31,14 @@ unsafe fn paint(x: i32, color: Color) {
 }
 
 unsafe fn immediate_primitives_are_batched_into_one_draw() {
-    start();
+    start_fixed_function();
     (0..SIZE).for_each(|x| paint(x, shade(x)));
     assert_row(0, &(0..SIZE).map(shade).collect::<Vec<_>>());
     assert_eq!(counter("draws"), 1);
 }
 
 unsafe fn a_display_list_takes_unset_attributes_from_its_caller() {
-    start();
+    start_fixed_function();
     gl::NewList(1, gl::COMPILE);
     fill(0);
     paint(1, BLUE);
@@ -61,7 +52,7 @@ unsafe fn a_display_list_takes_unset_attributes_from_its_caller() {
 }
 
 unsafe fn a_display_list_keeps_its_arrays_and_pixels() {
-    start();
+    start_fixed_function();
     let (mut corners, mut texel) = ([[0i16, 0], [1, 0], [1, 1], [0, 1]], GREEN);
     texture(&[RED]);
     gl::EnableClientState(gl::VERTEX_ARRAY);
@@ -79,7 +70,7 @@ unsafe fn a_display_list_keeps_its_arrays_and_pixels() {
 }
 
 unsafe fn lighting_fog_and_the_alpha_test_apply() {
-    start();
+    start_fixed_function();
     [gl::LIGHTING, gl::LIGHT0, gl::COLOR_MATERIAL].into_iter().for_each(|switch| gl::Enable(switch));
     gl::Normal3f(0.0, 0.8, 0.6);
     paint(0, RED);
@@ -96,7 +87,7 @@ unsafe fn lighting_fog_and_the_alpha_test_apply() {
 }
 
 unsafe fn texture_units_combine_in_order() {
-    start();
+    start_fixed_function();
     for (unit, texel, mode) in
         [(gl::TEXTURE0, [255, 102, 0, 255], gl::MODULATE), (gl::TEXTURE1, [0, 0, 60, 51], gl::ADD)]
     {
@@ -112,7 +103,7 @@ unsafe fn texture_units_combine_in_order() {
 }
 
 unsafe fn a_lone_fragment_shader_follows_the_fixed_vertex_stage() {
-    start();
+    start_fixed_function();
     let (program, shader) = (gl::CreateProgram(), gl::CreateShader(gl::FRAGMENT_SHADER));
     gl::ShaderSource(
         shader,
@@ -133,7 +124,7 @@ unsafe fn a_lone_fragment_shader_follows_the_fixed_vertex_stage() {
 }
 
 unsafe fn popping_restores_only_the_pushed_groups() {
-    start();
+    start_fixed_function();
     gl::Color4ubv(GREEN.as_ptr());
     gl::PushAttrib(gl::CURRENT_BIT | gl::SCISSOR_BIT);
     gl::Color4ubv(RED.as_ptr());
@@ -148,7 +139,7 @@ unsafe fn popping_restores_only_the_pushed_groups() {
 }
 
 unsafe fn selection_reports_what_is_hit() {
-    start();
+    start_fixed_function();
     let mut records = [0; 5];
     gl::SelectBuffer(5, records.as_mut_ptr());
     gl::RenderMode(gl::SELECT);
@@ -163,7 +154,7 @@ unsafe fn selection_reports_what_is_hit() {
 }
 
 unsafe fn bitmaps_and_pixels_land_at_the_raster_position() {
-    start();
+    start_fixed_function();
     gl::Color4ubv(GREEN.as_ptr());
     gl::RasterPos2i(1, 0);
     gl::Bitmap(3, 1, 0.0, 0.0, 3.0, 0.0, [0b1010_0000].as_ptr());
@@ -193,7 +184,7 @@ unsafe fn a_refused_bitmap_is_not_read() {
 }
 
 unsafe fn the_polygon_stipple_applies_before_a_fragment_shader() {
-    start();
+    start_fixed_function();
     link(&[
         (gl::VERTEX_SHADER, "void main() { gl_Position = ftransform(); }"),
         (gl::FRAGMENT_SHADER, "uniform vec4 color; void main() { gl_FragColor = color; }"),
@@ -209,7 +200,7 @@ unsafe fn the_polygon_stipple_applies_before_a_fragment_shader() {
 }
 
 unsafe fn colour_indices_and_bits_go_through_the_maps() {
-    start();
+    start_fixed_function();
     for (channel, map) in (0..4).zip(gl::PIXEL_MAP_I_TO_R..) {
         gl::PixelMapfv(map, 4, [RED, GREEN, BLUE, WHITE].map(|color| floats(color)[channel]).as_ptr());
     }
@@ -242,7 +233,7 @@ unsafe fn stencil_pixels_replace_only_the_writable_bits() {
 }
 
 unsafe fn outlines_keep_their_vertex_and_instance_numbers() {
-    start();
+    start_fixed_function();
     let place = "vec4(gl_VertexID + 3 * gl_InstanceID + 0.5, 0.5, 0.0, 1.0)";
     link(&[
         (

@@ -10,15 +10,6 @@ tests!(in_compatibility:
     arrays_that_alternate_in_format_and_distance_are_each_read_rightly,
 );
 
-/// Clears, and makes one unit of object space one cell.
-unsafe fn start() {
-    clear(CLEAR);
-    gl::Viewport(0, 0, SIZE, SIZE);
-    gl::MatrixMode(gl::PROJECTION);
-    gl::Ortho(0.0, SIZE.into(), 0.0, SIZE.into(), -1.0, 1.0);
-    gl::MatrixMode(gl::MODELVIEW);
-}
-
 /// A primitive of four vertices over the cell `x`, whose centre lies in its first triangle. Vertex `n` is `shade(n)`.
 unsafe fn glyph(mode: u32, x: i32) {
     let corners = match mode {
@@ -34,7 +25,7 @@ unsafe fn glyph(mode: u32, x: i32) {
 }
 
 unsafe fn short_strips_fans_and_polygons_share_a_draw_and_keep_their_provoking_vertices() {
-    start();
+    start_fixed_function();
     gl::ShadeModel(gl::FLAT);
     let modes = [gl::TRIANGLE_STRIP, gl::TRIANGLE_FAN, gl::POLYGON, gl::TRIANGLE_STRIP];
     for (convention, provoking) in
@@ -49,7 +40,7 @@ unsafe fn short_strips_fans_and_polygons_share_a_draw_and_keep_their_provoking_v
 }
 
 unsafe fn primitive_ids_start_again_at_each_begin() {
-    start();
+    start_fixed_function();
     link(&[
         (gl::VERTEX_SHADER, "#version 150 compatibility\nvoid main() { gl_Position = ftransform(); }"),
         (gl::FRAGMENT_SHADER, "#version 150 compatibility\nvoid main() { gl_FragColor = vec4(gl_PrimitiveID == 0); }"),
@@ -63,7 +54,7 @@ unsafe fn primitive_ids_start_again_at_each_begin() {
 }
 
 unsafe fn outlines_of_polygons_show_no_inner_edge() {
-    start();
+    start_fixed_function();
     gl::PolygonMode(gl::FRONT_AND_BACK, gl::LINE);
     gl::Begin(gl::POLYGON);
     [[0.5, 0.5], [4.5, 0.5], [4.5, 4.5], [0.5, 4.5]].into_iter().for_each(|[x, y]| gl::Vertex2f(x, y));
@@ -97,7 +88,7 @@ unsafe fn changes() -> [(u32, fn()); 19] {
 }
 
 unsafe fn each_change_shows_in_the_next_draw_and_a_pop_takes_it_back() {
-    start();
+    start_fixed_function();
     texture(&[[255, 200, 100, 255], [40, 40, 255, 255], WHITE, WHITE]);
     [gl::LIGHTING, gl::LIGHT0, gl::COLOR_MATERIAL, gl::TEXTURE_2D, gl::FOG, gl::BLEND, gl::ALPHA_TEST, gl::CULL_FACE]
         .into_iter()
@@ -123,7 +114,7 @@ unsafe fn each_change_shows_in_the_next_draw_and_a_pop_takes_it_back() {
 }
 
 unsafe fn arrays_that_alternate_in_format_and_distance_are_each_read_rightly() {
-    start();
+    start_fixed_function();
     let corners = [[0, 0], [1, 0], [1, 1], [0, 1]];
     let vertices =
         |x: u8, first: Color, second: Color| corners.map(|[right, up]| [[x + right, 0, up, 0], first, second]);

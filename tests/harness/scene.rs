@@ -190,6 +190,15 @@ pub unsafe fn draw_cell(x: i32, y: i32) {
     draw();
 }
 
+/// Clears, and makes one unit of object space one cell.
+pub unsafe fn start_fixed_function() {
+    clear(CLEAR);
+    gl::Viewport(0, 0, SIZE, SIZE);
+    gl::MatrixMode(gl::PROJECTION);
+    gl::Ortho(0.0, SIZE.into(), 0.0, SIZE.into(), -1.0, 1.0);
+    gl::MatrixMode(gl::MODELVIEW);
+}
+
 /// The first `count` pixels of row `y`.
 #[track_caller]
 pub unsafe fn row(y: i32, count: usize) -> Vec<Color> {

@@ -213,9 +213,10 @@ impl Drawable {
         }
     }
 
-    /// Presents the frame, and copies it to the front buffer if the program uses that.
+    /// Presents the frame, and copies it to the front buffer if the program uses that. If `last_copy` is still the
+    /// stream's last record, its source may be presented in place of the back buffer.
     pub(crate) fn swap(&self, recorder: &mut Recorder, last_copy: Option<WindowCopy>) -> Result {
-        let source = last_copy.filter(|copy| self.can_skip(copy, recorder)).and_then(|copy| copy.source.upgrade());
+        let source = last_copy.filter(|copy| self.can_skip_copy(copy, recorder)).and_then(|copy| copy.source.upgrade());
         let source = source.filter(|_| recorder.stream.revoke());
         self.discard_depth_stencil(recorder);
         if let Some(source) = source {
@@ -230,7 +231,7 @@ impl Drawable {
 
     /// Whether a swap can present the source of a copy to the back buffer, and leave that buffer as it was. A window's
     /// back buffer is undefined after a swap (EGL 1.5, section 3.10.1; GLX 1.4, section 3.3.10).
-    fn can_skip(&self, copy: &WindowCopy, recorder: &Recorder) -> bool {
+    fn can_skip_copy(&self, copy: &WindowCopy, recorder: &Recorder) -> bool {
         let back = self.back.as_ref().and_then(|back| back.lock().existing_subresource(0, 0));
         self.window.is_some()
             && back.is_some_and(|back| Arc::as_ptr(&back.image) == copy.destination.as_ptr())

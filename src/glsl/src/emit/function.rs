@@ -99,7 +99,9 @@ impl Emitter<'_> {
             );
         }
         self.body.precise = definition.precise;
-        self.body.filled_arrays = filled_arrays(unit, &definition.body);
+        if unit.dialect.lenient() {
+            self.body.filled_arrays = filled_arrays(unit, &definition.body);
+        }
         self.statements(&definition.body);
         self.end_function(&function.result);
     }
