@@ -34,6 +34,7 @@ mod specified_errors;
 mod specified_results;
 mod stages;
 mod steady_frames;
+mod texture_borders;
 mod textures;
 mod transform_feedback;
 mod vertices;

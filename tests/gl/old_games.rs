@@ -74,7 +74,12 @@ fn skipping_srgb_decode_gives_the_stored_values_except_to_texel_fetch() {
         draw_cell(2, 0);
         fill_program("uniform sampler2D image;", "texelFetch(image, ivec2(0), 0).rrra");
         draw_cell(3, 0);
-        assert_row_near(0, &[decoded, stored, [189, 186, 189, 255], [130, 130, 130, 255]]);
+        let declarations = "uniform sampler2D fetched, sampled;
+            float inner(sampler2D image) { return texelFetch(image, ivec2(0), 0).r; }
+            float outer(float one, sampler2D image) { return one * inner(image); }";
+        fill_program(declarations, "vec4(outer(1.0, fetched), texture(sampled, vec2(0.0)).r, 0, 1)");
+        draw_cell(4, 0);
+        assert_row_near(0, &[decoded, stored, [189, 186, 189, 255], [130, 130, 130, 255], [130, 189, 0, 255]]);
     }
     in_each_api(body);
 }

@@ -5,6 +5,9 @@ use crate::harness::*;
 tests!(in_compatibility:
     faces_with_different_modes_keep_their_order,
     smooth_points_are_round_and_have_their_coverage_in_alpha,
+    multisampled_points_are_round_unless_they_are_sprites,
+    smooth_polygons_have_their_coverage_in_alpha,
+    smooth_polygons_interpolate_as_plain_ones_do,
 );
 
 unsafe fn picture() -> Vec<Vec<Color>> {
@@ -120,4 +123,109 @@ unsafe fn smooth_points_are_round_and_have_their_coverage_in_alpha() {
     gl::PointSize(6.0);
     gl::Enable(gl::POINT_SPRITE);
     assert_eq!(draw(gl::POINTS, [4.0; 2])[1][1], [255, 255, 255, 204]);
+}
+
+unsafe fn multisampled_points_are_round_unless_they_are_sprites() {
+    let (resolved, samples) = (canvas(), generate(gl::GenFramebuffers));
+    let colors = generate(gl::GenRenderbuffers);
+    gl::BindRenderbuffer(gl::RENDERBUFFER, colors);
+    gl::RenderbufferStorageMultisample(gl::RENDERBUFFER, 4, gl::RGBA8, SIZE, SIZE);
+    gl::BindFramebuffer(gl::FRAMEBUFFER, samples);
+    gl::FramebufferRenderbuffer(gl::FRAMEBUFFER, gl::COLOR_ATTACHMENT0, gl::RENDERBUFFER, colors);
+    start_fixed_function();
+    gl::PointSize(6.0);
+    let draw = || {
+        gl::BindFramebuffer(gl::FRAMEBUFFER, samples);
+        clear(CLEAR);
+        gl::Begin(gl::POINTS);
+        gl::Vertex2f(4.0, 4.0);
+        gl::End();
+        gl::BindFramebuffer(gl::DRAW_FRAMEBUFFER, resolved);
+        gl::BlitFramebuffer(0, 0, SIZE, SIZE, 0, 0, SIZE, SIZE, gl::COLOR_BUFFER_BIT, gl::NEAREST);
+        gl::BindFramebuffer(gl::FRAMEBUFFER, resolved);
+        picture()
+    };
+    for (at, pixel) in draw().concat().into_iter().enumerate() {
+        let coverage = covered([at % SIZE as usize, at / SIZE as usize], [4.0; 2], 6.0);
+        assert!(
+            (f32::from(pixel[0]) / 255.0 - coverage).abs() < 0.26 && pixel[3] == pixel[0],
+            "{at}: {pixel:?}, not {coverage}"
+        );
+    }
+    gl::Enable(gl::POINT_SPRITE);
+    assert_eq!(draw()[1][1], WHITE);
+}
+
+/// The share of a pixel that lies inside a polygon.
+fn inside(corners: &[[f32; 2]], [x, y]: [usize; 2]) -> f32 {
+    let is_inside = |at: &usize| {
+        let [x, y] = [(x, at % 64), (y, at / 64)].map(|(pixel, step)| pixel as f32 + (step as f32 + 0.5) / 64.0);
+        let edges = corners.iter().zip(corners.iter().cycle().skip(1));
+        let crossed =
+            edges.filter(|(a, b)| (a[1] > y) != (b[1] > y) && x < a[0] + (y - a[1]) / (b[1] - a[1]) * (b[0] - a[0]));
+        crossed.count() % 2 == 1
+    };
+    (0..4096).filter(is_inside).count() as f32 / 4096.0
+}
+
+unsafe fn smooth_polygons_have_their_coverage_in_alpha() {
+    start_fixed_function();
+    gl::Enable(gl::POLYGON_SMOOTH);
+    let pentagon = [[1.2, 1.4], [5.5, 0.7], [7.3, 4.0], [4.1, 7.5], [0.6, 5.2]];
+    let dart = [[0.5, 0.5], [4.0, 2.6], [7.5, 0.5], [4.0, 7.2]];
+    for (mode, corners, adds) in [
+        (gl::TRIANGLES, &pentagon[..3], false),
+        (gl::TRIANGLES, &[[0.4, 3.1], [7.7, 4.4], [7.6, 4.1]], false),
+        (gl::QUADS, &pentagon[..4], false),
+        (gl::QUADS, &[[2.0, 2.0], [2.0, 5.0], [6.0, 5.0], [6.0, 2.0]], false),
+        (gl::QUADS, &[pentagon[0], pentagon[1], pentagon[3], pentagon[3]], false),
+        // The shares of the triangles that these are cut into add up.
+        (gl::QUADS, &dart, true),
+        (gl::POLYGON, &pentagon, true),
+    ] {
+        gl::BlendFunc(gl::ONE, if adds { gl::ONE } else { gl::ZERO });
+        gl::Enable(gl::BLEND);
+        for perspective in [0.0, 0.7] {
+            clear(CLEAR);
+            gl::Begin(mode);
+            for [x, y] in corners {
+                let w = 1.0 + perspective * x;
+                gl::Vertex4f(x * w, y * w, 0.0, w);
+            }
+            gl::End();
+            for (at, pixel) in picture().concat().into_iter().enumerate() {
+                let coverage = inside(corners, [at % SIZE as usize, at / SIZE as usize]);
+                let is_near = (f32::from(pixel[3]) / 255.0 - coverage).abs() < 0.03;
+                assert!(is_near && (pixel[3] > 0 || pixel[0] == 0), "{corners:?} at {at}: {pixel:?}, not {coverage}");
+            }
+        }
+    }
+    gl::Enable(gl::CULL_FACE);
+    clear(CLEAR);
+    gl::Rectf(0.5, 0.0, 2.0, 1.0);
+    gl::Rectf(4.0, 0.0, 2.0, 1.0);
+    gl::Disable(gl::POLYGON_SMOOTH);
+    gl::Rectf(4.25, 0.0, 5.25, 1.0);
+    assert_row_near(0, &[[255, 255, 255, 128], WHITE, CLEAR, CLEAR, WHITE, CLEAR]);
+}
+
+unsafe fn smooth_polygons_interpolate_as_plain_ones_do() {
+    gl::Viewport(0, 0, SIZE, SIZE);
+    // The last corner is behind the eye.
+    for last in [[0.2, 2.7, 0.0, 3.0], [0.2, 1.5, 0.0, -0.5]] {
+        let [plain, smooth] = [gl::Disable, gl::Enable].map(|switch| {
+            switch(gl::POLYGON_SMOOTH);
+            clear(CLEAR);
+            gl::Begin(gl::TRIANGLES);
+            for (color, corner) in [(RED, [-0.9, -0.8, 0.0, 1.0]), (GREEN, [1.8, -1.4, 0.0, 2.0]), (BLUE, last)] {
+                gl::Color4ubv(color.as_ptr());
+                gl::Vertex4fv(corner.as_ptr());
+            }
+            gl::End();
+            picture().concat()
+        });
+        let whole = Vec::from_iter(plain.iter().zip(&smooth).filter(|(_, smooth)| smooth[3] == 255));
+        assert!(whole.len() > 8 && smooth.iter().any(|pixel| (1..255).contains(&pixel[3])), "{smooth:?}");
+        assert!(whole.iter().all(|(a, b)| (0..4).all(|lane| a[lane].abs_diff(b[lane]) <= 2)), "{whole:?}");
+    }
 }

@@ -107,12 +107,8 @@ unsafe fn tessellated_primitives_are_reported() {
         layout(isolines) in;
         void main() { gl_Position = gl_ProjectionMatrix * vec4(1.0 + 2.0 * gl_TessCoord.x, 2.0, 0.0, 1.0); }";
     link(&[(gl::VERTEX_SHADER, "void main() { gl_Position = vec4(9.0); }"), (gl::TESS_EVALUATION_SHADER, evaluation)]);
-    let reported = fed_back(FLAT_VERTICES, || {
-        gl::DrawArrays(gl::PATCHES, 0, 3);
-        assert_error(if device_lacks("transform_feedback") { gl::INVALID_OPERATION } else { gl::NO_ERROR });
-    });
-    let line = [gl::LINE_RESET_TOKEN as f32, 1.0, 2.0, 3.0, 2.0];
-    assert_eq!(reported, if device_lacks("transform_feedback") { &[][..] } else { &line });
+    let reported = fed_back(FLAT_VERTICES, || gl::DrawArrays(gl::PATCHES, 0, 3));
+    assert_eq!(reported, [gl::LINE_RESET_TOKEN as f32, 1.0, 2.0, 3.0, 2.0]);
 }
 
 unsafe fn the_raster_position_follows_the_vertex_shader_and_is_not_counted() {

@@ -79,10 +79,11 @@ impl ImageAccess {
 
 /// The image slots that a variant accesses in another way than its source declares.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, bytemuck::NoUninit)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub struct EmulatedImages {
     accesses: [u8; ACCESS_SLOTS],
     slices: u64,
+    empty: u32,
 }
 
 impl EmulatedImages {
@@ -98,6 +99,12 @@ impl EmulatedImages {
     #[must_use]
     pub fn add_slice(&mut self, slot: u32) -> bool {
         1u64.checked_shl(slot).map(|bit| self.slices |= bit).is_some()
+    }
+
+    /// Has the slot's stores and atomic operations do nothing, and its loads give zeros, as GL's do on a unit with no
+    /// valid image (OpenGL 4.6, section 8.26). A slot that is too late for that reaches whatever is bound in its place.
+    pub fn add_empty(&mut self, slot: u32) {
+        self.empty |= 1u32.checked_shl(slot).unwrap_or(0);
     }
 
     #[inline]
@@ -118,6 +125,10 @@ impl EmulatedImages {
         self.slices.checked_shr(slot).is_some_and(|bit| bit & 1 != 0)
     }
 
+    pub(crate) fn is_empty(&self, slot: u32) -> bool {
+        self.empty.checked_shr(slot).is_some_and(|bit| bit & 1 != 0)
+    }
+
     pub(crate) fn has_slice_in(&self, descriptor: &Descriptor) -> bool {
         image_slots(descriptor).any(|slot| self.is_slice(slot))
     }
@@ -125,7 +136,8 @@ impl EmulatedImages {
     /// Whether each element of an array of images has a binding of its own. The elements of a Vulkan array have one
     /// type, and emulated ones may differ.
     pub(crate) fn splits(&self, descriptor: &Descriptor) -> bool {
-        descriptor.count > 1 && image_slots(descriptor).any(|slot| self.is_slice(slot) || self.access(slot).is_some())
+        let is_emulated = |slot| self.is_slice(slot) || self.is_empty(slot) || self.access(slot).is_some();
+        descriptor.count > 1 && image_slots(descriptor).any(is_emulated)
     }
 
     /// The bindings that stand for one of the program's descriptors.

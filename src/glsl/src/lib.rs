@@ -53,7 +53,7 @@ pub use log::Log;
 pub use options::*;
 pub use preprocess::LOADER_PRAGMA;
 pub use reflection::*;
-pub use sampler::{MAX_EMULATED_LOD_BIAS, SamplerModes, SamplerParameters, SoftwareSamplers};
+pub use sampler::{Atlas, MAX_EMULATED_LOD_BIAS, SamplerModes, SamplerParameters, SoftwareSamplers};
 pub use state::*;
 pub use variant::*;
 pub use wrapper::{EmittedVariant, VertexRole, Wrapping};

@@ -1,8 +1,9 @@
 //! Sampling in software: what a variant says about it, and the block of parameters that its shaders read.
 //!
 //! A shader does a sampler's work where the device cannot: filtering a format that has no linear filter, a border
-//! colour that is not built in, or a level-of-detail bias past the device's limit. The caller then binds a Vulkan
-//! sampler that only wraps and reads the nearest texel of the nearest level, with no comparison, bias or clamp.
+//! colour that is not built in, a level-of-detail bias past the device's limit, `GL_CLAMP`, or border texels. The caller
+//! then binds a Vulkan sampler that only wraps and reads the nearest texel of the nearest level, with no comparison, bias
+//! or clamp. A buffer texture has no sampler, and its parameters give only a swizzle.
 
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,8 @@ const LAST_BIT: u32 = u32::BITS - 1;
 pub struct SoftwareSamplers {
     bilinear: u32,
     general: u32,
+    /// Those of the general ones that have a [legacy mode](SamplerModes::is_legacy), whose code the others are spared.
+    legacy: u32,
 }
 
 fn bits_of(first: u32, count: u32) -> u32 {
@@ -37,8 +40,13 @@ impl SoftwareSamplers {
     }
 
     /// Gives a slot the code that follows its [`SamplerParameters`].
-    pub fn add_general(&mut self, slot: u32) {
+    pub fn add_general(&mut self, slot: u32, modes: SamplerModes) {
         self.general |= bits_of(slot, 1);
+        self.legacy |= if modes.is_legacy() { bits_of(slot, 1) } else { 0 };
+    }
+
+    pub(crate) fn is_any_legacy(self, first: u32, count: u32) -> bool {
+        self.legacy & bits_of(first, count) != 0
     }
 
     pub(crate) fn is_bilinear(self, slot: u32) -> bool {
@@ -132,15 +140,40 @@ bitflags! {
         const LINEAR_MAGNIFY = 1 << 1;
         const LINEAR_MINIFY = 1 << 2;
         const LINEAR_MIPMAP = 1 << 3;
-        /// Texels past either end of this axis have the border colour.
+        /// Texels past either end of the axis are the border's. This and each other mode for S is followed by a bit for T
+        /// and one for R.
         const BORDER_S = 1 << 4;
-        const BORDER_T = 1 << 5;
-        const BORDER_R = 1 << 6;
         /// The faces of a cube map are filtered each on its own.
         const SEPARATE_FACES = 1 << 7;
         /// The reference of a comparison is clamped to 0..1.
         const FIXED_POINT_DEPTH = 1 << 8;
+        /// `GL_CLAMP`: the coordinate is clamped to 0..1, and a nearest filter never reads the border.
+        const CLAMP_S = 1 << 9;
+        /// The view is of an [`Atlas`], in which the shader must also do the wrapping that the next two modes give.
+        const IN_ATLAS = 1 << 12;
+        const REPEAT_S = 1 << 13;
+        const MIRROR_S = 1 << 16;
     }
+}
+
+impl SamplerModes {
+    /// These modes for S, as those for another axis.
+    pub fn for_axis(self, axis: u8) -> Self {
+        Self::from_bits_retain(self.bits() << axis)
+    }
+
+    /// Whether any is a mode that only the compatibility profile can ask for.
+    fn is_legacy(self) -> bool {
+        self.bits() >= Self::CLAMP_S.bits()
+    }
+}
+
+/// A texture whose levels have border texels, and lie from left to right in one level of an image, each with its border.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Atlas {
+    /// The size of the first level without its border. It is 1 along the axes that the texture lacks.
+    pub size: [u32; 3],
+    pub levels: u32,
 }
 
 /// The state of one software sampler. The default leaves the slot to the device.
@@ -154,8 +187,10 @@ pub struct SamplerParameters {
     pub max_lod: f32,
     /// The last level that may be read, counted from the view's first.
     pub last_level: u32,
-    /// The bits of the border colour as the shader sees it, after any swizzle.
+    /// The bits of the border colour as the shader sees it, after any swizzle. For a buffer texture, the component of the
+    /// fetched texel that each component is taken from.
     pub border: [u32; 4],
+    pub atlas: Atlas,
 }
 
 impl SamplerParameters {
@@ -164,7 +199,12 @@ impl SamplerParameters {
     /// The element of the block, as three `uvec4`s.
     pub fn vectors(&self) -> [[u32; 4]; Self::VECTORS as usize] {
         let lods = [self.lod_bias, self.min_lod, self.max_lod, self.last_level as f32];
-        [[self.modes.bits(), self.comparison, 0, 0], lods.map(f32::to_bits), self.border]
+        let Atlas { size: [width, height, depth], levels } = self.atlas;
+        [
+            [self.modes.bits(), self.comparison, width | height << 16, depth | levels << 16],
+            lods.map(f32::to_bits),
+            self.border,
+        ]
     }
 }
 
@@ -176,7 +216,7 @@ mod tests {
     fn late_slots_share_a_bit_and_never_take_the_short_code() {
         let mut software = SoftwareSamplers::default();
         assert!(software.add_bilinear(30) && !software.add_bilinear(31) && !software.is_any_general(0, 32));
-        software.add_general(70);
+        software.add_general(70, SamplerModes::IN_SOFTWARE);
         assert!(software.is_any_general(31, 1) && software.is_any_general(29, 4) && !software.is_any_general(0, 31));
         assert!(software.is_bilinear(30) && !software.is_bilinear(70));
     }

@@ -75,7 +75,7 @@ pub struct Variant {
     pub points: Points,
     /// `GL_POINT_SPRITE_COORD_ORIGIN` is `GL_LOWER_LEFT`.
     pub point_origin_lower_left: bool,
-    /// The primitives are antialiased points: round, and with their coverage in alpha.
+    /// The primitives are round points. Their coverage goes into alpha if `single_sampled`, and else into the sample mask.
     pub smooth_points: bool,
     /// The device numbers the triangles that quads and polygons become. `gl_PrimitiveID` is that, shifted right by
     /// this.

@@ -6,7 +6,8 @@
 //! dummy body that only calls what the real one may call. The wrapper's blocks are bound after the program's.
 //!
 //! A vertex wrapper is written as a GLSL ES 3.10 compute shader, and its `main` replaces the vertex and geometry
-//! stages. In one that only does vertex pulling, `run_vertex()` writes the stage's real outputs and not `vertex`.
+//! stages. In one that only does vertex pulling, `run_vertex()` writes the stage's real outputs and not `vertex`. One that
+//! follows tessellation replaces only the geometry stage, and has neither `invocation` nor `run_vertex()`.
 //!
 //! | Name | Meaning |
 //! |---|---|
@@ -16,6 +17,9 @@
 //! | `uvec4 vertex[SLOTS]` | One vertex's outputs. Slot 0 is the position. Slot 1 has the point size or 0, the viewport and layer in 16 bits each, the primitive ID, and a bit for each negative cull distance. Then come 8 clip distances, and the varyings |
 //! | `uvec4 corners[][SLOTS]` | The geometry shader's input |
 //! | `uint stream` | Optional: set before each `emit()` and `cut()`. Without it, only stream 0 reaches them |
+//! | `vec4 edges` | With smooth polygons: a varying for the fragment wrapper |
+//! | `uvec4 order[]` | After tessellation: the two tessellation coordinates, the patch and the instance of each corner |
+//! | `read_corners()` | Provided by the program after tessellation: fills `corners` and `order` from the stage's inputs |
 //! | `run_vertex()` | Provided by the program: fills `vertex` from `attributes` |
 //! | `run_geometry()` | Provided by the program: calls the wrapper shader's `emit()` for each `vertex`, and `cut()` to end a strip |
 //! | `rasterise()` | Provided by the program: hands `vertex` to the rasteriser. Its facing replaces the cull bits, and a line's `stipple` the point size. With vertex pulling alone, hands it unchanged to the next stage |
@@ -29,6 +33,7 @@
 //! | `combine()` | Replaces `uvec4 source` for `int location`, given `uvec4 second`, `uvec4 destination` and its `int sample_index` |
 //! | `to_window()`, `clamp_depth()` | Replace `float depth`: from 0..1 to the window's range, and into that range |
 //! | `stipple_line()` | Sets `bool is_gap`, given the line's `uint stipple` and the fragment's `vec4 pixel` |
+//! | `cover_polygon()` | Sets `float coverage`, given the vertex wrapper's `vec4 edges` divided by w |
 
 use crate::emit::{FIRST_VARYING_SLOT, Library, VariantInputs};
 use crate::link::Linked;
@@ -53,13 +58,22 @@ pub enum VertexRole {
     /// Vertex pulling: it fetches the vertex shader's inputs, and leaves the outputs and every later stage to the
     /// device.
     Pulls,
+    /// It runs as a geometry shader after the device's own vertex and tessellation stages, and draws nothing.
+    FollowsTessellation {
+        /// The draw has several instances, so the earlier stages pass on which one a vertex belongs to.
+        is_instanced: bool,
+    },
 }
 
 impl VertexRole {
     /// The program's stages that are compiled into the wrapper's module.
     pub fn absorbs(self) -> Stages {
         let vertex = Stages::NONE.with(Stage::Vertex);
-        if self == Self::Pulls { vertex } else { vertex.with(Stage::Geometry) }
+        match self {
+            Self::Pulls => vertex,
+            Self::FollowsTessellation { .. } => Stages::NONE.with(Stage::Geometry),
+            _ => vertex.with(Stage::Geometry),
+        }
     }
 
     /// The device's stage that runs the wrapper.
@@ -67,6 +81,7 @@ impl VertexRole {
         match self {
             Self::Computes => Stage::Compute,
             Self::RunsInFragments => Stage::Fragment,
+            Self::FollowsTessellation { .. } => Stage::Geometry,
             _ => Stage::Vertex,
         }
     }
@@ -81,6 +96,8 @@ pub struct Wrapping {
     pub clamps_depth: bool,
     /// Line stipple is emulated: the fragment wrapper discards the gaps in the vertex wrapper's lines.
     pub stipples: bool,
+    /// Polygons are antialiased: the fragment wrapper finds their coverage from the vertex wrapper's `edges`.
+    pub smooths_polygons: bool,
     /// A mask of the colour locations that go through `combine`. `read` has those that are input attachments, for
     /// `combine` or for the program's own shader.
     pub combined: u8,
@@ -97,12 +114,21 @@ impl Wrapping {
         self.vertex.is_some_and(|role| role != VertexRole::Pulls)
     }
 
+    /// Whether the wrapper takes the place of the device's vertex input.
+    pub fn pulls_vertices(&self) -> bool {
+        self.vertex.is_some_and(|role| role.absorbs().contains(Stage::Vertex))
+    }
+
+    pub fn follows_tessellation(&self) -> bool {
+        matches!(self.vertex, Some(VertexRole::FollowsTessellation { .. }))
+    }
+
     pub fn has_fragment_wrapper(&self) -> bool {
-        self.clamps_depth || self.stipples || self.combined != 0
+        self.clamps_depth || self.stipples || self.smooths_polygons || self.combined != 0
     }
 
     pub fn rasterises(&self) -> bool {
-        !matches!(self.vertex, Some(VertexRole::Stores | VertexRole::Computes | VertexRole::RunsInFragments))
+        matches!(self.vertex, None | Some(VertexRole::DrawsPoints | VertexRole::Draws | VertexRole::Pulls))
     }
 }
 
@@ -177,17 +203,17 @@ impl Program {
         let inputs = VariantInputs::new(program, variant, wrapping, &libraries);
         let vertex_wrapper = wrapping.vertex.map(|_| vertex_constants(program, &variant) + wrappers[0]);
         let vertex_wrapper = vertex_wrapper.map(|source| bind_after(internal(Stage::Compute, &source), program));
-        let fragment_wrapper = (inputs.added_varyings.depth || inputs.added_varyings.stipple || wrapping.combined != 0)
+        let fragment_wrapper = (wrapping.has_fragment_wrapper() && wrapping.rasterises())
             .then(|| bind_after(internal(Stage::Fragment, wrappers[1]), program));
         let has_fragment = program.reflection.stages.contains(Stage::Fragment);
-        let stand_in =
-            (!has_fragment && inputs.added_varyings.floats() > 0).then(|| internal(Stage::Fragment, "void main() {}"));
+        let stand_in = (!has_fragment && (inputs.added_varyings.floats() > 0 || wrapping.smooths_polygons))
+            .then(|| internal(Stage::Fragment, "void main() {}"));
 
         let first_stage = wrapping.vertex.map_or(Stage::Vertex, VertexRole::stage);
         let runs_in = |stage| match stage {
             Stage::Fragment => wrapping.rasterises().then_some(stage),
             Stage::Compute if vertex_wrapper.is_some() => Some(first_stage),
-            _ => Some(if wrapping.assembles_primitives() { first_stage } else { stage }),
+            _ => Some(if wrapping.assembles_primitives() && wrapping.pulls_vertices() { first_stage } else { stage }),
         };
         let modules = crate::stack::run_at(self.depth, || {
             let wrapped = vertex_wrapper
@@ -205,6 +231,7 @@ impl Program {
             });
             let triangle = (first_stage == Stage::Fragment).then(half_viewport_triangle);
             let mut modules: Vec<Module> = triangle.into_iter().chain(wrapped).chain(own).collect();
+            modules.sort_by_key(|module| module.stage);
             if let Some(at) = modules
                 .iter()
                 .position(|it| it.stage == Stage::TessEvaluation)

@@ -106,7 +106,13 @@ unsafe fn an_empty_unit_loads_zeros() {
     let declaration = "layout(r32ui, binding = 0) uniform readonly uimage2D image;";
     fragments(declaration, "result = vec4(0, imageLoad(image, ivec2(0)).x == 0u, 0, 1);");
     draw_cell(0, 0);
-    assert_row(0, &[GREEN]);
+    let body = "imageStore(image, ivec2(0), uvec4(7)); uint added = imageAtomicAdd(image, ivec2(0), 9u);
+        result = vec4(0, added + imageLoad(image, ivec2(0)).x == 0u, 0, 1);";
+    fragments(&declaration.replace("readonly", "coherent"), body);
+    draw_cell(1, 0);
+    bind(storage(gl::TEXTURE_2D, gl::R32UI, 1, [1; 3]), gl::R32UI);
+    draw_cell(2, 0);
+    assert_row(0, &[GREEN, GREEN, [0, 0, 0, 255]]);
 }
 
 unsafe fn units_keep_their_state() {

@@ -2,8 +2,8 @@
 
 use super::*;
 
-tests!(in_each_api: a_control_shader_shapes_and_colours_its_patch, only_patches_are_tessellated, tessellated_points_are_captured, patches_are_drawn_by_every_kind_of_command);
-tests!(on_desktop: default_levels_and_the_patch_size_reach_the_evaluation_shader, tessellated_primitives_are_counted);
+tests!(in_each_api: a_control_shader_shapes_and_colours_its_patch, only_patches_are_tessellated, tessellated_points_are_captured, patches_and_instances_are_captured_in_order, patches_are_drawn_by_every_kind_of_command);
+tests!(on_desktop: default_levels_and_the_patch_size_reach_the_evaluation_shader, tessellated_primitives_are_counted, a_geometry_shader_after_tessellation_is_captured_until_the_buffer_is_full);
 tests!(in_compatibility: fixed_function_colours_what_is_tessellated, flat_values_after_tessellation_come_from_the_last_vertex, an_outline_after_tessellation_is_drawn_or_refused);
 
 /// Covers the viewport, counter-clockwise.
@@ -113,11 +113,6 @@ unsafe fn tessellated_primitives_are_counted() {
     gl::BeginQuery(gl::PRIMITIVES_GENERATED, query);
     (0..2).for_each(|x| draw_patch(x, 3));
     gl::EndQuery(gl::PRIMITIVES_GENERATED);
-    if device_lacks("primitives_generated") && device_lacks("transform_feedback") {
-        // The picture is drawn all the same, and the log says that the count is short.
-        assert_error(gl::NO_ERROR);
-        return skip_for_lack_of(&["primitives_generated", "transform_feedback"]);
-    }
     gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut count);
     assert_eq!(count, 16);
 }
@@ -136,10 +131,6 @@ unsafe fn tessellated_points_are_captured() {
         (FRAGMENT, "void main() {}"),
     ]);
     capture(program, "sum");
-    if profile().as_deref() == Some("adreno6") {
-        assert_eq!(parameter(program, gl::LINK_STATUS), 0);
-        return skip_for_lack_of(&["transform_feedback", "vertex_stores"]);
-    }
     gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer(gl::TRANSFORM_FEEDBACK_BUFFER, &[9f32; 5]));
     gl::BeginTransformFeedback(gl::POINTS);
     draw_patch(0, 1);
@@ -147,6 +138,62 @@ unsafe fn tessellated_points_are_captured() {
     let mut sums = buffer_contents::<[f32; 5]>(gl::TRANSFORM_FEEDBACK_BUFFER);
     sums.sort_by(f32::total_cmp);
     assert_eq!(sums, [0.0, 1.0, 2.0, 3.0, 9.0]);
+}
+
+unsafe fn patches_and_instances_are_captured_in_order() {
+    if !tessellates() {
+        return;
+    }
+    let control = "layout(vertices = 1) out; in int instance[]; patch out int first; void main() {
+        first = 1000 * instance[0]; gl_TessLevelOuter[0] = 1.0; gl_TessLevelOuter[1] = 40.0; }";
+    let evaluation = "layout(isolines) in; patch in int first; flat out int origin;
+        void main() { origin = first + gl_PrimitiveID; gl_Position = vec4(0.0); }";
+    let vertex = "out int instance; void main() { instance = gl_InstanceID; }";
+    let fragment = (FRAGMENT, "void main() {}");
+    capture(stages(&[(VERTEX, vertex), (CONTROL, control), (EVALUATION, evaluation), fragment]), "origin");
+    // There are more lines than the emulation has room for at first.
+    const PATCHES: usize = 200;
+    const VERTICES: usize = 80 * (3 * PATCHES + 1);
+    gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer(gl::TRANSFORM_FEEDBACK_BUFFER, &[-1; VERTICES]));
+    buffer(gl::DRAW_INDIRECT_BUFFER, &[3u32, 1, 0, 0]);
+    gl::Enable(gl::RASTERIZER_DISCARD);
+    gl::BeginTransformFeedback(gl::LINES);
+    gl::DrawArraysInstanced(gl::PATCHES, 0, 3 * PATCHES as i32, 3);
+    gl::DrawArraysIndirect(gl::PATCHES, null());
+    gl::EndTransformFeedback();
+    let patches = (0..3).flat_map(|instance| (0..PATCHES as i32).map(move |patch| 1000 * instance + patch)).chain([0]);
+    assert!(
+        buffer_contents::<[i32; VERTICES]>(gl::TRANSFORM_FEEDBACK_BUFFER)
+            .into_iter()
+            .eq(patches.flat_map(|it| [it; 80]))
+    );
+}
+
+unsafe fn a_geometry_shader_after_tessellation_is_captured_until_the_buffer_is_full() {
+    if !tessellates() {
+        return;
+    }
+    let evaluation = "layout(triangles) in; out int number; void main() { number = gl_PrimitiveID; }";
+    let geometry = "layout(triangles, invocations = 2) in; layout(points, max_vertices = 2) out;
+        in int number[]; flat out int origin; void main() {
+            for (int point = 0; point < 2; point++) { origin = 100 * number[2] + 10 * gl_InvocationID + point; EmitVertex(); } }";
+    capture(stages(&[(VERTEX, NO_WORK), (EVALUATION, evaluation), (GEOMETRY, geometry)]), "origin gl_SkipComponents1");
+    gl::BindBufferRange(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer(gl::TRANSFORM_FEEDBACK_BUFFER, &[-1; 16]), 8, 48);
+    let queries =
+        [gl::PRIMITIVES_GENERATED, gl::TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN].map(|it| (it, generate(gl::GenQueries)));
+    queries.iter().for_each(|&(target, query)| gl::BeginQuery(target, query));
+    gl::BeginTransformFeedback(gl::POINTS);
+    gl::DrawArrays(gl::PATCHES, 0, 6);
+    gl::EndTransformFeedback();
+    let counts = queries.map(|(target, query)| {
+        let mut count = 0;
+        gl::EndQuery(target);
+        gl::GetQueryObjectuiv(query, gl::QUERY_RESULT, &mut count);
+        count
+    });
+    assert_eq!(counts, [8, 6]);
+    let expected = [-1, 0, 1, 10, 11, 100, 101, -1].map(|origin| [origin, -1]);
+    assert_eq!(buffer_contents::<[[i32; 2]; 8]>(gl::TRANSFORM_FEEDBACK_BUFFER), expected);
 }
 
 unsafe fn default_levels_and_the_patch_size_reach_the_evaluation_shader() {

@@ -6,7 +6,6 @@ use tuff_glsl::Api;
 pub enum Scope {
     All,
     Desktop,
-    Core,
     Compatibility,
     Es,
 }
@@ -17,7 +16,6 @@ impl Scope {
         match self {
             Self::All => true,
             Self::Desktop => api != Api::Es,
-            Self::Core => api == Api::Core,
             Self::Compatibility => api == Api::Compatibility,
             Self::Es => api == Api::Es,
         }

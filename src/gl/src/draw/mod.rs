@@ -41,7 +41,7 @@ use self::{
 use crate::{
     Api, Result,
     emulate::{Emulations, passes::Route},
-    objects::{Bindings, vertex::OwnVertices},
+    objects::{Bindings, program::can_capture_tessellated, vertex::OwnVertices},
     state::{Dirty, Mode, PipelineState},
     stream::Recorder,
 };
@@ -208,7 +208,7 @@ impl DrawPath {
     ) -> Result<bool> {
         self.steady = steady::Steady::NEVER;
         self.set_kind(kind, gl)?;
-        *gl.dirty |= self.validity.per_draw | self.resources.vertices.per_draw;
+        *gl.dirty |= self.validity.per_draw | self.resources.per_draw();
         self.resources.mark_stale(gl.recorder, gl.dirty);
         if gl.dirty.intersects(self.validity.depends_on) && !self.validity.update(kind.mode, &mut gl.reborrow())? {
             return Ok(false);
@@ -271,8 +271,7 @@ impl DrawPath {
         validate::check_second_source(gl.state, inputs.facts.target)?;
         validate::check_advanced_blend(gl.state, inputs.facts.target, executable)?;
         let changed = self.plan.update(*gl.dirty, &inputs).map_err(|why| device.refuse(why.0))?;
-        let cannot_count =
-            inputs.facts.generated.is_emulated && !device.capabilities().has(Features::TRANSFORM_FEEDBACK);
+        let cannot_count = inputs.facts.generated.is_emulated && !can_capture_tessellated(device.capabilities());
         if kind.mode == Mode::Patches && cannot_count {
             device.note_unsupported("Counting tessellated primitives on this device");
         }

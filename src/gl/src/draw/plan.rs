@@ -274,7 +274,7 @@ fn variant(inputs: &PlanInputs, shades_samples: bool) -> Variant {
             && facts.feedback != FeedbackBy::Device,
         ignores_layer: target.target.size[2] <= 1,
         patch_vertices: if kind.mode == Mode::Patches { state.patches.vertices.into() } else { 0 },
-        single_sampled: target.target.samples <= 1 || !facts.is_enabled(Enables::MULTISAMPLE),
+        single_sampled: !facts.is_multisampled(),
         sample_inputs: shades_samples,
         first_stream_only: facts.lacks(Features::VERTEX_STREAMS),
         clip_by_discard,

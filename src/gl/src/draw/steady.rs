@@ -47,7 +47,7 @@ impl DrawPath {
     #[inline]
     pub(super) fn note_steady(&mut self, gl: &mut DrawInputs<impl FixedFunction>) {
         let is_plain = self.plan.route == Route::Single(None)
-            && (self.validity.per_draw | self.resources.vertices.per_draw).is_empty()
+            && (self.validity.per_draw | self.resources.per_draw()).is_empty()
             && !self.plan.variant.feedback;
         let sequence = self.resources.indices.sequence(self.plan.rewrite);
         if is_plain && (self.plan.rewrite == IndexRewrite::Keep || sequence.is_some()) {

@@ -105,6 +105,8 @@ pub fn needs_counts(passes: &[Pass], is_assembled: bool, reflection: &Reflection
             // The size of a recording follows the counts.
             Pass::SideEffects(pass) => return pass.records,
             Pass::Feedback(_) => return false,
+            // Its wrapper cannot pull vertices, and must know whether there are several instances.
+            Pass::Tessellated(_) => return true,
             Pass::Draw(pass) => pass,
         };
         // A pass that only the device's transform feedback sees has a list conversion of its own, which may fail too.

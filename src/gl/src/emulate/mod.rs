@@ -9,13 +9,14 @@
 //! | [`indices`] | Whether the device can read a draw's indices as they are, and how they are rewritten if not |
 //! | [`indirect`] | Whether the device can assemble the primitives of a draw whose counts are in a buffer |
 //! | [`provoking`] | How flat outputs come from the last vertex on a device that takes them from the first |
-//! | [`raster`] | Polygon modes, edge flags, wide and stippled lines, point sizes and depth clamping |
+//! | [`raster`] | Polygon modes, edge flags, smoothing, wide and stippled lines, point sizes and depth clamping |
 //! | [`blend`] | Which colour operations a fragment wrapper does in place of the device's blender |
 //! | [`batches`] | Which primitives of a draw that reads the framebuffer can share a barrier |
 //! | [`sampler`] | Which samplers a shader emulates |
 //! | [`outputs`] | What is left out, or wrapped, when a program's outputs fill the device's limits |
 //! | [`viewports`] | The viewports that a wrapper draws to in turn |
 //! | [`side_effects`] | Where the stores of the vertex and geometry shaders are made |
+//! | [`tessellation`] | How tessellated primitives are recorded and counted without the device's transform feedback |
 //! | [`passes`] | The passes that a draw is made in, from all of the above and from transform feedback |
 //!
 //! Where there are two ways, [`cost`] has the prices that choose between them. Most of these end in a [`wrapper`]
@@ -34,6 +35,7 @@ pub mod provoking;
 pub mod raster;
 pub mod sampler;
 pub mod side_effects;
+pub mod tessellation;
 #[cfg(test)]
 pub mod testing;
 pub mod viewports;
@@ -58,7 +60,7 @@ bitflags! {
         /// Indirect parameters that the device cannot use as they are.
         const INDIRECT = 1 << 3;
         const PROVOKING_VERTEX = 1 << 4;
-        /// Outlines and corners of polygons, edge flags, or a different mode for each face.
+        /// Outlines and corners of polygons, edge flags, a different mode for each face, or smooth polygons.
         const POLYGON_MODE = 1 << 5;
         const LINE_WIDTH = 1 << 6;
         const LINE_STIPPLE = 1 << 7;
@@ -165,6 +167,11 @@ impl DrawFacts<'_> {
     #[inline]
     pub fn is_enabled(&self, flag: Enables) -> bool {
         self.state.enabled.contains(flag)
+    }
+
+    #[inline]
+    pub fn is_multisampled(&self) -> bool {
+        self.target.target.samples > 1 && self.is_enabled(Enables::MULTISAMPLE)
     }
 
     #[inline]

@@ -21,6 +21,7 @@ use super::{
     outputs, provoking,
     raster::{self, Outline, TwoModes},
     side_effects::{self, SideEffectPass},
+    tessellation::{self, TessellatedPass},
     viewports::{self, ChosenViewport},
     wrapper::{Parameters, Room, Wrapper},
 };
@@ -39,6 +40,7 @@ pub enum Route {
 pub enum Pass {
     SideEffects(SideEffectPass),
     Feedback(FeedbackPass),
+    Tessellated(TessellatedPass),
     Draw(DrawPass),
 }
 
@@ -148,7 +150,9 @@ pub fn device_needs_planning(capabilities: &Capabilities) -> bool {
 /// Whether the state has something that every device lacks, and so needs [`plan`].
 #[inline]
 pub fn state_needs_planning(state: &PipelineState) -> bool {
-    state.outlines_polygons() || state.enabled.contains(Enables::LINE_STIPPLE) || state.has_advanced_equation()
+    state.outlines_polygons()
+        || state.enabled.intersects(Enables::LINE_STIPPLE | Enables::POLYGON_SMOOTH)
+        || state.has_advanced_equation()
 }
 
 /// Whether this is a draw that every device can make as it is, as most are. It is far quicker to ask than [`plan`], whose
@@ -271,10 +275,15 @@ fn plan_one_mode(
     let stores = facts.feedback == FeedbackBy::Wrapper;
     let counts = facts.generated.is_emulated || (bypasses_device && facts.generated.is_open);
     let has_feedback_pass = (stores || counts) && !is_tessellated && !facts.is_repeat();
+    let has_tessellated_pass = tessellation::is_recorded(facts) && !facts.is_repeat();
     let device_captures = facts.feedback == FeedbackBy::Device && !facts.is_repeat();
     // No wrapper can tessellate, but transform feedback counts the primitives that it is offered.
-    let counts_in_feedback =
-        counts && is_tessellated && !facts.lacks(Features::TRANSFORM_FEEDBACK) && !facts.is_repeat();
+    let counts_in_feedback = counts
+        && is_tessellated
+        && !facts.lacks(Features::TRANSFORM_FEEDBACK)
+        && !facts.is_repeat()
+        && !has_tessellated_pass;
+    let emulates_feedback = has_feedback_pass || has_tessellated_pass || counts_in_feedback;
     let counted = |fixed, variant: Variant, conversion| {
         let variant = Variant { feeds_back_position: counts_in_feedback && !device_captures, ..variant };
         Pass::Draw(DrawPass { counts_in_feedback, ..DrawPass::on_device(fixed, &variant, conversion) })
@@ -289,10 +298,10 @@ fn plan_one_mode(
         | of_fragments
         | of_geometry
         | of_culling
-        | Emulations::TRANSFORM_FEEDBACK.when(has_feedback_pass || counts_in_feedback)
+        | Emulations::TRANSFORM_FEEDBACK.when(emulates_feedback)
         | Emulations::OUTPUT_LIMIT.when(is_oversized);
     let conversion = order.conversion(facts);
-    if !(has_feedback_pass || counts_in_feedback || rasterises_apart || is_oversized || !of_geometry.is_empty()) {
+    if !(emulates_feedback || rasterises_apart || is_oversized || !of_geometry.is_empty()) {
         return Ok((Route::Single(conversion), reasons));
     }
 
@@ -311,8 +320,13 @@ fn plan_one_mode(
             bypasses_device,
         }));
     }
+    if has_tessellated_pass {
+        passes.push(Pass::Tessellated(TessellatedPass::new(facts, fixed, variant)));
+    }
     if !rasterises_apart {
-        let device_stores = !facts.reflection().side_effects.stages.is_empty() && !side_effects::can_separate(facts);
+        let effects = facts.reflection().side_effects;
+        let are_made = side_effects::can_separate(facts) || (has_tessellated_pass && effects.reach_outputs);
+        let device_stores = !effects.stages.is_empty() && !are_made;
         if !discards || device_counts || device_stores {
             let variant = outputs::fit(facts, variant, Wrapping::default(), discards)?;
             passes.push(counted(fixed, variant, conversion));
@@ -378,8 +392,16 @@ fn wrap_fragments(facts: &DrawFacts, reasons: Emulations, pass: &mut DrawPass) -
 fn wrap_vertices(facts: &DrawFacts, outline: Outline, pass: &mut DrawPass) {
     let (usage, shape) = (facts.reflection().usage, outline.shape());
     let role = if shape == Shape::Points { VertexRole::DrawsPoints } else { VertexRole::Draws };
-    let wrapping = Wrapping { vertex: Some(role), stipples: outline.is_stippled, ..pass.wrapper.wrapping };
+    let wrapping = Wrapping {
+        vertex: Some(role),
+        stipples: outline.is_stippled,
+        smooths_polygons: outline.is_smooth,
+        ..pass.wrapper.wrapping
+    };
     (pass.wrapper.wrapping, pass.wrapper.outline) = (wrapping, outline);
+    if outline.sides == 4 {
+        pass.variant.primitive_id_shift = 0;
+    }
     let topology = if outline.is_wide { Topology::Triangles } else { shape.topology() };
     pass.assembler = Assembler::Wrapper(outline.rewrite(facts), topology);
 
@@ -404,6 +426,7 @@ fn wrap_vertices(facts: &DrawFacts, outline: Outline, pass: &mut DrawPass) {
         && (pass.barriers == Barriers::BeforeEachPrimitive || pass.layers.is_some())
         && pass.viewports.is_empty()
         && outline.two_modes.is_none()
+        && !outline.is_smooth
         && spare > pass.can_measure_stipple.into();
 }
 

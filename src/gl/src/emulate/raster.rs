@@ -1,8 +1,8 @@
 //! Plans what each primitive is rasterised as, and whether the device can do that by itself.
 //!
-//! Vulkan has no quads, polygons, edge flags or line stipple, and one polygon mode for both faces. Phones also lack
-//! wide lines, polygon modes, and a point size from a geometry shader. For all of these a wrapper pulls each primitive's
-//! vertices, runs the program on them, and makes the points, lines or triangles that the device then fills.
+//! Vulkan has no quads, polygons, edge flags, smooth polygons or line stipple, and one polygon mode for both faces. Phones
+//! also lack wide lines, polygon modes, and a point size from a geometry shader. For all of these a wrapper pulls each
+//! primitive's vertices, runs the program on them, and makes the points, lines or triangles that the device then fills.
 
 use tuff_glsl::{Points, Reflection, Variant};
 use tuff_wire::{Capabilities, Features, IndexRewrite, PolygonMode};
@@ -21,13 +21,15 @@ pub fn widest_line(capabilities: &Capabilities) -> f32 {
 /// How the primitives that leave a program are given to the rasteriser: whole, or as their edges or corners.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Outline {
-    /// The vertices of each primitive. It is 4 only for quads that are not filled, whose diagonal must not be drawn.
+    /// The vertices of each primitive. It is 4 only for outlined or smooth quads, whose diagonal must not show.
     pub sides: u32,
     /// Always `Fill` for points and lines.
     pub polygon_mode: PolygonMode,
     /// Each line becomes two triangles.
     pub is_wide: bool,
     pub is_stippled: bool,
+    /// The polygons are filled and antialiased.
+    pub is_smooth: bool,
     /// Edge flags may hide some edges or corners.
     pub has_edge_flags: bool,
     /// The primitives between two restarts belong together: the triangles of one polygon, which face the same way and
@@ -59,11 +61,12 @@ impl TwoModes {
             return None;
         }
         let offsets = modes.map(|mode| state.offsets_polygons(mode));
-        let needs_points = state.enabled.intersects(Enables::POINT_SPRITE | Enables::POINT_SMOOTH)
-            || facts.reflection().usage.point_coord;
+        let needs_points =
+            facts.is_enabled(Enables::POINT_SPRITE) || has_round_points(facts) || facts.reflection().usage.point_coord;
         let needs_passes = facts.mode == Mode::Patches
             || (modes.contains(&PolygonMode::Point) && needs_points)
             || (modes.contains(&PolygonMode::Line) && facts.is_enabled(Enables::LINE_SMOOTH))
+            || (modes.contains(&PolygonMode::Fill) && smooths_polygons(facts))
             // The fragment wrapper has one offset for both faces.
             || (clamps_depth(facts) && offsets[0] != offsets[1]);
         (!needs_passes).then_some(Self { modes, offsets })
@@ -89,15 +92,17 @@ impl Outline {
         let plain = Outline { sides, polygon_mode, ..Outline::default() };
         let (is_lines, is_outlined) = (plain.shape() == Shape::Lines, polygon_mode != PolygonMode::Fill);
         let is_stippled = is_lines && facts.is_enabled(Enables::LINE_STIPPLE);
+        let is_smooth = plain.shape() == Shape::Triangles && smooths_polygons(facts);
         // A geometry shader makes primitives of its own, which have no edge flags and are not connected.
         let given = (!facts.has_geometry_shader()).then_some(facts.mode);
         Outline {
-            sides: if is_outlined && matches!(given, Some(Quads | QuadStrip)) { 4 } else { sides },
+            sides: if (is_outlined || is_smooth) && matches!(given, Some(Quads | QuadStrip)) { 4 } else { sides },
             polygon_mode,
             is_wide: two_modes.is_some()
                 || (is_lines && facts.lacks(Features::WIDE_LINES) && state.rasterised_line_width(facts.target) > 1.0),
             two_modes,
             is_stippled,
+            is_smooth,
             has_edge_flags: is_outlined && facts.has_edge_flags && matches!(given, Some(Triangles | Quads | Polygon)),
             is_connected: match given {
                 Some(Polygon) => is_outlined,
@@ -128,7 +133,7 @@ impl Outline {
 
     /// The vertices that the device is given for one part. The fragments of one part never overlap.
     pub fn part_vertices(self) -> u32 {
-        if self.is_wide { 6 } else { self.shape().vertices() }
+        if self.is_wide || (self.is_smooth && self.sides == 4) { 6 } else { self.shape().vertices() }
     }
 
     /// The vertices of each primitive that goes into the program.
@@ -168,25 +173,41 @@ pub fn wrapper_reasons(facts: &DrawFacts, variant: &Variant, outline: Outline) -
     };
     let sizes_points = outline.shape() == Shape::Points && facts.has_geometry_shader() && has_point_size();
     Emulations::POLYGON_MODE.when(is_outlined && (has_legacy_edges || facts.lacks(Features::POLYGON_MODES)))
+        | Emulations::POLYGON_MODE.when(outline.is_smooth)
         | Emulations::LINE_WIDTH.when(outline.is_wide)
         | Emulations::LINE_STIPPLE.when(outline.is_stippled)
         | Emulations::POINT_SIZE.when(sizes_points && facts.lacks(Features::GEOMETRY_POINT_SIZE))
 }
 
-/// Whether what is rasterised is antialiased points. Sprites and multisampled points never are (OpenGL 4.6
-/// compatibility, section 14.4). Of a draw with two polygon modes, it is asked for each face.
+/// Whether points are discs, as antialiased and multisampled ones are unless they are sprites (OpenGL 4.6 compatibility,
+/// section 14.4). A shader that reads `gl_PointCoord` expects a sprite, whether or not the program has enabled them.
+#[inline]
+fn has_round_points(facts: &DrawFacts) -> bool {
+    let is_round = match facts.is_multisampled() {
+        true => !facts.state.has_only_sprites && !facts.reflection().usage.point_coord,
+        false => facts.is_enabled(Enables::POINT_SMOOTH),
+    };
+    is_round && !facts.is_enabled(Enables::POINT_SPRITE)
+}
+
+/// Whether what is rasterised is round points. Of a draw with two polygon modes, it is asked for each face.
 #[inline]
 pub fn smooths_points(facts: &DrawFacts) -> bool {
-    let is_multisampled = || facts.target.target.samples > 1 && facts.is_enabled(Enables::MULTISAMPLE);
     let are_points = || match facts.output_shape() {
         // Only a wrapper gives a polygon's corners a point coordinate, and none follows tessellation.
         Shape::Triangles => facts.polygon_mode() == PolygonMode::Point && facts.mode != Mode::Patches,
         shape => shape == Shape::Points,
     };
-    facts.is_enabled(Enables::POINT_SMOOTH)
-        && !facts.is_enabled(Enables::POINT_SPRITE)
-        && !is_multisampled()
-        && are_points()
+    has_round_points(facts) && are_points()
+}
+
+/// Whether filled polygons are antialiased, which multisampled ones are not (OpenGL 4.6, section 14.6.6). Where a wrapper
+/// cannot run or has no room for its varying, the draw is better made with hard edges than refused.
+fn smooths_polygons(facts: &DrawFacts) -> bool {
+    facts.is_enabled(Enables::POLYGON_SMOOTH)
+        && !facts.is_multisampled()
+        && facts.mode != Mode::Patches
+        && !facts.may_exceed_outputs
 }
 
 /// Whether a fragment wrapper must compute and clamp depth.

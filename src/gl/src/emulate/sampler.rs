@@ -1,17 +1,16 @@
 //! Decides which samplers a draw leaves to the device, and which its shaders emulate.
 //!
-//! Runs on the context's thread, and needs no context. `tuff_glsl`'s [`SoftwareSamplers`] describes the shaders' side.
+//! Runs on the context's thread, and needs no context. [`tuff_glsl::SoftwareSamplers`] describes the shaders' side.
 //! No sampler that leaves [`plan`] asks the device for a filter, a border colour or a bias that it lacks.
 
 use tuff_glsl::{
-    Dim, MAX_EMULATED_LOD_BIAS, Reflection, SamplerModes, SamplerParameters, Scalar, SoftwareSamplers, TextureType,
-    Variant, Wrapping,
+    Dim, MAX_EMULATED_LOD_BIAS, Reflection, SamplerModes, SamplerParameters, Scalar, TextureType, Variant, Wrapping,
 };
-use tuff_pixel::{Numeric, Swizzle};
+use tuff_pixel::{Channel, Numeric, Swizzle};
 use tuff_wire::{Aspects, BuiltInBorder, Capabilities, Features, Filter, FloatBits, FormatUses, Sampler, View, Wrap};
 
 use super::{Unsupported, wrapper::Room};
-use crate::device::CustomBorders;
+use crate::{device::CustomBorders, objects::texture::ShaderNeeds};
 
 /// The least `maxSamplerLodBias` that Vulkan allows.
 const PROMISED_BIAS: f32 = 2.0;
@@ -32,6 +31,8 @@ pub struct Plan {
     parameters: Option<SamplerParameters>,
     /// The parameters come to a plain bilinear filter of one 2D level, for which there is shorter code.
     is_bilinear: bool,
+    /// The axes whose coordinate the shader clamps before the device samples.
+    clamps: [bool; 3],
 }
 
 /// A comparison is filtered whether or not its format is (VUID-vkCmdDraw-magFilter-04553).
@@ -68,13 +69,26 @@ pub fn check_room(reflection: &Reflection, capabilities: &Capabilities, variant:
         .ok_or(Unsupported("Emulating this sampler or image in a stage with so many blocks"))
 }
 
-#[cold]
-pub fn plan(capabilities: &Capabilities, borders: &CustomBorders, slot: Slot, view: &View, wanted: &Sampler) -> Plan {
+/// Whether the device's sampler gives `GL_CLAMP` once the shader has clamped the coordinates. At a coordinate of 1 a
+/// nearest filter would read the border colour, and a variant has a bit only for each slot that it can name.
+fn clamps_on_device(slot: Slot, sampler: &Sampler) -> bool {
+    sampler.magnify == sampler.minify && slot.number < u32::BITS && !slot.is_element
+}
+
+pub fn plan(
+    capabilities: &Capabilities,
+    borders: &CustomBorders,
+    slot: Slot,
+    view: &View,
+    wanted: &Sampler,
+    needs: &ShaderNeeds,
+) -> Plan {
+    let needs_software = needs.atlas.is_some() || (needs.clamps != [false; 3] && !clamps_on_device(slot, wanted));
     let limits = &capabilities.limits;
     let most_bias = if capabilities.has(Features::LOD_BIAS) { limits.lod_bias } else { MAX_EMULATED_LOD_BIAS };
     let bias = wanted.lod_bias.get().clamp(-most_bias, most_bias);
     let mut sampler = Sampler { lod_bias: FloatBits::new(bias), ..*wanted };
-    sampler.separate_faces &= capabilities.has(Features::CUBE_SEAMS);
+    sampler.separate_faces &= capabilities.has(Features::CUBE_SEAMS) || needs.atlas.is_some();
     // Seamless filtering ignores the wrap modes (OpenGL 4.6, section 8.13.1).
     if slot.ty.dim == Dim::Cube && !sampler.separate_faces {
         (sampler.wrap, sampler.border) = ([Wrap::ClampToEdge; 3], [0; 4]);
@@ -85,14 +99,15 @@ pub fn plan(capabilities: &Capabilities, borders: &CustomBorders, slot: Slot, vi
             && view.swizzle == Swizzle::IDENTITY
             && borders.admit(&sampler, limits.custom_border_samplers)
     };
-    if bias.abs() <= native_bias(capabilities)
+    if !needs_software
+        && bias.abs() <= native_bias(capabilities)
         && !lacks_filter(capabilities, view, &sampler)
         && (has_portable_border(view, &sampler) || has_custom_border())
     {
-        return Plan { sampler, parameters: None, is_bilinear: false };
+        return Plan { sampler, parameters: None, is_bilinear: false, clamps: needs.clamps };
     }
 
-    let parameters = parameters(slot.ty, view, &sampler);
+    let parameters = parameters(slot.ty, view, &sampler, needs);
     let bilinear = SamplerModes::IN_SOFTWARE | SamplerModes::LINEAR_MAGNIFY | SamplerModes::LINEAR_MINIFY;
     let is_bilinear = parameters.modes - SamplerModes::LINEAR_MIPMAP == bilinear
         && parameters.last_level == 0
@@ -105,34 +120,50 @@ pub fn plan(capabilities: &Capabilities, borders: &CustomBorders, slot: Slot, vi
         max_lod: FloatBits::new(parameters.last_level as f32),
         ..Sampler::default()
     };
-    Plan { sampler: nearest, parameters: Some(parameters), is_bilinear }
+    Plan { sampler: nearest, parameters: Some(parameters), is_bilinear, clamps: [false; 3] }
 }
 
-fn parameters(ty: TextureType, view: &View, sampler: &Sampler) -> SamplerParameters {
+fn parameters(ty: TextureType, view: &View, sampler: &Sampler, needs: &ShaderNeeds) -> SamplerParameters {
     // The faces of a cube map lie along all three axes, and take the first wrap mode on each.
-    let has_border = |axis: u8| {
-        axis < ty.axes() && sampler.wrap[if ty.dim == Dim::Cube { 0 } else { axis.into() }] == Wrap::ClampToBorder
+    let of_axis = |axis: u8| {
+        let own = if ty.dim == Dim::Cube { 0 } else { axis.into() };
+        let modes = match sampler.wrap[own] {
+            Wrap::ClampToBorder if needs.clamps[own] => SamplerModes::BORDER_S | SamplerModes::CLAMP_S,
+            Wrap::ClampToBorder => SamplerModes::BORDER_S,
+            // The device wraps, except in an atlas.
+            _ if needs.atlas.is_none() || ty.dim == Dim::Cube => SamplerModes::empty(),
+            Wrap::ClampToEdge => SamplerModes::empty(),
+            Wrap::Repeat => SamplerModes::REPEAT_S,
+            Wrap::MirroredRepeat => SamplerModes::REPEAT_S | SamplerModes::MIRROR_S,
+            Wrap::MirrorClampToEdge => SamplerModes::MIRROR_S,
+        };
+        modes.for_axis(axis)
     };
+    let levels = needs.atlas.map_or(view.levels.into(), |atlas| atlas.levels);
     let modes = [
         (SamplerModes::IN_SOFTWARE, true),
         (SamplerModes::LINEAR_MAGNIFY, sampler.magnify == Filter::Linear),
         (SamplerModes::LINEAR_MINIFY, sampler.minify == Filter::Linear),
         (SamplerModes::LINEAR_MIPMAP, sampler.mipmap == Some(Filter::Linear)),
-        (SamplerModes::BORDER_S, has_border(0)),
-        (SamplerModes::BORDER_T, has_border(1)),
-        (SamplerModes::BORDER_R, has_border(2)),
+        (SamplerModes::IN_ATLAS, needs.atlas.is_some()),
         (SamplerModes::SEPARATE_FACES, sampler.separate_faces),
         (SamplerModes::FIXED_POINT_DEPTH, ty.shadow && view.format.info().numeric == Numeric::Unorm),
     ];
     SamplerParameters {
-        modes: modes.into_iter().filter(|&(_, applies)| applies).map(|(mode, _)| mode).collect(),
+        modes: modes
+            .into_iter()
+            .filter(|&(_, applies)| applies)
+            .map(|(mode, _)| mode)
+            .chain((0..ty.axes()).map(of_axis))
+            .collect(),
         // `Compare` is numbered as Vulkan numbers it, which gives a bit each to less, equal and greater.
         comparison: sampler.compare.map_or(0, |compare| compare as u32),
         lod_bias: sampler.lod_bias.get(),
         min_lod: sampler.min_lod.get(),
         max_lod: sampler.max_lod.get(),
-        last_level: if sampler.mipmap.is_some() { u32::from(view.levels) - 1 } else { 0 },
+        last_level: if sampler.mipmap.is_some() { levels - 1 } else { 0 },
         border: swizzled_border(ty, view, sampler),
+        atlas: needs.atlas.unwrap_or_default(),
     }
 }
 
@@ -145,17 +176,46 @@ fn swizzled_border(ty: TextureType, view: &View, sampler: &Sampler) -> [u32; 4] 
 }
 
 impl Plan {
-    /// Notes the shader's part in a variant's `software` and in the `block` of parameters, and returns the device's.
-    pub fn apply(self, slot: Slot, software: &mut SoftwareSamplers, block: &mut Vec<SamplerParameters>) -> Sampler {
+    /// Notes the shader's part in `variant` and in the `block` of parameters, and returns the device's.
+    pub fn apply(self, slot: Slot, variant: &mut Variant, block: &mut Vec<SamplerParameters>) -> Sampler {
+        for (slots, _) in variant.clamped_coordinates.iter_mut().zip(self.clamps).filter(|&(_, clamps)| clamps) {
+            *slots |= 1 << slot.number;
+        }
         if let Some(parameters) = self.parameters
-            && !(self.is_bilinear && software.add_bilinear(slot.number))
+            && !(self.is_bilinear && variant.software_samplers.add_bilinear(slot.number))
         {
-            software.add_general(slot.number);
-            block.resize(slot.number as usize, SamplerParameters::default());
-            block.push(parameters);
+            add_parameters(slot, parameters, variant, block);
         }
         self.sampler
     }
+}
+
+fn add_parameters(
+    slot: Slot,
+    parameters: SamplerParameters,
+    variant: &mut Variant,
+    block: &mut Vec<SamplerParameters>,
+) {
+    variant.software_samplers.add_general(slot.number, parameters.modes);
+    block.resize(slot.number as usize, SamplerParameters::default());
+    block.push(parameters);
+}
+
+/// Has the shader swizzle what it fetches from a buffer texture.
+pub fn swizzle_buffer(slot: Slot, swizzle: Swizzle, variant: &mut Variant, block: &mut Vec<SamplerParameters>) {
+    let border = swizzle.0.map(|channel| match channel {
+        Channel::R => 0,
+        Channel::G => 1,
+        // A format of one or two channels is fetched with 0 in blue and 1 in alpha.
+        Channel::B | Channel::Zero => 2,
+        Channel::A | Channel::One => 3,
+    });
+    add_parameters(
+        slot,
+        SamplerParameters { modes: SamplerModes::IN_SOFTWARE, border, ..Default::default() },
+        variant,
+        block,
+    );
 }
 
 #[cfg(test)]
@@ -181,7 +241,14 @@ mod tests {
             first_layer: 0,
             layers: 1,
         };
-        plan(capabilities, borders, Slot { number: 0, ty: TYPE, is_element: false }, &view, &sampler)
+        plan(
+            capabilities,
+            borders,
+            Slot { number: 0, ty: TYPE, is_element: false },
+            &view,
+            &sampler,
+            &ShaderNeeds::NONE,
+        )
     }
 
     #[test]

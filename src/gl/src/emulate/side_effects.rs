@@ -15,6 +15,7 @@ use super::{
     DrawFacts, Emulations, FeedbackBy,
     passes::{Assembler, DrawPass, Pass, Route},
     raster::Outline,
+    tessellation,
     wrapper::{FRAGMENT_ROW_SIZE, Parameters},
 };
 use crate::state::FixedState;
@@ -61,11 +62,14 @@ impl SideEffectPass {
     }
 }
 
-/// Whether the passes that draw can leave the side effects to a wrapper. No wrapper can run what follows tessellation.
+/// Whether the passes that draw can leave the side effects to a wrapper. No wrapper can run the tessellation stages, and
+/// one that follows them cannot replay.
 pub fn can_separate(facts: &DrawFacts) -> bool {
     let program = facts.reflection();
     let stages = program.side_effects.stages;
-    !stages.is_empty() && (program.tessellation.is_none() || stages.iter().all(|stage| stage == Stage::Vertex))
+    let are_before_tessellation =
+        || stages.iter().all(|stage| stage == Stage::Vertex) && !tessellation::is_recorded(facts);
+    !stages.is_empty() && (program.tessellation.is_none() || are_before_tessellation())
 }
 
 /// Moves the side effects of a planned draw to a pass of their own, if they need one.
@@ -95,7 +99,7 @@ pub fn separate(
         match pass {
             Pass::Draw(pass) => pass.variant.omits_side_effects = true,
             Pass::Feedback(pass) => pass.variant.omits_side_effects = true,
-            Pass::SideEffects(_) => {}
+            Pass::SideEffects(_) | Pass::Tessellated(_) => {}
         }
     }
     let outline = Outline::whole(facts.output_shape());

@@ -2,7 +2,7 @@
 //! accept, and those whose bits a view (section 8.18) or a copy (section 18.3) may reinterpret.
 
 use tuff_glsl::ImageFormat;
-use tuff_pixel::{Aspect, Format, Numeric};
+use tuff_pixel::{Aspect, Channel, Format, Numeric, Swizzle};
 
 use super::{Base, InternalFormat};
 use crate::{Api, gl::*};
@@ -106,7 +106,37 @@ impl InternalFormat {
         }
     }
 
-    /// The format of the texels in a buffer texture, if a buffer texture may have this format.
+    /// The format of a buffer texture's texels, and the swizzle that a shader reads them through. The compatibility
+    /// profile adds the formats of alpha, luminance and intensity, which have no padding there (its table 8.24).
+    pub fn buffer_texels(&self) -> Option<(Format, Swizzle)> {
+        use Channel::*;
+        let (channels, swizzle) = match self.base {
+            Base::Alpha => (1, Swizzle([Zero, Zero, Zero, R])),
+            Base::LuminanceAlpha => (2, Swizzle([R, R, R, G])),
+            Base::Luminance | Base::Intensity => (1, self.base.sampled()),
+            _ => return Some((self.texel_format()?, Swizzle::IDENTITY)),
+        };
+        let is_rounded_up = matches!(
+            self.raw,
+            ALPHA4
+                | ALPHA12
+                | LUMINANCE4
+                | LUMINANCE12
+                | INTENSITY4
+                | INTENSITY12
+                | LUMINANCE4_ALPHA4
+                | LUMINANCE6_ALPHA2
+                | LUMINANCE12_ALPHA4
+                | LUMINANCE12_ALPHA12
+        );
+        let own = self.nominal().info();
+        let is_alike =
+            |it: &Format| it.channels() == channels && (it.info().red, it.info().numeric) == (own.red, own.numeric);
+        let texels = Self::all().iter().filter_map(Self::texel_format).find(is_alike)?;
+        (self.is_sized() && !own.srgb && !is_rounded_up).then_some((texels, swizzle))
+    }
+
+    /// The format of the texels in a buffer, if the core profile lets a buffer texture have this format.
     pub fn texel_format(&self) -> Option<Format> {
         match self.raw {
             RGB32F => Some(Format::Rgb32Float),

@@ -7,7 +7,7 @@
 
 use glam::Vec4;
 use tuff_glsl::{Reflection, Stage, Stages, State};
-use tuff_wire::{Features, Instances};
+use tuff_wire::Instances;
 
 use super::{
     Drawing,
@@ -21,7 +21,7 @@ use crate::{
     objects::{
         buffer::{Buffer, RangeBinding},
         names::{Named, Shared},
-        program::{Executable, load_pipeline},
+        program::{Executable, can_capture_tessellated, load_pipeline},
         vertex::{COLOR, COORDINATES, SECONDARY_COLOR},
     },
     state::{Dirty, Enables, Mode, Shape},
@@ -95,7 +95,7 @@ impl Drawing<'_> {
         expected: usize,
         draw: impl Fn(&mut Self) -> Result,
     ) -> Result<Vec<Transformed>> {
-        if mode == Mode::Patches && !self.recorder.capabilities().has(Features::TRANSFORM_FEEDBACK) {
+        if mode == Mode::Patches && !can_capture_tessellated(self.recorder.capabilities()) {
             return Err(self.recorder.device().refuse("Selection or feedback after tessellation, on this device,"));
         }
         // The application's transform feedback and queries must not see the draw.

@@ -34,8 +34,8 @@ struct Active {
     counts_on_gpu: bool,
     /// The device's transform feedback is running on the server.
     runs_on_device: bool,
-    /// The primitives that wrappers have stored, as far as the CPU has counted them.
-    stored: u32,
+    /// By vertex stream: the primitives that wrappers have stored, as far as the CPU has counted them.
+    stored: [u32; MAX_FEEDBACK_BUFFERS],
     /// A wrapper has stored since the begin or the resume, so a barrier must follow.
     wrapper_has_stored: bool,
 }
@@ -96,9 +96,9 @@ impl Active {
             let is_of_stream = |&(buffer, _): &(usize, u32)| self.source.stream_of(buffer) == stream;
             match self.source.feedback_buffers().find(is_of_stream) {
                 None => VertexCount::Known(0),
-                Some(_) if !self.counts_on_gpu => VertexCount::Known(self.stored * self.shape.vertices()),
+                Some(_) if !self.counts_on_gpu => VertexCount::Known(self.stored[stream] * self.shape.vertices()),
                 Some((buffer, stride)) if self.is_by_device => VertexCount::Bytes { offset: 4 * buffer as u32, stride },
-                Some(_) => VertexCount::Primitives { shape: self.shape, known: self.stored },
+                Some(_) => VertexCount::Primitives { shape: self.shape, known: self.stored[stream] },
             }
         };
         Stored { counts: std::array::from_fn(count), counters: self.counters }
@@ -148,7 +148,8 @@ impl Feedback {
     /// The primitives of a vertex stream that are known to be stored, and how many more fit.
     pub fn progress(&self, vertex_stream: usize, stream: &Stream) -> (u32, u32) {
         self.active.as_ref().map_or((0, 0), |Active { source, shape, stored, .. }| {
-            (*stored, (self.capacity(source, vertex_stream, stream) / shape.vertices()).saturating_sub(*stored))
+            let stored = stored[vertex_stream];
+            (stored, (self.capacity(source, vertex_stream, stream) / shape.vertices()).saturating_sub(stored))
         })
     }
 
@@ -203,8 +204,8 @@ impl Feedback {
         self.active.as_ref().map(|active| active.counters.at(stream, 4 * vertex_stream as u32))
     }
 
-    pub fn add_stored(&mut self, primitives: u32) {
-        self.active.iter_mut().for_each(|active| active.stored += primitives);
+    pub fn add_stored(&mut self, vertex_stream: usize, primitives: u32) {
+        self.active.iter_mut().for_each(|active| active.stored[vertex_stream] += primitives);
     }
 
     fn stop(&mut self, stream: &mut Stream) -> Result<&mut Active> {
@@ -288,7 +289,7 @@ impl Feedbacks {
             is_paused: false,
             counts_on_gpu: false,
             runs_on_device: false,
-            stored: 0,
+            stored: [0; _],
             wrapper_has_stored: false,
         };
         self.sources.push(source);

@@ -68,7 +68,7 @@ switches! {
     DEPTH_CLAMP in All dirties [RASTER];
     FRAMEBUFFER_SRGB in All dirties [TARGET];
     LINE_SMOOTH in Desktop dirties [RASTER VALUES];
-    POLYGON_SMOOTH in Desktop dirties [];
+    POLYGON_SMOOTH in Desktop dirties [RASTER];
     PROGRAM_POINT_SIZE in Desktop dirties [VARIANT];
     TEXTURE_CUBE_MAP_SEAMLESS in Desktop dirties [TEXTURES];
     LIGHT0 in Compatibility dirties [PROGRAM VARIANT];

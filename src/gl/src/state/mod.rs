@@ -111,6 +111,8 @@ pub struct PipelineState {
     pub point_size: f32,
     pub point_fade_threshold: f32,
     pub point_origin: Origin,
+    /// Every point is a sprite, as outside the compatibility profile.
+    pub has_only_sprites: bool,
     pub sample_coverage: (f32, bool),
     pub sample_mask: u32,
     pub min_sample_shading: f32,
@@ -164,6 +166,7 @@ impl PipelineState {
         let compatibility = api == Api::Compatibility;
         Self {
             enabled: Enables::initial(api),
+            has_only_sprites: !compatibility,
             viewport: Rect::default(),
             depth_range: [0.0, 1.0],
             scissor: Rect::default(),

@@ -1,6 +1,6 @@
-//! The varyings that emulations add to a program: clip and cull distances, clip-space depth, and the per-primitive
-//! values that a wrapper shader knows and the rasteriser no longer does. They take the locations after the program's
-//! own, and `link::capacity` says whether there is room for them.
+//! The varyings that emulations add to a program: clip and cull distances, clip-space depth, the edges of a smooth
+//! polygon, and the per-primitive values that a wrapper shader knows and the rasteriser no longer does. They take the
+//! locations after the program's own, and `link::capacity` says whether there is room for them.
 
 use super::Emitter;
 use super::lvalue::Lvalue;
@@ -21,6 +21,8 @@ pub struct AddedVaryings {
     pub primitive_values: bool,
     /// Whether that vector also carries the line's stipple position.
     pub stipple: bool,
+    /// Whether a last vector carries the distances from a smooth polygon's edges.
+    pub edges: bool,
 }
 
 impl AddedVaryings {
@@ -35,6 +37,7 @@ impl AddedVaryings {
             depth: wrapping.clamps_depth,
             primitive_values: program.capacity.passes_primitive_values(variant, wrapping),
             stipple: wrapping.stipples,
+            edges: wrapping.smooths_polygons,
         }
     }
 
@@ -75,6 +78,24 @@ impl Emitter<'_> {
         );
         self.module.decorate(lvalue.chain[0], Decoration::Flat, &[]);
         lvalue
+    }
+
+    pub(super) fn edges_variable(&mut self, class: StorageClass) -> Lvalue {
+        let (lvalue, added) = (self.interface_variable(class, &Type::VEC4), self.variant_inputs.added_varyings);
+        let location = added.primitive_values_location() + u32::from(added.primitive_values);
+        self.module.decorate(lvalue.chain[0], Decoration::Location, &[location]);
+        lvalue
+    }
+
+    /// The share of the fragment's pixel that a smooth polygon covers. No discard may come before its derivatives.
+    pub(super) fn polygon_coverage(&mut self) -> Id {
+        let (edges, pixel) =
+            (self.edges_variable(StorageClass::Input), self.builtin_input(BuiltIn::FragCoord, &Type::VEC4));
+        let operands = [self.load(&edges), self.op(Op::CompositeExtract, &Type::FLOAT, &[pixel, 3])];
+        let in_pixels = self.op(Op::VectorTimesScalar, &Type::VEC4, &operands);
+        self.store_to_wrapper("edges", &[], in_pixels);
+        self.call_wrapper("cover_polygon");
+        self.load_from_wrapper("coverage", &[])
     }
 
     /// Writes the added outputs, and returns the position to rasterise. If depth clamping is emulated, its z is moved

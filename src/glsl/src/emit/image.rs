@@ -30,7 +30,10 @@ impl Image {
 impl Emitter<'_> {
     /// `values` are the arguments after the image.
     pub(super) fn image_function(&mut self, op: TextureOp, image: &Image, values: &[Id], result: &Type) -> Id {
+        let is_empty = self.variant.images.is_empty(image.declared.slots.first);
         match op {
+            TextureOp::Store if is_empty => 0,
+            TextureOp::Atomic(_) | TextureOp::Load if is_empty => self.null(result),
             TextureOp::Atomic(op) => self.image_atomic(op, image, values, result),
             TextureOp::Load => self.image_load(image, values),
             TextureOp::Store => self.image_store(image, values),

@@ -74,7 +74,8 @@ impl Emitter<'_> {
     fn report_loop(&mut self, position: Position) {
         let stage = self.stage.stage;
         // A wrapper shader runs the vertex stages in another stage, or as part of its own.
-        let is_in_own_stage = stage >= Stage::Fragment || self.variant_inputs.wrapping.vertex.is_none();
+        let is_in_own_stage = stage >= Stage::Fragment
+            || self.variant_inputs.wrapping.vertex.is_none_or(|role| !role.absorbs().contains(stage));
         let descriptor = self.program.reflection.loop_report.filter(|it| it.stages.contains(stage) && is_in_own_stage);
         let Some(descriptor) = descriptor else { return };
         let variable = self.loop_counts.as_ref().and_then(|counts| counts.report).unwrap_or_else(|| {

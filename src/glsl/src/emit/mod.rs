@@ -5,6 +5,7 @@
 //! shader's `main` and writes the outputs, which is where a [`Variant`] does its work. Drivers inline it all.
 
 mod added_varyings;
+mod after_tessellation;
 mod builtin;
 mod clusters;
 mod expression;
@@ -207,7 +208,7 @@ struct Emitter<'a> {
     write_outputs: [Id; 4],
     outputs: provoking::Outputs,
     delayed_emission: Option<provoking::DelayedEmission>,
-    /// In the fragment shader of an antialiased point, its coverage.
+    /// In the fragment shader of a round point or a smooth polygon, its coverage.
     coverage: Option<Id>,
     turns: Option<work_group::Turns>,
     spill_buffer: Option<work_group::SpillBuffer>,
@@ -332,8 +333,13 @@ impl Emitter<'_> {
         if self.stage.stage == Stage::Fragment {
             self.fetch_colors();
         }
-        if self.stage.stage == Stage::Fragment && self.variant.smooth_points {
-            let coverage = self.point_coverage();
+        if self.stage.stage == Stage::TessControl {
+            self.pass_on_instance(self.stage.layout.vertices.unwrap_or(1));
+        }
+        if self.stage.stage == Stage::Fragment
+            && (self.variant.smooth_points || self.variant_inputs.added_varyings.edges)
+        {
+            let coverage = if self.variant.smooth_points { self.point_coverage() } else { self.polygon_coverage() };
             (self.coverage, clipped) = (Some(coverage), Some(self.is_uncovered(coverage, clipped)));
         }
         // A fragment that emulated clipping removes must have no side effects, so a shader that stores discards it

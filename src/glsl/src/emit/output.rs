@@ -26,6 +26,9 @@ impl Emitter<'_> {
             if let Some(depth) = self.clamped_depth(own) {
                 self.write_builtin(BuiltIn::FragDepth, &Type::FLOAT, depth);
             }
+            self.sample_mask();
+        } else if self.precedes_wrapper() {
+            return self.write_for_wrapper();
         } else {
             let vertex = self.shaded_vertex();
             if self.variant_inputs.wrapping.assembles_primitives() {
@@ -37,11 +40,7 @@ impl Emitter<'_> {
             self.stage.with_mode(Mode::Out).filter(|(_, global)| global.active && global.variable.written)
         {
             let Some(Builtin::Vulkan(builtin)) = global.variable.builtin else { continue };
-            let is_ignored = match builtin {
-                BuiltIn::SampleMask => self.variant.single_sampled,
-                _ => !self.is_given_to_device(builtin),
-            };
-            if is_ignored {
+            if !self.is_given_to_device(builtin) {
                 continue;
             }
             let source = self.global(id);
@@ -57,6 +56,18 @@ impl Emitter<'_> {
         }
         if self.stage.stage == Stage::Fragment {
             self.colors();
+        }
+    }
+
+    /// No device has over 32 samples, so the mask is one word.
+    fn sample_mask(&mut self) {
+        let builtin = Builtin::Vulkan(BuiltIn::SampleMask);
+        let is_written = self.stage.builtin(Mode::Out, builtin).is_some_and(|id| self.stage[id].variable.written);
+        let own = (is_written && !self.variant.single_sampled).then(|| self.written(builtin, &[0])).flatten();
+        if let Some(word) = self.covered_samples(own) {
+            let ty = Type::array(Type::INT, Some(1));
+            let mask = self.op(Op::CompositeConstruct, &ty, &[word]);
+            self.write_builtin(BuiltIn::SampleMask, &ty, mask);
         }
     }
 

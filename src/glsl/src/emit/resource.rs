@@ -59,6 +59,12 @@ pub struct Slots {
     pub dynamic: Option<(Id, u32)>,
 }
 
+impl Slots {
+    pub fn count(self) -> u32 {
+        self.dynamic.map_or(1, |(_, count)| count)
+    }
+}
+
 impl<'a> Emitter<'a> {
     /// Resolves an expression of an opaque or block type to a handle, and returns it with the expression's type.
     pub(super) fn handle(&mut self, id: ExprId) -> (Handle, Type) {

@@ -1,4 +1,5 @@
-//! Antialiased points (OpenGL 4.6 compatibility, sections 14.4.1 and 17.1), which Vulkan lacks.
+//! Round points, which Vulkan lacks: antialiased ones (OpenGL 4.6 compatibility, sections 14.4.1 and 17.1), and
+//! multisampled ones that are not sprites (section 14.4.3).
 //!
 //! The device draws a square that is a pixel wider than the point, so that every pixel that the disc touches gets a
 //! fragment. The fragment shader finds the square's size from the slope of the point coordinate, which takes no
@@ -38,16 +39,36 @@ impl Emitter<'_> {
         self.extended(GLOp::FMin, float, &[ramp, most])
     }
 
-    /// Whether a fragment of this coverage is not part of the point, or else is `clipped`.
+    /// Whether the fragment's coverage goes into its sample mask, and not into alpha.
+    fn masks_samples(&self) -> bool {
+        self.variant.smooth_points && !self.variant.single_sampled
+    }
+
+    /// Takes the uncovered share of the samples out of `own`, which is the shader's `gl_SampleMask` if it writes one.
+    pub(super) fn covered_samples(&mut self, own: Option<Id>) -> Option<Id> {
+        let Some(coverage) = self.coverage.filter(|_| self.masks_samples()) else { return own };
+        let none = self.int(0);
+        // The thresholds are in bit-reversed order, so those of the first 2, 4 or 8 samples are evenly spaced.
+        let mask = (0..8u8).fold(none, |mask, sample| {
+            let threshold = self.float((f32::from(sample.reverse_bits() >> 5) + 0.5) / 8.0);
+            let is_covered = self.op(Op::FOrdGreaterThan, &Type::BOOL, &[coverage, threshold]);
+            let bits = self.int(0x0101_0101 << sample);
+            let bits = self.op(Op::Select, &Type::INT, &[is_covered, bits, none]);
+            self.op(Op::BitwiseOr, &Type::INT, &[mask, bits])
+        });
+        Some(own.map_or(mask, |own| self.op(Op::BitwiseAnd, &Type::INT, &[own, mask])))
+    }
+
+    /// Whether a fragment of this coverage is not part of the primitive, or else is `clipped`.
     pub(super) fn is_uncovered(&mut self, coverage: Id, clipped: Option<Id>) -> Id {
         let zero = self.float(0.0);
         let is_outside = self.op(Op::FOrdLessThanEqual, &Type::BOOL, &[coverage, zero]);
         clipped.map_or(is_outside, |clipped| self.op(Op::LogicalOr, &Type::BOOL, &[clipped, is_outside]))
     }
 
-    /// Multiplies a colour's alpha by the point's coverage, if it is antialiased.
+    /// Multiplies a colour's alpha by the primitive's coverage, if it is antialiased.
     pub(super) fn apply_coverage(&mut self, color: Id) -> Id {
-        let Some(coverage) = self.coverage else { return color };
+        let Some(coverage) = self.coverage.filter(|_| !self.masks_samples()) else { return color };
         let alpha = self.op(Op::CompositeExtract, &Type::FLOAT, &[color, 3]);
         let alpha = self.op(Op::FMul, &Type::FLOAT, &[alpha, coverage]);
         self.op(Op::CompositeInsert, &Type::VEC4, &[alpha, color, 3])

@@ -54,6 +54,7 @@ impl VariantInputs<'_> {
             let value = emitter.op(Op::CompositeConstruct, &ty, &levels);
             emitter.write_builtin(builtin, &ty, value);
         }
+        emitter.pass_on_instance(vertices);
         emitter.end_function(&Type::Void);
         emitter.module.require(Capability::Tessellation);
         emitter.module.mode(ExecutionMode::OutputVertices, &[vertices]);

@@ -127,7 +127,9 @@ impl Emitter<'_> {
                 self.sample(call, &texture, (self.numeric(arguments[1]), offset), &values, result)
             }
             TextureOp::Fetch => self.fetch(call, &texture, &values, result),
-            TextureOp::Size => self.size(&texture, values.first().copied()),
+            TextureOp::Size => {
+                self.size_either_way(texture.named(), values.first().copied(), |this, level| this.size(&texture, level))
+            }
             _ => {
                 self.module.require(Capability::ImageQuery);
                 if call.op == TextureOp::QueryLod {
@@ -136,11 +138,12 @@ impl Emitter<'_> {
                     return self.query_lod_either_way(texture.named(), values[0], natively);
                 }
                 let image = self.image(&texture);
-                self.op(
-                    if call.op == TextureOp::Levels { Op::ImageQueryLevels } else { Op::ImageQuerySamples },
-                    result,
-                    &[image],
-                )
+                match call.op {
+                    TextureOp::Levels => {
+                        self.levels_either_way(texture.named(), |this| this.op(Op::ImageQueryLevels, result, &[image]))
+                    }
+                    _ => self.op(Op::ImageQuerySamples, result, &[image]),
+                }
             }
         }
     }
@@ -187,8 +190,9 @@ impl Emitter<'_> {
             Dim::Rectangle => options.add(ImageOperands::LOD, &[self.int(0)]),
             _ => options.add(ImageOperands::LOD, &[values[1]]),
         }
-        let (image, coordinates) = (self.image(texture), self.stored_coordinates(ty, coordinates, Scalar::Int));
-        self.op(Op::ImageFetch, result, &options.after(&[image, coordinates]))
+        let operands = options.after(&[self.image(texture), self.stored_coordinates(ty, coordinates, Scalar::Int)]);
+        let at = [coordinates, values.get(1).copied().unwrap_or(coordinates)];
+        self.fetch_either_way(texture.named(), at, result, |this| this.op(Op::ImageFetch, result, &operands))
     }
 
     /// `textureGatherOffsets`, as four gathers, since devices need not take four offsets at once.

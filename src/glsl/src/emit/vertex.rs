@@ -94,7 +94,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn varying_value(&mut self, varying: &PackedVarying) -> Id {
+    pub(super) fn varying_value(&mut self, varying: &PackedVarying) -> Id {
         let (variable, interface_type) = (&self.stage[varying.output].variable, varying.interface_type());
         let source = self.global(varying.output);
         let source = self.varying_lvalue(source, varying, &varying.path);
@@ -104,7 +104,7 @@ impl Emitter<'_> {
         if clamps { self.saturate(value, interface_type) } else { value }
     }
 
-    fn write_varying(&mut self, varying: &PackedVarying, value: Id) {
+    pub(super) fn write_varying(&mut self, varying: &PackedVarying, value: Id) {
         let variable = &self.stage[varying.output].variable;
         let target = self.varying_variable(StorageClass::Output, varying, &varying.interface_type().into());
         self.store(&target, value);

@@ -27,8 +27,9 @@ pub const FIRST_VARYING_SLOT: u32 = 4;
 
 const WORDS: Numeric = Numeric::vector(Scalar::Uint, 4);
 const FLOAT: Numeric = Numeric::vector(Scalar::Float, 1);
-const PROGRAM_FUNCTIONS: [&str; 3] = ["run_vertex", "run_geometry", "rasterise"];
-const WRAPPER_FUNCTIONS: [&str; 6] = ["emit", "cut", "combine", "to_window", "clamp_depth", "stipple_line"];
+const PROGRAM_FUNCTIONS: [&str; 4] = ["run_vertex", "read_corners", "run_geometry", "rasterise"];
+const WRAPPER_FUNCTIONS: [&str; 7] =
+    ["cover_polygon", "emit", "cut", "combine", "to_window", "clamp_depth", "stipple_line"];
 
 /// The globals and functions through which the wrapper shader and the program communicate, by name.
 #[derive(Default)]
@@ -57,6 +58,7 @@ impl VariantInputs<'_> {
                 outer.module.mode(ExecutionMode::OriginUpperLeft, &[]);
                 ExecutionModel::Fragment
             }
+            Stage::Geometry => outer.modes_after_tessellation(),
             _ => ExecutionModel::Vertex,
         };
 
@@ -67,8 +69,9 @@ impl VariantInputs<'_> {
             let model = inner.execution_modes();
             return inner.module.finish(model);
         }
-        inner.readers = Stages::NONE.with(Stage::Vertex).with(Stage::Geometry);
+        inner.readers = self.wrapping.vertex.map_or(Stages::NONE, VertexRole::absorbs);
         inner.define_for_wrapper("run_vertex", Emitter::run_stage_afresh);
+        inner.define_for_wrapper("read_corners", Emitter::read_corners);
         if let Some(geometry) = self.program.stages.iter().position(|it| it.stage == Stage::Geometry) {
             inner.enter_stage(geometry);
             if inner.wrapper().functions.contains_key("run_geometry") {
@@ -106,8 +109,21 @@ impl Emitter<'_> {
 
     fn wrapper_entry_point(&mut self, stage: Stage) {
         self.begin_function(ENTRY, &Type::Void, &[]);
+        if stage != Stage::Geometry {
+            let invocation = self.wrapper_invocation(stage);
+            self.store_to_wrapper("invocation", &[], invocation);
+        }
+        self.run_main();
+        if stage == Stage::Fragment {
+            // The fragment only lends its invocation, and an occlusion query must not count it.
+            self.terminate(Op::Kill, &[]);
+        }
+        self.end_function(&Type::Void);
+    }
+
+    fn wrapper_invocation(&mut self, stage: Stage) -> Id {
         let pair = Numeric::vector(Scalar::Uint, 2);
-        let invocation = match stage {
+        match stage {
             Stage::Compute => {
                 let global = self.device_input(BuiltIn::GlobalInvocationId, &Type::vector(Scalar::Uint, 3));
                 self.slice(global, Numeric::vector(Scalar::Uint, 3), 0, 2)
@@ -125,14 +141,7 @@ impl Emitter<'_> {
                     [BuiltIn::VertexIndex, BuiltIn::InstanceIndex].map(|it| self.device_input(it, &Type::UINT));
                 self.op(Op::CompositeConstruct, &pair.into(), &indices)
             }
-        };
-        self.store_to_wrapper("invocation", &[], invocation);
-        self.run_main();
-        if stage == Stage::Fragment {
-            // The fragment only lends its invocation, and an occlusion query must not count it.
-            self.terminate(Op::Kill, &[]);
         }
-        self.end_function(&Type::Void);
     }
 
     fn wrapper(&self) -> &Wrapper {
@@ -169,7 +178,7 @@ impl Emitter<'_> {
         self.reinterpret(words, ty.with_scalar(Scalar::Uint), ty)
     }
 
-    fn store_wrapper_words(&mut self, name: &str, path: &[u32], value: Id, ty: Numeric) {
+    pub(super) fn store_wrapper_words(&mut self, name: &str, path: &[u32], value: Id, ty: Numeric) {
         let words = self.reinterpret(value, ty, ty.with_scalar(Scalar::Uint));
         let words = self.shuffle(words, ty.with_scalar(Scalar::Uint), &[0, 1, 2, 3].map(|lane| lane % ty.rows));
         self.store_to_wrapper(name, path, words);
@@ -285,6 +294,10 @@ impl Emitter<'_> {
                 self.primitive_values_variable(StorageClass::Output),
             );
             self.store(&lvalue, primitive_values);
+        }
+        if self.variant_inputs.added_varyings.edges {
+            let (edges, lvalue) = (self.load_from_wrapper("edges", &[]), self.edges_variable(StorageClass::Output));
+            self.store(&lvalue, edges);
         }
     }
 

@@ -7,11 +7,11 @@ use super::stage::{AccessedPart, FunctionRef, GlobalId, LinkedStage};
 use super::tables::TableRead;
 use crate::ShaderFeatures;
 use crate::builtin::{Op, TextureCall, TextureOp, subgroup};
-use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Mode, Role, Statement, Unit, Variable};
+use crate::ir::{Definition, ExprId, ExprKind, FunctionId, Mode, Role, Statement, Unit, Variable, VariableId};
 use crate::log::{Result, link_error};
 use crate::qualifiers::Memory;
 use crate::types::Type;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The limits on a stage's operations: as they are emitted, and once a driver has inlined every call.
 const MAX_EMITTED: u64 = 1 << 20;
@@ -45,11 +45,12 @@ pub fn trace(stage: &mut LinkedStage, lenient: bool) -> Result<()> {
         |it: &Variable| it.ty.contains_opaque() && it.ty.contains(&is_image) && it.qualifiers.format.is_none();
     let formatless: Vec<_> =
         stage.with_mode(Mode::Uniform).filter(|(_, it)| is_formatless(&it.variable)).map(|(id, _)| id).collect();
-    for (index, unit) in stage.units.clone().iter().enumerate() {
-        let own = reached.iter().filter(|function| function.unit == index);
-        let definitions = own.filter_map(|function| unit[function.id].definition.as_ref());
-        let mut walk = Walk { stage, unit, index, formatless: &formatless, loops: Vec::new() };
-        definitions.chain([&unit.startup]).for_each(|definition| walk.statements(&definition.body));
+    let (units, mut fetched_parameters) = (stage.units.clone(), FxHashSet::default());
+    let definitions = reached.iter().filter_map(|it| Some((it.unit, units[it.unit][it.id].definition.as_ref()?)));
+    for (index, definition) in definitions.chain(units.iter().map(|unit| &unit.startup).enumerate()) {
+        let (unit, fetched_parameters) = (&units[index], &mut fetched_parameters);
+        Walk { stage, unit, index, formatless: &formatless, fetched_parameters, loops: Vec::new() }
+            .statements(&definition.body);
     }
     Ok(())
 }
@@ -143,6 +144,8 @@ struct Walk<'a> {
     index: usize,
     /// The image uniforms that have no format qualifier.
     formatless: &'a [GlobalId],
+    /// The parameters that reach `texelFetch`, each with its unit. A function is walked before its callers.
+    fetched_parameters: &'a mut FxHashSet<(usize, VariableId)>,
     /// The counting loops around the present statement.
     loops: Vec<CountingLoop<'a>>,
 }
@@ -174,20 +177,28 @@ impl<'a> Walk<'a> {
         }
     }
 
+    fn note_fetch(&mut self, sampler: ExprId) {
+        let Some(root) = self.unit.root(sampler) else { return };
+        match self.stage.global_id(self.index, root) {
+            Some(id) => self.stage.globals[id.0].variable.fetched = true,
+            None => _ = self.fetched_parameters.insert((self.index, root)),
+        }
+    }
+
+    fn note_call(&mut self, callee: FunctionRef, arguments: &[ExprId]) {
+        for (position, &argument) in arguments.iter().enumerate() {
+            if self.fetched_parameters.contains(&(callee.unit, self.stage.definition(callee).parameters[position])) {
+                self.note_fetch(argument);
+            }
+        }
+    }
+
     fn note_lookup(&mut self, call: TextureCall, texture: ExprId, result: &Type) {
         let (usage, forbids) = match (call.op, &self.unit[texture].ty) {
             (TextureOp::Load, _) => (ImageUse::Load, Memory::WRITE_ONLY),
             (TextureOp::Store, _) => (ImageUse::Store, Memory::READ_ONLY),
             (TextureOp::Atomic(_), _) => (ImageUse::Atomic, Memory::READ_ONLY | Memory::WRITE_ONLY),
-            (TextureOp::Fetch, ty) => {
-                // A parameter may stand for any sampler of its type.
-                let named = self.unit.root(texture).and_then(|root| self.stage.global_id(self.index, root));
-                return match named {
-                    Some(id) => self.stage.globals[id.0].variable.fetched = true,
-                    None => (self.stage.globals.iter_mut().map(|global| &mut global.variable))
-                        .for_each(|variable| variable.fetched |= variable.ty.contains(&|own| own == ty)),
-                };
-            }
+            (TextureOp::Fetch, _) => return self.note_fetch(texture),
             (TextureOp::Sample, Type::Sampler(texture)) => {
                 return self.stage.shadow_vectors |= texture.shadow && *result == Type::VEC4;
             }
@@ -252,6 +263,14 @@ impl<'a> Walk<'a> {
                 match kind {
                     ExprKind::Texture(call, arguments) => self.note_lookup(call, unit.list(arguments)[0], &unit[id].ty),
                     ExprKind::Builtin(op, arguments) => self.note_builtin(op, unit.list(arguments)),
+                    ExprKind::Call(function, arguments) if !self.fetched_parameters.is_empty() => {
+                        let callee = self.stage.resolve(self.index, function);
+                        callee.into_iter().for_each(|callee| self.note_call(callee, unit.list(arguments)));
+                    }
+                    ExprKind::Dispatch(signature, arguments) => {
+                        let callees: Vec<_> = self.stage.implementations(&unit[signature].name).collect();
+                        callees.into_iter().for_each(|(callee, _)| self.note_call(callee, &unit.list(arguments)[1..]));
+                    }
                     _ => {}
                 }
                 unit.for_each_operand(kind, |operand| self.expression(operand, [None; 2]));

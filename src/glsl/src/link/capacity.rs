@@ -49,6 +49,10 @@ pub struct OutputCapacity {
     geometry_vertices: u32,
     /// What a generated control shader copies for each vertex, or 0 without one.
     copied_components: u32,
+    /// The evaluation shader's outputs, and a position after them, can be a geometry shader's inputs.
+    fits_wrapper_after_tessellation: bool,
+    /// The stages before the evaluation shader have room for a position.
+    fits_instance: bool,
     last_stage_limit: u32,
     vertex_limit: u32,
     fragment_limit: u32,
@@ -74,8 +78,17 @@ impl OutputCapacity {
         let end = |varying: &PackedVarying| 4 * varying.location + varying.component + u32::from(varying.words());
         let has = |feature| limits.features.contains(feature);
         let emulated_cull_distances = if has(ShaderFeatures::CULL_DISTANCE) { 0 } else { usage.cull_distances };
+        let extent = |varyings: &[PackedVarying]| varyings.iter().filter(|it| !it.patch).map(end).max().unwrap_or(0);
+        let fits_position = |stage, next| {
+            let own = program.stages.iter().zip(&program.outputs).find(|(it, _)| it.stage == stage);
+            let limit = limits.stage(stage).output_components.min(limits.stage(next).input_components);
+            own.is_none_or(|(_, varyings)| extent(varyings) + POSITION_COMPONENTS <= limit)
+        };
         OutputCapacity {
-            varying_extent: varyings.iter().map(end).max().unwrap_or(0),
+            varying_extent: extent(varyings),
+            fits_wrapper_after_tessellation: fits_position(Stage::TessEvaluation, Stage::Geometry),
+            fits_instance: fits_position(Stage::Vertex, Stage::TessControl)
+                && fits_position(Stage::TessControl, Stage::TessEvaluation),
             varying_components: components(varyings),
             other_builtins: usage.cull_distances - emulated_cull_distances
                 + u32::from(usage.writes_viewport_index && has(ShaderFeatures::VIEWPORT_ARRAY))
@@ -134,13 +147,18 @@ impl OutputCapacity {
 
     /// Checks a variant against the limits. `variant` must already be reduced to the fields that affect the program.
     pub fn check(&self, variant: &Variant, wrapping: Wrapping) -> Result<(), Excess> {
-        if !wrapping.rasterises() {
+        if let Some(VertexRole::FollowsTessellation { is_instanced }) = wrapping.vertex
+            && !(self.fits_wrapper_after_tessellation && (self.fits_instance || !is_instanced))
+        {
+            return Err(Excess::Varyings);
+        } else if !wrapping.rasterises() {
             return Ok(());
         }
         let distances = if variant.clip_by_discard { variant.clip_distances.count_ones() } else { 0 };
         let floats = distances + self.discarding_cull_distances(wrapping) + u32::from(wrapping.clamps_depth);
+        let vectors = u32::from(self.passes_primitive_values(variant, wrapping)) + u32::from(wrapping.smooths_polygons);
         let extent = match floats {
-            _ if self.passes_primitive_values(variant, wrapping) => 4 * (self.free_location() + floats.div_ceil(4) + 1),
+            _ if vectors > 0 => 4 * (self.free_location() + floats.div_ceil(4) + vectors),
             0 => self.varying_extent,
             _ => 4 * self.free_location() + floats,
         };

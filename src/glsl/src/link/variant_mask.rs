@@ -120,7 +120,7 @@ impl VariantMask {
             device_draw_parameters: variant.device_draw_parameters & mask.device_draw_parameters,
             unindexed: variant.unindexed & variant.device_draw_parameters & mask.unindexed,
             patch_vertices: variant.patch_vertices & mask.patch_vertices,
-            single_sampled: variant.single_sampled & mask.single_sampled,
+            single_sampled: variant.single_sampled & (mask.single_sampled | variant.smooth_points),
             sample_inputs: variant.sample_inputs & mask.sample_inputs,
             first_stream_only: variant.first_stream_only & mask.first_stream_only,
             shadow_modes: ShadowModes(variant.shadow_modes.0 & mask.shadow_modes.0),

@@ -5,8 +5,10 @@ use tuff_pixel::Encoding;
 use crate::{
     Context, Result,
     edge::In,
-    error::require,
-    objects::texture::clear::{clear_area, invalidate_area},
+    objects::texture::{
+        clear::{clear_area, invalidate_area},
+        upload::NAMED,
+    },
 };
 
 impl Context {
@@ -30,7 +32,6 @@ impl Context {
         encoding: Encoding,
         data: In<u8>,
     ) -> Result {
-        require(x >= 0 && y >= 0 && z >= 0, error!(InvalidOperation, "an offset is negative"))?;
         let api = self.options.api;
         let textures = &mut self.shared.textures;
         clear_area(
@@ -39,7 +40,7 @@ impl Context {
             textures,
             name,
             level,
-            Some([[x, y, z].map(i32::cast_unsigned), [width, height, depth]]),
+            Some(([x, y, z], [width, height, depth])),
             (format, encoding),
             data,
         )
@@ -54,14 +55,15 @@ impl Context {
         &mut self,
         name: u32,
         level: u32,
-        x: u32,
-        y: u32,
-        z: u32,
+        x: i32,
+        y: i32,
+        z: i32,
         width: u32,
         height: u32,
         depth: u32,
     ) -> Result {
         let texture = self.shared.textures.get(name).ok_or(error!(InvalidValue, "no texture has this name"))?;
-        invalidate_area(&mut self.recorder, &texture, level, Some([[x, y, z], [width, height, depth]]))
+        let origin = texture.lock().origin_of(level, NAMED, [x, y, z])?;
+        invalidate_area(&mut self.recorder, &texture, level, Some([origin, [width, height, depth]]))
     }
 }

@@ -11,7 +11,6 @@ use crate::{
     objects::texture::{
         ImageTarget, Region, Subresource, Texture, TextureTarget,
         copy::{check_copy_definition, check_copy_source, copied_layers, copy_side},
-        define::without_border,
         lossless_layout, named_image,
         upload::{NAMED, regions_of},
     },
@@ -49,7 +48,7 @@ impl Context {
         &mut self,
         target: ImageTarget,
         level: u32,
-        to_x: u32,
+        to_x: i32,
         x: i32,
         y: i32,
         width: u32,
@@ -62,8 +61,8 @@ impl Context {
         &mut self,
         target: ImageTarget,
         level: u32,
-        to_x: u32,
-        to_y: u32,
+        to_x: i32,
+        to_y: i32,
         x: i32,
         y: i32,
         width: u32,
@@ -77,9 +76,9 @@ impl Context {
         &mut self,
         target: ImageTarget,
         level: u32,
-        to_x: u32,
-        to_y: u32,
-        to_z: u32,
+        to_x: i32,
+        to_y: i32,
+        to_z: i32,
         x: i32,
         y: i32,
         width: u32,
@@ -93,7 +92,7 @@ impl Context {
         &mut self,
         name: u32,
         level: u32,
-        to_x: u32,
+        to_x: i32,
         x: i32,
         y: i32,
         width: u32,
@@ -106,8 +105,8 @@ impl Context {
         &mut self,
         name: u32,
         level: u32,
-        to_x: u32,
-        to_y: u32,
+        to_x: i32,
+        to_y: i32,
         x: i32,
         y: i32,
         width: u32,
@@ -121,9 +120,9 @@ impl Context {
         &mut self,
         name: u32,
         level: u32,
-        to_x: u32,
-        to_y: u32,
-        to_z: u32,
+        to_x: i32,
+        to_y: i32,
+        to_z: i32,
         x: i32,
         y: i32,
         width: u32,
@@ -252,10 +251,9 @@ fn define_from_framebuffer(
         !format.is_compressed() || format.nominal().is_encodable(),
         error!(InvalidOperation, "Tuff cannot compress pixels to {enum}", format.raw),
     )?;
-    let [inset, size] = without_border(context.options.api, target.texture, size, border)?;
     let (api, device) = (context.options.api, context.recorder.device());
     let Some((texture, face, shape)) =
-        context.bindings.textures.check_definition(api, device, target, dimensions, level, format, size)?
+        context.bindings.textures.check_definition(api, device, target, dimensions, level, format, (size, border))?
     else {
         return Ok(());
     };
@@ -264,7 +262,6 @@ fn define_from_framebuffer(
     check_copy_definition(api, &source, format)?;
     let mut state = texture.lock();
     state.define(context.recorder.device(), level, face, shape);
-    let corner = [0, 1].map(|axis| corner[axis].saturating_add(inset[axis] as i32));
     let operations = pixel_filter(context, lossless_layout(format));
     state.copy_pixels(
         &mut context.recorder,
@@ -282,10 +279,11 @@ fn update_from_framebuffer(
     texture: &Texture,
     face: Option<usize>,
     level: u32,
-    origin: [u32; 3],
+    offsets: [i32; 3],
     corner: [i32; 2],
     [width, height]: [u32; 2],
 ) -> Result {
+    let origin = texture.lock().origin_of(level, face, offsets)?;
     let mut regions =
         regions_of(context.recorder.device(), &mut texture.lock(), face, level, origin, [width, height, 1])?;
     let region = regions.next().ok_or(error!(InvalidValue, "the region is outside the texture"))?;

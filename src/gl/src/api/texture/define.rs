@@ -9,9 +9,7 @@ use crate::{
     error::require,
     format::InternalFormat,
     objects::texture::{
-        Direction, ImageTarget, Region, TextureTarget,
-        buffer::define_as_buffer,
-        define::{named_subject, without_border},
+        Direction, ImageTarget, Region, TextureTarget, buffer::define_as_buffer, define::named_subject,
         view::create_view,
     },
 };
@@ -318,7 +316,6 @@ fn define_pixels(
             !format.is_compressed() || format.nominal().is_encodable(),
             error!(InvalidOperation, "Tuff cannot compress pixels to {enum}", format.raw),
         )?;
-        let [origin, inner] = without_border(context.options.api, target.texture, size, border)?;
         let Some((texture, face, shape)) = context.bindings.textures.check_definition(
             context.options.api,
             context.recorder.device(),
@@ -326,7 +323,7 @@ fn define_pixels(
             dimensions,
             level,
             format,
-            inner,
+            (size, border),
         )?
         else {
             return Ok(());
@@ -339,7 +336,7 @@ fn define_pixels(
             dimensions,
             pixels.offset(),
         )?;
-        let transfer = transfer.part(origin, inner).through(pixel_filter(context, layout));
+        let transfer = transfer.through(pixel_filter(context, layout));
         let mut state = texture.lock();
         state.define(context.recorder.device(), level, face, shape);
         state.unpack(&mut context.recorder, Region::whole(level, face, shape), &transfer, pixels)?;

@@ -42,7 +42,7 @@ fn define_from_pixmap(context: &mut Context, pixels: PixmapPixels) -> Result {
         InternalFormat::find(if pixels.has_alpha { gl::RGBA8 } else { gl::RGB8 }).expect("GL has both formats");
     let (api, size) = (context.api(), [pixels.size[0], pixels.size[1], 1]);
     let checked =
-        context.bindings.textures.check_definition(api, context.recorder.device(), target, 2, 0, format, size)?;
+        context.bindings.textures.check_definition(api, context.recorder.device(), target, 2, 0, format, (size, 0))?;
     let Some((texture, _, shape)) = checked else { return Ok(()) };
     let source = Source::tight(pixels.bytes, ClientLayout::new(Order::Bgra, Encoding::U8), Aspect::Color, size);
     let mut state = texture.lock();

@@ -50,7 +50,13 @@ impl Slots {
                 let unit = &units.images[executable.images[slot as usize].unit()];
                 let BoundImage { view, access, slice } = match unit.resolve(recorder, wanted, descriptor.written)? {
                     Some(image) => image,
-                    None => self.empty_image(recorder, wanted, descriptor, declared)?,
+                    None => {
+                        // A shader could otherwise read back what it stored to the placeholder.
+                        if descriptor.written {
+                            emulated.add_empty(slot);
+                        }
+                        self.empty_image(recorder, wanted, descriptor, declared)?
+                    }
                 };
                 let is_as_declared = access.packed.is_none()
                     && declared.map_or(access.unit.scalar() == wanted.scalar, |format| format == access.unit);
@@ -83,7 +89,7 @@ impl Slots {
         }
     }
 
-    /// A placeholder has the format that the shader declares if it can, so that it needs no variant.
+    /// A placeholder has the format that the shader declares if it can, so that reading it needs no variant.
     #[cold]
     fn empty_image(
         &mut self,

@@ -76,6 +76,12 @@ impl Resources {
         self.chunk == recorder.stream.sequence_number() && self.image_epoch == recorder.device().image_epoch()
     }
 
+    /// What every draw must treat as dirty, because it changes unannounced.
+    #[inline(always)]
+    pub fn per_draw(&self) -> Dirty {
+        self.vertices.per_draw | self.textures.per_draw
+    }
+
     /// Whether [`Self::update_steady`] can follow a change of the model-view matrix.
     #[inline]
     pub fn has_usual_matrices(&self) -> bool {
@@ -147,6 +153,7 @@ impl Resources {
 
     pub fn update_for_dispatch(&mut self, gl: &mut DrawInputs<impl FixedFunction>) -> Result {
         self.mark_stale(gl.recorder, gl.dirty);
+        *gl.dirty |= self.textures.per_draw;
         self.bind_seldom_changed(false, gl)?;
         self.bind_uniforms(*gl.dirty, gl).map(|()| *gl.dirty -= UNIFORMS)
     }

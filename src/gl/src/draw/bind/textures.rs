@@ -6,7 +6,8 @@
 
 use std::sync::Arc;
 
-use tuff_glsl::{Dim, SamplerParameters, Scalar, TextureType, Variant};
+use tuff_glsl::{SamplerParameters, TextureType, Variant};
+use tuff_pixel::Swizzle;
 use tuff_wire::{
     FloatBits, Stream,
     record::{BindTexelBuffer, BindTexture},
@@ -69,7 +70,10 @@ pub struct TextureSlots {
     sampling_epoch: u64,
     /// The default variant, with what the bound textures and images ask of shaders.
     pub variant: Variant,
-    /// Whether they ask anything.
+    /// What every draw must treat as dirty. Nothing marks the copy of a texture with borders as out of date, so each draw
+    /// asks that texture again.
+    pub per_draw: Dirty,
+    /// Whether the textures and images ask anything of shaders.
     has_needs: bool,
     /// The parameters of the software samplers, by slot.
     software_parameters: Vec<SamplerParameters>,
@@ -85,6 +89,7 @@ impl Default for TextureSlots {
             generation: 0,
             sampling_epoch: 0,
             variant: Variant::default(),
+            per_draw: Dirty::empty(),
             has_needs: false,
             software_parameters: Vec::new(),
         }
@@ -102,26 +107,31 @@ fn resolve(
     recorder: &mut Recorder,
 ) -> Result<Resolved> {
     let (sampler, wanted) = (inputs.units.units[unit].sampler.as_ref().map(|sampler| *sampler.lock()), key.wanted);
-    let (sampled, mut needs) = {
+    let found = {
         let mut texture = inputs.units.bound(unit, TextureTarget::of_sampler(wanted)).lock();
         // `texelFetch` decodes sRGB whatever the parameter says (`EXT_texture_sRGB_decode`).
         let decoding = SamplerState { srgb: SrgbDecode::Decode, ..sampler.unwrap_or(texture.sampler) };
         let sampler = if key.is_fetched { Some(decoding) } else { sampler };
-        let found = (texture.sampled(recorder, inputs.api, sampler, wanted)?, texture.shader_needs(sampler));
+        let found = texture.sampled(recorder, inputs.api, sampler, wanted, key.is_seamless)?;
         if inputs.api == Api::Compatibility {
             texture.unlock_keeping_sampled_as();
         }
         found
     };
-    let mut sampled = sampled.map_or_else(|| slots.empty_texture(recorder, wanted), Ok)?;
+    let (mut sampled, mut needs) = match found {
+        Some(found) => found,
+        None => (slots.empty_texture(recorder, wanted)?, ShaderNeeds::NONE),
+    };
     if let Sampled::Image(view, sampler) = &mut sampled {
         let (capabilities, bias) = (recorder.capabilities(), sampler.lod_bias.get() + key.bias.get());
         needs.may_need_software =
             sampler::may_be_needed(capabilities, view, sampler) || bias.abs() > sampler::native_bias(capabilities);
         sampler.lod_bias = FloatBits::new(bias);
-        sampler.separate_faces = wanted.dim == Dim::Cube && !key.is_seamless && wanted.scalar == Scalar::Float;
     }
-    let is_plain = !needs.may_need_software && (inputs.api != Api::Compatibility || !needs.are_of_compatibility());
+    if inputs.api != Api::Compatibility {
+        needs.depth_mode = ShaderNeeds::NONE.depth_mode;
+    }
+    let is_plain = !needs.may_need_software && !needs.are_of_compatibility();
     Ok(Resolved { key, sampled, needs, is_plain, serial })
 }
 
@@ -156,6 +166,7 @@ impl TextureSlots {
                 send(&mut self.sent, slot as u32, &resolved.sampled, &mut recorder.stream);
             }
         }
+        self.per_draw = Dirty::empty();
         Ok(if self.has_needs { self.set_variant(Variant::default()) } else { Dirty::empty() })
     }
 
@@ -163,20 +174,25 @@ impl TextureSlots {
     #[inline(never)]
     fn bind_with_needs(&mut self, inputs: Inputs, slots: &mut Slots, recorder: &mut Recorder) -> Result<Dirty> {
         let mut variant = Variant { images: slots.image_needs.emulated, ..Variant::default() };
+        let mut reads_copies = false;
         self.software_parameters.clear();
         for (slot, reader) in (0..).zip(&inputs.executable.textures) {
             let index = self.find(inputs, reader, slots, recorder)?;
             let Some(Resolved { mut sampled, needs, is_plain, serial, .. }) = self.cache[index] else { continue };
-            if inputs.api == Api::Compatibility {
-                needs.add_to(&mut variant, slot);
-            }
-            if let (Sampled::Image(view, sampler), true) = (&mut sampled, needs.may_need_software) {
-                let (device, slot) = (
-                    recorder.device(),
-                    sampler::Slot { number: slot, ty: reader.wanted, is_element: reader.is_element },
-                );
-                let plan = sampler::plan(device.capabilities(), &device.custom_borders, slot, view, sampler);
-                *sampler = plan.apply(slot, &mut variant.software_samplers, &mut self.software_parameters);
+            if !is_plain {
+                let slot = sampler::Slot { number: slot, ty: reader.wanted, is_element: reader.is_element };
+                let (device, block) = (recorder.device(), &mut self.software_parameters);
+                match &mut sampled {
+                    Sampled::Image(view, sampler) => {
+                        let plan =
+                            sampler::plan(device.capabilities(), &device.custom_borders, slot, view, sampler, &needs);
+                        *sampler = plan.apply(slot, &mut variant, block);
+                    }
+                    Sampled::Buffer(..) if needs.buffer_swizzle == Swizzle::IDENTITY => {}
+                    Sampled::Buffer(..) => sampler::swizzle_buffer(slot, needs.buffer_swizzle, &mut variant, block),
+                }
+                variant.shadow_modes = variant.shadow_modes.with(slot.number, needs.depth_mode);
+                reads_copies |= needs.is_copy;
             }
             self.sent_serials[slot as usize] = if is_plain { serial } else { 0 };
             send(&mut self.sent, slot, &sampled, &mut recorder.stream);
@@ -184,6 +200,7 @@ impl TextureSlots {
         if variant.reads_parameters() {
             self.bind_software_parameters(inputs.executable, slots, recorder)?;
         }
+        self.per_draw = Dirty::SAMPLING.unless(!reads_copies);
         Ok(self.set_variant(variant))
     }
 

@@ -205,7 +205,7 @@ impl PassEmitter<'_> {
             (Some(counts), Some(destination)) => {
                 stream.write(CopyBuffer { source: counts.at(stream, AFTER), destination, size: 4 })
             }
-            (None, Some(_)) => feedback.add_stored(written),
+            (None, Some(_)) => feedback.add_stored(work.stream, written),
             (_, None) => {}
         }
         Ok(())

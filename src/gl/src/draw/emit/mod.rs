@@ -9,6 +9,7 @@ mod feedback;
 mod pass;
 mod pull;
 mod side_effects;
+mod tessellated;
 mod wrapper;
 
 pub use pass::PassedDraw;

@@ -135,6 +135,7 @@ impl Emitter {
                 let indices = bind_list(draw.source, pass.rewrite)?;
                 PassEmitter::new(self, resources, gl, draw).feedback(pass, indices).map(|()| None)
             }
+            Pass::Tessellated(pass) => self.tessellated(pass, draw, resources, gl).map(|()| None),
             Pass::Draw(pass) => {
                 let (mut input, assembly) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
                 resources.renew(draw.range, gl)?;
@@ -159,6 +160,30 @@ impl Emitter {
                 .map(|()| None)
             }
         }
+    }
+}
+
+impl Emitter {
+    /// Makes a direct draw whose vertices the device fetches, for a wrapper that has only the storage buffer `own`.
+    pub(super) fn draw_into(
+        &mut self,
+        own: &Scratch,
+        pass: &DrawPass,
+        draw: PassedDraw,
+        resources: &mut Resources,
+        gl: &mut DrawInputs<impl FixedFunction>,
+    ) -> Result {
+        let (input, assembly) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
+        let Input::Indexed(run) = input else { unreachable!("the draw is direct, and replays nothing") };
+        resources.renew(draw.range, gl)?;
+        self.send_assembly(assembly, &mut gl.recorder.stream);
+        self.send_fixed(Dirty::FIXED_STAGES, &pass.fixed, &mut gl.recorder.stream);
+        PassEmitter::new(self, resources, gl, draw).uncounted(|it| {
+            let buffer = own.at(&it.recorder.stream, 0).buffer;
+            it.send_wrapped(&pass.variant, pass.wrapper, &pass.parameters, &[buffer])?;
+            draw_indexed(&mut it.recorder.stream, run, draw.instances);
+            Ok(())
+        })
     }
 }
 

@@ -22,7 +22,7 @@ impl PassEmitter<'_> {
         buffers: &[BufferHandle],
     ) -> Result {
         let (recorder, bindings) = (&mut *self.recorder, &mut *self.bindings);
-        let layout = self.resources.vertices.layout.filter(|_| wrapper.wrapping.vertex.is_none());
+        let layout = self.resources.vertices.layout.filter(|_| !wrapper.wrapping.pulls_vertices());
         self.emitter.send_layout(layout, &bindings.vertices.layouts, &mut recorder.stream);
         if wrapper.wrapping == Wrapping::default() {
             return self.emitter.send_program(variant, &mut bindings.program, recorder);

@@ -2,8 +2,9 @@
 //!
 //! A *vertex wrapper* replaces the device's vertex input. It pulls indices and attributes from storage buffers and runs
 //! the program's vertex shader, and usually its geometry shader too, for a whole primitive. Then it draws the result, or
-//! stores it for transform feedback, unless it ran them only for their side effects. A *fragment wrapper* changes depth
-//! and colours after the program's fragment shader. `tuff_glsl::Wrapping` describes how the two sides call each other.
+//! stores it for transform feedback, unless it ran them only for their side effects. One kind pulls nothing, and
+//! [follows tessellation](super::tessellation). A *fragment wrapper* changes depth and colours after the program's fragment
+//! shader. `tuff_glsl::Wrapping` describes how the two sides call each other.
 //!
 //! A [`Wrapper`] holds all that shapes the code, and [`Parameters`] all that changes from draw to draw. The parameters
 //! are one uniform block, which takes the slot after the program's own. The wrapper's storage buffers likewise follow
@@ -55,7 +56,7 @@ pub struct Wrapper {
 impl Wrapper {
     /// The variant to run inside this wrapper. One that pulls vertices converts attributes and numbers instances itself.
     pub fn inner_variant(&self, variant: &Variant) -> Variant {
-        if self.wrapping.vertex.is_none() {
+        if !self.wrapping.pulls_vertices() {
             return *variant;
         }
         Variant {
@@ -114,7 +115,7 @@ impl Room {
 
 #[cfg(test)]
 mod tests {
-    use tuff_glsl::VertexRole;
+    use tuff_glsl::{SamplerModes, VertexRole};
     use tuff_wire::Features;
 
     use super::*;
@@ -137,7 +138,7 @@ mod tests {
         let vertex =
             "uniform B { vec4 v; } b; uniform sampler2D map; void main() { gl_Position = texture(map, b.v.xy); }";
         let (mut scene, mut variant) = (Scene::new(Features::empty(), &[(Stage::Vertex, vertex)]), Variant::default());
-        variant.software_samplers.add_general(0);
+        variant.software_samplers.add_general(0, SamplerModes::IN_SOFTWARE);
         let wrapped = Wrapping { vertex: Some(VertexRole::Draws), ..Wrapping::default() };
         for (limits, wrapping, expected) in [
             ((2, 0), Wrapping::default(), (0, true)),

@@ -25,7 +25,8 @@ impl Wrapper {
             side_effects_until,
             recorded_stage,
         } = *self;
-        let Outline { sides, polygon_mode, is_wide, is_stippled, has_edge_flags, is_connected, two_modes } = outline;
+        let Outline { sides, polygon_mode, is_wide, is_stippled, is_smooth, has_edge_flags, is_connected, two_modes } =
+            outline;
         let flags = [
             is_wide,
             is_stippled,
@@ -39,18 +40,39 @@ impl Wrapper {
         let flags = flags.into_iter().fold(0, |all, flag| all << 1 | u8::from(flag));
         let [until, recorded] = [side_effects_until, recorded_stage].map(|stage| stage.map_or(u8::MAX, |it| it as u8));
         let modes = polygon_mode as u8 | two_modes.map_or(0, TwoModes::bits) << 2;
-        WrapperKey { wrapping, form: [sides as u8, modes, source_buffers as u8, flags, until, recorded] }
+        WrapperKey {
+            wrapping,
+            form: [sides as u8 | u8::from(is_smooth) << 7, modes, source_buffers as u8, flags, until, recorded],
+        }
     }
 
     /// The sources of the vertex wrapper and the fragment wrapper.
     pub fn sources(&self, reflection: &Reflection) -> [String; 2] {
         let storage = if self.parameters_in_storage { "readonly buffer" } else { "uniform" };
         let parameters = format!("#define STORAGE {storage}\n{}", include_str!("shaders/parameters.glsl"));
-        let [primitives, outputs] = [include_str!("shaders/primitives.glsl"), include_str!("shaders/outputs.glsl")];
+        let common = [&self.constants(reflection), &parameters, include_str!("shaders/common.glsl")].concat();
+        let vertex = match self.wrapping.follows_tessellation() {
+            true => common + include_str!("shaders/primitives.glsl") + include_str!("shaders/tessellated.glsl"),
+            false => common + &self.pulling_source(),
+        };
+        let fragment = [
+            &parameters,
+            include_str!("shaders/advanced_blend.glsl"),
+            include_str!("shaders/coverage.glsl"),
+            include_str!("shaders/fragment.glsl"),
+        ];
+        [vertex, fragment.concat()]
+    }
+
+    /// The code of a vertex wrapper that pulls its vertices.
+    fn pulling_source(&self) -> String {
+        let primitives = concat!(include_str!("shaders/primitives.glsl"), include_str!("shaders/shade.glsl"));
+        let outputs = include_str!("shaders/outputs.glsl");
+        let smooth = if self.outline.is_smooth { include_str!("shaders/smooth.glsl") } else { "" };
         let main: &[&str] = match self.wrapping.vertex {
             Some(VertexRole::Pulls) => &[include_str!("shaders/pull.glsl")],
             _ if self.side_effects_until.is_some() => &[primitives, include_str!("shaders/side_effects.glsl")],
-            _ if self.wrapping.rasterises() => &[primitives, outputs, include_str!("shaders/draw.glsl")],
+            _ if self.wrapping.rasterises() => &[primitives, outputs, smooth, include_str!("shaders/draw.glsl")],
             _ if self.is_batched => &[primitives, outputs, include_str!("shaders/bounds.glsl")],
             _ if self.outline.is_stippled => &[primitives, outputs, include_str!("shaders/stipple.glsl")],
             _ => &[primitives, include_str!("shaders/feedback.glsl")],
@@ -60,18 +82,9 @@ impl Wrapper {
             false => [""; 3],
         };
         let recorded = if self.recorded_stage.is_some() { include_str!("shaders/recorded.glsl") } else { "" };
-        let start = [
-            &self.constants(reflection),
-            &parameters,
-            include_str!("shaders/sources.glsl"),
-            recorded,
-            VERTEX_DECODER,
-            include_str!("shaders/fetch.glsl"),
-        ];
-        [
-            [&start[..], &converter, main].concat().concat(),
-            [&parameters, include_str!("shaders/advanced_blend.glsl"), include_str!("shaders/fragment.glsl")].concat(),
-        ]
+        let start =
+            [include_str!("shaders/sources.glsl"), recorded, VERTEX_DECODER, include_str!("shaders/fetch.glsl")];
+        [&start[..], &converter, main].concat().concat()
     }
 
     /// Whether the wrapper is given the application's indices and converts them to a list itself.
@@ -98,6 +111,7 @@ impl Wrapper {
             ("WIDE", outline.is_wide.into()),
             ("TWO_MODES", outline.two_modes.map_or(0, TwoModes::bits).into()),
             ("STIPPLED", outline.is_stippled.into()),
+            ("SMOOTH", outline.is_smooth.into()),
             ("HAS_EDGE_FLAGS", outline.has_edge_flags.into()),
             ("EDGE_FLAG", EDGE_FLAG_LOCATION as u32),
             ("CONNECTED", outline.is_connected.into()),

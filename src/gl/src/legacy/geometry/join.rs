@@ -5,7 +5,7 @@ use tuff_wire::Order;
 
 use crate::{
     objects::program::Executable,
-    state::{Mode, PipelineState, Provoking},
+    state::{Enables, Mode, PipelineState, Provoking},
 };
 
 /// Converting takes up to three times the vertices, which for a longer primitive costs more than a draw of its own.
@@ -28,9 +28,12 @@ impl Joining {
             // `gl_PrimitiveID` starts again at each `glBegin` (OpenGL 4.6 compatibility, section 15.2.2), and
             // `gl_VertexID` counts the vertices as they were given.
             Some(program) if program.usage.primitive_id || program.usage.vertex_id => Self::Nothing,
-            // A geometry shader takes no polygon, outlines show inner edges, and feedback mode reports whole polygons.
+            // A geometry shader takes no polygon, outlines and smoothing show inner edges, and feedback mode reports whole
+            // polygons.
             Some(program) if program.geometry.is_some() => Self::Lists,
-            _ if state.outlines_polygons() || !is_rendering => Self::Lists,
+            _ if state.outlines_polygons() || state.enabled.contains(Enables::POLYGON_SMOOTH) || !is_rendering => {
+                Self::Lists
+            }
             _ => Self::Triangles(if state.provoking == Provoking::First { Order::First } else { Order::Last }),
         }
     }

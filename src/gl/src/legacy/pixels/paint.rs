@@ -67,8 +67,11 @@ impl Drawing<'_> {
     ) -> Result {
         let (bounds, raster) = (self.bindings.framebuffers.target().bounds(), self.legacy.pixels.raster);
         let (state, values) = (self.pipeline.clone(), self.bindings.vertices.values);
-        let shaping =
-            Enables::CULL_FACE | Enables::POLYGON_OFFSET_FILL | Enables::POLYGON_STIPPLE | Enables::CLIP_DISTANCES;
+        let shaping = Enables::CULL_FACE
+            | Enables::POLYGON_OFFSET_FILL
+            | Enables::POLYGON_STIPPLE
+            | Enables::POLYGON_SMOOTH
+            | Enables::CLIP_DISTANCES;
         *self.pipeline = PipelineState {
             enabled: state.enabled - shaping,
             viewport: bounds,

@@ -67,6 +67,7 @@ impl Attached {
 
     fn subresource(&self, recorder: &mut Recorder) -> Result<Subresource> {
         let mut state = self.texture.lock();
+        state.sampled_copies.may_be_drawn_to = true;
         match self.layer {
             None => state.gather(recorder, self.level..=self.level),
             Some(face) if state.target == TextureTarget::Cube => state.subresource(recorder, self.level, face as usize),

@@ -193,6 +193,15 @@ pub fn wraps_geometry_shader(program: &Reflection, device: &Capabilities) -> boo
         && (!device.has(Features::GEOMETRY_SHADER) || (needs_stores && !device.has(Features::VERTEX_STORES)))
 }
 
+/// Whether a wrapper shader can be a geometry shader that stores, and so see what the device's tessellator makes.
+pub fn can_wrap_tessellated(device: &Capabilities) -> bool {
+    device.has(Features::GEOMETRY_SHADER | Features::VERTEX_STORES)
+}
+
+pub fn can_capture_tessellated(device: &Capabilities) -> bool {
+    device.has(Features::TRANSFORM_FEEDBACK) || can_wrap_tessellated(device)
+}
+
 impl Executable {
     /// The first element of the active uniform array that has this name.
     pub fn first_location_of(&self, array: &str) -> Option<Location> {

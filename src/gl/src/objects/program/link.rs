@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tuff_glsl::{LinkOptions, Stage, Variant};
 use tuff_wire::Features;
 
-use super::{Executable, ProgramState, variant::likely_variants};
+use super::{Executable, ProgramState, can_capture_tessellated, variant::likely_variants};
 use crate::{
     Api, Device,
     device::toolchain::{Compilation, Linked, Linking, NOT_COMPILED},
@@ -44,7 +44,7 @@ impl ProgramState {
             return Err("error: a program needs both tessellation shaders, or neither\n");
         }
         let has_feedback = !self.options.feedback_varyings.is_empty();
-        if has(Stage::TessEvaluation) && has_feedback && !device.capabilities().has(Features::TRANSFORM_FEEDBACK) {
+        if has(Stage::TessEvaluation) && has_feedback && !can_capture_tessellated(device.capabilities()) {
             return Err("error: this device cannot capture what is tessellated\n");
         }
         Ok(shaders)

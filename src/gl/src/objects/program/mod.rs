@@ -35,7 +35,9 @@ mod wide_uniform;
 
 pub use binary::BINARY_FORMAT;
 pub use current::{CurrentProgram, Programs};
-pub use executable::{Executable, Input, Inputs, OpaqueSlot, wraps_geometry_shader};
+pub use executable::{
+    Executable, Input, Inputs, OpaqueSlot, can_capture_tessellated, can_wrap_tessellated, wraps_geometry_shader,
+};
 pub use join::{load_compute, load_pipeline};
 pub use link::start_linking;
 pub use mirror::Mirror;

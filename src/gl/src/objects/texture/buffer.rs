@@ -16,7 +16,7 @@ use crate::{
 
 pub fn has_buffer_textures_of(device: &Device, format: &InternalFormat) -> bool {
     let uses = |texels| device.capabilities().format(texels).uses;
-    format.texel_format().is_some_and(|texels| uses(texels).contains(FormatUses::TEXEL_BUFFER))
+    format.buffer_texels().is_some_and(|(texels, _)| uses(texels).contains(FormatUses::TEXEL_BUFFER))
 }
 
 /// Attaches a buffer, or with `range` an offset and size in it. The name 0 detaches.
@@ -35,7 +35,9 @@ pub fn define_as_buffer(
     )?;
     let capabilities = device.capabilities();
     let format = InternalFormat::find_in(api, format)
-        .filter(|format| has_buffer_textures_of(device, format))
+        .filter(|format| {
+            has_buffer_textures_of(device, format) && (api == Api::Compatibility || !format.base.is_legacy())
+        })
         .ok_or(error!(InvalidEnum, "{enum} is not a format of buffer textures on this device", format))?;
     let alignment = capabilities.limits.texel_buffer_alignment as usize;
     let buffer = if buffer == 0 { None } else { Some(buffers.existing(buffer)?) };

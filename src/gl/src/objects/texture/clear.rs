@@ -77,15 +77,17 @@ pub fn clear_area(
     textures: &mut SharedNames<Texture>,
     name: u32,
     level: u32,
-    area: Option<Area>,
+    part: Option<([i32; 3], [u32; 3])>,
     (format, encoding): (u32, Encoding),
     data: In<u8>,
 ) -> Result {
     let texture = textures.existing(name)?;
     require(texture.target != TextureTarget::Buffer, error!(InvalidOperation, "a buffer texture cannot be cleared"))?;
-    let [origin, size] = area.unwrap_or([[0; 3], level_extent(&texture, NAMED, level)]);
+    let size = part.map_or_else(|| level_extent(&texture, NAMED, level), |(_, size)| size);
     let mut state = texture.lock();
-    let regions = regions_of(recorder.device(), &mut state, NAMED, level, origin, size)
+    let regions = part
+        .map_or(Ok([0; 3]), |(offsets, _)| state.origin_of(level, NAMED, offsets))
+        .and_then(|origin| regions_of(recorder.device(), &mut state, NAMED, level, origin, size))
         .map_err(|_| error!(InvalidOperation, "the region is outside the texture"))?;
     let own = state.shape(level, 0).ok_or(error!(InvalidOperation, "level {} is not defined", level))?.format;
     let same_aspects = (own.base == Base::DepthStencil) == (format == gl::DEPTH_STENCIL);

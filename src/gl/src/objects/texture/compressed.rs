@@ -248,7 +248,7 @@ impl TextureUnits {
         let format = compressed_format(api, format)?;
         require(border == 0, error!(InvalidValue, "a compressed image has no border"))?;
         let Some((texture, face, shape)) =
-            self.check_definition(api, recorder.device(), target, dimensions, level, format, size)?
+            self.check_definition(api, recorder.device(), target, dimensions, level, format, (size, 0))?
         else {
             return Ok(());
         };

@@ -7,8 +7,8 @@
 use tuff_wire::{Aspects, Features};
 
 use super::{
-    ImageTarget, InternalFormat, LevelShape, Part, Texture, TextureTarget, TextureUnits, is_generic_compressed,
-    sample_counts,
+    ImageTarget, InternalFormat, LevelShape, Part, Texture, TextureTarget, TextureUnits, border::inner_size,
+    is_generic_compressed, sample_counts,
 };
 use crate::{
     Api, Device, Result,
@@ -83,22 +83,6 @@ fn could_hold(device: &Device, shape: &LevelShape) -> bool {
     shape.stored.box_bytes(tuff_pixel::Aspect::Color, shape.size) <= MAX_BUFFER_BYTES.min(memory)
 }
 
-/// The origin and size of an image without its border texels. Vulkan has no texture borders, so they are dropped.
-pub fn without_border(api: Api, target: TextureTarget, size: [u32; 3], border: i32) -> Result<[[u32; 3]; 2]> {
-    let allowed = api == Api::Compatibility && target.has_mipmaps();
-    require(
-        border == 0 || (border == 1 && allowed),
-        error!(InvalidValue, "this texture cannot have a border of {}", border),
-    )?;
-    let bordered = [true, !matches!(target, TextureTarget::D1 | TextureTarget::D1Array), target == TextureTarget::D3];
-    let origin = bordered.map(|bordered| u32::from(bordered && border == 1));
-    require(
-        (0..3).all(|axis| size[axis] >= 2 * origin[axis]),
-        error!(InvalidValue, "the image is smaller than its border"),
-    )?;
-    Ok([origin, [0, 1, 2].map(|axis| size[axis] - 2 * origin[axis])])
-}
-
 /// The same as [`TextureUnits::whole_subject`], for a direct state access command.
 pub fn named_subject(
     textures: &mut SharedNames<Texture>,
@@ -168,14 +152,20 @@ impl TextureUnits {
         dimensions: u8,
         level: u32,
         format: &'static InternalFormat,
-        size: [u32; 3],
+        (size, border): ([u32; 3], i32),
     ) -> Result<Option<(Shared<Texture>, usize, LevelShape)>> {
         require(
             target.texture.has_pixels() && target.texture.dimensions() == dimensions,
             error!(InvalidEnum, "the target does not suit this command"),
         )?;
         let (subject, face) = (self.subject(api, target)?, target.face()?);
-        let shape = shape_for(device, target.texture, level, format, size)?;
+        let (inner, largest) = (
+            inner_size(api, target.texture, format, size, border)?,
+            target.texture.largest(&device.capabilities().limits),
+        );
+        let shape =
+            shape_for(device, target.texture, level, format, inner)?.map(|it| it.outer(target.texture, border != 0));
+        let shape = shape.filter(|shape| (0..3).all(|axis| shape.size[axis] <= largest[axis]));
         Ok(self.accept(device, subject, level, shape)?.map(|(texture, shape)| (texture, face, shape)))
     }
 

@@ -64,8 +64,9 @@ pub struct LevelShape {
     pub format: &'static InternalFormat,
     /// The format of the Vulkan image.
     pub stored: Format,
-    /// The size in image coordinates.
+    /// The size in image coordinates, with any border.
     pub size: [u32; 3],
+    pub has_border: bool,
     /// The number of samples, or 0 if the level is not multisampled.
     pub samples: u8,
     pub fixed_sample_locations: bool,
@@ -77,7 +78,7 @@ impl LevelShape {
         let stored = format.stored(device.capabilities());
         let counts = || sample_counts(device, stored);
         let samples = if samples == 0 { None } else { counts().find(|&n| n >= samples).or(counts().next_back()) };
-        Self { format, stored, size, samples: samples.unwrap_or(0), fixed_sample_locations: true }
+        Self { format, stored, size, has_border: false, samples: samples.unwrap_or(0), fixed_sample_locations: true }
     }
 
     /// The format whose values the level holds. It is narrower than `stored` if the device lacks it and a wider format
@@ -110,9 +111,11 @@ impl LevelShape {
 
     /// Whether `other` can be the mipmap level that is `levels` below this one.
     pub fn continues_in(&self, target: TextureTarget, levels: u32, other: &Self) -> bool {
-        (self.format.base, self.stored, self.samples) == (other.format.base, other.stored, other.samples)
-            && levels < target.chain_length(self.size)
-            && target.minified(self.size, levels) == other.size
+        let (kind, size) =
+            (|it: &Self| (it.format.base, it.stored, it.samples, it.has_border), self.inner(target).size);
+        kind(self) == kind(other)
+            && levels < target.chain_length(size)
+            && target.minified(size, levels) == other.inner(target).size
     }
 
     pub fn contains(&self, origin: [u32; 3], size: [u32; 3]) -> bool {
@@ -245,6 +248,7 @@ impl TextureState {
 
     /// Defines a level, whose contents become undefined. No image is created yet.
     pub fn define(&mut self, device: &Device, level: u32, face: usize, mut shape: LevelShape) {
+        self.sampled_copies.forget();
         if self.levels.are_widened && shape.samples == 0 {
             shape.stored = widened(shape.stored).unwrap_or(shape.stored);
         }
@@ -266,7 +270,7 @@ impl TextureState {
     }
 
     pub fn undefine_all(&mut self) {
-        (self.levels, self.chain) = (Levels::default(), None);
+        (self.levels, self.sampled_copies, self.chain) = Default::default();
     }
 
     /// Makes the texture a view of these subresources, which are in the order of its levels and faces.
@@ -347,7 +351,13 @@ impl TextureState {
         fits.then(|| Subresource { image: image.clone(), shape, level: index as u8, first_layer: face as u16 })
     }
 
-    fn new_image(&self, recorder: &mut Recorder, shape: LevelShape, levels: u32, faces: usize) -> Result<Arc<Image>> {
+    pub(super) fn new_image(
+        &self,
+        recorder: &mut Recorder,
+        shape: LevelShape,
+        levels: u32,
+        faces: usize,
+    ) -> Result<Arc<Image>> {
         Image::new(recorder, self.describe(recorder, shape, levels, faces))
     }
 
@@ -363,13 +373,13 @@ impl TextureState {
         }
     }
 
-    /// The largest defined level of a mipmap chain that this level would be part of.
+    /// The largest defined level of a mipmap chain that this level would share an image with.
     fn chain_start(&self, level: u32, shape: LevelShape) -> (u32, LevelShape) {
         let leads_here = |first: u32| {
             let mut faces = (0..self.target.faces()).filter_map(|face| self.shape(first, face));
             Some((first, faces.find(|top| !top.is_empty() && top.continues_in(self.target, level - first, &shape))?))
         };
-        (0..level).find_map(leads_here).unwrap_or((level, shape))
+        (0..level).filter(|_| !shape.has_border).find_map(leads_here).unwrap_or((level, shape))
     }
 
     /// Creates a main image that has room for this level, and moves in every other level that fits.
@@ -377,7 +387,7 @@ impl TextureState {
         let (first, top) = self.chain_start(level, shape);
         let faces = self.target.faces();
         let mipmapped = self.levels.all.iter().skip((first as usize + 1) * faces).any(Option::is_some);
-        let levels = if mipmapped { self.target.chain_length(top.size) } else { 1 };
+        let levels = if mipmapped && !top.has_border { self.target.chain_length(top.size) } else { 1 };
         let levels = self.immutable_levels.map_or(levels, |count| count - first);
         self.levels.main = Some(Main { image: self.new_image(recorder, top, levels, faces)?, first });
         self.levels.gathered = None;
@@ -410,6 +420,7 @@ impl TextureState {
     /// The subresource of a level that is defined and not empty. The first use allocates it, which can move other
     /// levels.
     pub fn subresource(&mut self, recorder: &mut Recorder, level: u32, face: usize) -> Result<Subresource> {
+        self.sampled_copies.forget();
         let known = self.level_mut(level, face).filter(|level| !level.shape.is_empty());
         let shape = match known.ok_or(error!(InvalidOperation, "level {} is not defined, or is empty", level))? {
             Level { subresource: Some(subresource), .. } => return Ok(subresource.clone()),

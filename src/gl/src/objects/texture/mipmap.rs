@@ -1,28 +1,29 @@
 //! Generating mipmaps (OpenGL 4.6, section 8.14.4), on the calling context's thread.
 //!
-//! The GPU generates them if it can render to the format. Otherwise the CPU reads the base level back and filters it.
+//! The GPU generates them if it can render to the format and the levels have no border. Otherwise the CPU reads the base
+//! level back and filters it.
 
-use tuff_pixel::{Aspect, Source, Swizzle};
+use tuff_pixel::{Aspect, ClientLayout, Encoding, Order, Source, Swizzle};
 use tuff_wire::{Aspects, View, record::GenerateMipmaps};
 
 use super::{LevelShape, LockedTexture, Texture, TextureTarget, download::FLOAT_COLORS, upload::Region};
 use crate::{Api, Result, error::require, format::Base, stream::Recorder};
 
-/// Makes the next mipmap level with a box filter of up to 2x2x2 texels.
-fn shrink(texels: &[[f32; 4]], from: [u32; 3], to: [u32; 3]) -> Vec<[f32; 4]> {
-    let average = |position: [u32; 3]| {
-        let corner = |corner: u32| {
-            let [x, y, z] = [0, 1, 2].map(|axis| match position[axis] {
-                own if from[axis] == to[axis] => own,
-                own => 2 * own + (corner >> axis & 1),
-            });
-            texels[((z * from[1] + y) * from[0] + x) as usize]
-        };
-        (0..8).map(corner).fold([0.0; 4], |sum, texel| [0, 1, 2, 3].map(|channel| sum[channel] + texel[channel] / 8.0))
+/// Makes the next mipmap level with a box filter of up to 2x2x2 texels, each of `channels` floats. Both levels have a
+/// `border` this wide, which is filtered only along itself.
+fn shrink(texels: &[f32], channels: usize, [from, to]: [[u32; 3]; 2], border: [u32; 3]) -> Vec<f32> {
+    let source = |position: [u32; 3], corner: u32| {
+        let [x, y, z] = [0, 1, 2].map(|axis| match position[axis] {
+            own if from[axis] == to[axis] || own < border[axis] => own,
+            own if own + border[axis] >= to[axis] => from[axis] - 1,
+            own => 2 * own - border[axis] + (corner >> axis & 1),
+        });
+        ((z * from[1] + y) * from[0] + x) as usize * channels
     };
-    (0..to[0] * to[1] * to[2])
-        .map(|index| average([index % to[0], index / to[0] % to[1], index / to[0] / to[1]]))
-        .collect()
+    let average = |at, channel| (0..8).map(|corner| texels[source(at, corner) + channel] / 8.0).sum::<f32>();
+    let positions =
+        (0..to[0] * to[1] * to[2]).map(|index| [index % to[0], index / to[0] % to[1], index / to[0] / to[1]]);
+    positions.flat_map(|at| (0..channels).map(move |channel| average(at, channel))).collect()
 }
 
 impl LockedTexture<'_> {
@@ -36,35 +37,41 @@ impl LockedTexture<'_> {
     fn generate_mipmaps(&mut self, recorder: &mut Recorder) -> Result {
         let (chain, target) = (self.chain(), self.target);
         let Some(top) = chain.top.filter(|_| chain.first < chain.last) else { return Ok(()) };
-        let size_of = |level: u32| target.minified(top.size, level - chain.first);
+        let inner = top.inner(target);
+        let shape_of = |level: u32| {
+            LevelShape { size: target.minified(inner.size, level - chain.first), ..inner }.outer(target, top.has_border)
+        };
         for (level, face) in
             (chain.first + 1..=chain.last).flat_map(|level| (0..target.faces()).map(move |face| (level, face)))
         {
-            self.define(recorder.device(), level, face, LevelShape { size: size_of(level), ..top });
+            self.define(recorder.device(), level, face, shape_of(level));
         }
-        let subresource = self.gather(recorder, chain.first..=chain.last)?;
+        let subresource = self.gather(recorder, chain.first..=if top.has_border { chain.first } else { chain.last })?;
 
-        if subresource.is_attachable(recorder) && !top.format.is_compressed() {
+        if subresource.is_attachable(recorder) && !top.format.is_compressed() && !top.has_border {
             let aspects = if top.format.base.aspects() == Aspects::COLOR { Aspects::COLOR } else { Aspects::DEPTH };
             let whole = subresource.view(&recorder.stream, target, chain.last - chain.first + 1);
             let view = View { aspects, format: self.sampler.srgb.view_format(whole.format), ..whole };
             recorder.stream.write(GenerateMipmaps { view });
             return Ok(());
         }
+        let (aspect, layout) = match top.format.base.aspects() {
+            Aspects::COLOR => (Aspect::Color, FLOAT_COLORS),
+            _ => (Aspect::Depth, ClientLayout::new(Order::Depth, Encoding::F32)),
+        };
         for face in 0..target.faces() {
             let base = self.subresource(recorder, chain.first, face)?;
             let bytes =
-                self.unlocked(|| base.read_tight(recorder, [0; 3], base.shape.size, FLOAT_COLORS, Swizzle::IDENTITY))?;
+                self.unlocked(|| base.read_tight(recorder, [0; 3], base.shape.size, layout, Swizzle::IDENTITY))?;
             require(
                 base.shape.size == top.size,
                 error!(InvalidOperation, "another context has redefined the texture"),
             )?;
-            let mut texels: Vec<[f32; 4]> = bytes.chunks_exact(16).map(bytemuck::pod_read_unaligned).collect();
+            let mut texels: Vec<f32> = bytes.chunks_exact(4).map(bytemuck::pod_read_unaligned).collect();
             for level in chain.first + 1..=chain.last {
-                let size = size_of(level);
-                texels = shrink(&texels, size_of(level - 1), size);
-                let source =
-                    Source::tight(bytemuck::cast_slice(&texels), FLOAT_COLORS, Aspect::Color, target.swap_layers(size));
+                let sizes @ [_, size] = [level - 1, level].map(|level| shape_of(level).size);
+                texels = shrink(&texels, layout.pixel_bytes() / 4, sizes, top.inner_origin(target));
+                let source = Source::tight(bytemuck::cast_slice(&texels), layout, aspect, target.swap_layers(size));
                 let region = Region { level, face, origin: [0; 3], size };
                 self.check_region(region)?;
                 self.write(recorder, region, source)?;
@@ -102,8 +109,10 @@ mod tests {
 
     #[test]
     fn shrinking_averages_along_the_axes_that_shrink() {
-        let texels = [0.0, 2.0, 10.0, 20.0].map(|value| [value; 4]);
-        assert_eq!(shrink(&texels, [2, 2, 1], [1, 1, 1]), [[8.0; 4]]);
-        assert_eq!(shrink(&texels, [2, 1, 2], [1, 1, 2]), [[1.0; 4], [15.0; 4]]);
+        let texels = [0.0, 2.0, 10.0, 20.0];
+        assert_eq!(shrink(&texels, 1, [[2, 2, 1], [1, 1, 1]], [0; 3]), [8.0]);
+        assert_eq!(shrink(&texels, 1, [[2, 1, 2], [1, 1, 2]], [0; 3]), [1.0, 15.0]);
+        assert_eq!(shrink(&texels, 2, [[2, 1, 1], [1, 1, 1]], [0; 3]), [5.0, 11.0]);
+        assert_eq!(shrink(&texels, 1, [[4, 1, 1], [3, 1, 1]], [1, 0, 0]), [0.0, 6.0, 20.0]);
     }
 }

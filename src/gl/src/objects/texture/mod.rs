@@ -6,6 +6,7 @@
 //! Sizes and origins are in *image coordinates*, which are Vulkan's, unless a comment says GL's. The two differ only
 //! for 1D arrays, whose layers GL counts as rows.
 
+pub mod border;
 pub mod buffer;
 pub mod clear;
 pub mod compressed;
@@ -75,6 +76,7 @@ pub struct Texture {
 pub struct TextureState {
     pub target: TextureTarget,
     levels: levels::Levels,
+    pub sampled_copies: border::SampledCopies,
     /// The cached result of the completeness check. It is cleared when a level or the level range changes.
     chain: Option<sampling::Chain>,
     pub sampler: SamplerState,
@@ -100,6 +102,7 @@ impl Texture {
         let state = TextureState {
             target,
             levels: levels::Levels::default(),
+            sampled_copies: border::SampledCopies::default(),
             chain: None,
             sampler: match target {
                 TextureTarget::Rectangle => SamplerState::RECTANGLE,

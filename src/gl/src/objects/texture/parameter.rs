@@ -124,7 +124,7 @@ impl TextureState {
             Some((binding, format)) => {
                 let size = binding.size.unwrap_or(binding.buffer.as_ref().map_or(0, |buffer| buffer.size() as usize));
                 let shape = LevelShape::new(device, format, [0; 3], 0);
-                let bytes = format.texel_format().unwrap_or(shape.stored).info().block_bytes;
+                let bytes = format.buffer_texels().map_or(shape.stored, |(texels, _)| texels).info().block_bytes;
                 let texels = (size / usize::from(bytes)).min(device.capabilities().limits.texel_buffer_texels as usize);
                 let values = [name_of(&binding.buffer) as usize, binding.offset, size];
                 (values, Some(LevelShape { size: [texels as u32, 1, 1], ..shape }))
@@ -154,7 +154,7 @@ pub fn shape_parameter(target: TextureTarget, shape: Option<LevelShape>, name: u
         gl::TEXTURE_WIDTH => size[0].into(),
         gl::TEXTURE_HEIGHT => size[1].into(),
         gl::TEXTURE_DEPTH => size[2].into(),
-        gl::TEXTURE_BORDER => 0.into(),
+        gl::TEXTURE_BORDER => u32::from(shape.is_some_and(|shape| shape.has_border)).into(),
         gl::TEXTURE_INTERNAL_FORMAT => shape.map_or(gl::RGBA, reported_format).into(),
         gl::TEXTURE_SAMPLES => shape.map_or(0, |shape| shape.samples).into(),
         gl::TEXTURE_FIXED_SAMPLE_LOCATIONS => shape.is_none_or(|shape| shape.fixed_sample_locations).into(),

@@ -54,7 +54,7 @@ gl_enum! {
 }
 
 impl WrapMode {
-    /// The Vulkan address mode. `blends` says whether a lookup reads more than one texel.
+    /// The Vulkan address mode. `blends` says whether a lookup may read more than one texel of a level.
     pub fn wrap(self, blends: bool) -> Wrap {
         match self {
             Self::Repeat => Wrap::Repeat,
@@ -126,7 +126,7 @@ impl SamplerState {
     pub const MULTISAMPLE: Self = Self { magnify: Filter::Nearest, minify: Minify::Nearest, ..Self::RECTANGLE };
 
     pub fn blends_texels(&self) -> bool {
-        self.magnify == Filter::Linear && self.minify.filters().0 == Filter::Linear
+        self.magnify == Filter::Linear || self.minify.filters().0 == Filter::Linear
     }
 
     /// Returns this state with the parameter `name` set to `value`.

@@ -5,11 +5,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use tuff_glsl::{Scalar, ShadowMode, TextureType};
+use tuff_glsl::{Atlas, Dim, Scalar, ShadowMode, TextureType};
 use tuff_pixel::{Channel, Format, Numeric, Swizzle};
 use tuff_wire::{Aspects, BufferRange, Capabilities, Filter, FloatBits, FormatUses, ImageUsage, Sampler, View, Wrap};
 
-use super::{LevelShape, LockedTexture, SamplerState, Texture, TextureState, TextureTarget};
+use super::{LevelShape, LockedTexture, SamplerState, Texture, TextureState, TextureTarget, sampler::WrapMode};
 use crate::{Api, Result, format::Base, stream::Recorder};
 
 /// The contents of one texture or image descriptor.
@@ -22,25 +22,37 @@ pub enum Sampled {
 /// The parts of a texture's sampler state that Vulkan has no equivalent for, and that a shader variant must implement.
 #[derive(Clone, Copy)]
 pub struct ShaderNeeds {
-    /// The axes that wrap by the compatibility profile's `GL_CLAMP`.
+    /// The axes that wrap by the compatibility profile's `GL_CLAMP`, under a filter for which that differs from clamping
+    /// to the edge.
     pub clamps: [bool; 3],
     pub depth_mode: ShadowMode,
+    /// The texture has a border, so the view is of a copy, which each draw must ask for again.
+    pub is_copy: bool,
+    /// The layout of that copy, if it holds the border too.
+    pub atlas: Option<Atlas>,
+    /// The swizzle of a buffer texture, for which Vulkan's views have none.
+    pub buffer_swizzle: Swizzle,
     /// Whether the device may lack the filter or the border colour, so that a draw must check if the shader has to
     /// sample in software.
     pub may_need_software: bool,
 }
 
 impl ShaderNeeds {
-    /// Whether [`Self::add_to`] would change a variant.
-    pub fn are_of_compatibility(self) -> bool {
-        self.clamps != [false; 3] || self.depth_mode != ShadowMode::Luminance
-    }
+    pub const NONE: Self = Self {
+        clamps: [false; 3],
+        depth_mode: ShadowMode::Luminance,
+        is_copy: false,
+        atlas: None,
+        buffer_swizzle: Swizzle::IDENTITY,
+        may_need_software: false,
+    };
 
-    pub fn add_to(self, variant: &mut tuff_glsl::Variant, slot: u32) {
-        for (slots, clamps) in variant.clamped_coordinates.iter_mut().zip(self.clamps) {
-            *slots |= u32::from(clamps).checked_shl(slot).unwrap_or(0);
-        }
-        variant.shadow_modes = variant.shadow_modes.with(slot, self.depth_mode);
+    /// Whether there are any that come from the compatibility profile's state.
+    pub fn are_of_compatibility(&self) -> bool {
+        self.clamps != [false; 3]
+            || self.depth_mode != ShadowMode::Luminance
+            || self.is_copy
+            || self.buffer_swizzle != Swizzle::IDENTITY
     }
 }
 
@@ -146,8 +158,9 @@ impl TextureState {
                 |face| self.shape(level, face).is_some_and(|own| top.continues_in(self.target, level - first, &own));
             (0..self.target.faces()).all(face_fits)
         };
-        let top = self.shape(first, 0).filter(|top| !top.is_empty() && continues(top, first));
-        let last = top.map_or(first, |top| (first + self.target.chain_length(top.size) - 1).min(limit));
+        let top = self.shape(first, 0).filter(|top| !top.inner(self.target).is_empty() && continues(top, first));
+        let last =
+            top.map_or(first, |top| (first + self.target.chain_length(top.inner(self.target).size) - 1).min(limit));
         let mipmap_complete =
             top.is_some_and(|top| first <= last && (first..=last).all(|level| continues(&top, level)));
         Chain { first, last, top, mipmap_complete }
@@ -173,12 +186,6 @@ impl TextureState {
         Some(SampledAs { base: if is_depth { as_depth } else { base }, compares })
     }
 
-    pub fn shader_needs(&self, sampler: Option<SamplerState>) -> ShaderNeeds {
-        let sampler = sampler.unwrap_or(self.sampler);
-        let clamps = sampler.wrap.map(|wrap| wrap == super::sampler::WrapMode::Clamp && sampler.blends_texels());
-        ShaderNeeds { clamps, depth_mode: self.depth_mode.unwrap_or(ShadowMode::Luminance), may_need_software: false }
-    }
-
     fn depth_swizzle(&self, api: Api, shape: LevelShape) -> Swizzle {
         use Channel::*;
         let legacy = api == Api::Compatibility || (api == Api::Es && !shape.format.is_sized());
@@ -190,19 +197,24 @@ impl TextureState {
         })
     }
 
-    /// The descriptor for a sampler of type `wanted`. `None` if the texture is incomplete, or of a kind that such a
-    /// sampler cannot read.
+    /// The descriptor for a sampler of type `wanted`, and what is left to the shader. `None` if the texture is incomplete,
+    /// or of a kind that such a sampler cannot read. `is_seamless` is the context's state for cube maps.
     pub fn sampled(
         &mut self,
         recorder: &mut Recorder,
         api: Api,
         sampler: Option<SamplerState>,
         wanted: TextureType,
-    ) -> Result<Option<Sampled>> {
+        is_seamless: bool,
+    ) -> Result<Option<(Sampled, ShaderNeeds)>> {
         if self.target == TextureTarget::Buffer {
             let suits = self.buffer.as_ref().filter(|(_, format)| scalar_of(format.numeric()) == wanted.scalar);
             return Ok(suits.and_then(|(binding, format)| {
-                Some(Sampled::Buffer(binding.use_in(&recorder.stream)?, format.texel_format()?))
+                let (texels, buffer_swizzle) = format.buffer_texels()?;
+                Some((
+                    Sampled::Buffer(binding.use_in(&recorder.stream)?, texels),
+                    ShaderNeeds { buffer_swizzle, ..ShaderNeeds::NONE },
+                ))
             }));
         }
         let state = if wanted.multisampled { SamplerState::MULTISAMPLE } else { sampler.unwrap_or(self.sampler) };
@@ -248,9 +260,27 @@ impl TextureState {
         let last = if chain.mipmap_complete { chain.last } else { chain.first };
         let (target, swizzle) =
             (self.target, if wanted.shadow { Swizzle::IDENTITY } else { swizzle.then(self.swizzle) });
-        let whole = self.gather(recorder, chain.first..=last)?.view(&recorder.stream, target, last - chain.first + 1);
-        let view = View { format: shape.stored, aspects, swizzle, ..whole };
-        Ok(Some(Sampled::Image(view, describe(recorder.capabilities(), &state, shape, wanted))))
+        let mut sampler = describe(recorder.capabilities(), &state, shape, wanted);
+        sampler.separate_faces = wanted.dim == Dim::Cube && !is_seamless && wanted.scalar == Scalar::Float;
+        // Seamless filtering ignores the wrap modes (OpenGL 4.6, section 8.13.1).
+        let wraps = |axis: usize| match wanted.dim {
+            Dim::Cube => sampler.separate_faces && axis < 2,
+            _ => axis < wanted.axes().into(),
+        };
+        let reaches_border = |axis: usize| wraps(axis) && sampler.wrap[axis] == Wrap::ClampToBorder;
+        let (first, atlas) = match shape.has_border {
+            true => self.copy_for_sampling(recorder, shape, chain.first..=last, (0..3).any(reaches_border))?,
+            false => (self.gather(recorder, chain.first..=last)?, None),
+        };
+        let whole = first.view(&recorder.stream, target, if atlas.is_some() { 1 } else { last - chain.first + 1 });
+        let needs = ShaderNeeds {
+            clamps: [0, 1, 2].map(|axis| state.wrap[axis] == WrapMode::Clamp && reaches_border(axis)),
+            depth_mode: self.depth_mode.unwrap_or(ShadowMode::Luminance),
+            is_copy: shape.has_border,
+            atlas,
+            ..ShaderNeeds::NONE
+        };
+        Ok(Some((Sampled::Image(View { format: shape.stored, aspects, swizzle, ..whole }, sampler), needs)))
     }
 }
 

@@ -8,7 +8,7 @@ use tuff_pixel::Format;
 use tuff_wire::{Features, ImageUsage, Sampler, View};
 
 use super::{
-    InternalFormat, Sampled, Texture, TextureTarget, TextureUnits,
+    InternalFormat, LevelShape, Sampled, Texture, TextureTarget, TextureUnits,
     storable::{choose_access, format_of, qualifier_of, widened},
 };
 use crate::{
@@ -117,7 +117,9 @@ impl ImageUnit {
         let chain = state.chain();
         let levels = chain.first..=if chain.mipmap_complete { chain.last } else { chain.first };
         let same_size = |own: Format| own.info().block_bytes == format_of(unit).info().block_bytes;
-        let Some(top) = chain.top.filter(|top| levels.contains(&self.level) && same_size(top.exact())) else {
+        // Any access to a level that has a border is invalid (OpenGL 4.6 compatibility, section 8.26).
+        let is_valid = |top: &LevelShape| levels.contains(&self.level) && same_size(top.exact()) && !top.has_border;
+        let Some(top) = chain.top.filter(is_valid) else {
             return Ok(None);
         };
         let choose = |recorder: &Recorder, stored| {

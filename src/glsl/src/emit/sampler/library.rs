@@ -1,4 +1,4 @@
-//! Compiles `sampler.glsl` for each type of texture that a variant samples in software.
+//! Compiles `addressing.glsl` and `sampler.glsl` for each type of texture that a variant samples in software.
 
 use std::fmt::Write;
 
@@ -26,7 +26,10 @@ impl Library {
                 && software.names_any(descriptor.first_slot, descriptor.count)
                 && libraries.iter().all(|library| library.ty != ty)
             {
-                libraries.push(Library { ty, linked: crate::wrapper::internal(Stage::Fragment, &source(ty)) });
+                let mut of_type = reflection.descriptors.iter().filter(|it| it.kind == descriptor.kind);
+                let is_legacy = of_type.any(|it| software.is_any_legacy(it.first_slot, it.count));
+                libraries
+                    .push(Library { ty, linked: crate::wrapper::internal(Stage::Fragment, &source(ty, is_legacy)) });
             }
         }
         libraries
@@ -43,7 +46,7 @@ impl Library {
     }
 }
 
-fn source(ty: TextureType) -> String {
+fn source(ty: TextureType, is_legacy: bool) -> String {
     let (axes, is_cube, filters) = (usize::from(ty.axes()), ty.dim == Dim::Cube, ty.scalar == Scalar::Float);
     // Depth is read as it is and compared afterwards, and a rectangle's coordinates arrive normalised.
     let plain = TextureType { shadow: false, dim: if ty.dim == Dim::Rectangle { Dim::D2 } else { ty.dim }, ..ty };
@@ -59,14 +62,16 @@ fn source(ty: TextureType) -> String {
         ("FROM_BITS", if filters { "uintBitsToFloat".into() } else { texel.to_string() }),
         ("SIZE(size)", format!("vec3((size).{size}{})", ", 1".repeat(3 - axes))),
         ("COORDINATES(centre, layer)", coordinates),
+        ("INDICES", Type::vector(Scalar::Int, ty.axes() + u8::from(ty.arrayed)).to_string()),
         ("AXES", axes.to_string()),
         ("CUBE", u8::from(is_cube).to_string()),
         ("FILTERS", u8::from(filters).to_string()),
         ("COMPARES", u8::from(ty.shadow).to_string()),
         ("GATHERS", u8::from(is_cube || axes == 2).to_string()),
+        ("LEGACY", u8::from(is_legacy).to_string()),
     ];
     let mut text = String::new();
     macros.iter().for_each(|(name, value)| _ = writeln!(text, "#define {name} {value}"));
     SamplerModes::all().iter_names().for_each(|(name, bit)| _ = writeln!(text, "#define {name} {}u", bit.bits()));
-    text + include_str!("sampler.glsl")
+    text + include_str!("addressing.glsl") + include_str!("sampler.glsl")
 }

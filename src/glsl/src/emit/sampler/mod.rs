@@ -3,6 +3,7 @@
 //! [`SoftwareSamplers`](crate::SoftwareSamplers) says which slots those are. The sampler's state is no part of the
 //! variant: it is read from a block of [`SamplerParameters`], so changing a colour or a bias compiles nothing.
 
+mod legacy;
 mod library;
 
 pub use library::Library;
@@ -67,7 +68,7 @@ impl Emitter<'_> {
             let ty = TextureType { arrayed: false, ..sampler.ty };
             let (at, gradients) =
                 (this.library_coordinates(ty, coordinates), this.gradients(coordinates, floats(ty.axes())));
-            let lod = this.base_lod(sampler, at, gradients);
+            let lod = this.base_lod(sampler, at, modes, gradients);
             this.call_library(sampler, "query_lod", &[modes, lods, lod])
         })
     }
@@ -79,7 +80,7 @@ impl Emitter<'_> {
         natively: impl Fn(&mut Self) -> Id,
         in_software: impl Fn(&mut Self, [Id; 3]) -> Id,
     ) -> Id {
-        let (software, count) = (self.variant.software_samplers, slots.dynamic.map_or(1, |(_, count)| count));
+        let (software, count) = (self.variant.software_samplers, slots.count());
         if self.library.is_some() || !software.is_any_general(slots.first, count) {
             return natively(self);
         }
@@ -106,11 +107,11 @@ impl Emitter<'_> {
         let (function, last) = match lookup.level {
             Level::Gather { component } => ("gather", component.unwrap_or_else(|| self.int(0))),
             Level::Explicit(lod) => ("sample_at_lod", lod.unwrap_or_else(|| self.float(0.0))),
-            Level::Gradients(gradients) => ("sample_at_lod", self.base_lod(sampler, at, gradients)),
+            Level::Gradients(gradients) => ("sample_at_lod", self.base_lod(sampler, at, parameters[0], gradients)),
             Level::Implicit { bias } => {
                 let coordinates = self.slice(at, floats(4), 0, ty.axes());
                 let gradients = self.gradients(coordinates, floats(ty.axes()));
-                let lod = self.base_lod(sampler, at, gradients);
+                let lod = self.base_lod(sampler, at, parameters[0], gradients);
                 ("sample_at_lod", bias.map_or(lod, |bias| self.op(Op::FAdd, &Type::FLOAT, &[lod, bias])))
             }
         };
@@ -118,9 +119,9 @@ impl Emitter<'_> {
         self.call_library(sampler, function, &[&[at, offset, reference][..], &parameters, &[last]].concat())
     }
 
-    fn base_lod(&mut self, sampler: SamplerRef, at: Id, gradients: [Id; 2]) -> Id {
+    fn base_lod(&mut self, sampler: SamplerRef, at: Id, modes: Id, gradients: [Id; 2]) -> Id {
         let [dx, dy] = gradients.map(|gradient| self.with_three_axes(gradient, sampler.ty.axes()));
-        self.call_library(sampler, "base_lod", &[at, dx, dy])
+        self.call_library(sampler, "base_lod", &[at, modes, dx, dy])
     }
 
     fn with_three_axes(&mut self, vector: Id, axes: u8) -> Id {

@@ -1,45 +1,15 @@
 // A sampler in software, for one type of texture: OpenGL 4.6, sections 8.14 (minification), 8.15 (magnification) and
 // 8.23 (depth comparison). The Vulkan sampler under it reads the nearest texel of an explicit level and does nothing
 // else but wrap, so every texel is read at its centre and the filtering is done here.
-//
-// `library.rs` defines the macros that name the type, and the bits of `modes.x`. Every vector has three axes; those
-// that the texture lacks have a size of 1, and drivers remove the work on them.
 
 // `at` holds the coordinates and, in w, the layer. The last three are the fields of `SamplerParameters`.
 #define LOOKUP SAMPLER image, vec4 at, vec3 offset, float reference, uvec4 modes, vec4 lods, uvec4 border
 #define FORWARD image, at, offset, reference, modes, lods, border
 
-vec3 size_of(SAMPLER image, float level) {
-    return SIZE(textureSize(image, int(level)));
-}
-
 // Hardware keeps 8 bits of a filter weight. Programs rely on that to read packed data unchanged at texel centres
 // through a linear filter, although their coordinates are a rounding error away from the centre.
 vec3 snapped(vec3 position) {
     return floor(position * 256.0 + 0.5) / 256.0;
-}
-
-#if CUBE
-// 1 on the axis of the face that a direction points at, and 0 on the others (section 8.13).
-vec3 major_axis(vec3 direction) {
-    vec3 reach = abs(direction);
-    return reach.z >= max(reach.x, reach.y) ? vec3(0, 0, 1) : reach.y >= reach.x ? vec3(0, 1, 0) : vec3(1, 0, 0);
-}
-#endif
-
-// The position of a lookup in texels. On a cube map it is measured along the two axes of the face.
-vec3 position_of(vec4 at, vec3 offset, vec3 size) {
-#if CUBE
-    vec3 major = major_axis(at.xyz);
-    return (at.xyz * (1.0 - major) / abs(dot(at.xyz, major)) * 0.5 + 0.5) * size;
-#else
-    return at.xyz * size + offset;
-#endif
-}
-
-bool is_border(vec3 index, vec3 size, uint flags) {
-    uvec3 has_border = uvec3(flags) & uvec3(BORDER_S, BORDER_T, BORDER_R);
-    return any(bvec3(has_border * uvec3(notEqual(index, clamp(index, vec3(0.0), size - 1.0)))));
 }
 
 #if COMPARES
@@ -51,15 +21,17 @@ float compared(float reference, float depth, uvec4 modes) {
 #endif
 
 TEXEL read_texel(LOOKUP, vec3 index, vec3 size, float level) {
-#if CUBE
-    // A texel past the edge of the face lies in the direction of its neighbour on the next face.
-    vec3 inside = (modes.x & SEPARATE_FACES) != 0u ? clamp(index, vec3(0.0), size - 1.0) : index;
-    vec3 centre = mix((inside + 0.5) / size * 2.0 - 1.0, sign(at.xyz), bvec3(major_axis(at.xyz)));
-#else
-    vec3 centre = (index + 0.5) / size;
+    // On a cube map, a texel past the edge of the face lies in the direction of its neighbour on the next face.
+    bool stays_inside = CUBE == 1 && (modes.x & SEPARATE_FACES) != 0u;
+    vec3 centre = centre_of(at, stays_inside ? clamp(index, vec3(0.0), size - 1.0) : index, size);
+#if LEGACY
+    if (is_atlas(modes)) {
+        centre = centre_in_atlas(image, at, modes, wrapped(index, modes, size), level);
+        level = 0.0;
+    }
 #endif
     TEXEL texel = textureLod(image, COORDINATES(centre, at.w), level);
-    texel = is_border(index, size, modes.x) ? FROM_BITS(border) : texel;
+    texel = has_border_color(index, size, modes) ? FROM_BITS(border) : texel;
 #if COMPARES
     texel = vec4(compared(reference, texel.r, modes));
 #endif
@@ -91,7 +63,7 @@ vec4 filter_square(LOOKUP, vec3 corner, vec3 weights, vec3 size, float level) {
 #endif
 
 TEXEL sample_level(LOOKUP, float level, bool is_linear) {
-    vec3 size = size_of(image, level), position = position_of(at, offset, size);
+    vec3 size = size_of(image, modes, level), position = position_of(at, offset, modes, size);
 #if FILTERS
     if (is_linear) {
         position = snapped(position - 0.5);
@@ -103,21 +75,18 @@ TEXEL sample_level(LOOKUP, float level, bool is_linear) {
         return texel;
     }
 #endif
-#if CUBE
-    position = min(position, size - 1.0);
-#endif
-    return read_texel(FORWARD, floor(position), size, level);
+    return read_texel(FORWARD, nearest_index(position, modes, size), size, level);
 }
 
 // The level of detail before any bias, from the derivatives of the coordinates (equations 8.7 and 8.8).
-float base_lod(SAMPLER image, vec4 at, vec3 dx, vec3 dy) {
+float base_lod(SAMPLER image, vec4 at, uvec4 modes, vec3 dx, vec3 dy) {
 #if CUBE
     vec3 major = major_axis(at.xyz);
     float depth = dot(at.xyz, major);
     dx = (dx - at.xyz * dot(dx, major) / depth) * 0.5 / depth;
     dy = (dy - at.xyz * dot(dy, major) / depth) * 0.5 / depth;
 #endif
-    vec3 size = size_of(image, 0.0);
+    vec3 size = size_of(image, modes, 0.0);
     return 0.5 * log2(max(max(dot(dx * size, dx * size), dot(dy * size, dy * size)), 1e-30));
 }
 
@@ -148,18 +117,24 @@ TEXEL sample_at_lod(LOOKUP, float lod) {
 #define GATHER(component) textureGather(image, COORDINATES(centre, at.w), component)
 
 TEXEL gather(LOOKUP, int component) {
-#if CUBE
-    vec3 centre = at.xyz;
-#else
-    // At the point where the four texels meet, the device cannot round to another four.
-    vec3 size = size_of(image, 0.0), corner = floor(snapped(position_of(at, offset, size) - 0.5));
-    vec3 centre = (corner + 1.0) / size;
+    vec3 size = size_of(image, modes, 0.0), corner = floor(snapped(position_of(at, offset, modes, size) - 0.5));
+#if LEGACY
+    if (is_atlas(modes)) {
+        TEXEL texels;
+        for (int lane = 0; lane < 4; lane++) {
+            vec3 toward = image_axes(at) * vec2(lane == 1 || lane == 2 ? 1 : -1, lane < 2 ? 1 : -1);
+            texels[lane] = read_texel(FORWARD, corner + max(toward, 0.0), size, 0.0)[component];
+        }
+        return texels;
+    }
 #endif
+    // At the point where the four texels meet, the device cannot round to another four.
+    vec3 centre = CUBE == 1 ? at.xyz : (corner + 1.0) / size;
     TEXEL texels = component == 0 ? GATHER(0) : component == 1 ? GATHER(1) : component == 2 ? GATHER(2) : GATHER(3);
     for (int lane = 0; lane < 4; lane++) {
 #if !CUBE
         vec3 index = corner + vec3(lane == 1 || lane == 2, lane < 2, 0);
-        texels[lane] = is_border(index, size, modes.x) ? FROM_BITS(border)[component] : texels[lane];
+        texels[lane] = has_border_color(index, size, modes) ? FROM_BITS(border)[component] : texels[lane];
 #endif
 #if COMPARES
         texels[lane] = compared(reference, texels[lane], modes);
@@ -172,7 +147,7 @@ TEXEL gather(LOOKUP, int component) {
 #if GATHERS && FILTERS && !CUBE
 // The common case: one level, linear filters and no border. Drivers drop the gather of a channel that is not used.
 vec4 bilinear(SAMPLER image, vec4 at, vec3 offset) {
-    vec3 size = size_of(image, 0.0), position = snapped(position_of(at, offset, size) - 0.5);
+    vec3 size = size_of(image, uvec4(0), 0.0), position = snapped(position_of(at, offset, uvec4(0), size) - 0.5);
     vec3 corner = floor(position), weights = position - corner, centre = (corner + 1.0) / size;
     mat4 texels = transpose(mat4(GATHER(0), GATHER(1), GATHER(2), GATHER(3)));
     return blend(blend(texels[3], texels[2], weights.x), blend(texels[0], texels[1], weights.x), weights.y);

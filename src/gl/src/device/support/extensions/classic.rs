@@ -12,14 +12,14 @@ extensions! {
         ARB_map_buffer_alignment ARB_map_buffer_range ARB_occlusion_query2 ARB_parallel_shader_compile
         ARB_pixel_buffer_object ARB_provoking_vertex ARB_sampler_objects ARB_seamless_cube_map ARB_shader_bit_encoding
         ARB_shader_texture_lod ARB_stencil_texturing ARB_sync ARB_texture_buffer_range ARB_texture_compression_rgtc
-        ARB_texture_float ARB_texture_multisample ARB_texture_non_power_of_two ARB_texture_rectangle ARB_texture_rg
+        ARB_texture_buffer_object ARB_texture_float ARB_texture_multisample ARB_texture_non_power_of_two
+        ARB_texture_rectangle ARB_texture_rg
         ARB_texture_rgb10_a2ui ARB_texture_storage ARB_texture_storage_multisample ARB_texture_swizzle
         ARB_uniform_buffer_object ARB_vertex_array_bgra ARB_vertex_array_object ARB_vertex_attrib_binding
         ARB_vertex_type_2_10_10_10_rev EXT_abgr EXT_blend_equation_separate EXT_draw_instanced EXT_framebuffer_blit
         EXT_framebuffer_multisample EXT_framebuffer_sRGB EXT_packed_depth_stencil EXT_packed_float EXT_provoking_vertex
         EXT_texture_array EXT_texture_compression_rgtc EXT_texture_integer EXT_texture_sRGB EXT_texture_shared_exponent
         EXT_texture_snorm EXT_texture_swizzle EXT_transform_feedback EXT_vertex_array_bgra NV_conditional_render;
-    Core: ARB_texture_buffer_object;
     Compatibility:
         ARB_color_buffer_float ARB_compatibility ARB_depth_texture ARB_fragment_shader ARB_multisample ARB_multitexture
         ARB_occlusion_query ARB_point_parameters ARB_point_sprite ARB_shader_objects ARB_shading_language_100

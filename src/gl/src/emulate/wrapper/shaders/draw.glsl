@@ -1,5 +1,5 @@
-// The `main` of a vertex wrapper that rasterises. It emulates polygon modes, edge flags, wide lines and line stipple,
-// and sends each primitive to its layer and viewport where the device cannot.
+// The `main` of a vertex wrapper that rasterises. It emulates polygon modes, edge flags, smooth polygons, wide lines and
+// line stipple, and sends each primitive to its layer and viewport where the device cannot.
 //
 // Each of the program's primitives is drawn as PARTS points, lines or triangles of PART_VERTICES vertices each. A wide
 // line is one part of six vertices. Every vertex runs the program for its whole primitive, so no intermediate buffer is
@@ -224,6 +224,8 @@ void main() {
     is_visible = is_visible && shape_part(mode_of(face), part, corner);
 #elif WIDE
     is_visible = is_visible && widen(part, (part + 1) % SIDES, corner);
+#elif SMOOTH
+    is_visible = is_visible && enlarge(corner);
 #else
     vertex = assembled[(part + int(corner)) % SIDES];
 #endif

@@ -1,8 +1,7 @@
-// Vertex pulling, which every vertex wrapper has: reads a vertex's attributes from storage buffers in place of
-// the device's vertex input, and runs the program's vertex shader on them.
+// Vertex pulling, which reads a vertex's attributes from storage buffers in place of the device's vertex input, and runs
+// the program's vertex shader on them.
 uvec2 invocation;
 uvec4 attributes[EDGE_FLAG + 1];
-ivec4 ids;
 // The bytes by which every per-vertex attribute lies past its address in the parameters.
 uint vertex_start = 0u;
 

@@ -126,5 +126,6 @@ void main() {
     to_window();
     clamp_depth();
     stipple_line();
+    cover_polygon();
     combine();
 }
