@@ -19,6 +19,7 @@ mod profiles;
 mod samplers;
 mod scene;
 mod subgroups;
+mod tessellation;
 mod transform_feedback;
 mod vertex_stores;
 mod work_groups;

@@ -46,7 +46,8 @@ use serde::{Deserialize, Serialize};
 pub enum VertexRole {
     /// It draws points.
     DrawsPoints,
-    /// It draws lines or triangles.
+    /// It draws lines or triangles. If the program tessellates, this role and the last run none of its vertex stages, and
+    /// replay what a wrapper that followed tessellation has recorded.
     Draws,
     /// It stores the vertices to buffers, from a vertex shader with rasterisation off.
     Stores,
@@ -62,6 +63,8 @@ pub enum VertexRole {
     FollowsTessellation {
         /// The draw has several instances, so the earlier stages pass on which one a vertex belongs to.
         is_instanced: bool,
+        /// The wrapper needs whole vertices, and not only their varyings, because another is to draw them.
+        reads_builtins: bool,
     },
 }
 
@@ -210,9 +213,12 @@ impl Program {
             .then(|| internal(Stage::Fragment, "void main() {}"));
 
         let first_stage = wrapping.vertex.map_or(Stage::Vertex, VertexRole::stage);
+        let replays =
+            program.reflection.tessellation.is_some() && wrapping.assembles_primitives() && wrapping.rasterises();
         let runs_in = |stage| match stage {
             Stage::Fragment => wrapping.rasterises().then_some(stage),
             Stage::Compute if vertex_wrapper.is_some() => Some(first_stage),
+            _ if replays => None,
             _ => Some(if wrapping.assembles_primitives() && wrapping.pulls_vertices() { first_stage } else { stage }),
         };
         let modules = crate::stack::run_at(self.depth, || {

@@ -271,7 +271,8 @@ unsafe fn an_outline_after_tessellation_is_drawn_or_refused() {
     set_color(GREEN);
     gl::Viewport(0, 0, SIZE, SIZE);
     gl::PolygonMode(gl::FRONT_AND_BACK, gl::LINE);
-    let is_refused = device_lacks("polygon_modes") || device_chooses("hosted_outlines");
+    let is_refused =
+        (device_lacks("polygon_modes") || device_chooses("hosted_outlines")) && device_lacks("vertex_stores");
     for _ in 0..2 {
         gl::DrawArrays(gl::PATCHES, 0, 3);
         assert_error(if is_refused { gl::INVALID_OPERATION } else { gl::NO_ERROR });

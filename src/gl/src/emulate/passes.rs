@@ -4,7 +4,8 @@
 //! them in one command, perhaps from converted indices. Otherwise there are up to four kinds, in this order:
 //!
 //! 1. A wrapper makes the [side effects](side_effects) of the vertex and geometry shaders, where the other passes cannot.
-//! 2. A wrapper stores the vertices for transform feedback, or counts the primitives, where the device cannot.
+//! 2. A wrapper stores the vertices for transform feedback, or counts the primitives, where the device cannot. After
+//!    [tessellation], one also records the primitives that a vertex wrapper is to draw.
 //! 3. The device runs the primitives as GL gives them without rasterising, for its own transform feedback and queries.
 //! 4. One or two passes rasterise, unseen by transform feedback and by the queries that count primitives.
 //!
@@ -12,7 +13,7 @@
 //! passes of the last kind again.
 //! Each pass has all the state that it is drawn with, so no pass depends on what the one before it left behind.
 
-use tuff_glsl::{Variant, VertexRole, Wrapping};
+use tuff_glsl::{Stage, Variant, VertexRole, Wrapping};
 use tuff_wire::{Capabilities, Cull, Features, IndexRewrite, PolygonMode, RasterFlags, Topology};
 
 use super::{
@@ -21,7 +22,7 @@ use super::{
     outputs, provoking,
     raster::{self, Outline, TwoModes},
     side_effects::{self, SideEffectPass},
-    tessellation::{self, TessellatedPass},
+    tessellation::{self, Purpose, TessellatedPass},
     viewports::{self, ChosenViewport},
     wrapper::{Parameters, Room, Wrapper},
 };
@@ -66,6 +67,8 @@ pub enum Assembler {
     Device(Option<ListConversion>),
     /// A vertex wrapper does, from the list that this rewrite makes, and hands the device this topology.
     Wrapper(IndexRewrite, Topology),
+    /// A vertex wrapper replays those of the last [`TessellatedPass`], and hands the device this topology.
+    Replay(Topology),
 }
 
 /// What a pass that reads the framebuffer needs, to see what was drawn before.
@@ -260,13 +263,13 @@ fn plan_one_mode(
             | Emulations::OUTPUT_LIMIT.when(needs_wrapper(unwrapped, false))
             | of_geometry
             // A fragment that is discarded after early tests has written its depth all the same.
-            | of_culling.when(usage.early_fragment_tests && !is_tessellated)
+            | of_culling.when(usage.early_fragment_tests && tessellation::can_wrap(facts))
             | Emulations::VIEWPORT_ARRAY
                 .when(facts.lacks(Features::VIEWPORT_ARRAY) && !viewports::choices(facts).is_empty());
         of_fragments = Emulations::DEPTH_CLAMP.when(clamps_depth)
             | Emulations::BLENDING.when(blend::is_needed(facts, &fixed.blend));
     }
-    if is_tessellated && !of_vertices.is_empty() {
+    if !of_vertices.is_empty() && !tessellation::can_wrap(facts) {
         return Err(Unsupported(
             "An outline, a wide or stippled line, a large point or a choice of viewport after tessellation, on this device,",
         ));
@@ -275,15 +278,15 @@ fn plan_one_mode(
     let stores = facts.feedback == FeedbackBy::Wrapper;
     let counts = facts.generated.is_emulated || (bypasses_device && facts.generated.is_open);
     let has_feedback_pass = (stores || counts) && !is_tessellated && !facts.is_repeat();
-    let has_tessellated_pass = tessellation::is_recorded(facts) && !facts.is_repeat();
+    let purpose = tessellation::feedback_purpose(facts);
     let device_captures = facts.feedback == FeedbackBy::Device && !facts.is_repeat();
     // No wrapper can tessellate, but transform feedback counts the primitives that it is offered.
     let counts_in_feedback = counts
         && is_tessellated
         && !facts.lacks(Features::TRANSFORM_FEEDBACK)
         && !facts.is_repeat()
-        && !has_tessellated_pass;
-    let emulates_feedback = has_feedback_pass || has_tessellated_pass || counts_in_feedback;
+        && purpose.is_none();
+    let emulates_feedback = has_feedback_pass || purpose.is_some() || counts_in_feedback;
     let counted = |fixed, variant: Variant, conversion| {
         let variant = Variant { feeds_back_position: counts_in_feedback && !device_captures, ..variant };
         Pass::Draw(DrawPass { counts_in_feedback, ..DrawPass::on_device(fixed, &variant, conversion) })
@@ -320,35 +323,36 @@ fn plan_one_mode(
             bypasses_device,
         }));
     }
-    if has_tessellated_pass {
-        passes.push(Pass::Tessellated(TessellatedPass::new(facts, fixed, variant)));
-    }
-    if !rasterises_apart {
+    let tessellated = |purpose| Pass::Tessellated(TessellatedPass::new(facts, fixed, variant, purpose));
+    passes.extend(purpose.map(tessellated));
+    let device_stores = |has_tessellated_pass: bool| {
         let effects = facts.reflection().side_effects;
-        let are_made = side_effects::can_separate(facts) || (has_tessellated_pass && effects.reach_outputs);
-        let device_stores = !effects.stages.is_empty() && !are_made;
-        if !discards || device_counts || device_stores {
+        let are_made = if has_tessellated_pass { effects.reach_outputs } else { side_effects::can_separate(facts) };
+        !effects.stages.is_empty() && !are_made && !facts.is_repeat()
+    };
+    if !rasterises_apart {
+        if !discards || device_counts || device_stores(purpose.is_some()) {
             let variant = outputs::fit(facts, variant, Wrapping::default(), discards)?;
             passes.push(counted(fixed, variant, conversion));
         }
         return Ok((Route::Passes, reasons));
     }
-    if device_counts {
+    let mut pass = DrawPass { is_counted: false, ..DrawPass::on_device(fixed, variant, conversion) };
+    (pass.variant.feedback, pass.parameters) = (false, Parameters::of_state(facts, &fixed.raster, &fixed.viewport));
+    wrap_fragments(facts, of_fragments, &mut pass)?;
+    // Only a vertex wrapper can draw the primitives one at a time, whatever their indices are.
+    let wraps_vertices = !of_vertices.is_empty() || pass.barriers == Barriers::BeforeEachPrimitive;
+    if wraps_vertices && !tessellation::can_wrap(facts) {
+        return Err(Unsupported("This blending, logic op or framebuffer fetch after tessellation, on this device,"));
+    }
+    let replays = wraps_vertices && is_tessellated;
+    if device_counts || (replays && device_stores(true)) {
         let conversion = (!is_tessellated).then(|| provoking::in_gl_order(facts.mode, facts.state, facts.reflection()));
         let variant = outputs::fit(facts, variant, Wrapping::default(), true)?;
         passes.push(counted(&unrasterised, variant, conversion));
     }
-    let variant = Variant { feedback: false, ..*variant };
-    let mut pass = DrawPass { is_counted: false, ..DrawPass::on_device(fixed, &variant, conversion) };
-    pass.parameters = Parameters::of_state(facts, &fixed.raster, &fixed.viewport);
-    wrap_fragments(facts, of_fragments, &mut pass)?;
-    // Only a vertex wrapper can draw the primitives one at a time, whatever their indices are.
-    if !of_vertices.is_empty() || pass.barriers == Barriers::BeforeEachPrimitive {
-        if is_tessellated {
-            return Err(Unsupported(
-                "This blending, logic op or framebuffer fetch after tessellation, on this device,",
-            ));
-        }
+    passes.extend(replays.then(|| tessellated(Purpose::Replay)));
+    if wraps_vertices {
         wrap_vertices(facts, outline, &mut pass);
     }
     // A wrapper applies the offset of outlines, which the device sees as lines, and of a depth that it clamps.
@@ -403,7 +407,11 @@ fn wrap_vertices(facts: &DrawFacts, outline: Outline, pass: &mut DrawPass) {
         pass.variant.primitive_id_shift = 0;
     }
     let topology = if outline.is_wide { Topology::Triangles } else { shape.topology() };
-    pass.assembler = Assembler::Wrapper(outline.rewrite(facts), topology);
+    if facts.mode == Mode::Patches {
+        (pass.assembler, pass.wrapper.recorded_stage) = (Assembler::Replay(topology), Some(Stage::TessEvaluation));
+    } else {
+        pass.assembler = Assembler::Wrapper(outline.rewrite(facts), topology);
+    }
 
     // The device must neither cull nor offset the triangles of a wide line, so the wrapper does both for an outline.
     let raster = &mut pass.fixed.raster;
@@ -484,20 +492,21 @@ mod tests {
     }
 
     #[test]
-    fn unordered_framebuffer_reads_take_a_barrier_for_each_primitive_which_patches_cannot_have() {
+    fn unordered_framebuffer_reads_take_a_barrier_for_each_primitive_and_patches_are_replayed_for_that() {
         let with_xor = |missing, shaders| {
             let mut scene = Scene::new(Features::LOGIC_OP | missing, shaders);
             (scene.state.enabled, scene.state.logic_op) = (Enables::COLOR_LOGIC_OP, LogicOp::Xor);
             scene.mode = if shaders == TESSELLATED { Mode::Patches } else { Mode::Triangles };
             let passes = scene.plan()?.2;
-            let [Pass::Draw(pass)] = &passes[..] else { panic!() };
+            let ([Pass::Draw(pass)] | [Pass::Tessellated(_), Pass::Draw(pass)]) = &passes[..] else { panic!() };
             Ok::<_, Unsupported>((pass.barriers, pass.wrapper.wrapping.vertex))
         };
         assert_eq!(with_xor(Features::empty(), &SMOOTH[..]), Ok((Barriers::None, None)));
         let in_turn = (Barriers::BeforeEachPrimitive, Some(VertexRole::Draws));
         assert_eq!(with_xor(Features::ORDERED_READS, &SMOOTH), Ok(in_turn));
         assert!(with_xor(Features::empty(), &TESSELLATED).is_ok());
-        assert!(with_xor(Features::ORDERED_READS, &TESSELLATED).is_err());
+        assert_eq!(with_xor(Features::ORDERED_READS, &TESSELLATED), Ok(in_turn));
+        assert!(with_xor(Features::ORDERED_READS | Features::VERTEX_STORES, &TESSELLATED).is_err());
     }
 
     #[test]

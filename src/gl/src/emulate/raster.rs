@@ -7,7 +7,7 @@
 use tuff_glsl::{Points, Reflection, Variant};
 use tuff_wire::{Capabilities, Features, IndexRewrite, PolygonMode};
 
-use super::{DrawFacts, Emulations, provoking};
+use super::{DrawFacts, Emulations, provoking, tessellation::can_wrap};
 use crate::state::{Enables, Mode, Provoking, Shape};
 
 /// The widest line that the wide-line emulation draws, in pixels.
@@ -63,7 +63,7 @@ impl TwoModes {
         let offsets = modes.map(|mode| state.offsets_polygons(mode));
         let needs_points =
             facts.is_enabled(Enables::POINT_SPRITE) || has_round_points(facts) || facts.reflection().usage.point_coord;
-        let needs_passes = facts.mode == Mode::Patches
+        let needs_passes = !can_wrap(facts)
             || (modes.contains(&PolygonMode::Point) && needs_points)
             || (modes.contains(&PolygonMode::Line) && facts.is_enabled(Enables::LINE_SMOOTH))
             || (modes.contains(&PolygonMode::Fill) && smooths_polygons(facts))
@@ -171,7 +171,8 @@ pub fn wrapper_reasons(facts: &DrawFacts, variant: &Variant, outline: Outline) -
         let is_own = variant.points == Points::Program && facts.reflection().usage.writes_point_size;
         is_own || facts.state.point_size != 1.0 || variant.smooth_points
     };
-    let sizes_points = outline.shape() == Shape::Points && facts.has_geometry_shader() && has_point_size();
+    let has_later_stage = facts.has_geometry_shader() || (facts.mode == Mode::Patches && can_wrap(facts));
+    let sizes_points = outline.shape() == Shape::Points && has_later_stage && has_point_size();
     Emulations::POLYGON_MODE.when(is_outlined && (has_legacy_edges || facts.lacks(Features::POLYGON_MODES)))
         | Emulations::POLYGON_MODE.when(outline.is_smooth)
         | Emulations::LINE_WIDTH.when(outline.is_wide)
@@ -194,8 +195,8 @@ fn has_round_points(facts: &DrawFacts) -> bool {
 #[inline]
 pub fn smooths_points(facts: &DrawFacts) -> bool {
     let are_points = || match facts.output_shape() {
-        // Only a wrapper gives a polygon's corners a point coordinate, and none follows tessellation.
-        Shape::Triangles => facts.polygon_mode() == PolygonMode::Point && facts.mode != Mode::Patches,
+        // Only a wrapper gives a polygon's corners a point coordinate.
+        Shape::Triangles => facts.polygon_mode() == PolygonMode::Point && can_wrap(facts),
         shape => shape == Shape::Points,
     };
     has_round_points(facts) && are_points()
@@ -206,7 +207,7 @@ pub fn smooths_points(facts: &DrawFacts) -> bool {
 fn smooths_polygons(facts: &DrawFacts) -> bool {
     facts.is_enabled(Enables::POLYGON_SMOOTH)
         && !facts.is_multisampled()
-        && facts.mode != Mode::Patches
+        && can_wrap(facts)
         && !facts.may_exceed_outputs
 }
 

@@ -15,7 +15,6 @@ use super::{
     DrawFacts, Emulations, FeedbackBy,
     passes::{Assembler, DrawPass, Pass, Route},
     raster::Outline,
-    tessellation,
     wrapper::{FRAGMENT_ROW_SIZE, Parameters},
 };
 use crate::state::FixedState;
@@ -62,14 +61,11 @@ impl SideEffectPass {
     }
 }
 
-/// Whether the passes that draw can leave the side effects to a wrapper. No wrapper can run the tessellation stages, and
-/// one that follows them cannot replay.
+/// Whether the passes that draw can leave the side effects to a wrapper. No wrapper can run the tessellation stages.
 pub fn can_separate(facts: &DrawFacts) -> bool {
     let program = facts.reflection();
     let stages = program.side_effects.stages;
-    let are_before_tessellation =
-        || stages.iter().all(|stage| stage == Stage::Vertex) && !tessellation::is_recorded(facts);
-    !stages.is_empty() && (program.tessellation.is_none() || are_before_tessellation())
+    !stages.is_empty() && (program.tessellation.is_none() || stages.iter().all(|stage| stage == Stage::Vertex))
 }
 
 /// Moves the side effects of a planned draw to a pass of their own, if they need one.
@@ -86,6 +82,8 @@ pub fn separate(
     let last_stage = if effects.stages.contains(Stage::Geometry) { Stage::Geometry } else { Stage::Vertex };
     // The device's own geometry stage cannot replay. Where it could store, its stores are repeated instead.
     let cannot_replay = effects.reach_outputs && last_stage == Stage::Geometry && passes.iter().any(is_on_device);
+    // Nor can the device's vertex stage, under a wrapper that follows tessellation.
+    let cannot_replay = cannot_replay || passes.iter().any(|pass| matches!(pass, Pass::Tessellated(_)));
     if !can_separate(facts) || cannot_replay || (runs_once && !facts.lacks(Features::VERTEX_STORES)) {
         return (route, Emulations::empty());
     }

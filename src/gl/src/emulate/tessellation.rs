@@ -1,11 +1,12 @@
-//! Plans transform feedback and the count of primitives after tessellation, on a device that has no transform feedback of
-//! its own, such as an Adreno 6xx.
+//! Plans the emulations that need to see tessellated primitives: transform feedback and their count on a device that has no
+//! transform feedback, such as an Adreno 6xx, and all that a vertex wrapper draws.
 //!
 //! No wrapper can tessellate, so one runs as a geometry shader after the device's tessellator, and appends a record of each
 //! primitive to a buffer. Those come in any order, while GL keeps the order of instances and patches (OpenGL 4.6, section
-//! 13.3.2). So the CPU waits for the records, and sorts them into the application's buffers.
+//! 13.3.2). So the CPU waits for the records, and sorts them into the application's buffers, or into one that a vertex
+//! wrapper then *replays*.
 
-use tuff_glsl::{Feedback, Variant};
+use tuff_glsl::{Feedback, Stage, Variant};
 use tuff_wire::Features;
 
 use super::{DrawFacts, FeedbackBy, passes::DrawPass, raster::Outline, wrapper::Parameters};
@@ -17,34 +18,49 @@ use crate::{
 /// The words at the start of a record by which it is sorted. `shaders/tessellated.glsl` has the same number.
 const KEY_WORDS: usize = 10;
 
-/// Whether the draw needs a [`TessellatedPass`], and can have one.
-pub fn is_recorded(facts: &DrawFacts) -> bool {
+/// Whether a wrapper can see the draw's primitives, with or without a [`TessellatedPass`].
+pub fn can_wrap(facts: &DrawFacts) -> bool {
+    facts.mode != Mode::Patches || can_wrap_tessellated(facts.capabilities)
+}
+
+/// What a wrapper must do in place of the device's transform feedback, for a draw that it can do that for.
+pub fn feedback_purpose(facts: &DrawFacts) -> Option<Purpose> {
     let counts = facts.generated.is_emulated && facts.lacks(Features::TRANSFORM_FEEDBACK);
-    facts.mode == Mode::Patches
-        && (facts.feedback == FeedbackBy::Wrapper || counts)
-        && can_wrap_tessellated(facts.capabilities)
+    let purpose =
+        if facts.feedback == FeedbackBy::Wrapper { Some(Purpose::Store) } else { counts.then_some(Purpose::Count) };
+    purpose.filter(|_| facts.mode == Mode::Patches && can_wrap(facts) && !facts.is_repeat())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The primitives are only counted, for a query.
+    Count,
+    /// They are counted, and stored for transform feedback.
+    Store,
+    /// They are kept for the later passes to draw.
+    Replay,
 }
 
 pub struct TessellatedPass {
     /// The draw without rasterising. Its wrapper's role is left to the caller, who knows the number of instances.
     pub draw: DrawPass,
-    /// Transform feedback is active. Otherwise the primitives are only counted.
-    pub stores: bool,
+    pub purpose: Purpose,
 }
 
 impl TessellatedPass {
-    pub fn new(facts: &DrawFacts, fixed: &FixedState, variant: &Variant) -> Self {
+    pub fn new(facts: &DrawFacts, fixed: &FixedState, variant: &Variant, purpose: Purpose) -> Self {
         // The pass may be repeated, so it leaves the stores to the device's own pass unless the outputs need them.
         let omits_side_effects = !facts.reflection().side_effects.reach_outputs;
         let variant = Variant { feedback: false, omits_side_effects, ..*variant };
         let mut draw = DrawPass { is_counted: false, ..DrawPass::on_device(&fixed.with_discard(), &variant, None) };
         draw.wrapper.outline = Outline::whole(facts.output_shape());
         draw.parameters = Parameters::of_state(facts, &fixed.raster, &fixed.viewport);
-        Self { draw, stores: facts.feedback == FeedbackBy::Wrapper }
+        draw.wrapper.recorded_stage = (purpose == Purpose::Replay).then_some(Stage::TessEvaluation);
+        Self { draw, purpose }
     }
 }
 
-/// The layout of the records for one transform feedback buffer.
+/// The layout of the records for one transform feedback buffer, or for a replay.
 ///
 /// A record starts with its key: the instance, the patch, the tessellation coordinates of three corners, the geometry
 /// shader's invocation, and the first record of that invocation. Then come its vertices, as the buffer is to hold them.
@@ -68,11 +84,25 @@ impl TessellatedRecords {
         Self { is_output, vertices: vertices as usize }
     }
 
+    /// Records of whole vertices, which have this many vectors.
+    pub fn whole(slots: u32, vertices: u32) -> Self {
+        Self { is_output: vec![true; 4 * slots as usize], vertices: vertices as usize }
+    }
+
+    pub fn vertex_words(&self) -> u32 {
+        self.is_output.len() as u32
+    }
+
+    /// The number of primitives in these records.
+    pub fn count(&self, records: &[u32]) -> u32 {
+        (4 * records.len() / self.record_bytes()) as u32
+    }
+
     pub fn has_gaps(&self) -> bool {
         self.is_output.contains(&false)
     }
 
-    /// The bytes of one primitive in the application's buffer.
+    /// The bytes of one primitive without its key.
     pub fn primitive_bytes(&self) -> usize {
         4 * self.vertices * self.is_output.len()
     }

@@ -3,11 +3,13 @@
 //! The device may run that wrapper on the primitives in any order, so each vertex tells it where it comes from. That goes
 //! in Vulkan's position, which is free: nothing is rasterised, and GL's position goes between stages as a varying.
 
+use super::lvalue::Lvalue;
+use super::wrapper::{FIRST_DISTANCE_SLOT, WORDS};
 use super::writer::Id;
 use super::{Emitter, FIRST_VARYING_SLOT};
 use crate::types::Type;
 use crate::{Domain, InputPrimitive, Numeric, Scalar, Stage, VertexRole};
-use spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 /// An integer in the position has this added, which makes it a normal float that no driver flushes to zero.
 const SMALLEST_NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
@@ -20,7 +22,22 @@ impl Emitter<'_> {
     }
 
     fn passes_instance(&self) -> bool {
-        self.variant_inputs.wrapping.vertex == Some(VertexRole::FollowsTessellation { is_instanced: true })
+        matches!(self.variant_inputs.wrapping.vertex, Some(VertexRole::FollowsTessellation { is_instanced: true, .. }))
+    }
+
+    /// Whether the evaluation shader passes the slots of its built-in outputs as varyings. It has none if the program has a
+    /// geometry shader.
+    fn passes_builtins(&self) -> bool {
+        matches!(
+            self.variant_inputs.wrapping.vertex,
+            Some(VertexRole::FollowsTessellation { reads_builtins: true, .. })
+        ) && self.program.reflection.geometry.is_none()
+    }
+
+    fn builtins_variable(&mut self, class: StorageClass, slot: u32, ty: &Type) -> Lvalue {
+        let lvalue = self.interface_variable(class, ty);
+        self.module.decorate(lvalue.chain[0], Decoration::Location, &[self.program.capacity.free_location() + slot]);
+        lvalue
     }
 
     fn tessellated_primitive(&self) -> InputPrimitive {
@@ -47,9 +64,15 @@ impl Emitter<'_> {
 
     /// Writes the outputs of the vertex or the evaluation shader.
     pub(super) fn write_for_wrapper(&mut self) {
-        for varying in &self.program.outputs[self.index] {
-            let value = self.varying_value(varying);
+        let vertex = self.shaded_vertex();
+        for (varying, &value) in self.program.outputs[self.index].iter().zip(&vertex.varyings) {
             self.write_varying(varying, value);
+        }
+        if self.passes_builtins() {
+            for (slot, words) in (0..).zip(self.builtin_slots(&vertex)) {
+                let lvalue = self.builtins_variable(StorageClass::Output, slot, &WORDS.into());
+                self.store(&lvalue, words);
+            }
         }
         let origin = match self.stage.stage {
             Stage::Vertex if !self.passes_instance() => return,
@@ -87,9 +110,18 @@ impl Emitter<'_> {
         let mut outputs = self.program.stages.iter().zip(&self.program.outputs);
         let Some((_, varyings)) = outputs.find(|(it, _)| it.stage == Stage::TessEvaluation) else { return };
         let vertices = self.tessellated_primitive().vertices();
+        let (array, mut inputs) = (|ty: Numeric| Type::array(ty.into(), Some(vertices)), Vec::new());
         for (slot, varying) in (FIRST_VARYING_SLOT..).zip(varyings) {
             let ty = varying.interface_type();
-            let all = self.varying_variable(StorageClass::Input, varying, &Type::array(ty.into(), Some(vertices)));
+            inputs.push((slot, ty, self.varying_variable(StorageClass::Input, varying, &array(ty))));
+        }
+        if self.passes_builtins() {
+            let slots = FIRST_DISTANCE_SLOT + self.program.enabled_distances(&self.variant).count().div_ceil(4) as u32;
+            inputs.extend(
+                (0..slots).map(|slot| (slot, WORDS, self.builtins_variable(StorageClass::Input, slot, &array(WORDS)))),
+            );
+        }
+        for (slot, ty, all) in inputs {
             for vertex in 0..vertices {
                 let own = self.part(all.clone(), vertex);
                 let value = self.load(&own);

@@ -94,7 +94,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn varying_value(&mut self, varying: &PackedVarying) -> Id {
+    fn varying_value(&mut self, varying: &PackedVarying) -> Id {
         let (variable, interface_type) = (&self.stage[varying.output].variable, varying.interface_type());
         let source = self.global(varying.output);
         let source = self.varying_lvalue(source, varying, &varying.path);

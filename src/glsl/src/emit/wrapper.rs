@@ -22,11 +22,10 @@ const POSITION_SLOT: u32 = 0;
 /// The slot of a vertex record that holds the point size, the layer and viewport, the primitive ID, and the cull bits
 /// or facing.
 const BUILTINS_SLOT: u32 = 1;
-const FIRST_DISTANCE_SLOT: u32 = 2;
+pub(super) const FIRST_DISTANCE_SLOT: u32 = 2;
 pub const FIRST_VARYING_SLOT: u32 = 4;
 
-const WORDS: Numeric = Numeric::vector(Scalar::Uint, 4);
-const FLOAT: Numeric = Numeric::vector(Scalar::Float, 1);
+pub(super) const WORDS: Numeric = Numeric::vector(Scalar::Uint, 4);
 const PROGRAM_FUNCTIONS: [&str; 4] = ["run_vertex", "read_corners", "run_geometry", "rasterise"];
 const WRAPPER_FUNCTIONS: [&str; 7] =
     ["cover_polygon", "emit", "cut", "combine", "to_window", "clamp_depth", "stipple_line"];
@@ -72,8 +71,9 @@ impl VariantInputs<'_> {
         inner.readers = self.wrapping.vertex.map_or(Stages::NONE, VertexRole::absorbs);
         inner.define_for_wrapper("run_vertex", Emitter::run_stage_afresh);
         inner.define_for_wrapper("read_corners", Emitter::read_corners);
-        if let Some(geometry) = self.program.stages.iter().position(|it| it.stage == Stage::Geometry) {
-            inner.enter_stage(geometry);
+        let last = self.program.stages.iter().rposition(|it| it.stage < Stage::Fragment);
+        if let Some(last) = last.filter(|&last| last > 0) {
+            inner.enter_stage(last);
             if inner.wrapper().functions.contains_key("run_geometry") {
                 inner.prepare_emission();
                 inner.define_for_wrapper("run_geometry", Emitter::run_stage_afresh);
@@ -208,21 +208,32 @@ impl Emitter<'_> {
         {
             self.store_wrapper_words("vertex", &[slot], value, varying.interface_type());
         }
-        let Some(position) = vertex.position else { return };
-        self.store_wrapper_words("vertex", &[POSITION_SLOT], position, Numeric::vector(Scalar::Float, 4));
+        for (slot, words) in (0..).zip(self.builtin_slots(vertex)) {
+            self.store_to_wrapper("vertex", &[slot], words);
+        }
+    }
+
+    /// The slots of a vertex record that come before the varyings, as far as they hold anything.
+    pub(super) fn builtin_slots(&mut self, vertex: &Vertex) -> Vec<Id> {
+        let Some(position) = vertex.position else { return Vec::new() };
+        let mut slots = vec![self.op(Op::Bitcast, &WORDS.into(), &[position])];
         let [layer, viewport, primitive] = [BuiltIn::Layer, BuiltIn::ViewportIndex, BuiltIn::PrimitiveId]
             .map(|it| self.written(Builtin::Vulkan(it), &[]));
         let [size, layer, viewport, primitive] = [vertex.point_size, layer, viewport, primitive]
             .map(|fact| fact.map(|fact| self.op(Op::Bitcast, &Type::UINT, &[fact])).unwrap_or_else(|| self.uint(0)));
         let half = self.uint(16);
         let layer_and_viewport = self.op(Op::BitFieldInsert, &Type::UINT, &[layer, viewport, half, half]);
-        for (lane, word) in (0..).zip([size, layer_and_viewport, primitive, self.sign_bits(&vertex.cull_distances)]) {
-            self.store_to_wrapper("vertex", &[BUILTINS_SLOT, lane], word);
+        let words = [size, layer_and_viewport, primitive, self.sign_bits(&vertex.cull_distances)];
+        slots.push(self.op(Op::CompositeConstruct, &WORDS.into(), &words));
+        for distances in vertex.distances.chunks(4) {
+            let floats = self.op(
+                Op::CompositeConstruct,
+                &Type::VEC4,
+                &[0, 1, 2, 3].map(|lane| distances[lane % distances.len()]),
+            );
+            slots.push(self.op(Op::Bitcast, &WORDS.into(), &[floats]));
         }
-        for (index, &distance) in (0..).zip(&vertex.distances) {
-            let word = self.reinterpret(distance, FLOAT, WORDS.component());
-            self.store_to_wrapper("vertex", &[FIRST_DISTANCE_SLOT + index / 4, index % 4], word);
-        }
+        slots
     }
 
     /// A word with a bit for each of the `distances` that is negative.

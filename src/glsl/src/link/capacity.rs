@@ -11,6 +11,7 @@
 use super::packing::PackedVarying;
 use super::{Linked, last_vertex_stage};
 use crate::builtin::Builtin;
+use crate::emit::FIRST_VARYING_SLOT;
 use crate::ir::Mode;
 use crate::{Points, ShaderFeatures, Stage, Variant, VertexRole, Wrapping};
 use serde::{Deserialize, Serialize};
@@ -49,10 +50,10 @@ pub struct OutputCapacity {
     geometry_vertices: u32,
     /// What a generated control shader copies for each vertex, or 0 without one.
     copied_components: u32,
-    /// The evaluation shader's outputs, and a position after them, can be a geometry shader's inputs.
-    fits_wrapper_after_tessellation: bool,
-    /// The stages before the evaluation shader have room for a position.
-    fits_instance: bool,
+    /// The components that the evaluation shader leaves free, if its outputs are to be a geometry shader's inputs.
+    free_after_tessellation: u32,
+    /// The least that the stages before it leave free.
+    free_before_tessellation: u32,
     last_stage_limit: u32,
     vertex_limit: u32,
     fragment_limit: u32,
@@ -79,16 +80,16 @@ impl OutputCapacity {
         let has = |feature| limits.features.contains(feature);
         let emulated_cull_distances = if has(ShaderFeatures::CULL_DISTANCE) { 0 } else { usage.cull_distances };
         let extent = |varyings: &[PackedVarying]| varyings.iter().filter(|it| !it.patch).map(end).max().unwrap_or(0);
-        let fits_position = |stage, next| {
+        let free = |stage, next| {
             let own = program.stages.iter().zip(&program.outputs).find(|(it, _)| it.stage == stage);
             let limit = limits.stage(stage).output_components.min(limits.stage(next).input_components);
-            own.is_none_or(|(_, varyings)| extent(varyings) + POSITION_COMPONENTS <= limit)
+            limit.saturating_sub(own.map_or(0, |(_, varyings)| extent(varyings)))
         };
         OutputCapacity {
             varying_extent: extent(varyings),
-            fits_wrapper_after_tessellation: fits_position(Stage::TessEvaluation, Stage::Geometry),
-            fits_instance: fits_position(Stage::Vertex, Stage::TessControl)
-                && fits_position(Stage::TessControl, Stage::TessEvaluation),
+            free_after_tessellation: free(Stage::TessEvaluation, Stage::Geometry),
+            free_before_tessellation: free(Stage::Vertex, Stage::TessControl)
+                .min(free(Stage::TessControl, Stage::TessEvaluation)),
             varying_components: components(varyings),
             other_builtins: usage.cull_distances - emulated_cull_distances
                 + u32::from(usage.writes_viewport_index && has(ShaderFeatures::VIEWPORT_ARRAY))
@@ -147,10 +148,12 @@ impl OutputCapacity {
 
     /// Checks a variant against the limits. `variant` must already be reduced to the fields that affect the program.
     pub fn check(&self, variant: &Variant, wrapping: Wrapping) -> Result<(), Excess> {
-        if let Some(VertexRole::FollowsTessellation { is_instanced }) = wrapping.vertex
-            && !(self.fits_wrapper_after_tessellation && (self.fits_instance || !is_instanced))
-        {
-            return Err(Excess::Varyings);
+        if let Some(VertexRole::FollowsTessellation { is_instanced, reads_builtins }) = wrapping.vertex {
+            // `emit::after_tessellation` adds a position, and the slots of a vertex's built-in outputs.
+            let slots = if reads_builtins && self.geometry_vertices == 0 { FIRST_VARYING_SLOT } else { 0 };
+            let fits = self.free_after_tessellation >= POSITION_COMPONENTS + 4 * slots
+                && (!is_instanced || self.free_before_tessellation >= POSITION_COMPONENTS);
+            return fits.then_some(()).ok_or(Excess::Varyings);
         } else if !wrapping.rasterises() {
             return Ok(());
         }

@@ -9,7 +9,7 @@ use tuff_wire::{
     Target, Topology, Viewport, record,
 };
 
-use super::{Emitter, draw_indexed, side_effects::RecordedOutputs};
+use super::{Emitter, draw_indexed, side_effects::RecordedOutputs, tessellated::Tessellated};
 use crate::{
     Result,
     draw::{
@@ -44,12 +44,13 @@ pub struct PassedDraw<'a> {
     pub later_viewports: &'a [(Viewport, Rect)],
     /// The outputs that an earlier pass has recorded for this one.
     pub(super) recorded: Option<&'a RecordedOutputs>,
+    tessellated: Option<&'a Tessellated>,
 }
 
 impl<'a> PassedDraw<'a> {
     pub fn new(plan: &'a DrawPlan, source: IndexSource<'a>, range: &'a VertexRange, instances: Instances) -> Self {
         let DrawPlan { mode, restarts, ref later_viewports, .. } = *plan;
-        Self { mode, source, range, instances, restarts, later_viewports, recorded: None }
+        Self { mode, source, range, instances, restarts, later_viewports, recorded: None, tessellated: None }
     }
 
     /// Where the GPU has the parameters, if the draw is indirect.
@@ -63,12 +64,13 @@ impl<'a> PassedDraw<'a> {
 
 /// What a pass has bound to make its primitives from.
 #[derive(Clone, Copy)]
-enum Input {
+enum Input<'a> {
     /// The device draws these indices.
     Indexed(IndexedRun),
     Indirect(IndirectDraws),
     /// A wrapper pulls these, and runs the pass's own vertex wrapper or else only the vertex shader.
     Pulled(PulledIndices),
+    Replayed(&'a Tessellated),
 }
 
 /// The command that ends a pass.
@@ -103,67 +105,62 @@ impl Emitter {
         resources: &mut Resources,
         gl: &mut DrawInputs<impl FixedFunction>,
     ) -> Result {
-        let mut recorded = None;
+        let (mut recorded, mut tessellated) = (None, None);
         for pass in passes {
-            let own = self.pass(pass, PassedDraw { recorded: recorded.as_ref(), ..draw }, resources, gl)?;
-            recorded = own.or(recorded);
+            self.unsent = Dirty::PLAN;
+            let draw = PassedDraw { recorded: recorded.as_ref(), tessellated: tessellated.as_ref(), ..draw };
+            let mut bind_list = |source, rewrite| {
+                let array = gl.bindings.vertices.current();
+                let indices = resources.indices.bind_for_wrapper(gl.recorder, array, source, rewrite, false)?;
+                resources.renew(draw.range, gl).map(|_| indices)
+            };
+            match pass {
+                Pass::SideEffects(pass) => {
+                    let source = if pass.last_stage == Stage::Vertex { draw.source.as_points() } else { draw.source };
+                    let indices = bind_list(source, pass.rewrite)?;
+                    recorded = PassEmitter::new(self, resources, gl, draw).side_effects(pass, indices)?;
+                }
+                Pass::Feedback(pass) => {
+                    let indices = bind_list(draw.source, pass.rewrite)?;
+                    PassEmitter::new(self, resources, gl, draw).feedback(pass, indices)?;
+                }
+                Pass::Tessellated(pass) => tessellated = self.tessellated(pass, draw, resources, gl)?,
+                Pass::Draw(pass) => self.draw_pass(pass, draw, resources, gl)?,
+            }
         }
         Ok(())
     }
 
-    /// Returns the outputs that the pass has recorded, if any.
-    fn pass(
+    fn draw_pass(
         &mut self,
-        pass: &Pass,
-        draw: PassedDraw,
+        pass: &DrawPass,
+        mut draw: PassedDraw,
         resources: &mut Resources,
         gl: &mut DrawInputs<impl FixedFunction>,
-    ) -> Result<Option<RecordedOutputs>> {
-        self.unsent = Dirty::PLAN;
-        let mut bind_list = |source, rewrite| {
-            let array = gl.bindings.vertices.current();
-            let indices = resources.indices.bind_for_wrapper(gl.recorder, array, source, rewrite, false)?;
-            resources.renew(draw.range, gl).map(|_| indices)
+    ) -> Result {
+        let (mut input, assembly) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
+        resources.renew(draw.range, gl)?;
+        let batches = match input {
+            Input::Pulled(indices) => PassEmitter::new(self, resources, gl, draw).find_batches(pass, indices)?,
+            _ => None,
         };
-        match pass {
-            Pass::SideEffects(pass) => {
-                let source = if pass.last_stage == Stage::Vertex { draw.source.as_points() } else { draw.source };
-                let indices = bind_list(source, pass.rewrite)?;
-                PassEmitter::new(self, resources, gl, draw).side_effects(pass, indices)
-            }
-            Pass::Feedback(pass) => {
-                let indices = bind_list(draw.source, pass.rewrite)?;
-                PassEmitter::new(self, resources, gl, draw).feedback(pass, indices).map(|()| None)
-            }
-            Pass::Tessellated(pass) => self.tessellated(pass, draw, resources, gl).map(|()| None),
-            Pass::Draw(pass) => {
-                let (mut input, assembly) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
-                resources.renew(draw.range, gl)?;
-                let batches = match input {
-                    Input::Pulled(indices) => {
-                        PassEmitter::new(self, resources, gl, draw).find_batches(pass, indices)?
-                    }
-                    _ => None,
-                };
-                if batches.is_some() {
-                    (input, _) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
-                    resources.renew(draw.range, gl)?;
-                }
-                self.send_assembly(assembly, &mut gl.recorder.stream);
-                let rasterise = |emitter: &mut PassEmitter| emitter.rasterise(pass, input, batches.as_ref());
-                let mut emitter = PassEmitter::new(self, resources, gl, draw);
-                match (pass.is_counted, pass.counts_in_feedback) {
-                    (false, _) => emitter.uncounted(rasterise),
-                    (true, true) => emitter.counted_in_feedback(pass.variant.feeds_back_position, rasterise),
-                    (true, false) => rasterise(&mut emitter),
-                }
-                .map(|()| None)
-            }
+        if batches.is_some() {
+            (input, _) = bind_input(pass, draw, resources, gl.state, gl.bindings, gl.recorder)?;
+            resources.renew(draw.range, gl)?;
+        }
+        if let Input::Replayed(_) = input {
+            draw.instances = Instances::ONE;
+        }
+        self.send_assembly(assembly, &mut gl.recorder.stream);
+        let rasterise = |emitter: &mut PassEmitter| emitter.rasterise(pass, input, batches.as_ref());
+        let mut emitter = PassEmitter::new(self, resources, gl, draw);
+        match (pass.is_counted, pass.counts_in_feedback) {
+            (false, _) => emitter.uncounted(rasterise),
+            (true, true) => emitter.counted_in_feedback(pass.variant.feeds_back_position, rasterise),
+            (true, false) => rasterise(&mut emitter),
         }
     }
-}
 
-impl Emitter {
     /// Makes a direct draw whose vertices the device fetches, for a wrapper that has only the storage buffer `own`.
     pub(super) fn draw_into(
         &mut self,
@@ -187,22 +184,34 @@ impl Emitter {
     }
 }
 
+/// A new buffer that starts with `words`.
+pub(super) fn upload(recorder: &mut Recorder, words: &[u32]) -> Result<Scratch> {
+    let bytes: &[u8] = bytemuck::cast_slice(words);
+    let mut buffer = recorder.scratch(bytes.len() as u64, Placement::HostWrite)?;
+    buffer.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
+    Ok(buffer)
+}
+
 fn list(topology: Topology) -> Assembly {
     Assembly { topology, ..Assembly::default() }
 }
 
 /// Binds a pass's indices, and returns them with the topology that the device is to assemble.
-fn bind_input(
+fn bind_input<'a>(
     pass: &DrawPass,
-    draw: PassedDraw,
+    draw: PassedDraw<'a>,
     resources: &mut Resources,
     state: &PipelineState,
     bindings: &Bindings,
     recorder: &mut Recorder,
-) -> Result<(Input, Assembly)> {
+) -> Result<(Input<'a>, Assembly)> {
     let (array, indices) = (bindings.vertices.current(), &mut resources.indices);
     let conversion = match pass.assembler {
         Assembler::Device(conversion) => conversion,
+        Assembler::Replay(topology) => {
+            let tessellated = draw.tessellated.expect("a replay is planned after its recording");
+            return Ok((Input::Replayed(tessellated), list(topology)));
+        }
         Assembler::Wrapper(rewrite, topology) => {
             let pulled =
                 indices.bind_for_wrapper(recorder, array, draw.source, rewrite, pass.wrapper.outline.is_connected)?;
@@ -289,11 +298,15 @@ impl<'a> PassEmitter<'a> {
         let (mut command, buffers) = match input {
             Input::Indexed(run) => (Command::Indexed(run), Default::default()),
             Input::Indirect(draws) => (Command::Indirect(draws), Default::default()),
+            Input::Replayed(Tessellated { buffer, primitives }) => {
+                let count = primitives * wrapper.outline.parts() * wrapper.outline.part_vertices();
+                (Command::Vertices { count, start: 0 }, [buffer.at(&self.recorder.stream, 0).buffer][..].into())
+            }
             Input::Pulled(indices) => {
                 let stipple = self.measure_stipple(pass, indices, parameters)?;
                 wrapper.wrapping.vertex.get_or_insert(VertexRole::Pulls);
                 (wrapper.has_counts, wrapper.is_batched) = (stipple.is_some(), batches.is_some());
-                let order = batches.map(|it| self.upload(&it.order)).transpose()?;
+                let order = batches.map(|it| upload(self.recorder, &it.order)).transpose()?;
                 let own = [stipple, order];
                 let own = own.iter().flatten();
                 let mut buffers =
@@ -326,14 +339,6 @@ impl<'a> PassEmitter<'a> {
             (None, Some(layers)) => (0..layers).try_for_each(|layer| draw_layer(Some(layer), command)),
             (None, None) => draw_layer(None, command),
         }
-    }
-
-    /// A new buffer that starts with `words`.
-    fn upload(&mut self, words: &[u32]) -> Result<Scratch> {
-        let bytes: &[u8] = bytemuck::cast_slice(words);
-        let mut buffer = self.recorder.scratch(bytes.len() as u64, Placement::HostWrite)?;
-        buffer.mapping().bytes_mut(0..bytes.len()).copy_from_slice(bytes);
-        Ok(buffer)
     }
 
     /// A wrapper draws the first of these numbers of vertices for each time that its list has the second of indices.

@@ -9,13 +9,13 @@ use tuff_wire::{
     record::{Barrier, FillBuffer},
 };
 
-use super::{Emitter, PassedDraw};
+use super::{Emitter, PassedDraw, pass::upload};
 use crate::{
     Result,
     draw::{DrawInputs, FixedFunction, bind::Resources},
     emulate::{
         passes::DrawPass,
-        tessellation::{TessellatedPass, TessellatedRecords},
+        tessellation::{Purpose, TessellatedPass, TessellatedRecords},
     },
     objects::{buffer::RangeBinding, query::Counted},
     state::set_bits,
@@ -27,28 +27,59 @@ const COUNT_BYTES: usize = 4;
 /// The room for records that a draw is tried with first.
 const FIRST_BYTES: usize = 1 << 20;
 
+/// A draw's tessellated primitives, in GL's order, for a vertex wrapper to replay.
+pub struct Tessellated {
+    pub buffer: Scratch,
+    pub primitives: u32,
+}
+
 impl Emitter {
+    /// Returns the primitives, if they are to be replayed.
     #[cold]
     pub(super) fn tessellated(
         &mut self,
-        TessellatedPass { draw: pass, stores }: &TessellatedPass,
+        &TessellatedPass { draw: ref pass, purpose }: &TessellatedPass,
+        draw: PassedDraw,
+        resources: &mut Resources,
+        gl: &mut DrawInputs<impl FixedFunction>,
+    ) -> Result<Option<Tessellated>> {
+        let (mut pass, is_instanced, reads_builtins) =
+            (pass.clone(), draw.instances.count > 1, purpose == Purpose::Replay);
+        pass.wrapper.wrapping.vertex = Some(VertexRole::FollowsTessellation { is_instanced, reads_builtins });
+        if purpose != Purpose::Replay {
+            return self.tessellated_feedback(pass, purpose, draw, resources, gl).map(|()| None);
+        }
+        let slots = gl.bindings.program.drawing()?.linked.interface().vertex_slots();
+        let layout = TessellatedRecords::whole(slots, pass.wrapper.outline.sides);
+        let records = self.read_records(&layout, &mut pass, draw, resources, gl)?;
+        let primitives = layout.count(&records);
+        // No buffer may be empty.
+        let mut words = vec![0; primitives.max(1) as usize * layout.primitive_bytes() / 4];
+        layout.sort_into(&records, &mut words);
+        Ok(Some(Tessellated { buffer: upload(gl.recorder, &words)?, primitives }))
+    }
+
+    fn tessellated_feedback(
+        &mut self,
+        mut pass: DrawPass,
+        purpose: Purpose,
         draw: PassedDraw,
         resources: &mut Resources,
         gl: &mut DrawInputs<impl FixedFunction>,
     ) -> Result {
-        let (executable, mut pass) = (gl.bindings.program.drawing()?.clone(), pass.clone());
-        pass.wrapper.wrapping.vertex = Some(VertexRole::FollowsTessellation { is_instanced: draw.instances.count > 1 });
+        let executable = gl.bindings.program.drawing()?.clone();
         for stream in set_bits(executable.streams()) {
             pass.parameters.vertex_stream = stream as u32;
             let (stored, room) = gl.bindings.feedbacks.current().progress(stream, &gl.recorder.stream);
-            let is_stored = |&(buffer, _): &(usize, u32)| *stores && executable.stream_of(buffer) == stream;
+            let is_stored =
+                |&(buffer, _): &(usize, u32)| purpose == Purpose::Store && executable.stream_of(buffer) == stream;
             let mut generated = None;
-            for (buffer, stride) in executable.feedback_buffers().filter(is_stored) {
-                (pass.parameters.feedback_buffer, pass.parameters.feedback_stride) = (buffer as u32, stride / 4);
+            for (buffer, _) in executable.feedback_buffers().filter(is_stored) {
+                pass.parameters.feedback_buffer = buffer as u32;
                 let layout =
                     TessellatedRecords::new(&executable.reflection().feedback, buffer, pass.wrapper.outline.sides);
                 let records = self.read_records(&layout, &mut pass, draw, resources, gl)?;
-                let count = *generated.insert((4 * records.len() / layout.record_bytes()) as u32);
+                let count = *generated.insert(layout.count(&records));
                 let binding = &gl.bindings.feedbacks.current().buffers[buffer];
                 store(gl.recorder, binding, [stored, count.min(room)], &layout, &records)?;
             }
@@ -84,6 +115,7 @@ impl Emitter {
         gl: &mut DrawInputs<impl FixedFunction>,
     ) -> Result<Vec<u32>> {
         let (most, mut bytes) = (gl.recorder.capabilities().limits.storage_buffer_bytes as usize, FIRST_BYTES);
+        pass.parameters.feedback_stride = layout.vertex_words();
         while COUNT_BYTES + bytes <= most {
             pass.parameters.feedback_room = (bytes / layout.record_bytes()) as u32;
             let mut buffer = self.append_records(bytes, pass, draw, resources, gl)?;
@@ -95,7 +127,7 @@ impl Emitter {
             // Doubling ends the loop even if the shaders' stores make each draw larger than the last.
             bytes = if bytes == FIRST_BYTES { needed } else { needed.max(2 * bytes) };
         }
-        Err(gl.recorder.device().refuse("Transform feedback of so many tessellated primitives, on this device,"))
+        Err(gl.recorder.device().refuse("This emulation of so many tessellated primitives"))
     }
 
     /// Draws into a new buffer that has the count, and then this many bytes for records.

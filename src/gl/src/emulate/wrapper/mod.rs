@@ -49,7 +49,8 @@ pub struct Wrapper {
     /// The wrapper runs the stages up to this one for their [side effects](super::side_effects).
     pub side_effects_until: Option<Stage>,
     /// The outputs of this stage are in a [`Recording`]. A wrapper that makes the side effects writes it, and any other
-    /// reads it in place of running the stage.
+    /// reads it in place of running the stage. The evaluation stage stands for [whole tessellated
+    /// primitives](super::tessellation), which have records of their own.
     pub recorded_stage: Option<Stage>,
 }
 

@@ -11,6 +11,9 @@ use crate::{
     objects::program::WrapperKey,
 };
 
+const PRIMITIVES: &str = include_str!("shaders/primitives.glsl");
+const OUTPUTS: &str = include_str!("shaders/outputs.glsl");
+
 impl Wrapper {
     /// Equal for two wrappers exactly if they are equal.
     pub fn key(&self) -> WrapperKey {
@@ -51,9 +54,12 @@ impl Wrapper {
         let storage = if self.parameters_in_storage { "readonly buffer" } else { "uniform" };
         let parameters = format!("#define STORAGE {storage}\n{}", include_str!("shaders/parameters.glsl"));
         let common = [&self.constants(reflection), &parameters, include_str!("shaders/common.glsl")].concat();
-        let vertex = match self.wrapping.follows_tessellation() {
-            true => common + include_str!("shaders/primitives.glsl") + include_str!("shaders/tessellated.glsl"),
-            false => common + &self.pulling_source(),
+        let vertex = if self.wrapping.follows_tessellation() {
+            [&common, PRIMITIVES, include_str!("shaders/tessellated.glsl")].concat()
+        } else if self.replays_tessellation() {
+            [&common, PRIMITIVES, include_str!("shaders/replay.glsl"), &self.drawing_source()].concat()
+        } else {
+            common + &self.pulling_source()
         };
         let fragment = [
             &parameters,
@@ -64,18 +70,25 @@ impl Wrapper {
         [vertex, fragment.concat()]
     }
 
+    fn replays_tessellation(&self) -> bool {
+        self.recorded_stage == Some(Stage::TessEvaluation) && self.wrapping.rasterises()
+    }
+
+    fn drawing_source(&self) -> String {
+        let smooth = if self.outline.is_smooth { include_str!("shaders/smooth.glsl") } else { "" };
+        [OUTPUTS, smooth, include_str!("shaders/draw.glsl")].concat()
+    }
+
     /// The code of a vertex wrapper that pulls its vertices.
     fn pulling_source(&self) -> String {
-        let primitives = concat!(include_str!("shaders/primitives.glsl"), include_str!("shaders/shade.glsl"));
-        let outputs = include_str!("shaders/outputs.glsl");
-        let smooth = if self.outline.is_smooth { include_str!("shaders/smooth.glsl") } else { "" };
+        let shade = include_str!("shaders/shade.glsl");
         let main: &[&str] = match self.wrapping.vertex {
             Some(VertexRole::Pulls) => &[include_str!("shaders/pull.glsl")],
-            _ if self.side_effects_until.is_some() => &[primitives, include_str!("shaders/side_effects.glsl")],
-            _ if self.wrapping.rasterises() => &[primitives, outputs, smooth, include_str!("shaders/draw.glsl")],
-            _ if self.is_batched => &[primitives, outputs, include_str!("shaders/bounds.glsl")],
-            _ if self.outline.is_stippled => &[primitives, outputs, include_str!("shaders/stipple.glsl")],
-            _ => &[primitives, include_str!("shaders/feedback.glsl")],
+            _ if self.side_effects_until.is_some() => &[PRIMITIVES, shade, include_str!("shaders/side_effects.glsl")],
+            _ if self.wrapping.rasterises() => &[PRIMITIVES, shade, &self.drawing_source()],
+            _ if self.is_batched => &[PRIMITIVES, shade, OUTPUTS, include_str!("shaders/bounds.glsl")],
+            _ if self.outline.is_stippled => &[PRIMITIVES, shade, OUTPUTS, include_str!("shaders/stipple.glsl")],
+            _ => &[PRIMITIVES, shade, include_str!("shaders/feedback.glsl")],
         };
         let converter = match self.has_raw_indices() {
             true => [INDEX_REWRITER, RUN_FINDER, include_str!("shaders/raw_indices.glsl")],
@@ -94,8 +107,10 @@ impl Wrapper {
 
     fn constants(&self, reflection: &Reflection) -> String {
         let assembles = self.wrapping.assembles_primitives() && self.side_effects_until != Some(Stage::Vertex);
-        let (outline, geometry) = (self.outline, reflection.geometry.filter(|_| assembles));
-        let [invocations, max_primitives] = if assembles { amplification(reflection, outline.sides) } else { [1, 1] };
+        let (outline, geometry) =
+            (self.outline, reflection.geometry.filter(|_| assembles && !self.replays_tessellation()));
+        let [invocations, max_primitives] =
+            if geometry.is_some() { amplification(reflection, outline.sides) } else { [1, 1] };
         let in_fragments = self.wrapping.vertex == Some(VertexRole::RunsInFragments);
         let ends = reflection
             .attributes
@@ -121,6 +136,7 @@ impl Wrapper {
             ("HAS_COUNTS", self.has_counts.into()),
             ("RECORDS", self.side_effects_until.and(self.recorded_stage).is_some().into()),
             ("RECORDED_VERTICES", (self.recorded_stage == Some(Stage::Vertex)).into()),
+            ("RECORDED_TESSELLATION", (self.recorded_stage == Some(Stage::TessEvaluation)).into()),
             ("RECORDED_GEOMETRY", (self.recorded_stage == Some(Stage::Geometry)).into()),
         ];
         let unsigned = [

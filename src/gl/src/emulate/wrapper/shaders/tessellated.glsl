@@ -30,12 +30,18 @@ void produce() {
     records.words[start++] = uint(ids.w);
     records.words[start++] = first_record;
     for (int side = 0; side < SIDES; side++, start += parameters.feedback_stride) {
+#if RECORDED_TESSELLATION
+        for (int word = 0; word < 4 * SLOTS; word++) {
+            records.words[start + uint(word)] = recent[in_order(side)][word / 4][word % 4];
+        }
+#else
         for (int index = 0; index < FEEDBACK_OUTPUTS.length(); index++) {
             uvec4 recorded = FEEDBACK_OUTPUTS[index];
             for (uint lane = 0u; lane < recorded.y && recorded.z == parameters.feedback_buffer; lane++) {
                 records.words[start + recorded.w + lane] = recent[in_order(side)][recorded.x][lane];
             }
         }
+#endif
     }
 }
 
@@ -49,6 +55,7 @@ void main() {
 #else
         for (int corner = 0; corner < INPUTS; corner++) {
             vertex = corners[corner];
+            vertex[BUILTINS].z = uint(ids.z);
             emit();
         }
 #endif
