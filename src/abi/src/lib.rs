@@ -35,8 +35,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// Runs `body`, and gives `failure` if it panics. The panic hook has logged the message by then.
 #[inline(always)]
 fn guard<T>(failure: T, body: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or(failure)
+    catch_unwind(AssertUnwindSafe(body)).map_err(|payload| discard(payload)).unwrap_or(failure)
 }
+
+/// Drops a panic's payload. An entry point that did so itself, or called something that could unwind, would save three
+/// more registers on every call.
+#[cold]
+#[inline(never)]
+#[expect(improper_ctypes_definitions, reason = "only Rust calls it, and the C ABI is there to rule out unwinding")]
+extern "C" fn discard(_payload: Box<dyn std::any::Any + Send>) {}
 
 /// Stores an output of a C function that allows it to be left out.
 fn store<T>(output: Output<T>, value: T) {

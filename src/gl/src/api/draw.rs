@@ -61,11 +61,12 @@ fn multi_draw_elements(context: &mut Context, mode: Mode, runs: &MultiIndexed) -
 }
 
 impl Context {
+    #[inline(always)]
     pub fn draw_arrays(&mut self, mode: Mode, first: u32, count: u32) -> Result {
         self.draw_arrays_instanced(mode, first, count, 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn draw_arrays_instanced(&mut self, mode: Mode, first: u32, count: u32, instances: u32) -> Result {
         draw_direct(self, || {
             DrawCall::new(mode, Vertices::Arrays { first, count }, Instances { first: 0, count: instances })

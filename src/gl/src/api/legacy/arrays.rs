@@ -89,7 +89,7 @@ impl Context {
             .map(|()| self.legacy.client_unit = unit)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn vertex_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: OffsetOrPointer) -> Result {
         require((2..=4).contains(&size), error!(InvalidValue, "a position has 2 to 4 components, not {}", size))?;
         require(
@@ -99,7 +99,7 @@ impl Context {
         set_legacy_pointer(self, POSITION, size, component, Fetch::Float, stride, pointer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn normal_pointer(&mut self, component: Component, stride: u32, pointer: OffsetOrPointer) -> Result {
         require(
             is_signed_and_wide(component) || component == Component::I8,
@@ -116,7 +116,7 @@ impl Context {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn color_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: OffsetOrPointer) -> Result {
         require(size >= 3, error!(InvalidValue, "a colour has 3 or 4 components, not {}", size))?;
         set_legacy_pointer(self, vertex::COLOR, size, component, Fetch::Normalized, stride, pointer)
@@ -133,7 +133,7 @@ impl Context {
         set_legacy_pointer(self, vertex::SECONDARY_COLOR, size, component, Fetch::Normalized, stride, pointer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tex_coord_pointer(
         &mut self,
         size: i32,

@@ -7,7 +7,7 @@ use tuff_glsl::Stage;
 
 use super::{drawing, list::compile};
 use crate::{
-    Context, Result,
+    Context, Error, Result,
     draw::DrawCall,
     edge::{GlEnum, In},
     error::require,
@@ -237,10 +237,15 @@ impl Context {
 
     #[inline]
     pub fn begin(&mut self, mode: u32) -> Result {
+        /// A display list keeps the error for when it is called (OpenGL 4.6 compatibility, section 21.4).
+        #[cold]
+        #[inline(never)]
+        fn refuse(context: &mut Context, error: Error) -> Result {
+            context.compile_or_execute("glBegin", move |_| Err(error))
+        }
         match Mode::parse(mode) {
             Ok(mode) => begin_primitive(self, mode),
-            // A display list keeps the error for when it is called (OpenGL 4.6 compatibility, section 21.4).
-            Err(error) => self.compile_or_execute("glBegin", move |_| Err(error)),
+            Err(error) => refuse(self, error),
         }
     }
 

@@ -35,9 +35,35 @@ fn set_uniform<T: Component, const COLUMNS: usize, const ROWS: usize>(
     transposed: bool,
     components: &[T],
 ) -> Result {
-    let named = other_executable(context, program)?;
-    let (executable, copy) = context.bindings.program.uniforms_of(named.as_ref())?;
     let elements = Elements::<T, COLUMNS, ROWS> { components, transposed };
+    match (program, &context.bindings.program.linked) {
+        (None, Some(_)) => set_elements(context, None, number, count, elements),
+        _ => set_in_other(context, program, number, count, elements),
+    }
+}
+
+/// It is apart from the usual case, which then has no reference to release.
+#[inline(never)]
+fn set_in_other<T: Component, const COLUMNS: usize, const ROWS: usize>(
+    context: &mut Context,
+    program: Option<u32>,
+    number: i32,
+    count: u32,
+    elements: Elements<T, COLUMNS, ROWS>,
+) -> Result {
+    let named = other_executable(context, program)?;
+    set_elements(context, named.as_ref(), number, count, elements)
+}
+
+#[inline(always)]
+fn set_elements<T: Component, const COLUMNS: usize, const ROWS: usize>(
+    context: &mut Context,
+    named: Option<&Arc<Executable>>,
+    number: i32,
+    count: u32,
+    elements: Elements<T, COLUMNS, ROWS>,
+) -> Result {
+    let (executable, copy) = context.bindings.program.uniforms_of(named)?;
     context.dirty |=
         elements.set(executable, copy, number, count, context.options.api, &context.recorder.device().limits)?;
     Ok(())

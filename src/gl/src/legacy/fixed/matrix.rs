@@ -250,6 +250,17 @@ impl FixedFunctionPipeline {
     /// The stack of the matrix mode, for a command that changes it. `unit` is the active texture unit.
     #[inline(always)]
     pub fn stack_to_change(&mut self, unit: usize, dirty: &mut Dirty) -> Result<&mut MatrixStack> {
+        // Nearly every command is for this stack, and one test is quicker than the jump table of a `match`.
+        if self.state.transform.mode != MatrixMode::ModelView {
+            return self.any_stack_to_change(unit, dirty);
+        }
+        *dirty |= Dirty::MODEL_VIEW;
+        Ok(&mut self.matrices.model_view)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn any_stack_to_change(&mut self, unit: usize, dirty: &mut Dirty) -> Result<&mut MatrixStack> {
         let (stack, changed) = match self.state.transform.mode {
             MatrixMode::ModelView => (&mut self.matrices.model_view, Dirty::MODEL_VIEW),
             MatrixMode::Projection => (&mut self.matrices.projection, Dirty::STATE_UNIFORMS),

@@ -306,28 +306,37 @@ impl FixedFunction for FixedFunctionPipeline {
         let (fixed, matrices, target) = (&self.state, &self.matrices, framebuffers.target());
         let (inputs, device) = (KeyInputs { fixed, matrices, pipeline, textures, target }, recorder.device());
         let switches = inputs.switches(internal_image.or(stippled.map(InternalImage::Stipple)));
-        let running = &match pipeline.enabled.intersects(ASSEMBLY_ENABLES) {
-            true => self.assembly.running(pipeline.enabled, self.programs.open_to_assembly(stages))?,
-            false => Running([None, None]),
-        };
-        let linking = Linking { device, internal_unit: textures.unit_count(), running };
-        let own = current.own().filter(|_| !stages.is_empty());
-        if own.is_some() || running.each().next().is_some() {
-            let key = self.programs.key_beside(inputs, &switches, own.map(|own| (&**own, stages)), running);
-            self.programs.vertex = VertexStage::of(&key);
-            let executable = match own {
-                Some(own) => substitute(own, key, linking)?,
-                None => self.programs.assembled(key, linking)?,
-            };
-            if own.is_some() || !current.executable.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, &executable)) {
-                choice.changed |= current.load(Some(executable), true);
+        let (own, internal_unit) = (current.own().filter(|_| !stages.is_empty()), textures.unit_count());
+        if own.is_some() || pipeline.enabled.intersects(ASSEMBLY_ENABLES) {
+            let running = &self.assembly.running(pipeline.enabled, self.programs.open_to_assembly(stages))?;
+            let linking = Linking { device, internal_unit, running };
+            if own.is_some() || running.each().next().is_some() {
+                let key = self.programs.key_beside(inputs, &switches, own.map(|own| (&**own, stages)), running);
+                self.programs.vertex = VertexStage::of(&key);
+                let executable = match own {
+                    Some(own) => substitute(own, key, linking)?,
+                    None => self.programs.assembled(key, linking)?,
+                };
+                if own.is_some() || !current.executable.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, &executable))
+                {
+                    choice.changed |= current.load(Some(executable), true);
+                }
+                let changed = choice.changed | self.load_parameters(running, pipeline, bindings);
+                return Ok(ExecutableChoice { changed, depends_on: Dirty::empty(), is_per_draw: true });
             }
-            let changed = choice.changed | self.load_parameters(running, pipeline, bindings);
-            return Ok(ExecutableChoice { changed, depends_on: Dirty::empty(), is_per_draw: true });
         }
         let programs = &mut self.programs;
         let known = programs.recent.iter().position(|(known, ..)| *known == switches);
-        let index = known.map_or_else(|| programs.add_recent(inputs, switches, linking), Ok)?;
+        let index = known.map_or_else(
+            || {
+                programs.add_recent(
+                    inputs,
+                    switches,
+                    Linking { device, internal_unit, running: &Running([None, None]) },
+                )
+            },
+            Ok,
+        )?;
         let (_, vertex, executable) = &programs.recent[index];
         programs.vertex = *vertex;
         if !current.executable.as_ref().is_some_and(|loaded| Arc::ptr_eq(loaded, executable)) {
