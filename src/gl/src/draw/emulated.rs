@@ -33,9 +33,8 @@ pub fn report_command(recorder: &mut Recorder, bindings: &Bindings, what: &str, 
 #[inline(always)]
 fn count(recorder: &mut Recorder, reasons: impl Iterator<Item = Counter>) {
     recorder.stream.count(Counter::EmulatedDraws);
-    for counter in reasons {
-        recorder.stream.count(counter);
-    }
+    // Every draw of quads comes here, and a `for` loop would leave the iterator's `next` as a call.
+    reasons.for_each(|counter| recorder.stream.count(counter));
 }
 
 fn explain(recorder: &Recorder, bindings: &Bindings, what: Arguments, reasons: impl Iterator<Item = Counter>) {

@@ -33,6 +33,7 @@ const INTERLEAVED: [[u32; 4]; 14] = [
     [4, 4, 3, 4],
 ];
 
+/// Callers test it with `if`. The argument of `require` would convert the type back to GL's enum on every call.
 fn is_signed_and_wide(component: Component) -> bool {
     component.is_packed() || !matches!(component, Component::U8 | Component::I8 | Component::U16 | Component::U32)
 }
@@ -92,19 +93,17 @@ impl Context {
     #[inline(always)]
     pub fn vertex_pointer(&mut self, size: i32, component: Component, stride: u32, pointer: OffsetOrPointer) -> Result {
         require((2..=4).contains(&size), error!(InvalidValue, "a position has 2 to 4 components, not {}", size))?;
-        require(
-            is_signed_and_wide(component),
-            error!(InvalidEnum, "a position cannot have the type {enum}", component.raw()),
-        )?;
+        if !is_signed_and_wide(component) {
+            return Err(error!(InvalidEnum, "a position cannot have the type {enum}", component.raw()));
+        }
         set_legacy_pointer(self, POSITION, size, component, Fetch::Float, stride, pointer)
     }
 
     #[inline(always)]
     pub fn normal_pointer(&mut self, component: Component, stride: u32, pointer: OffsetOrPointer) -> Result {
-        require(
-            is_signed_and_wide(component) || component == Component::I8,
-            error!(InvalidEnum, "a normal cannot have the type {enum}", component.raw()),
-        )?;
+        if !is_signed_and_wide(component) && component != Component::I8 {
+            return Err(error!(InvalidEnum, "a normal cannot have the type {enum}", component.raw()));
+        }
         set_legacy_pointer(
             self,
             vertex::NORMAL,
@@ -142,10 +141,9 @@ impl Context {
         pointer: OffsetOrPointer,
     ) -> Result {
         require(size <= 4, error!(InvalidValue, "texture coordinates have 1 to 4 components, not {}", size))?;
-        require(
-            is_signed_and_wide(component),
-            error!(InvalidEnum, "texture coordinates cannot have the type {enum}", component.raw()),
-        )?;
+        if !is_signed_and_wide(component) {
+            return Err(error!(InvalidEnum, "texture coordinates cannot have the type {enum}", component.raw()));
+        }
         set_legacy_pointer(self, COORDINATES + self.legacy.client_unit, size, component, Fetch::Float, stride, pointer)
     }
 
