@@ -82,3 +82,27 @@ unsafe fn each_stream_has_its_own_buffer_and_count() {
     };
     assert_eq!(queries.map(result), [2, 3, 0, 1, 1]);
 }
+
+#[test]
+fn the_most_components_that_the_device_has_room_for_are_captured() {
+    unsafe fn body() {
+        let components = integer(gl::MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS);
+        assert_eq!(components % 16, 0);
+        // A device with Vulkan's fewest outputs must report 64 all the same, as `docs/support.md` says.
+        let components = if components == 64 { 56 } else { components };
+        let vectors = components / 4 - 1;
+        let vertex = format!(
+            "out vec4 values[{vectors}]; void main() {{ gl_Position = vec4(0, 1, 2, 3);
+                for (int at = 0; at < {vectors}; at++) values[at] = gl_Position + float(4 * at + 4); }}"
+        );
+        capture(stages(&[(VERTEX, &vertex)]), "gl_Position values");
+        gl::BindBufferBase(gl::TRANSFORM_FEEDBACK_BUFFER, 0, buffer(gl::TRANSFORM_FEEDBACK_BUFFER, &[-1f32; 256]));
+        gl::BeginTransformFeedback(gl::POINTS);
+        gl::DrawArrays(gl::POINTS, 0, 1);
+        gl::EndTransformFeedback();
+        assert_error(gl::NO_ERROR);
+        let captured = buffer_contents::<[f32; 256]>(gl::TRANSFORM_FEEDBACK_BUFFER);
+        assert!(!has_results() || (0..components).all(|at| captured[at as usize] == at as f32), "{captured:?}");
+    }
+    Child::new().in_apis(&[Api::Core]).run(body).assert_passed();
+}

@@ -88,7 +88,9 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
     let samples = 1 << ((sample_counts[0] & sample_counts[1] & 0xf) | 1).ilog2();
     let image_samples = samples.min(1 << (device.storage_sample_counts | 1).ilog2());
     // `VK_EXT_transform_feedback` takes at least 128 components, so a shader's outputs are what limits them.
-    let feedback_components = varying_components(capabilities).max(64);
+    // Each of the four buffers gets whole vectors. The excess comes out of the room that varyings leave for rasterising.
+    let feedback_components =
+        varying_components(capabilities).max(64).next_multiple_of(4 * MAX_FEEDBACK_BUFFERS as u32);
     Limits {
         vertex: stage(4 * MAX_VERTEX_ATTRIBUTES as u32, device.vertex_output_components),
         tess_control: tessellation(device.tess_control_components),
@@ -141,7 +143,7 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
         geometry_total_output_components: device.geometry_total_output_components.max(1024),
         feedback_buffers: MAX_FEEDBACK_BUFFERS as u32,
         feedback_interleaved_components: feedback_components,
-        feedback_separate_components: feedback_components / MAX_FEEDBACK_BUFFERS as u32 / 4 * 4,
+        feedback_separate_components: feedback_components / MAX_FEEDBACK_BUFFERS as u32,
         work_group_count: device.compute_group_count,
         // The compiler emulates GL's minimums (OpenGL 4.6, table 23.60) on a device with less.
         work_group_size: std::array::from_fn(|axis| device.compute_group_size[axis].max([1024, 1024, 64][axis])),
