@@ -8,8 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Descriptor, DescriptorKind, ImageFormat, Reflection, Scalar};
 
-/// The image slots that can have an [`ImageAccess`].
-const ACCESS_SLOTS: usize = 32;
 const FORMATS: u8 = ImageFormat::COUNT as u8;
 
 /// A view that every device can store to, and the format of the texels that it holds.
@@ -81,35 +79,35 @@ impl ImageAccess {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, bytemuck::NoUninit)]
 #[repr(C, packed(4))]
 pub struct EmulatedImages {
-    accesses: [u8; ACCESS_SLOTS],
+    /// By slot. The array is in rows because `serde` and `Default` stop at 32 elements.
+    accesses: [[u8; 16]; 3],
     slices: u64,
-    empty: u32,
+    empty: u64,
 }
 
 impl EmulatedImages {
-    /// Returns `false` if the slot is too late to have an access of its own.
-    #[must_use]
-    pub fn set_access(&mut self, slot: u32, access: ImageAccess) -> bool {
-        self.accesses.get_mut(slot as usize).map(|code| *code = access.code()).is_some()
+    /// The most images that a program may have. Every slot that is given to a setter must be below it.
+    pub const SLOTS: u32 = 48;
+
+    pub fn set_access(&mut self, slot: u32, access: ImageAccess) {
+        self.accesses.as_flattened_mut()[slot as usize] = access.code();
     }
 
     /// Declares the slot's 2D image as a 3D one. The caller puts the slice's number in the block of
     /// [`SamplerParameters`](crate::SamplerParameters): after those, each image slot has a `uvec4` that starts with it.
-    /// Returns `false` if the slot is too late for that.
-    #[must_use]
-    pub fn add_slice(&mut self, slot: u32) -> bool {
-        1u64.checked_shl(slot).map(|bit| self.slices |= bit).is_some()
+    pub fn add_slice(&mut self, slot: u32) {
+        self.slices |= 1 << slot;
     }
 
     /// Has the slot's stores and atomic operations do nothing, and its loads give zeros, as GL's do on a unit with no
-    /// valid image (OpenGL 4.6, section 8.26). A slot that is too late for that reaches whatever is bound in its place.
+    /// valid image (OpenGL 4.6, section 8.26).
     pub fn add_empty(&mut self, slot: u32) {
-        self.empty |= 1u32.checked_shl(slot).unwrap_or(0);
+        self.empty |= 1 << slot;
     }
 
     #[inline]
     pub fn has_formats(&self) -> bool {
-        self.accesses != [0; ACCESS_SLOTS]
+        self.accesses != [[0; 16]; 3]
     }
 
     #[inline]
@@ -118,7 +116,7 @@ impl EmulatedImages {
     }
 
     pub(crate) fn access(&self, slot: u32) -> Option<ImageAccess> {
-        ImageAccess::from_code(*self.accesses.get(slot as usize)?)
+        ImageAccess::from_code(*self.accesses.as_flattened().get(slot as usize)?)
     }
 
     pub(crate) fn is_slice(&self, slot: u32) -> bool {

@@ -66,7 +66,8 @@ type Offer = Vec<(String, String, Vec<String>)>;
 fn offer(profile: &str) -> (Offer, bool) {
     unsafe fn body() {
         let version = [gl::MAJOR_VERSION, gl::MINOR_VERSION].map(|name| integer(name).to_string()).join(".");
-        println!("\n{}\n{MARK}{version} {}", string(gl::RENDERER), extensions().join(" ").replace("GL_", ""));
+        let names: Vec<_> = extensions().iter().map(|name| name.replacen("GL_", "", 1)).collect();
+        println!("\n{}\n{MARK}{version} {}", string(gl::RENDERER), names.join(" "));
     }
     let child = Child::new().in_each_api().env("TUFF_DEVICE_PROFILE", profile).env("TUFF_LOG", "info");
     let output = child.run(body).assert_passed().output;

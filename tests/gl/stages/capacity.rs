@@ -2,7 +2,11 @@
 
 use super::*;
 
-tests!(on_desktop: a_geometry_shader_may_emit_all_its_components, a_full_geometry_shader_makes_wide_points);
+tests!(on_desktop:
+    a_geometry_shader_may_emit_all_its_components,
+    a_full_geometry_shader_makes_wide_points,
+    the_last_of_a_programs_images_may_be_empty_or_of_any_format,
+);
 tests!(in_compatibility: a_full_geometry_shader_is_clipped_by_user_planes);
 
 const POINTS: i32 = 204;
@@ -211,4 +215,45 @@ fn a_draw_whose_clip_planes_find_no_room_is_refused() {
     let child = Child::new().in_apis(&[Api::Compatibility]).env("TUFF_DEVICE_PROFILE", "powervr");
     let outcome = child.run(body).assert_passed();
     assert!(matches!(outcome.log()[..], [line] if line.contains("varyings leave no room")), "{outcome}");
+}
+
+unsafe fn the_last_of_a_programs_images_may_be_empty_or_of_any_format() {
+    let limits = [gl::MAX_VERTEX_IMAGE_UNIFORMS, gl::MAX_GEOMETRY_IMAGE_UNIFORMS, gl::MAX_FRAGMENT_IMAGE_UNIFORMS];
+    let counts = limits.map(|name| integer(name));
+    assert!(counts.iter().sum::<i32>() <= integer(gl::MAX_COMBINED_IMAGE_UNIFORMS));
+    let [vertex, geometry, fragment] = counts;
+    let common = |name: &str, count: i32| {
+        let sum: String = (0..count).map(|index| format!(" + imageLoad({name}[{index}], ivec2(0)).x")).collect();
+        let extension = "#version 330\n#extension GL_ARB_shader_image_load_store : require\n";
+        format!("{extension}layout(r32ui) uniform readonly uimage2D {name}[{count}]; uint sum() {{ return 0u{sum}; }}")
+    };
+    let vertex =
+        format!("{} flat out uint a; void main() {{ a = sum(); gl_Position = {COVER}; }}", common("v", vertex));
+    let geometry = format!(
+        "{} layout(triangles) in; layout(triangle_strip, max_vertices = 3) out; flat in uint a[]; flat out uint b;
+        void main() {{ for (int i = 0; i < 3; i++) {{ b = a[i] + sum(); gl_Position = gl_in[i].gl_Position; EmitVertex(); }} }}",
+        common("g", geometry)
+    );
+    let fragment = format!(
+        "{} layout(r32ui) uniform coherent uimage2D last; flat in uint b; out vec4 result;
+        void main() {{ imageStore(last, ivec2(0), uvec4(7)); result = vec4(b + sum(), imageLoad(last, ivec2(0)).x, 0, 255) / 255.0; }}",
+        common("f", fragment - 1)
+    );
+    link(&[(VERTEX, &vertex), (GEOMETRY, &geometry), (FRAGMENT, &fragment)]);
+    gl::Uniform1i(uniform("last"), 1);
+    let bind = |unit, format, texel: [u8; 4]| {
+        let texture = generate(gl::GenTextures);
+        gl::BindTexture(gl::TEXTURE_2D, texture);
+        gl::TexStorage2D(gl::TEXTURE_2D, 1, gl::RGBA8UI, 1, 1);
+        gl::TexParameteri(gl::TEXTURE_2D, gl::TEXTURE_MIN_FILTER, gl::NEAREST as i32);
+        gl::TexParameteri(gl::TEXTURE_2D, gl::TEXTURE_MAG_FILTER, gl::NEAREST as i32);
+        gl::TexSubImage2D(gl::TEXTURE_2D, 0, 0, 0, 1, 1, gl::RGBA_INTEGER, gl::UNSIGNED_BYTE, pointer(&texel));
+        gl::BindImageTexture(unit, texture, 0, gl::FALSE, 0, gl::READ_WRITE, format);
+    };
+    bind(0, gl::R32UI, [1, 0, 0, 0]);
+    draw_cell(0, 0);
+    bind(1, gl::RGBA8UI, [0; 4]);
+    draw_cell(1, 0);
+    let loaded = (counts.iter().sum::<i32>() - 1) as u8;
+    assert_row(0, &[[loaded, 0, 0, 255], [loaded, 7, 0, 255]]);
 }

@@ -114,7 +114,7 @@ pub fn shader_limits(capabilities: &Capabilities) -> Limits {
         storage_buffer_bindings: FULL_STAGES * any.storage_blocks,
         storage_block_size: device.storage_buffer_bytes.min(i32::MAX as u32),
         stage_storage_buffers: device.stage_storage_buffers,
-        combined_images: FULL_STAGES * any.images,
+        combined_images: (FULL_STAGES * any.images).min(tuff_glsl::EmulatedImages::SLOTS),
         image_units: 32,
         combined_atomic_counter_buffers: FULL_STAGES * any.atomic_counter_buffers,
         combined_output_resources: FULL_STAGES * (any.images + any.storage_blocks),

@@ -119,6 +119,8 @@ impl Drawing<'_> {
     pub fn flush_batch(&mut self) -> Result {
         if !self.legacy.prelit.is_empty() {
             return self.flush_prelit();
+        } else if !self.legacy.doubles.is_empty() {
+            return self.flush_doubles();
         }
         let mut batch = std::mem::take(&mut self.legacy.batch);
         let result = if batch.has_primitives() { self.draw(batch.draws()) } else { Ok(()) };

@@ -6,6 +6,7 @@
 
 pub mod attribute_stack;
 mod capture;
+mod doubles;
 mod drawing;
 pub mod evaluator;
 pub mod fixed;
@@ -49,6 +50,7 @@ pub struct Compatibility {
     pub batch: geometry::Batch,
     /// The lit colours of the batch's vertices that came before the last change of [material](materials).
     pub prelit: Vec<software::FaceColors>,
+    pub doubles: doubles::Doubles,
     /// The unit that `glClientActiveTexture` chose.
     pub client_unit: usize,
     /// The first element and the count that `glLockArraysEXT` was given. They are only a hint, since a draw reads just the
@@ -65,12 +67,13 @@ pub struct Compatibility {
 impl Compatibility {
     pub fn new(capabilities: &Capabilities) -> Self {
         let fixed_function = fixed::FixedFunctionPipeline::new(capabilities.limits.point_size[1]);
-        let (batch, prelit, pixels, evaluators, selection, stacks) = Default::default();
+        let (batch, prelit, doubles, pixels, evaluators, selection, stacks) = Default::default();
         let (client_unit, locked_elements, list_base) = Default::default();
         Self {
             fixed_function,
             batch,
             prelit,
+            doubles,
             client_unit,
             locked_elements,
             list_base,

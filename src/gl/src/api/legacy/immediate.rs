@@ -13,7 +13,7 @@ use crate::{
     error::require,
     legacy::{
         Intercepts,
-        geometry::{Joining, fetch_vertices, vector},
+        geometry::{Joining, Remainder, fetch_doubles, fetch_vertices, vector},
     },
     objects::vertex::{COLOR, Given, POSITION},
     state::{Dirty, Enables, Mode, set_bits},
@@ -59,6 +59,29 @@ fn note_value(context: &mut Context, attribute: usize, has_changed: bool) {
     {
         context.dirty |= Dirty::STATE_UNIFORMS;
     }
+}
+
+/// Executes `glVertexAttribL*`. Inside `glBegin`, attribute 0 makes a vertex.
+pub fn apply_doubles(context: &mut Context, index: usize, value: [f64; 4]) {
+    let attribute = if index == 0 && is_inside_primitive(context) { POSITION } else { index };
+    if !is_inside_primitive(context) {
+        flush_batch(context);
+    } else if has_vertex_shader(context) {
+        if context.legacy.doubles.is_empty() {
+            let open = context.legacy.batch.take_open(&context.bindings.vertices.values);
+            flush_and_resume(context, open);
+            context.legacy.batch.isolate();
+        }
+        drawing(context).vary_doubles(attribute);
+    }
+    let [lower, upper] = bytemuck::cast(value);
+    context.bindings.vertices.upper_values[index] = upper;
+    context.dirty |= Dirty::CURRENT_VALUES;
+    apply_value(context, attribute, lower);
+}
+
+fn has_vertex_shader(context: &Context) -> bool {
+    context.bindings.program.own().is_some_and(|it| it.reflection().stages.contains(Stage::Vertex))
 }
 
 /// What every command that gives part of a vertex does.
@@ -133,11 +156,11 @@ pub fn flush_batch(context: &mut Context) {
 /// Must come before a change of material, which is a uniform. The vertices that were given under the old one are drawn,
 /// or else lit if their primitive goes on. A vertex shader need not see a change before `glEnd` (section 12.2.2).
 pub(super) fn finish_material(context: &mut Context) {
-    let has_shader = context.bindings.program.own().is_some_and(|it| it.reflection().stages.contains(Stage::Vertex));
-    let has_shader = has_shader || context.pipeline.enabled.contains(Enables::VERTEX_PROGRAM_ARB);
+    let has_shader = has_vertex_shader(context) || context.pipeline.enabled.contains(Enables::VERTEX_PROGRAM_ARB);
     let lights = context.pipeline.enabled.contains(Enables::LIGHTING) && !has_shader;
-    if context.legacy.prelit.is_empty() {
-        split_batch(context, !lights);
+    if context.legacy.prelit.is_empty() && context.legacy.doubles.is_empty() {
+        let remainder = context.legacy.batch.cut(&context.bindings.vertices.values, !lights);
+        flush_and_resume(context, remainder);
     }
     if lights && context.legacy.batch.has_vertices() {
         context.legacy.batch.isolate();
@@ -145,9 +168,8 @@ pub(super) fn finish_material(context: &mut Context) {
     }
 }
 
-/// Draws as much of the batch as can be drawn, and carries the open primitive on.
-fn split_batch(context: &mut Context, cuts_strips: bool) {
-    let remainder = context.legacy.batch.cut(&context.bindings.vertices.values, cuts_strips);
+/// Draws the batch, and carries on the open primitive whose `remainder` was taken from it.
+fn flush_and_resume(context: &mut Context, remainder: Option<Remainder>) {
     flush_batch(context);
     if let Some(remainder) = remainder {
         context.legacy.batch.resume(remainder);
@@ -160,8 +182,18 @@ fn give_elements(context: &mut Context, indices: &[u32]) -> Result {
     for part in indices.chunks(256) {
         let (from_arrays, vertices) = fetch_vertices(&context.bindings.vertices, part, &mut context.recorder)?;
         let order = set_bits(from_arrays & !(1 << POSITION)).chain(set_bits(from_arrays & 1 << POSITION));
-        for vertex in &vertices {
-            order.clone().for_each(|attribute| give_value(context, attribute, vertex[attribute]));
+        let doubles = fetch_doubles(context.bindings.vertices.current(), part, &mut context.recorder)?;
+        for (number, vertex) in vertices.iter().enumerate() {
+            for attribute in order.clone() {
+                let generic = if attribute == POSITION { 0 } else { attribute };
+                match doubles.iter().find(|(index, _)| *index == generic).map(|(_, values)| values[number]) {
+                    Some(value) => context.compile_or_execute("glArrayElement", move |context| {
+                        apply_doubles(context, generic, value);
+                        Ok(())
+                    })?,
+                    None => give_value(context, attribute, vertex[attribute]),
+                }
+            }
         }
     }
     Ok(())

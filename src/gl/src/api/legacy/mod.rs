@@ -24,7 +24,7 @@ mod values;
 pub use bitmap::read_bits;
 pub use direct_state::on_indexed_unit;
 pub use fixed::{keep_tracked_color, set_point_parameter};
-pub use immediate::{divert_draw, diverts, flush_batch, give_value, is_inside_primitive};
+pub use immediate::{apply_doubles, divert_draw, diverts, flush_batch, give_value, is_inside_primitive};
 pub use kept::{KeptPixels, unpacked_length};
 pub use list::CompiledCommand;
 pub use pixel_transfer::pixel_operations;

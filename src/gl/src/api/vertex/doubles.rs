@@ -5,10 +5,10 @@ use tuff_wire::{Component, Fetch};
 use super::{array_mut, arrays::set_format, generic, query::get_attribute};
 use crate::{
     Context, Result,
+    api::legacy,
     edge::{In, OffsetOrPointer, Out},
     error::require,
     objects::vertex::Attribute,
-    state::Dirty,
 };
 
 fn check_format(size: i32, component: Component) -> Result {
@@ -26,8 +26,7 @@ fn mark_long(context: &mut Context, array: u32, index: u32) -> Result {
 fn set_doubles(context: &mut Context, index: u32, given: &[f64]) -> Result {
     let (index, mut value) = (generic(index)?, [0.0, 0.0, 0.0, 1.0]);
     value[..given.len()].copy_from_slice(given);
-    [context.bindings.vertices.values[index], context.bindings.vertices.upper_values[index]] = bytemuck::cast(value);
-    context.dirty |= Dirty::VERTICES | Dirty::CURRENT_VALUES;
+    legacy::apply_doubles(context, index, value);
     Ok(())
 }
 

@@ -60,12 +60,11 @@ impl Slots {
                 };
                 let is_as_declared = access.packed.is_none()
                     && declared.map_or(access.unit.scalar() == wanted.scalar, |format| format == access.unit);
-                if !(is_as_declared || emulated.set_access(slot, access))
-                    || slice.is_some() && !emulated.add_slice(slot)
-                {
-                    return Err(recorder.device().refuse("Emulating an image in a program with so many"));
+                if !is_as_declared {
+                    emulated.set_access(slot, access);
                 }
                 if let Some(slice) = slice {
+                    emulated.add_slice(slot);
                     let slices = &mut self.image_needs.slices;
                     slices.resize(slices.len().max(slot as usize + 1), 0);
                     has_new_slice |= std::mem::replace(&mut slices[slot as usize], slice) != slice;

@@ -155,7 +155,13 @@ impl Batch {
         Some(Remainder { mode, mask: self.mask, vertices })
     }
 
-    /// Opens a primitive that was [cut](Self::cut) again. The batch must be empty.
+    /// Takes the whole of the open primitive out of the batch. `current` has the attributes that are not stored.
+    pub fn take_open(&mut self, current: &Values) -> Option<Remainder> {
+        let (mode, first) = self.open.take()?;
+        Some(Remainder { mode, mask: self.mask, vertices: self.take_from(first, current) })
+    }
+
+    /// Opens a primitive that was [cut](Self::cut) or [taken](Self::take_open) again. The batch must be empty.
     pub fn resume(&mut self, Remainder { mode, mask, vertices }: Remainder) {
         self.set_mask(mask);
         self.begin(mode);

@@ -8,7 +8,7 @@ use super::Values;
 use crate::{
     Result,
     error::require,
-    objects::vertex::{ATTRIBUTES, Given, POSITION, Source, VertexArrays, padded, unpacked},
+    objects::vertex::{ATTRIBUTES, Given, POSITION, Source, VertexArray, VertexArrays, padded, unpacked},
     stream::Recorder,
 };
 
@@ -52,46 +52,79 @@ fn decode(format: VertexFormat, bytes: &[u8]) -> [u32; 4] {
     value
 }
 
-/// The vertices at `indices`, and a bit for each attribute that came from an array.
+/// Gives `read` the place in `indices` and the bytes of each of those elements of the attribute `index`, which is enabled.
+/// Returns whether there were any.
 #[expect(unsafe_code, reason = "the ABI")]
+fn read_elements(
+    array: &VertexArray,
+    index: usize,
+    indices: &[u32],
+    recorder: &mut Recorder,
+    mut read: impl FnMut(usize, &[u8]),
+) -> Result<bool> {
+    let (Some(&least), Some(&most)) = (indices.iter().min(), indices.iter().max()) else { return Ok(false) };
+    let attribute = array.attribute(index);
+    let (binding, size) = (array.binding(attribute.binding.into()), attribute.format.bytes() as usize);
+    let stride = if binding.divisor == 0 { binding.stride as usize } else { 0 };
+    let start = least as usize * stride + usize::from(attribute.offset);
+    let length = (most - least) as usize * stride + size;
+    let mut read_all = |bytes: &[u8]| {
+        for (place, &element) in indices.iter().enumerate() {
+            read(place, &bytes[(element - least) as usize * stride..][..size]);
+        }
+    };
+    match &binding.source {
+        // SAFETY: the array is enabled, and the range spans the elements that are fetched.
+        Source::Caller(memory) => read_all(unsafe { memory.bytes(start..start + length) }?),
+        Source::Buffer(Some(buffer), offset) => {
+            require(
+                !buffer.is_exclusively_mapped(),
+                error!(InvalidOperation, "the vertex buffer {} is mapped", buffer.name),
+            )?;
+            let range = buffer.range(offset.saturating_add(start), length).ok_or(error!(
+                InvalidOperation,
+                "a vertex lies past the buffer's {} bytes",
+                buffer.size()
+            ))?;
+            read_all(&buffer.read(recorder, range)?);
+        }
+        Source::Buffer(None, _) => return Ok(false),
+    }
+    Ok(true)
+}
+
+/// The vertices at `indices`, and a bit for each attribute that came from an array. Doubles become floats.
 pub fn fetch_vertices(arrays: &VertexArrays, indices: &[u32], recorder: &mut Recorder) -> Result<(u32, Vec<Values>)> {
     let mut vertices = vec![arrays.values; indices.len()];
     let (array, mut varying) = (arrays.current(), 0);
-    let (Some(&least), Some(&most)) = (indices.iter().min(), indices.iter().max()) else {
-        return Ok((0, vertices));
-    };
     // Backwards, so that generic attribute 0 prevails over the legacy position.
     for index in (0..ATTRIBUTES).rev().filter(|&index| array.is_enabled(index)) {
-        let (attribute, slot) = (array.attribute(index), if index == 0 { POSITION } else { index });
-        let binding = array.binding(attribute.binding.into());
-        let stride = if binding.divisor == 0 { binding.stride as usize } else { 0 };
-        let start = least as usize * stride + usize::from(attribute.offset);
-        let length = (most - least) as usize * stride + attribute.format.bytes() as usize;
-        let mut read = |bytes: &[u8]| {
-            for (vertex, &element) in vertices.iter_mut().zip(indices) {
-                vertex[slot] = decode(attribute.format, &bytes[(element - least) as usize * stride..]);
-            }
-        };
-        match &binding.source {
-            // SAFETY: the array is enabled, and the range spans the elements that are fetched.
-            Source::Caller(memory) => read(unsafe { memory.bytes(start..start + length) }?),
-            Source::Buffer(Some(buffer), offset) => {
-                require(
-                    !buffer.is_exclusively_mapped(),
-                    error!(InvalidOperation, "the vertex buffer {} is mapped", buffer.name),
-                )?;
-                let range = buffer.range(offset.saturating_add(start), length).ok_or(error!(
-                    InvalidOperation,
-                    "a vertex lies past the buffer's {} bytes",
-                    buffer.size()
-                ))?;
-                read(&buffer.read(recorder, range)?);
-            }
-            Source::Buffer(None, _) => continue,
+        let (format, slot) = (array.attribute(index).format, if index == 0 { POSITION } else { index });
+        if read_elements(array, index, indices, recorder, |place, bytes| vertices[place][slot] = decode(format, bytes))?
+        {
+            varying |= 1 << slot;
         }
-        varying |= 1 << slot;
     }
     Ok((varying, vertices))
+}
+
+/// Each attribute whose array reaches shaders as doubles, and its values at `indices`.
+pub fn fetch_doubles(
+    array: &VertexArray,
+    indices: &[u32],
+    recorder: &mut Recorder,
+) -> Result<Vec<(usize, Vec<[f64; 4]>)>> {
+    let mut attributes = Vec::new();
+    for index in (0..POSITION).filter(|&index| array.is_enabled(index) && array.attribute(index).is_long) {
+        let mut values = vec![[0.0, 0.0, 0.0, 1.0]; indices.len()];
+        let read = |place: usize, bytes: &[u8]| {
+            bytemuck::bytes_of_mut(&mut values[place])[..bytes.len()].copy_from_slice(bytes)
+        };
+        if read_elements(array, index, indices, recorder, read)? {
+            attributes.push((index, values));
+        }
+    }
+    Ok(attributes)
 }
 
 #[cfg(test)]

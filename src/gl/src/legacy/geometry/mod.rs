@@ -7,8 +7,8 @@ mod fetch;
 mod join;
 
 pub use arrays::LegacyArray;
-pub use batch::{Batch, Geometry, OwnDraws};
-pub use fetch::fetch_vertices;
+pub use batch::{Batch, Geometry, OwnDraws, Remainder};
+pub use fetch::{fetch_doubles, fetch_vertices};
 use glam::Vec4;
 pub use join::Joining;
 

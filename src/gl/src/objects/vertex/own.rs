@@ -22,36 +22,44 @@ pub enum OwnVertices<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OwnFormat {
     stored: u32,
-    /// Those that are four normalised bytes. The rest are floats.
-    bytes: u32,
-    /// The low and the high bit of the number of floats that each lacks of four.
-    missing: [u32; 2],
+    /// The three bits of each one's place in [`Self::FORMATS`], lowest first.
+    places: [u32; 3],
 }
 
 impl OwnFormat {
     pub const BYTES: VertexFormat =
         VertexFormat { component: Component::U8, count: 4, fetch: Fetch::Normalized, bgra: false };
 
+    pub const DOUBLES: VertexFormat = VertexFormat { component: Component::F64, ..VertexFormat::floats(4) };
+    const FORMATS: [VertexFormat; 6] = [
+        VertexFormat::floats(4),
+        VertexFormat::floats(3),
+        VertexFormat::floats(2),
+        VertexFormat::floats(1),
+        Self::BYTES,
+        Self::DOUBLES,
+    ];
+
     /// Four floats for each attribute of the mask.
     #[inline]
     pub fn of_vectors(stored: u32) -> Self {
-        Self { stored, bytes: 0, missing: [0; 2] }
+        Self { stored, places: [0; 3] }
     }
 
-    /// Each format is [`Self::BYTES`] or floats.
+    /// Each format is [`Self::BYTES`], [`Self::DOUBLES`] or floats.
     pub fn new(formats: impl IntoIterator<Item = (usize, VertexFormat)>) -> Self {
-        formats.into_iter().fold(Self::of_vectors(0), |all, (index, format)| Self {
-            stored: all.stored | 1 << index,
-            bytes: all.bytes | u32::from(format == Self::BYTES) << index,
-            missing: [0, 1].map(|bit| all.missing[bit] | u32::from((4 - format.count) >> bit & 1) << index),
+        formats.into_iter().fold(Self::of_vectors(0), |all, (index, format)| {
+            let place =
+                Self::FORMATS.iter().position(|it| *it == format).expect("Tuff's own vertices have these formats");
+            let places = [0, 1, 2].map(|bit| all.places[bit] | (place as u32 >> bit & 1) << index);
+            Self { stored: all.stored | 1 << index, places }
         })
     }
 
     fn formats(self) -> impl Iterator<Item = (usize, VertexFormat)> {
         set_bits(self.stored).map(move |index| {
-            let [bytes, low, high] =
-                [self.bytes, self.missing[0], self.missing[1]].map(|mask| (mask >> index & 1) as u8);
-            (index, if bytes == 1 { Self::BYTES } else { VertexFormat::floats(4 - low - 2 * high) })
+            let place = self.places.iter().rfold(0, |place, bits| place << 1 | bits >> index & 1);
+            (index, Self::FORMATS[place as usize])
         })
     }
 
@@ -75,9 +83,16 @@ mod tests {
     #[test]
     fn every_format_comes_back_at_its_offset() {
         let floats = [1, 2, 3, 4].map(VertexFormat::floats);
-        let formats = [(0, floats[2]), (16, floats[0]), (18, OwnFormat::BYTES), (23, floats[1]), (30, floats[3])];
+        let formats = [
+            (0, floats[2]),
+            (16, floats[0]),
+            (18, OwnFormat::BYTES),
+            (23, OwnFormat::DOUBLES),
+            (24, floats[1]),
+            (30, floats[3]),
+        ];
         let array = OwnFormat::new(formats).array();
         let read = formats.map(|(index, _)| (index, array.attribute(index).format));
-        assert_eq!((read, array.attribute(30).offset, array.binding(0).stride), (formats, 28, 44));
+        assert_eq!((read, array.attribute(30).offset, array.binding(0).stride), (formats, 60, 76));
     }
 }
