@@ -35,7 +35,7 @@ use_rust_for() {
   if [ ! -d "$prefix/lib/rustlib/$1" ]; then
     say "installing Rust $version for $1 from conda-forge in $prefix"
     rm -rf "$prefix"
-    micromamba create -y -q -p "$prefix" -c conda-forge "rust=$version" "${packages[@]/%/=$version}" >/dev/null ||
+    in_turn micromamba create -y -q -p "$prefix" -c conda-forge "rust=$version" "${packages[@]/%/=$version}" >/dev/null ||
       fail "micromamba could not install Rust $version for $1"
   fi
   export PATH=$prefix/bin:$PATH

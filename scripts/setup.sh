@@ -35,6 +35,12 @@ expect_skips() {
   say "$(grep -c . <<<"$skipped" || true) tests were skipped in the lane $2, as listed"
 }
 
+# Runs a package manager while no other script does, since .ci/run runs two scripts at once.
+in_turn() {
+  mkdir -p "$cache"
+  flock --close "$cache/install.lock" "$@"
+}
+
 # Installs those of the named Debian packages that are missing.
 need_packages() {
   command -v apt-get >/dev/null || { say "this is not Debian or Ubuntu; assuming the equivalents of: $*"; return; }
@@ -45,9 +51,9 @@ need_packages() {
   [ ${#missing[@]} -gt 0 ] || return 0
   say "installing ${missing[*]}"
   [ "$(id -u)" = 0 ] || root=(sudo)
-  "${root[@]}" apt-get update -qq
+  in_turn "${root[@]}" apt-get update -qq
   # Unattended upgrades may hold the lock.
-  "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y -o DPkg::Lock::Timeout=600 \
+  in_turn "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y -o DPkg::Lock::Timeout=600 \
     --no-install-recommends "${missing[@]}" >/dev/null
 }
 
@@ -115,7 +121,8 @@ use_conda_forge() {
   if [ ! -e "$prefix/exposed/spirv-as" ]; then
     say "installing lavapipe and the validation layer from conda-forge in $prefix"
     rm -rf "$prefix"
-    micromamba create -y -q -p "$prefix" -c conda-forge "mesa-lavapipe=$version" vulkan-validation-layers spirv-tools >/dev/null
+    in_turn micromamba create -y -q -p "$prefix" -c conda-forge "mesa-lavapipe=$version" vulkan-validation-layers \
+      spirv-tools >/dev/null
     # The driver and layer need a newer C++ runtime than the system's. Nothing else may shadow the system's libraries.
     mkdir "$prefix/exposed"
     ln -s "$prefix"/lib/{libstdc++.so.6,libgcc_s.so.1,libVkLayer_khronos_validation.so} "$prefix"/bin/spirv-{val,as} "$prefix/exposed"

@@ -1,6 +1,7 @@
 //! The APK that `scripts/build-apk` makes, read as Android and each launcher read it.
 //!
-//! `scripts/test-apk` builds it and runs these with `--ignored`. `TUFF_APK` names the file.
+//! `scripts/test-apk` builds it and runs these with `--ignored`. `TUFF_APK` names the file, and `TUFF_TEST_ABIS` the ABIs
+//! that it was built for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -20,6 +21,10 @@ fn run(program: &str, arguments: &[&str], file: &str) -> String {
 
 fn on_apk(program: &str, arguments: &[&str]) -> String {
     run(program, arguments, &std::env::var("TUFF_APK").expect("TUFF_APK names the plugin"))
+}
+
+fn abis() -> Vec<String> {
+    std::env::var("TUFF_TEST_ABIS").expect("TUFF_TEST_ABIS names the ABIs").split(' ').map(String::from).collect()
 }
 
 /// An attribute's value as compiled: `getString` and `getBoolean` each find nothing in one of another type.
@@ -148,7 +153,7 @@ fn it_is_an_app_with_an_icon_in_two_languages_and_no_permission() {
     for line in [
         "launchable-activity: name='android.app.NativeActivity'",
         "icon='res/mipmap",
-        "native-code: 'arm64-v8a' 'x86_64'",
+        &format!("native-code: '{}'", abis().join("' '")),
         "'zh'",
     ] {
         assert!(badging.contains(line), "{line} is not in {badging}");
@@ -271,7 +276,8 @@ fn the_libraries_suit_androids_linker() {
     let folder = tempfile::tempdir().unwrap();
     on_apk("unzip", &["-d", folder.path().to_str().unwrap()]);
     let runtime = ["libc.so", "libdl.so", "liblog.so", "libm.so"];
-    for (abi, machine) in [("arm64-v8a", "AArch64"), ("x86_64", "X86-64")] {
+    for abi in &abis() {
+        let machine = if abi == "x86_64" { "X86-64" } else { "AArch64" };
         let [tuff, app] = ["libtuff.so", "libtuff_app.so"].map(|name| folder.path().join("lib").join(abi).join(name));
         let exports = check_library(&app, machine, &[&runtime[..], &["libandroid.so"]].concat());
         assert!(exports.contains("ANativeActivity_onCreate"), "{exports:?}");

@@ -16,8 +16,27 @@ const ARENA_BYTES: usize = 1 << 38;
 const WATCHED_BYTES: usize = 256;
 
 /// What the parameters that name objects are called.
-const NAMES: &str = "buffer readBuffer writeBuffer texture origtexture framebuffer readFramebuffer drawFramebuffer \
-    renderbuffer sampler program shader pipeline vaobj array xfb srcName dstName id";
+const NAMES: [&str; 19] = [
+    "buffer",
+    "readBuffer",
+    "writeBuffer",
+    "texture",
+    "origtexture",
+    "framebuffer",
+    "readFramebuffer",
+    "drawFramebuffer",
+    "renderbuffer",
+    "sampler",
+    "program",
+    "shader",
+    "pipeline",
+    "vaobj",
+    "array",
+    "xfb",
+    "srcName",
+    "dstName",
+    "id",
+];
 
 const USUAL_ENUMS: [u32; 24] = {
     use gl::*;
@@ -50,7 +69,7 @@ const USUAL_ENUMS: [u32; 24] = {
 };
 
 fn is_name(parameter: &Parameter) -> bool {
-    parameter.kind == Kind::Integer && NAMES.split_whitespace().any(|known| known == parameter.name)
+    parameter.kind == Kind::Integer && NAMES.contains(&parameter.name.as_str())
 }
 
 /// Memory that reads as zeros and takes any write, at no cost until it is touched.
