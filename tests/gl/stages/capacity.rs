@@ -217,9 +217,45 @@ fn a_draw_whose_clip_planes_find_no_room_is_refused() {
     assert!(matches!(outcome.log()[..], [line] if line.contains("varyings leave no room")), "{outcome}");
 }
 
+#[test]
+fn shaders_that_share_a_stage_link_up_to_its_limit_and_no_further() {
+    unsafe fn body() {
+        let limit = integer(gl::MAX_VERTEX_TEXTURE_IMAGE_UNITS);
+        let sampling = |name: &str, count: i32| {
+            let sum: String = (0..count).map(|index| format!(" + texture({name}[{index}], vec2(0))")).collect();
+            format!("uniform sampler2D {name}[{count}]; vec4 sum() {{ return vec4(0){sum}; }}")
+        };
+        let geometry = format!(
+            "{} layout(points) in; layout(points, max_vertices = 1) out;
+            void main() {{ gl_Position = gl_in[0].gl_Position + sum(); EmitVertex(); }}",
+            sampling("g", 1)
+        );
+        let vertex = |count| format!("{} void main() {{ gl_Position = sum(); }}", sampling("v", count));
+        let program = stages(&[(VERTEX, &vertex(limit - 1)), (GEOMETRY, &geometry), (FRAGMENT, SHOW_COLOR)]);
+        gl::DrawArrays(gl::POINTS, 0, 1);
+        assert_error(gl::NO_ERROR);
+        assert_eq!(parameter(program, gl::ACTIVE_UNIFORMS), 3);
+
+        let (program, mut log) = (gl::CreateProgram(), [0u8; 256]);
+        for (stage, source) in [(VERTEX, &vertex(limit)[..]), (GEOMETRY, &geometry), (FRAGMENT, SHOW_COLOR)] {
+            gl::AttachShader(program, compile(stage, &versioned(source)).unwrap());
+        }
+        gl::LinkProgram(program);
+        assert_eq!(parameter(program, gl::LINK_STATUS), 0);
+        gl::GetProgramInfoLog(program, log.len() as i32, null_mut(), log.as_mut_ptr().cast());
+        let log = String::from_utf8_lossy(&log);
+        assert!(log.contains(&format!("use {} samplers together", limit + 1)), "{log}");
+    }
+    Child::new().in_apis(&[Api::Core]).env("TUFF_DEVICE_PROFILE", "baseline").run(body).assert_passed();
+}
+
 unsafe fn the_last_of_a_programs_images_may_be_empty_or_of_any_format() {
     let limits = [gl::MAX_VERTEX_IMAGE_UNIFORMS, gl::MAX_GEOMETRY_IMAGE_UNIFORMS, gl::MAX_FRAGMENT_IMAGE_UNIFORMS];
-    let counts = limits.map(|name| integer(name));
+    let mut counts = limits.map(|name| integer(name));
+    if device_lacks("geometry_shader") {
+        // A wrapper shader runs both in the device's vertex stage.
+        counts = [counts[0] / 2, counts[1] / 2, counts[2]];
+    }
     assert!(counts.iter().sum::<i32>() <= integer(gl::MAX_COMBINED_IMAGE_UNIFORMS));
     let [vertex, geometry, fragment] = counts;
     let common = |name: &str, count: i32| {
