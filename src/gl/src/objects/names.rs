@@ -156,7 +156,10 @@ impl<T> Names<T> {
 }
 
 /// A shared object. It outlives its name for as long as something is bound or attached to it.
-#[repr(C)] // Binding reads the name, and drawing the start of the object.
+///
+/// Binding reads the name, and drawing reads the start of the object. The alignment keeps both in one cache line, wherever
+/// the allocator puts the object: a frame goes through thousands of objects, and each line of each is a miss.
+#[repr(C, align(64))]
 pub struct Named<T> {
     pub name: u32,
     deleted: AtomicBool,
@@ -223,7 +226,8 @@ pub fn bind_each(
 /// The most spare references to one object: enough for a buffer's binding point and the arrays of one vertex format.
 const SPARES: usize = 5;
 
-/// What one context remembers of a name.
+/// What one context remembers of a name. It fills one cache line.
+#[repr(align(64))]
 struct CacheEntry<T> {
     /// This is weak so that an idle context does not keep a deleted object's memory.
     object: Weak<Named<T>>,
