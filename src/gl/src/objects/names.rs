@@ -157,8 +157,8 @@ impl<T> Names<T> {
 
 /// A shared object. It outlives its name for as long as something is bound or attached to it.
 ///
-/// Binding reads the name, and drawing reads the start of the object. The alignment keeps both in one cache line, wherever
-/// the allocator puts the object: a frame goes through thousands of objects, and each line of each is a miss.
+/// Binding reads the name, and drawing reads the start of the object. A frame uses thousands of objects, so an
+/// object is seldom in the CPU's cache. The alignment keeps both reads in one cache line, and so to one miss.
 #[repr(C, align(64))]
 pub struct Named<T> {
     pub name: u32,
